@@ -1,0 +1,18 @@
+#pragma once
+
+#include <kograd/impl/macros.hpp>
+
+#include <cstring>
+
+namespace kograd::impl {
+
+/// C++20's std::bit_cast, on hosts and devices.
+template <class To, class From>
+KOGRAD_FUNCTION To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
+}  // namespace kograd::impl

@@ -1,0 +1,5 @@
+/// \file
+/// Every operator of kograd.
+#pragma once
+
+#include <kograd/median.hpp>

@@ -1,0 +1,19 @@
+# The include paths of the library's own files and of its tests.
+add_library(kograd_internal_headers INTERFACE)
+target_include_directories(kograd_internal_headers INTERFACE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+
+add_library(kograd)
+add_library(kograd::kograd ALIAS kograd)
+target_compile_features(kograd PUBLIC cxx_std_17)
+target_include_directories(kograd PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+target_link_libraries(kograd PUBLIC Kokkos::kokkos)
+
+kograd_add_part(kograd_core_checks WITHOUT_KOKKOS
+  core/axes.cpp core/broadcast.cpp core/error.cpp core/index_error.cpp core/overlap.cpp
+  core/tensor.cpp)
+kograd_add_part(kograd_core core/context.cpp)
+
+add_subdirectory(select)

@@ -1,0 +1,44 @@
+/// \file
+/// What an operator holds from its entry to its return.
+#pragma once
+
+#include "primitives/index_error_sink.hpp"
+
+#include <kograd/context.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+namespace kograd::impl {
+
+/// Opens the profiling region `op` and keeps other threads off the Context's workspace.
+template <class ExecSpace>
+class Call {
+ public:
+  /// `op` must be a literal.
+  Call(const Context<ExecSpace>& context, const char* op);
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  const ExecSpace& space() const { return space_; }
+
+  /// Uninitialised memory, aligned to 64 bytes, valid for the kernels queued before the next
+  /// request. Waits for the device only if the workspace has to grow.
+  std::byte* workspace(std::size_t bytes);
+
+  /// Where the kernels of this call report indices that are out of range for `extent`.
+  IndexErrorSink index_errors(std::int64_t extent);
+
+  /// Unless the Context defers index errors: waits, and throws if a kernel reported one.
+  void report_index_errors();
+
+ private:
+  const ExecSpace& space_;
+  Resources<ExecSpace>& resources_;
+  const char* op_;
+  std::lock_guard<std::mutex> lock_;
+};
+
+}  // namespace kograd::impl

@@ -1,0 +1,195 @@
+/// \file
+/// Context and Call, and the resources that they share.
+#include "core/call.hpp"
+#include "primitives/kokkos_compat.hpp"
+
+#include <kograd/context.hpp>
+
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+namespace kograd {
+namespace impl {
+
+template <class ExecSpace>
+struct Resources {
+  using Memory = typename ExecSpace::memory_space;
+
+  std::mutex mutex;
+  Kokkos::View<std::byte*, Memory> workspace;
+  Kokkos::View<IndexErrorRecord, Memory> error;
+  /// The host reads this after a fence, so a call without an error copies nothing back.
+  Kokkos::View<int, HostVisibleSpace<ExecSpace>> error_raised;
+  std::uint64_t checked_calls = 0;
+  bool defer_index_errors = false;
+
+  void release_workspace(const ExecSpace& space) {
+    if (workspace.data() != nullptr) {
+      fence(space, "kograd::workspace::release");
+      workspace = {};
+    }
+  }
+
+  void clear_error(const ExecSpace& space) {
+    const IndexErrorRecord cleared;
+    Kokkos::deep_copy(space, error, HostRecord<const IndexErrorRecord>(&cleared));
+    fence(space, "kograd::index_error::clear");
+    error_raised() = 0;
+  }
+
+  void wait_and_report(const ExecSpace& space) {
+    fence(space, "kograd::index_error::wait");
+    if (error_raised.data() != nullptr && error_raised() != 0) {
+      IndexErrorRecord record;
+      Kokkos::deep_copy(space, HostRecord<IndexErrorRecord>(&record), error);
+      clear_error(space);
+      record.raise();
+    }
+  }
+
+ private:
+  template <class Record>
+  using HostRecord = Kokkos::View<Record, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+};
+
+namespace {
+
+void require_initialized() {
+  if (!Kokkos::is_initialized()) {
+    throw std::logic_error("kograd: called before Kokkos::initialize or after Kokkos::finalize");
+  }
+}
+
+/// The resources of the bare instances of one execution space.
+template <class ExecSpace>
+class InstanceRegistry {
+ public:
+  static InstanceRegistry& get() {
+    static InstanceRegistry registry;
+    return registry;
+  }
+
+  std::shared_ptr<Resources<ExecSpace>> find_or_add(const ExecSpace& space) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const Key key = queue_of(space);
+    for (const auto& [known, resources] : entries_) {
+      if (known == key) {
+        return resources;
+      }
+    }
+    if (!std::exchange(has_finalize_hook_, true)) {
+      Kokkos::push_finalize_hook([] { get().clear(); });
+    }
+    return entries_.emplace_back(key, std::make_shared<Resources<ExecSpace>>()).second;
+  }
+
+  /// Needs no fence: Kokkos waits for the device before it frees device memory.
+  void clear() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    entries_.clear();
+  }
+
+ private:
+  using Key = decltype(queue_of(std::declval<ExecSpace>()));
+
+  std::mutex mutex_;
+  std::vector<std::pair<Key, std::shared_ptr<Resources<ExecSpace>>>> entries_;
+  bool has_finalize_hook_ = false;
+};
+
+}  // namespace
+
+template <class ExecSpace>
+Context<ExecSpace> context_of_instance(const ExecSpace& space) {
+  require_initialized();
+  return {space, InstanceRegistry<ExecSpace>::get().find_or_add(space)};
+}
+
+template <class ExecSpace>
+Call<ExecSpace>::Call(const Context<ExecSpace>& context, const char* op)
+    : space_(context.space_), resources_(*context.resources_), op_(op), lock_(resources_.mutex) {
+  require_initialized();
+  Kokkos::Profiling::pushRegion(op);
+}
+
+template <class ExecSpace>
+Call<ExecSpace>::~Call() {
+  Kokkos::Profiling::popRegion();
+}
+
+template <class ExecSpace>
+std::byte* Call<ExecSpace>::workspace(const std::size_t bytes) {
+  if (bytes > resources_.workspace.size()) {
+    resources_.release_workspace(space_);
+    resources_.workspace = decltype(resources_.workspace)(
+        Kokkos::view_alloc(space_, Kokkos::WithoutInitializing, "kograd::workspace"), bytes);
+  }
+  return resources_.workspace.data();
+}
+
+template <class ExecSpace>
+IndexErrorSink Call<ExecSpace>::index_errors(const std::int64_t extent) {
+  if (resources_.error.data() == nullptr) {
+    resources_.error_raised = decltype(resources_.error_raised)(
+        Kokkos::view_alloc(Kokkos::WithoutInitializing, "kograd::index_error::raised"));
+    resources_.error = decltype(resources_.error)(
+        Kokkos::view_alloc(space_, Kokkos::WithoutInitializing, "kograd::index_error::record"));
+    resources_.clear_error(space_);
+  }
+  return {resources_.error.data(), resources_.error_raised.data(), resources_.checked_calls++, op_,
+          extent};
+}
+
+template <class ExecSpace>
+void Call<ExecSpace>::report_index_errors() {
+  if (!resources_.defer_index_errors) {
+    resources_.wait_and_report(space_);
+  }
+}
+
+}  // namespace impl
+
+template <class ExecSpace>
+Context<ExecSpace>::Context(const ExecSpace& space)
+    : Context(space, std::make_shared<impl::Resources<ExecSpace>>()) {}
+
+template <class ExecSpace>
+Context<ExecSpace>::Context(const ExecSpace& space,
+                            std::shared_ptr<impl::Resources<ExecSpace>> resources)
+    : space_(space), resources_(std::move(resources)) {}
+
+template <class ExecSpace>
+void Context<ExecSpace>::defer_index_errors(const bool defer) const {
+  resources_->defer_index_errors = defer;
+}
+
+template <class ExecSpace>
+void Context<ExecSpace>::check() const {
+  resources_->wait_and_report(space_);
+}
+
+template <class ExecSpace>
+std::size_t Context<ExecSpace>::workspace_bytes() const {
+  return resources_->workspace.size();
+}
+
+template <class ExecSpace>
+void Context<ExecSpace>::release_workspace() const {
+  resources_->release_workspace(space_);
+}
+
+void release_workspace() {
+#define KOGRAD_CLEAR(Space) impl::InstanceRegistry<Space>::get().clear();
+  KOGRAD_FOR_EACH_SPACE(KOGRAD_CLEAR)
+}
+
+#define KOGRAD_INSTANTIATE(Space)   \
+  template class Context<Space>;    \
+  template class impl::Call<Space>; \
+  template Context<Space> impl::context_of_instance(const Space&);
+KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
+
+}  // namespace kograd

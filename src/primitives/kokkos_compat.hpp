@@ -1,0 +1,61 @@
+/// \file
+/// The differences between Kokkos versions and backends, outside kernels.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+namespace kograd::impl {
+
+/// Whether kernels run on the host's cores, and so may call host SIMD code.
+template <class ExecSpace>
+inline constexpr bool runs_on_host =
+    Kokkos::SpaceAccessibility<ExecSpace, Kokkos::HostSpace>::accessible;
+
+/// Memory that kernels of `ExecSpace` write and the host reads after a fence.
+template <class ExecSpace>
+using HostVisibleSpace =
+#if KOKKOS_VERSION >= 40000
+    std::conditional_t<runs_on_host<ExecSpace>, Kokkos::HostSpace, Kokkos::SharedHostPinnedSpace>;
+#else
+    Kokkos::HostSpace;
+#endif
+
+/// Passes functors of up to 4 KiB as kernel arguments. Without the hint, one of 512 bytes goes
+/// through constant memory, and the host waits for the previous such launch.
+using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
+
+template <class ExecSpace>
+using RangePolicy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<std::int64_t>, LightWeight>;
+
+template <class ExecSpace>
+void fence(const ExecSpace& space, [[maybe_unused]] const char* label) {
+#if KOKKOS_VERSION >= 30500
+  space.fence(label);
+#else
+  space.fence();
+#endif
+}
+
+/// Compares equal for instances whose kernels run in one order, and so can share a workspace.
+template <class ExecSpace>
+auto queue_of([[maybe_unused]] const ExecSpace& space) {
+#if KOKKOS_VERSION >= 40000
+  return space;
+#else
+  return 0;
+#endif
+}
+
+// Keeping a GPU instance would make Kokkos fence its stream after the owner has destroyed it.
+#ifdef KOKKOS_ENABLE_CUDA
+inline cudaStream_t queue_of(const Kokkos::Cuda& space) { return space.cuda_stream(); }
+#endif
+#ifdef KOKKOS_ENABLE_HIP
+inline hipStream_t queue_of(const Kokkos::HIP& space) { return space.hip_stream(); }
+#endif
+
+}  // namespace kograd::impl

@@ -1,0 +1,88 @@
+/// \file
+/// Small integer functions that device code cannot take from the standard library.
+#pragma once
+
+#include <kograd/impl/macros.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+// Register arrays need full unrolling, and rare paths none. Host compilers decide for themselves.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define KOGRAD_UNROLL _Pragma("unroll")
+#define KOGRAD_NO_UNROLL _Pragma("unroll 1")
+#else
+#define KOGRAD_UNROLL
+#define KOGRAD_NO_UNROLL
+#endif
+
+namespace kograd::impl {
+
+template <class T>
+KOGRAD_FUNCTION constexpr T min(const T a, const T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+KOGRAD_FUNCTION constexpr T max(const T a, const T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+KOGRAD_FUNCTION constexpr T clamp(const T value, const T least, const T greatest) {
+  return impl::min(impl::max(value, least), greatest);
+}
+
+/// \pre a >= 0 and b > 0
+template <class T>
+KOGRAD_FUNCTION constexpr T ceil_div(const T a, const std::common_type_t<T> b) {
+  return (a + b - 1) / b;
+}
+
+/// The number of bits up to the highest that is set; 0 for 0.
+KOGRAD_FUNCTION int bit_width(const std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return 64 - __clzll(static_cast<long long>(bits));
+#else
+  return bits == 0 ? 0 : 64 - __builtin_clzll(bits);
+#endif
+}
+
+KOGRAD_FUNCTION int popcount(const std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+KOGRAD_FUNCTION int popcount(const std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popcll(bits);
+#else
+  return __builtin_popcountll(bits);
+#endif
+}
+
+/// The index of the lowest bit that is set. \pre bits != 0
+KOGRAD_FUNCTION int lowest_bit(const std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+/// The upper half of the 128-bit product.
+KOGRAD_FUNCTION std::uint64_t multiply_high(const std::uint64_t a, const std::uint64_t b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  return static_cast<std::uint64_t>((static_cast<__uint128_t>(a) * b) >> 64);
+#endif
+}
+
+/// The least e with 2^e >= value. \pre value >= 1
+KOGRAD_FUNCTION int ceil_log2(const std::int64_t value) { return bit_width(value - 1); }
+
+}  // namespace kograd::impl

@@ -1,0 +1,9 @@
+kograd_add_part(kograd_select_checks WITHOUT_KOKKOS problem.cpp)
+kograd_add_part(kograd_select median.cpp)
+
+if(KOGRAD_HOST_SPACES)
+  add_subdirectory(host)
+endif()
+if(KOGRAD_GPU_SPACES)
+  add_subdirectory(gpu)
+endif()

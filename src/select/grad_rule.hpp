@@ -1,0 +1,93 @@
+/// \file
+/// Which elements of a row take its gradient. Every gradient regime asks here.
+#pragma once
+
+#include "select/key.hpp"
+#include "select/problem.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl {
+
+KOGRAD_FUNCTION Pair<std::int64_t> load_pair(const GradProblem& problem,
+                                             const GradRowOffsets& row) {
+  const std::int64_t* const pair = problem.index + row[grad_row_index];
+  return {pair[0], pair[problem.pair_stride]};
+}
+
+KOGRAD_FUNCTION bool is_position(const GradProblem& problem, const std::int64_t position) {
+  return static_cast<std::uint64_t>(position) < static_cast<std::uint64_t>(problem.row_length());
+}
+
+/// Calls `sink.report(position in index, value)` if the pair is neither (-1, -1) nor in range.
+template <class Sink>
+KOGRAD_FUNCTION void check_pair(const GradProblem& problem, const GradRowOffsets& row,
+                                const Pair<std::int64_t> pair, const Sink& sink) {
+  const bool lower_is_bad = !is_position(problem, pair.lower);
+  if ((lower_is_bad || !is_position(problem, pair.upper)) && (pair.lower & pair.upper) != -1) {
+    sink.report(2 * row[grad_row_number] + (lower_is_bad ? 0 : 1),
+                lower_is_bad ? pair.lower : pair.upper);
+  }
+}
+
+/// The takers of a row are its *ties*, the elements whose key is `tie_key` if `has_ties`, and up
+/// to two *extras*: those of p and q that are not ties. A bad pair, like (-1, -1), gives no takers.
+template <class Key>
+struct Takers {
+  bool has_ties = false;
+  Key tie_key = 0;  ///< As KeyCodec::load gives it: `missing_key` matches the NaNs.
+  bool lower_is_extra = false;
+  bool upper_is_extra = false;
+  Pair<std::int64_t> x_grad_offsets{};  ///< Of p and q, from the start of the tensor.
+
+  Takers() = default;
+
+  KOGRAD_FUNCTION Takers(const GradProblem& problem, const KeyCodec<Key>& codec,
+                         const GradRowOffsets& row, const Pair<std::int64_t> pair) {
+    if (!is_position(problem, pair.lower) || !is_position(problem, pair.upper)) {
+      return;
+    }
+    const auto lower = problem.by_position(pair.lower);
+    const auto upper = problem.by_position(pair.upper);
+    x_grad_offsets = {row[grad_row_x_grad] + lower[grad_x_grad],
+                      row[grad_row_x_grad] + upper[grad_x_grad]};
+    lower_is_extra = true;
+    upper_is_extra = pair.upper != pair.lower;
+    if (!problem.evenly) {
+      return;
+    }
+    const Key a = codec.load(problem.x, row[grad_row_x] + lower[grad_x]);
+    const Key b = codec.load(problem.x, row[grad_row_x] + upper[grad_x]);
+    tie_key = a;
+    if (problem.both_middles && !codec.is_nan(a)) {
+      tie_key = codec.is_nan(b) ? b : codec.middle(a, b);
+    }
+    has_ties = codec.is_nan(a) || !codec.is_nan(tie_key);
+    lower_is_extra = !has_ties || a != tie_key;
+    upper_is_extra = upper_is_extra && (!has_ties || b != tie_key);
+  }
+
+  KOGRAD_FUNCTION int extra_count() const {
+    return (lower_is_extra ? 1 : 0) + (upper_is_extra ? 1 : 0);
+  }
+
+  /// The word that each taker gets, in a row with `ties` ties.
+  KOGRAD_FUNCTION Key share(const GradProblem& problem, const GradRowOffsets& row,
+                            const std::int64_t ties) const {
+    const Key out_grad =
+        load_word<Key>(problem.out_grad, row[grad_row_out_grad], problem.x_grad.size);
+    return divide_word(out_grad, max<std::int64_t>(ties + extra_count(), 1), problem.x_grad.type);
+  }
+
+  /// Must follow whatever writes the row's zeros.
+  KOGRAD_FUNCTION void store_extras(const GradProblem& problem, const Key share) const {
+    if (lower_is_extra) {
+      problem.x_grad(x_grad_offsets.lower, share);
+    }
+    if (upper_is_extra) {
+      problem.x_grad(x_grad_offsets.upper, share);
+    }
+  }
+};
+
+}  // namespace kograd::impl

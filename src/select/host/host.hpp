@@ -1,0 +1,19 @@
+/// \file
+/// The way into the regimes for CPUs.
+#pragma once
+
+#include "core/call.hpp"
+#include "select/problem.hpp"
+
+namespace kograd::impl {
+
+/// Chooses a regime and runs it. \pre There is a row, and it has an element.
+template <class ExecSpace>
+void select_on_host(Call<ExecSpace>& call, const SelectProblem& problem);
+
+/// Stores the gradient, and reports bad pairs to `errors` (see check_pair) without waiting.
+/// \pre There is a row, and it has an element.
+template <class ExecSpace>
+void grad_on_host(Call<ExecSpace>& call, const GradProblem& problem, const IndexErrorSink& errors);
+
+}  // namespace kograd::impl

@@ -1,0 +1,149 @@
+/// \file
+/// Keys: signed integers that order as the elements do. Selection sees nothing else, so it is
+/// compiled once for int32 keys (types of up to 4 bytes) and once for int64 keys.
+#pragma once
+
+#include "primitives/element.hpp"
+#include "primitives/scalar.hpp"
+
+#include <kograd/config.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace kograd::impl {
+
+template <class Key>
+using Unsigned = std::make_unsigned_t<Key>;
+
+/// The greatest key. NaNs and padding get it, so that they sort last. No floating value has it;
+/// the greatest int32 or int64 does, which is harmless, as ranks stay below the count of values.
+template <class Key>
+KOGRAD_FUNCTION constexpr Key missing_key() {
+  return static_cast<Key>(~Unsigned<Key>{0} >> 1);
+}
+
+template <class Key>
+KOGRAD_FUNCTION constexpr Key least_key() {
+  return -missing_key<Key>() - 1;
+}
+
+/// `high - low`, wrapped. So `distance(low, key) <= distance(low, high)` tests a range.
+template <class Key>
+KOGRAD_FUNCTION Unsigned<Key> distance(const Key low, const Key high) {
+  return static_cast<Unsigned<Key>>(high) - static_cast<Unsigned<Key>>(low);
+}
+
+/// `key + steps`, wrapped.
+template <class Key>
+KOGRAD_FUNCTION Key step_up(const Key key, const Unsigned<Key> steps) {
+  return static_cast<Key>(static_cast<Unsigned<Key>>(key) + steps);
+}
+
+/// Converts between the words of primitives/element.hpp and keys, with no branch on the type.
+///
+/// A word that is not negative is its own key. A negative one maps to `word * scale + offset`:
+/// minus its magnitude for floating types, which joins -0 and +0; itself for signed integers; its
+/// value for unsigned ones. The key of an integer is thus the integer.
+template <class Key>
+struct KeyCodec {
+  DType type;
+  int size;  ///< Bytes in an element.
+  Unsigned<Key> scale = 1;
+  Unsigned<Key> offset = 0;
+  /// The keys of values: those of -inf and +inf, or all keys for integers. NaNs map outside.
+  Key least = least_key<Key>();
+  Key greatest = missing_key<Key>();
+  Key quiet_nan = 0;  ///< The word of the one NaN that results hold.
+
+  explicit KeyCodec(const DType element_type) : type(element_type), size(size_of(element_type)) {
+    const Unsigned<Key> sign = Unsigned<Key>{1} << (8 * size - 1);
+    if (is_floating(type)) {
+      const int fraction_bits =
+          type == DType::bf16 ? 7 : (type == DType::f16 ? 10 : (type == DType::f32 ? 23 : 52));
+      scale = ~Unsigned<Key>{0};
+      offset = Unsigned<Key>{0} - sign;
+      greatest = static_cast<Key>(sign - (Unsigned<Key>{1} << fraction_bits));
+      least = -greatest;
+      quiet_nan = greatest | (Key{1} << (fraction_bits - 1));
+    } else if (type == DType::u8 || type == DType::u16) {
+      offset = 2 * sign;
+    }
+  }
+
+  /// For a NaN, some key of which `is_nan` holds.
+  KOGRAD_FUNCTION Key encode(const Key word) const {
+    return word < 0 ? static_cast<Key>(static_cast<Unsigned<Key>>(word) * scale + offset) : word;
+  }
+
+  /// The map is its own inverse, on the bits that an element stores.
+  KOGRAD_FUNCTION Key decode(const Key key) const { return encode(key); }
+
+  KOGRAD_FUNCTION bool is_nan(const Key key) const {
+    return distance(least, key) > distance(least, greatest);
+  }
+
+  /// The key of an element, or `missing_key` for a NaN.
+  KOGRAD_FUNCTION Key load(const void* data, const std::int64_t element) const {
+    const Key key = encode(load_word<Key>(data, element, size));
+    return is_nan(key) ? missing_key<Key>() : key;
+  }
+
+  /// The key of the exact (a + b) / 2, rounded once or truncated toward zero. That of -inf and
+  /// +inf is `missing_key`.
+  KOGRAD_FUNCTION Key middle(const Key a, const Key b) const {
+    if (a == b) {
+      return a;
+    }
+    if (!is_floating(type)) {
+      const Key floor = (a & b) + ((a ^ b) >> 1);
+      return floor + (floor < 0 ? (a ^ b) & 1 : 0);
+    }
+    const Real<Key> low = to_real(decode(a), type);
+    const Real<Key> high = to_real(decode(b), type);
+    // Halving first would round subnormals twice; summing first may overflow.
+    const Real<Key> sum = low + high;
+    const Real<Key> mean = sum - sum == 0 ? sum / 2 : low / 2 + high / 2;
+    const Key key = encode(from_real<Key>(mean, type));
+    return is_nan(key) ? missing_key<Key>() : key;
+  }
+
+  /// A key from `low` to `high`, whose value lies about `fraction` of the way between theirs. It
+  /// only guides a search: keys are logarithmic, so interpolating them would aim badly around 0.
+  /// \pre low <= high
+  KOGRAD_FUNCTION Key interpolate(const Key low, const Key high, const float fraction) const {
+    if (!is_floating(type)) {
+      const float steps = static_cast<float>(distance(low, high) / 2) * fraction;
+      return step_up(low, min(static_cast<Unsigned<Key>>(steps), distance(low, high) / 2) * 2);
+    }
+    // Moved to the place of a float's, the bits of a 16-bit type are proportional to its value.
+    const int shift = sizeof(Key) == 8 || size == 4 ? 0 : (type == DType::f16 ? 13 : 16);
+    const auto scaled = [this, shift](const Key key) {
+      const Key finite = clamp<Key>(key, least + 1, greatest - 1);
+      const auto magnitude = bit_cast<Real<Key>>((finite < 0 ? -finite : finite) << shift);
+      return finite < 0 ? -magnitude : magnitude;
+    };
+    const Real<Key> value = scaled(low) * (1 - fraction) + scaled(high) * fraction;
+    const Key magnitude = (bit_cast<Key>(value) & missing_key<Key>()) >> shift;
+    return clamp(value < 0 ? -magnitude : magnitude, low, high);
+  }
+};
+
+/// Calls `visit(Key())` with the key type of `type`. Widths that KOGRAD_TYPES leaves out are not
+/// compiled; the front end refuses their types.
+template <class Visit>
+void with_key_type([[maybe_unused]] const DType type, const Visit& visit) {
+  constexpr int wide = (1 << static_cast<int>(DType::f64)) | (1 << static_cast<int>(DType::i64));
+  if constexpr ((KOGRAD_TYPE_MASK & wide) != 0) {
+    if (size_of(type) == 8) {
+      visit(std::int64_t{0});
+    }
+  }
+  if constexpr ((KOGRAD_TYPE_MASK & ~wide) != 0) {
+    if (size_of(type) != 8) {
+      visit(std::int32_t{0});
+    }
+  }
+}
+
+}  // namespace kograd::impl

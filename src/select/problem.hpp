@@ -1,0 +1,114 @@
+/// \file
+/// A checked selection or gradient, as rows and positions: what every regime receives.
+#pragma once
+
+#include "core/walk.hpp"
+#include "primitives/element.hpp"
+
+#include <kograd/impl/median_arguments.hpp>
+
+#include <cstdint>
+
+namespace kograd::impl {
+
+/// The operands of the walk over rows: where each tensor's part of a row starts.
+enum RowOperand { row_x, row_out, row_index, row_operands };
+
+/// The operands of the walk along a row: the offset in x from the row's start, and the position.
+enum ElementOperand { element_x, element_position, element_operands };
+
+using RowWalk = Walk<row_operands>;
+using ElementWalk = Walk<element_operands>;
+using RowOffsets = Offsets<row_operands>;
+
+/// Two things of a row, one for each wanted rank.
+template <class T>
+struct Pair {
+  T lower;
+  T upper;
+};
+
+/// Which ranks of a row are wanted. The regimes select by rank and know no more of the median.
+struct RankRule {
+  bool skip_nan;
+  bool both_middles;
+
+  /// Whether a row of `length` elements, `values` of them not NaN, gives NaN without a selection.
+  KOGRAD_FUNCTION bool is_undefined(const std::int64_t values, const std::int64_t length) const {
+    return values == 0 || (!skip_nan && values < length);
+  }
+
+  /// Ranks among `values` keys, from 0. The upper is the lower or the next.
+  template <class Count>
+  KOGRAD_FUNCTION Pair<Count> ranks(const Count values) const {
+    return {(values - 1) / 2, both_middles ? values / 2 : (values - 1) / 2};
+  }
+};
+
+/// Whether neighbouring rows lie closer in memory than the neighbouring elements of a row.
+template <class Rows, class Elements>
+bool rows_interleave(const Rows& rows, const Elements& elements, const int operand = 0) {
+  const std::int64_t across = std::abs(rows.run_stride(operand));
+  return rows.size > 1 && across != 0 && across < std::abs(elements.run_stride(operand));
+}
+
+struct SelectProblem {
+  const void* x;
+  void* out;
+  std::int64_t* index;       ///< Null if not wanted.
+  std::int64_t pair_stride;  ///< From p to q in `index`.
+  DType type;
+  DType out_type;
+  RankRule rule;
+
+  RowWalk rows;             ///< In the memory order of x.
+  ElementWalk by_position;  ///< Step i is position i.
+  ElementWalk by_address;   ///< In the memory order of x; values do not depend on the order.
+
+  std::int64_t row_count() const { return rows.size; }
+  std::int64_t row_length() const { return by_position.size; }
+
+  /// The fastest walk that a regime can use if it finds positions by counting steps.
+  const ElementWalk& elements() const { return index != nullptr ? by_position : by_address; }
+};
+
+/// Checks shapes, axes and overlaps, and throws std::invalid_argument.
+SelectProblem make_problem(const MedianArguments& arguments);
+
+/// The operands of the gradient's walk over rows. `grad_row_number` counts them in row-major
+/// order, for error messages.
+enum GradRowOperand {
+  grad_row_x_grad,
+  grad_row_x,
+  grad_row_out_grad,
+  grad_row_index,
+  grad_row_number,
+  grad_row_operands
+};
+
+/// The operands of the gradient's walks along a row.
+enum GradElementOperand { grad_x_grad, grad_x, grad_position, grad_element_operands };
+
+using GradRowOffsets = Offsets<grad_row_operands>;
+
+struct GradProblem {
+  const void* x;  ///< Read only if `evenly`.
+  const void* out_grad;
+  const std::int64_t* index;
+  std::int64_t pair_stride;
+  GradientStore x_grad;
+  bool evenly;
+  bool both_middles;
+
+  Walk<grad_row_operands> rows;             ///< In the memory order of x_grad.
+  Walk<grad_element_operands> by_position;  ///< Step i is position i.
+  Walk<grad_element_operands> by_address;   ///< In the memory order of x_grad.
+
+  KOGRAD_FUNCTION std::int64_t row_count() const { return rows.size; }
+  KOGRAD_FUNCTION std::int64_t row_length() const { return by_position.size; }
+};
+
+/// Checks as above. A gradient that is `none` gives a problem without rows.
+GradProblem make_problem(const MedianGradArguments& arguments);
+
+}  // namespace kograd::impl
