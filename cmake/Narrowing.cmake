@@ -1,5 +1,6 @@
 # Resolves KOGRAD_SPACES and KOGRAD_TYPES, and writes kograd/config.hpp.
-# Sets KOGRAD_HOST_SPACES and KOGRAD_GPU_SPACES to the execution spaces that are compiled.
+# Sets KOGRAD_COMPILED_TYPES, KOGRAD_COMPILED_SPACES (split into KOGRAD_HOST_SPACES and
+# KOGRAD_GPU_SPACES), and KOGRAD_DEFAULT_SPACE to the default of Kokkos, compiled or not.
 
 set(KOGRAD_SPACES "" CACHE STRING "Execution spaces to compile, such as OpenMP;Cuda (empty: all that Kokkos has)")
 set(KOGRAD_TYPES "" CACHE STRING "Element types to compile, such as f32;f64 (empty: all)")
@@ -31,6 +32,7 @@ foreach(space Serial OpenMP Threads ${gpu_spaces})
   endif()
 endforeach()
 kograd_narrow(KOGRAD_SPACES "${offered_spaces}" spaces)
+list(GET offered_spaces -1 KOGRAD_DEFAULT_SPACE)
 
 foreach(kind HOST GPU)
   set(KOGRAD_${kind}_SPACES)
@@ -53,6 +55,9 @@ foreach(type IN LISTS types)
   list(FIND offered_types ${type} bit)
   math(EXPR KOGRAD_TYPE_MASK "${KOGRAD_TYPE_MASK} | (1 << ${bit})" OUTPUT_FORMAT HEXADECIMAL)
 endforeach()
+
+set(KOGRAD_COMPILED_SPACES ${spaces})
+set(KOGRAD_COMPILED_TYPES ${types})
 
 math(EXPR KOGRAD_VERSION_NUMBER
      "10000 * ${PROJECT_VERSION_MAJOR} + 100 * ${PROJECT_VERSION_MINOR} + ${PROJECT_VERSION_PATCH}")

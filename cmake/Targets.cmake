@@ -8,10 +8,22 @@ function(kograd_set_compile_options target)
     target_compile_options(${target} PRIVATE -Wall -Wextra
                            $<$<BOOL:${KOGRAD_ENABLE_WERROR}>:-Werror>)
   endif()
+
+  set(with_kokkos $<NOT:$<BOOL:$<TARGET_PROPERTY:KOGRAD_WITHOUT_KOKKOS>>>)
+  if(KOGRAD_USES_NVCC)
+    # nvcc only warns when device code calls a host function, and then emits a wrong kernel.
+    target_compile_options(${target} PRIVATE $<${with_kokkos}:--Werror=cross-execution-space-call>)
+  endif()
+  if(NOT KOGRAD_KOKKOS_IS_INSTALLED)
+    # Keeps these warnings off the headers of Kokkos, as CMake does for an installed one.
+    target_include_directories(${target} SYSTEM PRIVATE
+      $<${with_kokkos}:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_INCLUDE_DIRECTORIES>>)
+  endif()
 endfunction()
 
-# For a target whose files include no Kokkos header: keeps nvcc away from them.
+# For a target whose files include no Kokkos header and that does not link it: keeps nvcc away.
 function(kograd_compile_without_kokkos target)
+  set_target_properties(${target} PROPERTIES KOGRAD_WITHOUT_KOKKOS ON)
   if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper")
     target_compile_options(${target} PRIVATE --host-only)
   endif()

@@ -10,6 +10,15 @@ target_include_directories(kograd PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_link_libraries(kograd PUBLIC Kokkos::kokkos)
+if(KOGRAD_ENABLE_KOKKOSKERNELS)
+  target_link_libraries(kograd PUBLIC Kokkos::kokkoskernels)
+endif()
+if(KOGRAD_ENABLE_HIGHWAY)
+  target_link_libraries(kograd PRIVATE hwy::hwy)
+endif()
+# Before 1.0 a minor version may change the binary interface.
+set_target_properties(kograd PROPERTIES CXX_EXTENSIONS OFF VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 kograd_add_part(kograd_core_checks WITHOUT_KOKKOS
   core/axes.cpp core/broadcast.cpp core/error.cpp core/index_error.cpp core/overlap.cpp
