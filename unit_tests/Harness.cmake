@@ -1,0 +1,97 @@
+# The test harness, and the functions that add tests to it.
+
+find_package(Catch2 3 QUIET)
+if(NOT Catch2_FOUND)
+  find_package(Catch2 2.13 REQUIRED)
+endif()
+
+set(KOGRAD_TEST_SPACES ${KOGRAD_HOST_SPACES} ${KOGRAD_GPU_SPACES})
+
+# More than one, and odd, so that work does not divide evenly.
+set(KOGRAD_TEST_THREADS 3 CACHE STRING "OpenMP tests run with one thread and with this many")
+
+# kograd_add_test_objects(target space sources...) makes an object library. Its files see `space`
+# as TestSpace (support/test_space.hpp); if `space` is empty, they include no Kokkos header.
+function(kograd_add_test_objects target space)
+  add_library(${target} OBJECT ${ARGN})
+  kograd_set_compile_options(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/unit_tests)
+  target_compile_definitions(${target} PRIVATE KOGRAD_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+  target_link_libraries(${target} PRIVATE kograd_internal_headers Catch2::Catch2)
+  if(space)
+    target_compile_definitions(${target} PRIVATE KOGRAD_TEST_SPACE=${space})
+    target_link_libraries(${target} PRIVATE Kokkos::kokkos)
+  else()
+    kograd_compile_without_kokkos(${target})
+  endif()
+endfunction()
+
+# kograd_add_test_sources(name [WITHOUT_KOKKOS] [SPACES spaces...] [LIBRARIES targets...]
+#                         [EXECUTABLE target] SOURCES files...)
+# adds tests to the executables of SPACES (default: all), or to EXECUTABLE. They are compiled for
+# each space, as kograd_test_<name>_<space>; or WITHOUT_KOKKOS, once, as kograd_test_<name>.
+function(kograd_add_test_sources name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg WITHOUT_KOKKOS EXECUTABLE "SPACES;LIBRARIES;SOURCES")
+  if(arg_EXECUTABLE)
+    get_target_property(arg_SPACES ${arg_EXECUTABLE} KOGRAD_TEST_SPACE)
+  elseif(NOT arg_SPACES AND NOT "SPACES" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    set(arg_SPACES ${KOGRAD_TEST_SPACES})
+  endif()
+  foreach(space IN LISTS arg_SPACES)
+    string(TOLOWER ${space} label)
+    set(objects kograd_test_${name}_${label})
+    if(arg_WITHOUT_KOKKOS)
+      set(objects kograd_test_${name})
+      set(space "")
+    endif()
+    if(NOT TARGET ${objects})
+      kograd_add_test_objects(${objects} "${space}" ${arg_SOURCES})
+      target_link_libraries(${objects} PRIVATE ${arg_LIBRARIES})
+    endif()
+    set(executable kograd_test_${label})
+    if(arg_EXECUTABLE)
+      set(executable ${arg_EXECUTABLE})
+    endif()
+    target_link_libraries(${executable} PRIVATE ${objects})
+  endforeach()
+endfunction()
+
+# kograd_add_test_run(name executable filter [THREADS count] [LABELS labels...]) registers the
+# Catch2 tests that match `filter`, under the label of the executable's space and LABELS.
+function(kograd_add_test_run name executable filter)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" THREADS LABELS)
+  get_target_property(space ${executable} KOGRAD_TEST_SPACE)
+  string(TOLOWER ${space} label)
+  list(APPEND arg_LABELS ${label})
+  if(NOT arg_THREADS)
+    set(arg_THREADS 1)
+  endif()
+  add_test(NAME ${name} COMMAND ${executable} ${filter})
+  # Threads that spin or are pinned make a run crawl where they outnumber the free cores.
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" ENVIRONMENT
+    "OMP_NUM_THREADS=${arg_THREADS};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+endfunction()
+
+# kograd_add_test_executable(target SPACE space) makes an executable with the harness and no test
+# yet, and registers all its tests but those tagged [large].
+function(kograd_add_test_executable target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" SPACE "")
+  string(TOLOWER ${arg_SPACE} label)
+  add_executable(${target})
+  set_target_properties(${target} PROPERTIES KOGRAD_TEST_SPACE ${arg_SPACE})
+  target_link_libraries(${target} PRIVATE kograd_test_harness kograd_test_backend_${label} kograd)
+  kograd_add_test_run(${target} ${target} "~[large]")
+  if(arg_SPACE STREQUAL OpenMP)
+    kograd_add_test_run(${target}_threads ${target} "~[large]" THREADS ${KOGRAD_TEST_THREADS})
+  endif()
+endfunction()
+
+kograd_add_test_objects(kograd_test_harness ""
+  reference/array.cpp reference/element.cpp reference/median.cpp
+  support/check.cpp support/main.cpp support/memory.cpp support/patterns.cpp
+  support/stored_array.cpp support/sweep.cpp)
+
+foreach(space IN LISTS KOGRAD_TEST_SPACES)
+  string(TOLOWER ${space} label)
+  kograd_add_test_objects(kograd_test_backend_${label} ${space} support/backend.cpp)
+endforeach()

@@ -1,0 +1,60 @@
+#include "support/backend.hpp"
+
+#include "support/test_space.hpp"
+
+#include <kograd/kograd.hpp>
+
+namespace kograd::test {
+namespace {
+
+template <class Byte, class MemorySpace>
+using Bytes = Kokkos::View<Byte*, MemorySpace, Kokkos::MemoryUnmanaged>;
+
+template <class To, class From>
+void copy_bytes(void* to, const void* from, const std::size_t bytes) {
+  // Without an instance, deep_copy waits for the kernels before it and for itself.
+  Kokkos::deep_copy(Bytes<char, To>(static_cast<char*>(to), bytes),
+                    Bytes<const char, From>(static_cast<const char*>(from), bytes));
+}
+
+class SpaceMemory final : public Memory {
+ public:
+  Allocation allocate(const std::size_t bytes) const override {
+    return {static_cast<std::byte*>(Kokkos::kokkos_malloc<TestMemorySpace>("test", bytes)),
+            [](std::byte* data) { Kokkos::kokkos_free<TestMemorySpace>(data); }};
+  }
+  void copy_in(void* to, const void* from, const std::size_t bytes) const override {
+    copy_bytes<TestMemorySpace, Kokkos::HostSpace>(to, from, bytes);
+  }
+  void copy_out(void* to, const void* from, const std::size_t bytes) const override {
+    copy_bytes<Kokkos::HostSpace, TestMemorySpace>(to, from, bytes);
+  }
+};
+
+}  // namespace
+
+int with_kokkos(const std::function<int()>& body) {
+  Kokkos::initialize();
+  const int status = body();
+  Kokkos::finalize();
+  return status;
+}
+
+bool backend_is_gpu() {
+  return !Kokkos::SpaceAccessibility<TestSpace, Kokkos::HostSpace>::accessible;
+}
+
+const Memory& backend_memory() {
+  static const SpaceMemory memory;
+  return backend_is_gpu() ? memory : host_memory();
+}
+
+void run_forward(const impl::MedianArguments& arguments) {
+  impl::run_median(impl::to_context(TestSpace()), arguments);
+}
+
+void run_gradient(const impl::MedianGradArguments& arguments) {
+  impl::run_median_grad(impl::to_context(TestSpace()), arguments);
+}
+
+}  // namespace kograd::test
