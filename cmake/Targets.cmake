@@ -12,7 +12,9 @@ function(kograd_set_compile_options target)
   set(with_kokkos $<NOT:$<BOOL:$<TARGET_PROPERTY:KOGRAD_WITHOUT_KOKKOS>>>)
   if(KOGRAD_USES_NVCC)
     # nvcc only warns when device code calls a host function, and then emits a wrong kernel.
-    target_compile_options(${target} PRIVATE $<${with_kokkos}:--Werror=cross-execution-space-call>)
+    # 20013 and 20015 are the same fault with a constexpr function, which the first flag misses.
+    target_compile_options(${target} PRIVATE $<${with_kokkos}:--Werror=cross-execution-space-call>
+      "$<${with_kokkos}:SHELL:-Xcudafe --diag_error=20013 -Xcudafe --diag_error=20015>")
   endif()
   if(NOT KOGRAD_KOKKOS_IS_INSTALLED)
     # Keeps these warnings off the headers of Kokkos, as CMake does for an installed one.

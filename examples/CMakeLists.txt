@@ -1,0 +1,26 @@
+if(KOGRAD_ENABLE_EXAMPLES)
+  if(KOGRAD_DEFAULT_SPACE IN_LIST KOGRAD_COMPILED_SPACES AND "f64" IN_LIST KOGRAD_COMPILED_TYPES)
+    add_executable(median_gradient median_gradient.cpp)
+    kograd_set_compile_options(median_gradient)
+    target_link_libraries(median_gradient PRIVATE kograd::kograd)
+    if(KOGRAD_ENABLE_TESTS)
+      add_test(NAME example.median_gradient COMMAND median_gradient)
+      set_tests_properties(example.median_gradient PROPERTIES LABELS examples
+        PASS_REGULAR_EXPRESSION "medians 5 6\ngradient of row 0: 0\\.5 0 0\\.5 0\n$")
+    endif()
+  else()
+    message(STATUS "kograd: median_gradient is left out, as it needs f64 on ${KOGRAD_DEFAULT_SPACE}")
+  endif()
+
+  if(KOGRAD_ENABLE_TESTS)
+    add_test(NAME example.readme_quotes_it
+             COMMAND ${CMAKE_COMMAND} -DDOCUMENT=${PROJECT_SOURCE_DIR}/README.md
+                     -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/median_gradient.cpp
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_quote.cmake)
+    set_tests_properties(example.readme_quotes_it PROPERTIES LABELS examples)
+  endif()
+endif()
+
+if(KOGRAD_ENABLE_NETCDF)
+  add_subdirectory(netcdf)
+endif()

@@ -1,0 +1,199 @@
+#include "write.hpp"
+
+#include "coordinates.hpp"
+#include "dataset.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+
+namespace netcdf_median {
+namespace {
+
+/// What stays true of a median. Packing, fill values and ranges do not.
+constexpr const char* kept_attributes[] = {"long_name", "standard_name", "units",
+                                           "calendar",  "positive",      "grid_mapping"};
+
+/// Attributes by which a coordinate names the variable that holds its cells' limits.
+constexpr const char* bounds_attributes[] = {"bounds", "climatology", "edges"};
+
+class Writer {
+ public:
+  Writer(const int file, const Reduction& reduction) : file_(file), reduction_(reduction) {}
+
+  void write_result(const Variable& source) const {
+    std::vector<int> dimensions;
+    for (const int dimension : source.dimensions()) {
+      if (!is_reduced(source, dimension)) {
+        dimensions.push_back(define_dimension(source, dimension));
+      }
+    }
+    const int id = std::visit([&](const auto& values) { return write_values(values, dimensions); },
+                              reduction_.result.values);
+    for (const char* attribute : kept_attributes) {
+      put_text(id, attribute, source.text(attribute));
+    }
+    put_text(id, "cell_methods", cell_methods(source));
+    put_text(id, "coordinates", copy_coordinates(source));
+  }
+
+  void put_text(const int id, const char* attribute, const std::string& text) const {
+    if (!text.empty()) {
+      check(nc_put_att_text(file_, id, attribute, text.size(), text.data()),
+            std::string("cannot write ") + attribute);
+    }
+  }
+
+ private:
+  bool is_reduced(const Variable& variable, const int dimension) const {
+    const std::string name = dimension_name(variable.group, dimension);
+    return std::any_of(reduction_.reduced.begin(), reduction_.reduced.end(),
+                       [&](const Dimension& reduced) { return reduced.name == name; });
+  }
+
+  int define_dimension(const Variable& variable, const int dimension) const {
+    const std::string name = dimension_name(variable.group, dimension);
+    int id = 0;
+    if (nc_inq_dimid(file_, name.c_str(), &id) != NC_NOERR) {
+      check(nc_def_dim(file_, name.c_str(), inquire(nc_inq_dimlen, variable.group, dimension), &id),
+            "cannot write the dimension " + name);
+    }
+    return id;
+  }
+
+  int define_variable(const std::string& name, const nc_type type,
+                      const std::vector<int>& dimensions) const {
+    int id = 0;
+    check(nc_def_var(file_, name.c_str(), type, static_cast<int>(dimensions.size()),
+                     dimensions.data(), &id),
+          "cannot write " + name);
+    return id;
+  }
+
+  template <class Value>
+  int write_values(const std::vector<Value>& values, const std::vector<int>& dimensions) const {
+    const std::string& name = reduction_.result.name;
+    const int id =
+        define_variable(name, std::is_same_v<Value, float> ? NC_FLOAT : NC_DOUBLE, dimensions);
+    const Value fill = NAN;
+    check(nc_def_var_fill(file_, id, NC_FILL, &fill), "cannot write " + name);
+    if (!values.empty()) {
+      check(nc_put_var(file_, id, values.data()), "cannot write " + name);
+    }
+    return id;
+  }
+
+  /// CF's record of what was done: "area: mean TIME: median".
+  std::string cell_methods(const Variable& source) const {
+    std::string methods = source.text("cell_methods");
+    if (!reduction_.reduced.empty()) {
+      methods += methods.empty() ? "" : " ";
+      for (const Dimension& dimension : reduction_.reduced) {
+        methods += dimension.name + ": ";
+      }
+      methods += "median";
+    }
+    return methods;
+  }
+
+  /// Returns the names of the auxiliary coordinates that were copied.
+  std::string copy_coordinates(const Variable& source) const {
+    for (const int dimension : source.dimensions()) {
+      if (const auto coordinate = coordinate_variable(source, dimension)) {
+        copy_with_bounds(*coordinate);
+      }
+    }
+    for (const Variable& mapping : variables_named_in(source, "grid_mapping")) {
+      copy(mapping);
+    }
+    std::string names;
+    for (const Variable& auxiliary : variables_named_in(source, "coordinates")) {
+      if (copy_with_bounds(auxiliary)) {
+        names += (names.empty() ? "" : " ") + auxiliary.name();
+      }
+    }
+    return names;
+  }
+
+  bool copy_with_bounds(const Variable& coordinate) const {
+    if (!copy(coordinate)) {
+      return false;
+    }
+    for (const char* attribute : bounds_attributes) {
+      for (const Variable& bounds : variables_named_in(coordinate, attribute)) {
+        copy(bounds);
+      }
+    }
+    return true;
+  }
+
+  /// Copies `variable` as it is stored, unless it lies along a reduced dimension or has a
+  /// user-defined type. Returns whether the output has it now.
+  bool copy(const Variable& variable) const {
+    const std::string name = variable.name();
+    const std::vector<int> along = variable.dimensions();
+    if (variable.type() > NC_STRING ||
+        std::any_of(along.begin(), along.end(),
+                    [&](const int dimension) { return is_reduced(variable, dimension); })) {
+      return false;
+    }
+    int id = 0;
+    if (nc_inq_varid(file_, name.c_str(), &id) == NC_NOERR) {
+      return true;
+    }
+
+    std::vector<int> dimensions(along.size());
+    std::transform(along.begin(), along.end(), dimensions.begin(),
+                   [&](const int dimension) { return define_dimension(variable, dimension); });
+    id = define_variable(name, variable.type(), dimensions);
+    copy_attributes(variable, id);
+    copy_values(variable, id);
+    return true;
+  }
+
+  void copy_attributes(const Variable& variable, const int id) const {
+    for (const std::string& attribute : variable.attribute_names()) {
+      nc_type type = NC_NAT;
+      const std::string action = "cannot copy " + variable.name() + ":" + attribute;
+      check(nc_inq_atttype(variable.group, variable.id, attribute.c_str(), &type), action);
+      // Old classic files may have a fill value of another type, which netCDF-4 refuses.
+      const bool refused = attribute == "_FillValue" && type != variable.type();
+      if (type <= NC_STRING && !refused) {
+        check(nc_copy_att(variable.group, variable.id, attribute.c_str(), file_, id), action);
+      }
+    }
+  }
+
+  void copy_values(const Variable& variable, const int id) const {
+    const std::size_t count = variable.element_count();
+    if (count == 0) {
+      return;
+    }
+    // Pointers, for a variable of strings; other types use the space as bytes.
+    std::vector<char*> buffer(count * variable.element_bytes() / sizeof(char*) + 1);
+    check(nc_get_var(variable.group, variable.id, buffer.data()), "cannot read " + variable.name());
+    const int status = nc_put_var(file_, id, buffer.data());
+    if (variable.type() == NC_STRING) {
+      nc_free_string(count, buffer.data());
+    }
+    check(status, "cannot write " + variable.name());
+  }
+
+  int file_;
+  const Reduction& reduction_;
+};
+
+}  // namespace
+
+void write_netcdf(const std::filesystem::path& path, const Reduction& reduction,
+                  const Variable& source, const std::string& input) {
+  Dataset file = Dataset::create(path);
+  const Writer writer(file.id(), reduction);
+  writer.write_result(source);
+  writer.put_text(NC_GLOBAL, "history",
+                  "kograd::nanmedian of " + reduction.result.name + " in " + input + " over " +
+                      describe(reduction.reduced));
+  file.close();
+}
+
+}  // namespace netcdf_median

@@ -1,0 +1,68 @@
+# What the scripts share: progress messages, Debian packages and Kokkos. Sourced by bash.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+deps=$root/.deps
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+example_packages=(g++ cmake ninja-build libhwy-dev libnetcdf-dev libpng-dev ferret-datasets)
+test_packages=("${example_packages[@]}" catch2 netcdf-bin python3)
+
+say() { printf '\n== [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    echo "$output" >&2
+    fail "this failed: $*"
+  }
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    fail "there is no sudo here. Run this as root, then try again: $*"
+  fi
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  command -v apt-get >/dev/null ||
+    fail "this script needs Debian. docs/building.md shows how to build with plain CMake."
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "Installing Debian packages: ${missing[*]}"
+  as_root sh -c 'apt-get -q update; DEBIAN_FRONTEND=noninteractive "$@"' sh \
+    apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+source "$root/scripts/lib/kokkos.sh"
+
+# configure FOLDER [CMake arguments]: configures build/FOLDER with the Kokkos of provide_kokkos.
+configure() {
+  local folder=$1
+  shift
+  say "Configuring build/$folder"
+  # Ninja for a new folder; one that the user made with a preset keeps its generator.
+  CMAKE_GENERATOR=Ninja quietly cmake -S "$root" -B "$root/build/$folder" \
+    -DKokkos_DIR="$kokkos_dir" "$@"
+}
+
+build() {
+  say "Building build/$1"
+  cmake --build "$root/build/$1" --parallel "$jobs" "${@:2}"
+}
