@@ -66,5 +66,6 @@ int main(int argc, char* argv[]) {
   } catch (const std::exception& error) {
     std::cerr << "netcdf_median: " << error.what() << '\n';
   }
-  return EXIT_FAILURE;
+  // After a write has failed, the exit handler of HDF5 1.10 crashes.
+  std::_Exit(EXIT_FAILURE);
 }

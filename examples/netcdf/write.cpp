@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <type_traits>
 
 namespace netcdf_median {
@@ -188,12 +189,21 @@ class Writer {
 void write_netcdf(const std::filesystem::path& path, const Reduction& reduction,
                   const Variable& source, const std::string& input) {
   Dataset file = Dataset::create(path);
-  const Writer writer(file.id(), reduction);
-  writer.write_result(source);
-  writer.put_text(NC_GLOBAL, "history",
-                  "kograd::nanmedian of " + reduction.result.name + " in " + input + " over " +
-                      describe(reduction.reduced));
-  file.close();
+  try {
+    const Writer writer(file.id(), reduction);
+    writer.write_result(source);
+    writer.put_text(NC_GLOBAL, "history",
+                    "kograd::nanmedian of " + reduction.result.name + " in " + input + " over " +
+                        describe(reduction.reduced));
+    file.close();
+  } catch (const std::runtime_error& error) {
+    // libnetcdf reports a full disk as no more than "HDF error".
+    std::error_code ignored;
+    const auto free_bytes = std::filesystem::space(path, ignored).available;
+    throw std::runtime_error("while writing '" + path.string() + "', with " +
+                             std::to_string(free_bytes >> 10U) +
+                             " KiB free on its disk: " + error.what());
+  }
 }
 
 }  // namespace netcdf_median

@@ -9,6 +9,11 @@ if(NOT KOGRAD_HOST_SPACES OR NOT "f32" IN_LIST KOGRAD_COMPILED_TYPES)
   return()
 endif()
 
+# Never built here: it gives the linters a command for the consumer's source.
+add_library(kograd_consumer_source OBJECT EXCLUDE_FROM_ALL project/main.cpp)
+kograd_set_compile_options(kograd_consumer_source)
+target_link_libraries(kograd_consumer_source PRIVATE kograd::kograd)
+
 list(GET KOGRAD_HOST_SPACES 0 space)
 set(trees ${KOGRAD_TEST_SOURCE_TREES})
 set(scripts)

@@ -31,6 +31,10 @@ def read_png(path: Path) -> list[list[Colour]]:
     rows = []
     for start in range(0, height * (size + 1), size + 1):
         row = bytearray(3) + filtered[start + 1 : start + 1 + size]
+        # Most rows of a map repeat the one above, which this filter says with zeros.
+        if filtered[start] == 2 and not any(row):
+            rows.append(rows[-1] if rows else [(0, 0, 0)] * width)
+            continue
         for i in range(3, size + 3):
             row[i] = (row[i] + predict(filtered[start], row[i - 3], above[i], above[i - 3])) % 256
         above = bytes(row)
