@@ -1,0 +1,11 @@
+# kograd_benchmark: every workload on every compiled space. compare.py runs it beside the peers.
+find_package(benchmark 1.7 REQUIRED)
+
+add_library(kograd_benchmark_driver OBJECT main.cpp measure.cpp workloads.cpp)
+kograd_set_compile_options(kograd_benchmark_driver)
+kograd_compile_without_kokkos(kograd_benchmark_driver)
+target_link_libraries(kograd_benchmark_driver PRIVATE kograd_internal_headers benchmark::benchmark)
+
+add_executable(kograd_benchmark backend.cpp)
+kograd_set_compile_options(kograd_benchmark)
+target_link_libraries(kograd_benchmark PRIVATE kograd_benchmark_driver kograd)

@@ -1,0 +1,50 @@
+/// \file
+/// An execution space behind an interface, so that one file alone includes Kokkos.
+#pragma once
+
+#include "data.hpp"
+
+#include <kograd/impl/median_arguments.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace kograd::perf {
+
+enum class Buffer : std::uint8_t { x, out, index, x_grad };
+
+/// All work is queued on one Context, and only `fence` promises to wait for it.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string name() const = 0;
+  virtual bool is_gpu() const = 0;
+  virtual int concurrency() const = 0;
+
+  /// Keeps its address and contents unless it has to grow.
+  virtual void* reserve(Buffer buffer, std::int64_t bytes) = 0;
+
+  virtual void generate(const Generator& generator, std::int64_t elements) const = 0;
+  virtual void copy(void* to, const void* from, std::int64_t bytes) const = 0;
+  virtual void launch_nothing() const = 0;
+  virtual void run(const impl::MedianArguments& arguments) const = 0;
+  virtual void run(const impl::MedianGradArguments& arguments) const = 0;
+  virtual void fence() const = 0;
+
+  virtual std::size_t workspace_bytes() const = 0;
+  virtual void release_workspace() const = 0;
+};
+
+using Backends = std::vector<std::unique_ptr<Backend>>;
+
+/// Runs `body` with one backend for each compiled space, while Kokkos is initialised.
+void with_backends(int& argc, char** argv, const std::function<void(const Backends&)>& body);
+
+/// Such as "4.6.1".
+std::string kokkos_version();
+
+}  // namespace kograd::perf
