@@ -10,9 +10,11 @@
 // Register arrays need full unrolling, and rare paths none. Host compilers decide for themselves.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define KOGRAD_UNROLL _Pragma("unroll")
+#define KOGRAD_UNROLL_BY_8 _Pragma("unroll 8")
 #define KOGRAD_NO_UNROLL _Pragma("unroll 1")
 #else
 #define KOGRAD_UNROLL
+#define KOGRAD_UNROLL_BY_8
 #define KOGRAD_NO_UNROLL
 #endif
 
@@ -79,6 +81,43 @@ KOGRAD_FUNCTION std::uint64_t multiply_high(const std::uint64_t a, const std::ui
   return __umul64hi(a, b);
 #else
   return static_cast<std::uint64_t>((static_cast<__uint128_t>(a) * b) >> 64);
+#endif
+}
+
+/// Adds `amount` to a 32-bit `count` if `condition` holds. Left to itself nvcc selects 0 or the
+/// amount and adds that, which is one instruction more in loops that consist of little else.
+template <class Count>
+KOGRAD_FUNCTION void count_if(const bool condition, Count& count, const std::uint32_t amount = 1) {
+#ifdef __CUDA_ARCH__
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
+      : "+r"(count)
+      : "r"(static_cast<unsigned>(condition)), "r"(amount));
+#else
+  count += condition ? amount : 0;
+#endif
+}
+
+/// `base + stride * steps`, not in scratch. Left to itself nvcc chains 64-bit additions, two
+/// instructions each.
+template <class T>
+KOGRAD_FUNCTION T* strided(T* const base, const int stride, const int steps) {
+#ifdef __CUDA_ARCH__
+  std::uint64_t address = __cvta_generic_to_global(base);
+  asm("mad.wide.s32 %0, %1, %2, %0;"
+      : "+l"(address)
+      : "r"(stride), "r"(steps * static_cast<int>(sizeof(T))));
+  return static_cast<T*>(__cvta_global_to_generic(address));
+#else
+  return base + std::int64_t{stride} * steps;
+#endif
+}
+
+/// About a / b, for estimates.
+KOGRAD_FUNCTION float fast_divide(const int a, const int b) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(static_cast<float>(a), static_cast<float>(b));
+#else
+  return static_cast<float>(a) / static_cast<float>(b);
 #endif
 }
 

@@ -1,0 +1,153 @@
+/// \file
+/// The positions of the keys that the filter regime selected: count their ties in each segment,
+/// from the filter's notes where possible, and read again only the segment that holds the answer.
+#pragma once
+
+#include "select/gpu/filter_state.hpp"
+#include "select/gpu/team_search.hpp"
+
+namespace kograd::impl {
+
+/// One warp for each segment of each row.
+template <class Key>
+struct CountTies {
+  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int min_teams = 4;
+
+  FilterJob<Key> job;
+  bool in_order;  ///< Whether the filter's steps are positions.
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    using Lanes = LaneGroup<typename Team::Warp>;
+    const Lanes lanes(team.rank());
+    const std::int64_t task = (team.number() * team.size() + team.rank()) / Lanes::width;
+    const std::int64_t row = task / job.plan.segments;
+    if (row >= job.rows.size) {
+      return;
+    }
+    const std::int64_t segment = task - row * job.plan.segments;
+    const FilteredRow<Key>& state = job.state(row);
+    const SegmentNote note = job.notes(row)[segment];
+    const Pair<Key> keys = state.search.keys();
+    const bool differ = keys.upper != keys.lower;
+
+    const Pair<std::int64_t> noted{noted_ties(note, state.bracket, keys.lower),
+                                   noted_ties(note, state.bracket, keys.upper)};
+    const bool has_stored = note.first_survivor >= 0;
+    const auto is_known = [&](const std::int64_t ties) {
+      return ties >= 0 || (ties == stored && has_stored);
+    };
+    Pair<std::uint32_t> ties{0, 0};
+    const SelectSource<Key> elements{job.reader, job.rows(row)[row_x], job.segment_begin(segment),
+                                     job.segment_length(segment)};
+    const bool from_notes = is_known(noted.lower) && is_known(noted.upper);
+    if (from_notes) {
+      if (noted.lower == stored || noted.upper == stored) {
+        ties = count(lanes,
+                     {job.reader, 0, note.first_survivor, static_cast<int>(note.survivors),
+                      job.survivors(row)},
+                     keys, nullptr);
+      }
+      ties = {noted.lower >= 0 ? static_cast<std::uint32_t>(noted.lower) : ties.lower,
+              noted.upper >= 0 && differ ? static_cast<std::uint32_t>(noted.upper) : ties.upper};
+    }
+    if (!from_notes || (!in_order && ties.lower + ties.upper != 0)) {
+      ties = count(lanes, elements, keys, in_order ? nullptr : job.ties(row));
+    }
+    if (in_order && lanes.leads()) {
+      job.ties(row)[segment] = ties;
+    }
+  }
+
+ private:
+  static constexpr std::int64_t stored = -1;
+  static constexpr std::int64_t unknown = -2;
+
+  /// The number of ties of `key` in a segment; `stored` if its survivors tell; or `unknown`.
+  KOGRAD_FUNCTION std::int64_t noted_ties(const SegmentNote& note, const Bracket<Key>& bracket,
+                                          const Key key) const {
+    if (job.reader.codec.is_nan(key)) {
+      return job.rule.skip_nan ? 0 : note.nans;
+    }
+    if (bracket.counts_ties && (key == bracket.low || key == bracket.high)) {
+      return key == bracket.low ? note.low_ties : note.high_ties;
+    }
+    return key <= bracket.low || key >= bracket.high ? std::int64_t{unknown} : std::int64_t{stored};
+  }
+
+  /// Counts the ties of the lower key, and of the upper if it differs. If `by_position` is not
+  /// null, each is also added to the segment of its position.
+  template <class Lanes>
+  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes, const SelectSource<Key>& source,
+                                            const Pair<Key> keys,
+                                            Pair<std::uint32_t>* const by_position) const {
+    const TieTest<Key> lower(job.reader.codec, keys.lower);
+    const TieTest<Key> upper(job.reader.codec, keys.upper);
+    Pair<std::uint32_t> ties{0, 0};
+    const Layout warp{1, 0, ceil_log2(Lanes::width), lanes.lane()};
+    warp.stream(source, [&](const Batch& batch, const auto& loaded) {
+      const std::uint32_t of_lower = lower(loaded, batch.count);
+      const std::uint32_t of_upper = upper(loaded, batch.count) & ~of_lower;
+      ties = {ties.lower + popcount(of_lower), ties.upper + popcount(of_upper)};
+      for (std::uint32_t rest = by_position != nullptr ? of_lower | of_upper : 0; rest != 0;
+           rest &= rest - 1) {
+        const int i = lowest_bit(rest);
+        auto& counts = by_position[source.position(batch.step(i)) >> job.plan.log2_segment];
+        fetch_add(((of_lower >> i) & 1U) != 0 ? &counts.lower : &counts.upper, 1);
+      }
+    });
+    return {lanes.sum(ties.lower), lanes.sum(ties.upper)};
+  }
+};
+
+/// Two teams for each row: one finds p, the other q.
+template <class Key>
+struct FindPosition {
+  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int min_teams = 2;
+
+  FilterJob<Key> job;  ///< Its reader walks by position.
+  SearchScratch<Key> scratch;
+  Placed<Bin> shared_bin;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const std::int64_t row = team.number() / 2;
+    const bool finds_q = team.number() % 2 == 1;
+    const Search<Key> found = job.state(row).search;
+    const bool of_upper = finds_q && found.next != found.low;
+    const Key key = of_upper ? found.next : found.low;
+    const std::int64_t rank = of_upper ? 0 : found.rank + (finds_q && found.is_pair ? 1 : 0);
+    const RowOffsets offsets = job.rows(row);
+
+    std::int64_t position = -1;
+    if (!job.rule.skip_nan || !job.reader.codec.is_nan(key)) {
+      const TeamSearch<Team, Key> searches(team, scratch, 0);
+      const Pair<std::uint32_t>* const ties = job.ties(row);
+      searches.for_each_slot([&](const auto& lanes, int /*slot*/) {
+        const Bin bin = find_bin<std::uint64_t>(
+            lanes, static_cast<int>(job.plan.segments), rank, [&](const int segment) {
+              return of_upper ? ties[segment].upper : ties[segment].lower;
+            });
+        if (lanes.leads()) {
+          *shared_bin.in(team.scratch()) = bin;
+        }
+      });
+      team.barrier();
+      const Bin segment = *shared_bin.in(team.scratch());
+      const SelectSource<Key> source{job.reader, offsets[row_x], job.segment_begin(segment.number),
+                                     job.segment_length(segment.number)};
+      searches.start(
+          Search<Key>::among(0, source.length - 1, rank - segment.before, segment.count, false));
+      searches.finish(
+          TieSource(source, job.reader.codec, Pair<Key>{key, key}, source.begin, source.length));
+      position = source.begin + searches.mine().search.low;
+    }
+    if (team.rank() == 0) {
+      job.result.index[offsets[row_index] + (finds_q ? job.result.pair_stride : 0)] = position;
+    }
+  }
+};
+
+}  // namespace kograd::impl

@@ -1,0 +1,262 @@
+/// \file
+/// The gradient: count the ties if it is shared evenly, write zeros, then write the few takers.
+/// Zeros and takers of a tile meet in the L2 cache, so memory sees one write.
+///
+/// A team takes whole rows in one kernel. Long rows are split into segments instead: a first kernel
+/// counts, and zeroes the tiles without ties; a second writes the other tiles; a third the extras.
+#pragma once
+
+#include "core/workspace_layout.hpp"
+#include "primitives/atomic.hpp"
+#include "primitives/fill.hpp"
+#include "select/gpu/regimes.hpp"
+#include "select/gpu/sources.hpp"
+#include "select/grad_rule.hpp"
+
+namespace kograd::impl {
+
+enum class GradPhase : std::uint8_t { whole_rows, count, tiles_with_ties };
+
+template <class Key>
+struct ShareGradient {
+  using Reader = RowReader<Key, grad_element_operands, grad_x>;
+
+  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int min_teams = 4;
+
+  GradProblem problem;
+  Reader reader;
+  GradPlan plan;
+  Divisor tiles;
+  IndexErrorSink errors;
+  GradPhase phase;
+  std::uint64_t* row_ties;  ///< For split rows.
+  bool* tile_has_ties;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    if (phase == GradPhase::tiles_with_ties && !tile_has_ties[team.number()]) {
+      return;
+    }
+    const Layout layout = layout_of(team);
+    const std::int64_t segment = tiles.quotient(team.number());
+    const std::int64_t first_row = (team.number() - segment * tiles.value()) * layout.across;
+    const bool is_row = first_row + layout.slot < problem.row_count();
+    const std::int64_t number = is_row ? first_row + layout.slot : first_row;
+    const GradRowOffsets row = problem.rows(number);
+    const std::int64_t begin = segment * plan.segment;
+    const int length = static_cast<int>(min(problem.row_length() - begin, plan.segment));
+    const RowSource<Reader, Key> source{reader, row[grad_row_x], begin, is_row ? length : 0};
+
+    const Pair<std::int64_t> pair = load_pair(problem, row);
+    Takers<Key> takers;
+    std::int64_t ties = 0;
+    bool saw_ties = phase == GradPhase::tiles_with_ties;
+    if (problem.evenly) {
+      takers = Takers<Key>(problem, reader.codec, row, pair);
+      if (phase == GradPhase::tiles_with_ties) {
+        ties = static_cast<std::int64_t>(row_ties[number]);
+      } else if (!count_ties(team, layout, source, takers, number, saw_ties, ties)) {
+        return;
+      }
+    }
+    if (!problem.x_grad.add) {
+      write_zeros(team, layout, first_row, row, begin, length, is_row);
+    }
+    if (phase == GradPhase::count) {
+      return;
+    }
+    if (!problem.evenly) {
+      takers = Takers<Key>(problem, reader.codec, row, pair);
+    }
+    const Key share = takers.share(problem, row, ties);
+    team.barrier();
+
+    if (phase == GradPhase::whole_rows) {
+      // Usually p and q are the only ties, and the row need not be read again.
+      const bool only_pair = ties + takers.extra_count() == (pair.lower == pair.upper ? 1 : 2);
+      if (only_pair && takers.has_ties) {
+        takers.lower_is_extra = true;
+        takers.upper_is_extra = pair.lower != pair.upper;
+        saw_ties = false;
+      }
+      if (is_row && layout.place == 0) {
+        check_pair(problem, row, pair, errors);
+        takers.store_extras(problem, share);
+      }
+    }
+    if (saw_ties && takers.has_ties) {
+      const TieTest<Key> is_tie(reader.codec, takers.tie_key);
+      layout.stream(source, [&](const Batch& batch, const auto& keys) {
+        for (std::uint32_t rest = is_tie(keys, batch.count); rest != 0; rest &= rest - 1) {
+          const std::int64_t step = begin + batch.step(lowest_bit(rest));
+          problem.x_grad(row[grad_row_x_grad] + reader.walk(step)[grad_x_grad], share);
+        }
+      });
+    }
+  }
+
+ private:
+  template <class Team>
+  KOGRAD_FUNCTION Layout layout_of(const Team& team) const {
+    Layout layout = Layout::of(team, plan.log2_across);
+    if (!plan.interleaved) {
+      layout.slot = team.rank() >> layout.log2_along;
+      layout.place = team.rank() & ((1 << layout.log2_along) - 1);
+    }
+    return layout;
+  }
+
+  /// Returns whether this kernel goes on to write the tile.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION bool count_ties(const Team& team, const Layout& layout,
+                                              const RowSource<Reader, Key>& source,
+                                              const Takers<Key>& takers, const std::int64_t number,
+                                              bool& saw_ties, std::int64_t& ties) const {
+    // One count for each row, then one for the tile.
+    auto* const counts = reinterpret_cast<std::uint32_t*>(team.scratch());
+    for (int slot = team.rank(); slot <= layout.across; slot += team.size()) {
+      counts[slot] = 0;
+    }
+    team.barrier();
+    const TieTest<Key> is_tie(reader.codec, takers.tie_key);
+    std::uint32_t mine = 0;
+    layout.stream(source, [&](const Batch& batch, const auto& keys) {
+      mine += popcount(is_tie(keys, batch.count));
+    });
+    saw_ties = mine != 0 && takers.has_ties;
+    if (saw_ties) {
+      fetch_add(counts + layout.slot, mine);
+      fetch_max(counts + layout.across, 1);
+    }
+    team.barrier();
+    ties = counts[layout.slot];
+    if (phase == GradPhase::whole_rows) {
+      return true;
+    }
+    if (layout.place == 0 && ties != 0) {
+      fetch_add(row_ties + number, ties);
+    }
+    if (team.rank() == 0) {
+      tile_has_ties[team.number()] = counts[layout.across] != 0;
+    }
+    return counts[layout.across] == 0;
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void write_zeros(const Team& team, const Layout& layout,
+                                               const std::int64_t first_row,
+                                               const GradRowOffsets& row, const std::int64_t begin,
+                                               const int length, const bool is_row) const {
+    const GradientStore& x_grad = problem.x_grad;
+    if (plan.packed) {
+      const std::int64_t rows = min<std::int64_t>(layout.across, problem.row_count() - first_row);
+      const std::int64_t start =
+          problem.rows(first_row)[grad_row_x_grad] + reader.walk.origin[grad_x_grad] + begin;
+      fill_zeros(team, static_cast<std::byte*>(x_grad.data) + start * x_grad.size,
+                 static_cast<int>(rows) * length * x_grad.size);
+      return;
+    }
+    constexpr int batch_size = 16;
+    layout.for_each_batch<batch_size>(is_row ? length : 0, [&](Batch batch) {
+      if (batch.count <= 0) {
+        return;
+      }
+      batch.first += begin;
+      const Stretch stretch = stretch_of(reader.walk, grad_x_grad, batch);
+      if (!stretch.straight) {
+        for (int i = 0; i < batch.count; ++i) {
+          store_word(x_grad.data, row[grad_row_x_grad] + reader.walk(batch.step(i))[grad_x_grad],
+                     x_grad.size, Key{0});
+        }
+        return;
+      }
+      with_bits<Key>(x_grad.size, [&](auto zero) {
+        auto* const start =
+            static_cast<decltype(zero)*>(x_grad.data) + (row[grad_row_x_grad] + stretch.offset);
+        KOGRAD_UNROLL
+        for (int i = 0; i < batch_size; ++i) {
+          if (i < batch.count) {
+            *strided(start, stretch.stride, i) = zero;
+          }
+        }
+      });
+    });
+  }
+};
+
+/// One thread for each split row: before the tiles it clears the count, after them it checks the
+/// pair and writes the extras.
+template <class Key>
+struct GradientOfSplitRows {
+  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int min_teams = 1;
+
+  GradProblem problem;
+  KeyCodec<Key> codec;
+  IndexErrorSink errors;
+  std::uint64_t* row_ties;
+  bool clears;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const std::int64_t number = team.number() * team.size() + team.rank();
+    if (number >= problem.row_count()) {
+      return;
+    }
+    if (clears) {
+      row_ties[number] = 0;
+      return;
+    }
+    const GradRowOffsets row = problem.rows(number);
+    const Pair<std::int64_t> pair = load_pair(problem, row);
+    check_pair(problem, row, pair, errors);
+    const Takers<Key> takers(problem, codec, row, pair);
+    const auto ties = static_cast<std::int64_t>(problem.evenly ? row_ties[number] : 0);
+    takers.store_extras(problem, takers.share(problem, row, ties));
+  }
+};
+
+template <class Space>
+void share_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
+                    std::byte* const workspace, const IndexErrorSink& errors) {
+  with_key_type(problem.x_grad.type, [&](auto key) {
+    using Key = decltype(key);
+    const KeyCodec<Key> codec(problem.x_grad.type);
+    const std::int64_t tiles = ceil_div(problem.row_count(), 1 << plan.log2_across);
+    const std::int64_t segments = ceil_div(problem.row_length(), plan.segment);
+    std::uint64_t* const row_ties = plan.row_ties.in(workspace);
+    const auto launch_tiles = [&](const char* label, const GradPhase phase) {
+      Teams<Space>::launch(space, label,
+                           {tiles * segments, plan.team_size,
+                            ((1U << plan.log2_across) + 1) * sizeof(std::uint32_t)},
+                           ShareGradient<Key>{problem,
+                                              {problem.x, codec, problem.by_address},
+                                              plan,
+                                              Divisor(tiles),
+                                              errors,
+                                              phase,
+                                              row_ties,
+                                              plan.tile_has_ties.in(workspace)});
+    };
+    const auto launch_rows = [&](const char* label, const bool clears) {
+      Teams<Space>::launch(space, label,
+                           {ceil_div(problem.row_count(), plan.team_size), plan.team_size, 0},
+                           GradientOfSplitRows<Key>{problem, codec, errors, row_ties, clears});
+    };
+    if (segments == 1) {
+      launch_tiles("kograd::median_grad::rows", GradPhase::whole_rows);
+      return;
+    }
+    if (problem.evenly) {
+      launch_rows("kograd::median_grad::clear", true);
+      launch_tiles("kograd::median_grad::count", GradPhase::count);
+      launch_tiles("kograd::median_grad::ties", GradPhase::tiles_with_ties);
+    } else if (!problem.x_grad.add) {
+      launch_tiles("kograd::median_grad::zeros", GradPhase::count);
+    }
+    launch_rows("kograd::median_grad::extras", false);
+  });
+}
+
+}  // namespace kograd::impl

@@ -1,0 +1,37 @@
+/// \file
+/// The GPU regimes. Each is defined in the header of its name, and compiled for the GPU spaces by
+/// the source file beside it; the tests also compile them for hosts.
+#pragma once
+
+#include "primitives/index_error_sink.hpp"
+#include "primitives/team.hpp"
+#include "select/gpu/plan.hpp"
+#include "select/problem.hpp"
+
+#include <cstddef>
+
+namespace kograd::impl {
+
+/// Short rows. \pre The row length is at most `max_network_length`.
+template <class Space>
+void select_by_network(const Space& space, const SelectProblem& problem, bool staged);
+
+/// Middle rows, in registers. \pre The row length is at most `max_probe_length`.
+template <class Space>
+void select_by_probing(const Space& space, const SelectProblem& problem);
+
+/// Middle rows, streamed by one team each.
+template <class Space>
+void select_by_team(const Space& space, const SelectProblem& problem, const TeamPlan& plan);
+
+/// Long rows, each split over many teams. Needs `workspace_bytes(problem, plan)`.
+template <class Space>
+void select_by_filter(const Space& space, const SelectProblem& problem, const FilterPlan& plan,
+                      std::byte* workspace);
+
+/// Needs `plan.workspace_bytes`.
+template <class Space>
+void share_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
+                    std::byte* workspace, const IndexErrorSink& errors);
+
+}  // namespace kograd::impl

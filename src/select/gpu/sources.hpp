@@ -1,0 +1,172 @@
+/// \file
+/// What a team streams. A source has a `length`, a `batch_size`, and `load(batch, keys)`, which
+/// pads with `missing_key`; sources of ties also give the position of a step.
+#pragma once
+
+#include "select/gpu/load.hpp"
+#include "select/gpu/search.hpp"
+#include "select/gpu/tuning.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl {
+
+/// How the threads of a team share `across` rows: neighbouring threads take neighbouring rows.
+struct Layout {
+  int across;      ///< A power of two.
+  int slot;        ///< This thread's row.
+  int log2_along;  ///< Of the threads that share a row.
+  int place;       ///< This thread among them.
+
+  template <class Team>
+  KOGRAD_FUNCTION static Layout of(const Team& team, const int log2_across) {
+    return {1 << log2_across, team.rank() & ((1 << log2_across) - 1),
+            ceil_log2(team.size()) - log2_across, team.rank() >> log2_across};
+  }
+
+  /// Calls `visit(batch)` for this thread's share of `length` steps, equally often in all threads.
+  template <int Size, class Visit>
+  KOGRAD_FUNCTION void for_each_batch(const int length, const Visit& visit) const {
+    const int gap = 1 << log2_along;
+    KOGRAD_NO_UNROLL
+    for (int start = 0; start < length; start += Size * gap) {
+      visit(Batch{start + place, gap,
+                  min((length - start - place + gap - 1) >> log2_along, int{Size})});
+    }
+  }
+
+  /// Calls `visit(batch, keys)` likewise.
+  template <class Source, class Visit>
+  KOGRAD_FUNCTION void stream(const Source& source, const Visit& visit) const {
+    for_each_batch<Source::batch_size>(source.length, [&](const Batch& batch) {
+      typename Source::Key keys[Source::batch_size];
+      source.load(batch, keys);
+      visit(batch, keys);
+    });
+  }
+};
+
+/// Steps `begin` to `begin + length - 1` of a row, or of its survivors in the workspace.
+template <class Reader, class KeyType>
+struct RowSource {
+  using Key = KeyType;
+  static constexpr int batch_size = gpu_tuning::batch_bytes / sizeof(Key);
+
+  const Reader& reader;
+  std::int64_t row;
+  std::int64_t begin;
+  int length;
+  const void* survivors = nullptr;
+
+  KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
+    reader.load(row, {begin + batch.first, batch.gap, batch.count}, keys, survivors);
+  }
+
+  KOGRAD_FUNCTION std::int64_t position(const std::int64_t step) const {
+    return reader.walk(begin + step)[element_position];
+  }
+};
+
+template <class Key>
+using SelectSource = RowSource<RowReader<Key>, Key>;
+
+/// Keys in scratch, with the steps of `walk` that they came from if positions are wanted.
+template <class KeyType>
+struct ScratchSource {
+  using Key = KeyType;
+  static constexpr int batch_size = 4;
+
+  const Key* stored;
+  int length;
+  const std::uint32_t* steps = nullptr;
+  const ElementWalk* walk = nullptr;
+
+  KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
+    KOGRAD_UNROLL
+    for (int i = 0; i < batch_size; ++i) {
+      keys[i] = i < batch.count ? stored[static_cast<int>(batch.step(i))] : missing_key<Key>();
+    }
+  }
+
+  KOGRAD_FUNCTION std::int64_t position(const std::int64_t step) const {
+    return (*walk)(steps[step])[element_position];
+  }
+};
+
+/// The keys that tie with one: itself, or all NaNs for the `missing_key` of a floating type.
+template <class Key>
+class TieTest {
+ public:
+  KOGRAD_FUNCTION TieTest(const KeyCodec<Key>& codec, const Key key) : first_(key) {
+    if (codec.is_nan(key)) {
+      first_ = codec.greatest + 1;
+      width_ = distance<Key>(first_, codec.least - 1);
+    }
+  }
+
+  /// Bit i tells whether key i, of the first `count`, ties.
+  template <int Size>
+  KOGRAD_FUNCTION std::uint32_t operator()(const Key (&keys)[Size], const int count) const {
+    std::uint32_t ties = 0;
+    KOGRAD_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      count_if(distance(first_, keys[i]) <= width_, ties, 1U << i);
+    }
+    return ties & ((1U << count) - 1);
+  }
+
+ private:
+  Key first_;
+  Unsigned<Key> width_ = 0;
+};
+
+/// Finding positions is a selection too, with positions as keys. This source gives the positions of
+/// the ties of `lower`, less `origin`, and those of `upper`, if it differs, plus `span`. In that
+/// order they stand as in a stable sort, in whatever order `source` is read.
+template <class Source>
+struct TieSource {
+  using Key = typename Source::Key;
+  static constexpr int batch_size = Source::batch_size;
+
+  Source source;
+  int length;
+  TieTest<Key> lower;
+  Key upper;
+  bool has_upper;
+  std::int64_t origin;
+  int span;
+
+  /// `found` is done, and its ties are among the `span` positions from `origin`.
+  KOGRAD_FUNCTION TieSource(const Source& elements, const KeyCodec<Key>& codec,
+                            const Pair<Key> found, const std::int64_t first, const int positions)
+      : source(elements),
+        length(elements.length),
+        lower(codec, found.lower),
+        upper(found.upper),
+        has_upper(found.upper != found.lower),
+        origin(first),
+        span(positions) {}
+
+  KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
+    source.load(batch, keys);
+    const std::uint32_t lower_ties = lower(keys, batch.count);
+    std::uint32_t upper_ties = 0;
+    KOGRAD_UNROLL
+    for (int i = 0; i < batch_size; ++i) {
+      count_if(keys[i] == upper, upper_ties, 1U << i);
+      keys[i] = missing_key<Key>();
+    }
+    std::uint32_t ties = lower_ties | (has_upper ? upper_ties & ((1U << batch.count) - 1) : 0);
+    for (int found = 0; ties != 0; ties &= ties - 1, ++found) {
+      const int i = lowest_bit(ties);
+      const auto key = static_cast<Key>(source.position(batch.step(i)) - origin +
+                                        (((lower_ties >> i) & 1U) != 0 ? 0 : span));
+      KOGRAD_UNROLL
+      for (int slot = 0; slot < batch_size; ++slot) {
+        keys[slot] = slot == found ? key : keys[slot];
+      }
+    }
+  }
+};
+
+}  // namespace kograd::impl

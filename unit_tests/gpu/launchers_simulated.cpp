@@ -1,0 +1,33 @@
+#include "gpu/simulator.hpp"
+#include "primitives/team.hpp"
+
+namespace kograd::impl {
+
+template <>
+struct Teams<test::SimulatedGpu> {
+  using Warp = test::SimulatedWarp;
+
+  /// Two warps show what eight would, in a quarter of the time.
+  static Device device(test::SimulatedGpu /*space*/) { return {Warp::width, 64, 1024}; }
+
+  template <class Kernel>
+  static void launch(test::SimulatedGpu /*space*/, const char* /*label*/, const TeamLaunch& shape,
+                     const Kernel& kernel) {
+    test::simulate(shape.teams, shape.team_size, shape.scratch_bytes,
+                   [&](const test::SimulatedTeam& team) { kernel(team); });
+  }
+};
+
+}  // namespace kograd::impl
+
+#include "gpu/all_regimes.hpp"
+#include "gpu/launchers_for.hpp"
+
+namespace kograd::test {
+
+const Launchers& launchers() {
+  static const LaunchersFor<SimulatedGpu> instance;
+  return instance;
+}
+
+}  // namespace kograd::test

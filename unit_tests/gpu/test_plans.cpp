@@ -1,0 +1,61 @@
+/// \file
+/// The GPU plans stay within the limits on memory, at sizes that no test could run.
+#include "select/gpu/plan.hpp"
+#include "select/gpu/tuning.hpp"
+#include "support/catch.hpp"
+#include "support/check.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace kograd::test {
+namespace {
+
+constexpr impl::Device h100{32, 1024, std::int64_t{132} * 2048};
+
+/// Plans never touch the data, so each tensor just gets a range of addresses.
+impl::Tensor unallocated(const int number, const DType type, const Extents& shape) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* const address = reinterpret_cast<const void*>(std::uintptr_t{1} << (44 + number));
+  return impl::make_tensor(address, type, static_cast<int>(shape.size()), shape.data());
+}
+
+void check_workspace(const DType type, const std::int64_t rows, const std::int64_t length,
+                     const bool interleaved) {
+  Settings settings;
+  settings.axes = Extents{interleaved ? 0 : 1};
+  const Extents shape = interleaved ? Extents{length, rows} : Extents{rows, length};
+  const impl::Tensor x = unallocated(0, type, shape);
+  const impl::Tensor out = unallocated(1, type, {rows});
+  const impl::Tensor index = unallocated(2, DType::i64, {rows, 2});
+  const auto problem = impl::make_problem(forward_arguments(settings, x, out, index));
+  const auto gradient =
+      impl::make_problem(gradient_arguments(settings, x, index, out, unallocated(3, type, shape)));
+
+  std::size_t bytes =
+      impl::plan_gradient(gradient, h100, impl::gpu_tuning::grad_tile).workspace_bytes;
+  if (impl::choose_regime(problem, h100) == impl::GpuRegime::filter) {
+    bytes = std::max(bytes, impl::workspace_bytes(problem, impl::plan_filter(problem, h100)));
+  }
+  CAPTURE(type, rows, length, interleaved);
+  const std::size_t input = rows * length * impl::size_of(type);
+  CHECK(bytes <= (length <= 512 ? 0 : std::max<std::size_t>(input / 10, 1000000)));
+}
+
+TEST_CASE("a GPU's workspace is at most a tenth of the input, or 1 MB", "[gpu][quick]") {
+  for (const DType type : compiled_types()) {
+    for (int log2_length = 1; log2_length <= 34; ++log2_length) {
+      for (const std::int64_t rows : {1, 5, 33, 4096}) {
+        const std::int64_t length = std::int64_t{1} << log2_length;
+        if (rows * length < std::int64_t{1} << 38) {
+          check_workspace(type, rows, length, false);
+          check_workspace(type, rows, length, true);
+          check_workspace(type, rows, length + length / 2 + 1, true);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kograd::test
