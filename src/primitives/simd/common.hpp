@@ -1,0 +1,39 @@
+/// \file
+/// What is the same for every SIMD target.
+#pragma once
+
+#include <cstdint>
+
+namespace kograd::impl {
+
+inline constexpr int cache_line_bytes = 64;
+
+/// The lanes of the widest vector. Buffers are padded by this, whichever target runs.
+template <class Key>
+inline constexpr int max_lanes = 64 / sizeof(Key);
+
+/// Asks for the cache line `bytes` after `base`, which need not belong to any object.
+inline void prefetch(const void* base, const std::int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the object
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes));
+}
+
+/// For each mask of `Lanes` bits, the order of a vector's eight 32-bit words that moves the lanes
+/// of the mask to the front.
+template <int Lanes>
+struct CompressOrders {
+  std::uint8_t of[1 << Lanes][8] = {};
+
+  constexpr CompressOrders() {
+    for (int mask = 0; mask < 1 << Lanes; ++mask) {
+      int kept = 0;
+      for (int word = 0; word < 8; ++word) {
+        if (((mask >> (word * Lanes / 8)) & 1) != 0) {
+          of[mask][kept++] = static_cast<std::uint8_t>(word);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace kograd::impl

@@ -1,0 +1,42 @@
+/// \file
+/// Compiles the header that KOGRAD_SIMD_KERNELS names for one instruction set, with `Simd<Key>`
+/// in the namespace KOGRAD_SIMD_TARGET. With Highway, the file HWY_TARGET_INCLUDE is compiled once
+/// for each target, so neither this header nor those of the kernels have a guard.
+///
+/// Kernels include nothing but kernels: an inline function first seen here would be compiled for
+/// AVX2, and the linker might hand that copy to every caller.
+
+#include "primitives/element.hpp"
+#include "primitives/scalar.hpp"
+#include "primitives/simd/common.hpp"
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#ifdef KOGRAD_ENABLE_HIGHWAY
+
+// Other processors get the portable vectors, which are as wide as their own.
+#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_AVX3 | HWY_EMU128 | HWY_SCALAR))
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#define KOGRAD_SIMD_TARGET HWY_NAMESPACE
+#define KOGRAD_SIMD_TARGET_NAME hwy::TargetName(HWY_TARGET)
+HWY_BEFORE_NAMESPACE();
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+#include "primitives/simd/highway_vector.hpp"
+#else
+#include "primitives/simd/portable_vector.hpp"
+#endif
+#include KOGRAD_SIMD_KERNELS
+HWY_AFTER_NAMESPACE();
+
+#else
+
+#define KOGRAD_SIMD_TARGET portable
+#define KOGRAD_SIMD_TARGET_NAME "portable"
+#include "primitives/simd/portable_vector.hpp"
+#include KOGRAD_SIMD_KERNELS
+
+#endif

@@ -1,0 +1,69 @@
+#include "select/host/grid.hpp"
+
+namespace kograd::impl::cpu {
+
+/// Calls `visit(slice, tile, place)` for slices of the patch. `tile` is a packed buffer for the
+/// slice in the order of memory, and `place` is where it starts in a buffer of the other order.
+template <class Key>
+template <class Visit>
+void TileMover<Key>::for_each_slice(const Patch& patch, const std::int64_t pitch,
+                                    const Visit& visit) const {
+  constexpr std::int64_t size = slice_bytes / sizeof(Key);
+  alignas(cache_line_bytes) Key keys[size + max_lanes<Key>];
+  const Range inner = interleaves_ ? patch.rows : patch.steps;
+  const Range outer = interleaves_ ? patch.steps : patch.rows;
+  const std::int64_t length = min(inner.count, size / max_lanes<Key>);
+  for_each_part(outer, size / max_lanes<Key> / length * max_lanes<Key>, [&](const Range lines) {
+    for_each_part(inner, length, [&](const Range line) {
+      visit(interleaves_ ? Patch{line, lines} : Patch{lines, line},
+            Tile<Key>{keys, lines.count, line.count, line.count},
+            (line.first - inner.first) * pitch + lines.first - outer.first);
+    });
+  });
+}
+
+template <class Key>
+Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool across, Key* keys,
+                               const std::int64_t pitch) const {
+  const auto load_lines = [&](const Patch& part, const bool lines_across, Key* to,
+                              const std::int64_t to_pitch) {
+    grid.for_each_block(part, lines_across, to_pitch, [&](const Block& block, const auto place) {
+      kernels.load(codec, x, block, to + place, to_pitch);
+    });
+  };
+  if (across == interleaves_ || (!across && patch.rows.count == 1)) {
+    load_lines(patch, across, keys, pitch);
+  } else {
+    for_each_slice(patch, pitch, [&](const Patch& slice, const Tile<Key>& tile, const auto place) {
+      load_lines(slice, interleaves_, tile.keys, tile.pitch);
+      kernels.transpose(tile, keys + place, pitch);
+    });
+  }
+  return across ? Tile<Key>{keys, patch.steps.count, patch.rows.count, pitch}
+                : Tile<Key>{keys, patch.rows.count, patch.steps.count, pitch};
+}
+
+template <class Key>
+void TileMover<Key>::store(const GradientStore& x_grad, const Patch& patch, const bool across,
+                           const Tile<Key>& words) const {
+  const auto store_in_order = [&](const Patch& part, const Tile<Key>& from) {
+    grid.for_each_block(part, interleaves_, from.pitch, [&](const Block& block, const auto place) {
+      kernels.store(x_grad, block, from.keys + place, from.pitch);
+    });
+  };
+  if (across == interleaves_) {
+    store_in_order(patch, words);
+    return;
+  }
+  for_each_slice(patch, words.pitch,
+                 [&](const Patch& slice, const Tile<Key>& tile, const auto place) {
+                   kernels.transpose({words.keys + place, tile.length, tile.lines, words.pitch},
+                                     tile.keys, tile.pitch);
+                   store_in_order(slice, tile);
+                 });
+}
+
+template class TileMover<std::int32_t>;
+template class TileMover<std::int64_t>;
+
+}  // namespace kograd::impl::cpu

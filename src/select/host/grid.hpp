@@ -1,0 +1,128 @@
+/// \file
+/// A tensor as rows and steps along them, and the moving of its tiles to and from buffers.
+#pragma once
+
+#include "core/walk.hpp"
+#include "select/host/kernels.hpp"
+#include "select/host/team.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::cpu {
+
+/// The walk of one operand, whose axes may merge further than those of all together.
+template <int Operands>
+Walk<1> walk_of(const Walk<Operands>& walk, const int operand) {
+  WalkBuilder<1> builder;
+  for (int axis = 0; axis < walk.rank; ++axis) {
+    builder.add(walk.axes[axis].extent.value(), {walk.axes[axis].stride[operand]});
+  }
+  Walk<1> single = builder.in_order();
+  single.origin[0] = walk.origin[operand];
+  return single;
+}
+
+/// Calls `visit(part, offsets of its first step)` for the parts of `range` in each run.
+template <int Operands, class Visit>
+void for_each_run(const Walk<Operands>& walk, const Range range, const Visit& visit) {
+  std::int64_t rest_of_run = walk.run_length() - walk.place_in_run(range.first);
+  for (std::int64_t first = range.first; first < range.end();) {
+    const Range part{first, min(rest_of_run, range.end() - first)};
+    visit(part, walk(first));
+    first = part.end();
+    rest_of_run = walk.run_length();
+  }
+}
+
+/// Calls `visit(step, offsets)` for each step of `range`, with no division within a run.
+template <int Operands, class Visit>
+void for_each_step(const Walk<Operands>& walk, const Range range, const Visit& visit) {
+  const Offsets<Operands> stride = walk.axes[0].stride;
+  for_each_run(walk, range, [&](const Range part, Offsets<Operands> offsets) {
+    for (std::int64_t step = part.first; step < part.end(); ++step) {
+      visit(step, offsets);
+      for (int operand = 0; operand < Operands; ++operand) {
+        offsets[operand] += stride[operand];
+      }
+    }
+  });
+}
+
+/// Some steps of some rows.
+struct Patch {
+  Range rows;
+  Range steps;
+};
+
+/// A pitch for lines of `length` keys: whole cache lines, and an odd number of them, so that the
+/// lines fall into different sets.
+template <class Key>
+constexpr std::int64_t pitch_for(const std::int64_t length) {
+  return (ceil_div(length, max_lanes<Key>) | 1) * max_lanes<Key>;
+}
+
+struct Grid {
+  Walk<1> rows;
+  Walk<1> steps;
+
+  /// Whether a line of memory runs across the rows.
+  bool interleaves() const { return rows_interleave(rows, steps) || steps.size == 1; }
+
+  /// Whether a row read alone would use only a part of each cache line, and its neighbour more.
+  bool rows_share_lines(const int element_size) const {
+    const std::int64_t across = std::abs(rows.run_stride(0)) * element_size;
+    return interleaves() || (rows.size > 1 && across != 0 && across < cache_line_bytes);
+  }
+
+  /// Calls `visit(block, place)` for blocks that cover the patch. `place` is where the block starts
+  /// in a buffer whose lines are `pitch` apart, and run across the rows if `across`.
+  template <class Visit>
+  void for_each_block(const Patch& patch, const bool across, const std::int64_t pitch,
+                      const Visit& visit) const {
+    const Walk<1>& inner = across ? rows : steps;
+    const Walk<1>& outer = across ? steps : rows;
+    const Range inner_range = across ? patch.rows : patch.steps;
+    const Range outer_range = across ? patch.steps : patch.rows;
+    for_each_run(outer, outer_range, [&](const Range lines, const Offsets<1> lines_start) {
+      for_each_run(inner, inner_range, [&](const Range line, const Offsets<1> line_start) {
+        Block block{lines_start[0] + line_start[0],
+                    {line.count, inner.run_stride(0)},
+                    {lines.count, outer.run_stride(0)}};
+        if (line.count == pitch && block.lines.stride == pitch * block.line.stride) {
+          block.line.count *= lines.count;
+          block.lines.count = 1;
+        }
+        visit(block, (lines.first - outer_range.first) * pitch + line.first - inner_range.first);
+      });
+    });
+  }
+};
+
+/// Moves patches between a tensor and a buffer whose lines run along the rows or across them.
+/// Memory is always followed in its own order; if the buffer's is the other, slices are transposed.
+template <class Key>
+class TileMover {
+ public:
+  TileMover(const DType type, const Grid& grid)
+      : codec(type), kernels(kernels_for<Key>()), grid(grid), interleaves_(grid.interleaves()) {}
+
+  /// \pre `pitch` leaves room for whole vectors.
+  Tile<Key> load(const void* x, const Patch& patch, bool across, Key* keys,
+                 std::int64_t pitch) const;
+
+  /// \pre The buffer of `words` has a multiple of `max_lanes` lines.
+  void store(const GradientStore& x_grad, const Patch& patch, bool across,
+             const Tile<Key>& words) const;
+
+  const KeyCodec<Key> codec;
+  const Kernels<Key>& kernels;
+  const Grid grid;
+
+ private:
+  template <class Visit>
+  void for_each_slice(const Patch& patch, std::int64_t pitch, const Visit& visit) const;
+
+  bool interleaves_;
+};
+
+}  // namespace kograd::impl::cpu

@@ -1,0 +1,29 @@
+/// \file
+/// Compiles the kernels for each instruction set, and chooses among them.
+#include "select/host/kernels.hpp"
+
+#include "select/network.hpp"
+
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "select/host/kernels.cpp"
+#define KOGRAD_SIMD_KERNELS "select/host/simd/kernel_set.hpp"
+#include "primitives/simd/target.hpp"
+
+#if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
+namespace kograd::impl::cpu {
+
+#ifdef KOGRAD_ENABLE_HIGHWAY
+HWY_EXPORT(kernel_set);
+
+const KernelSet& best_kernels() { return *HWY_DYNAMIC_DISPATCH(kernel_set)(); }
+#else
+const KernelSet& best_kernels() { return *portable::kernel_set(); }
+#endif
+
+}  // namespace kograd::impl::cpu
+#endif

@@ -1,0 +1,60 @@
+/// \file
+/// Passes over one long row that need no workspace: the fallback, and the search for positions.
+#pragma once
+
+#include "select/host/regimes.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::cpu {
+
+/// The ties of a key in each segment of a row.
+using SegmentTies = std::int64_t[max_segments];
+
+template <class Key>
+class RowScanner {
+ public:
+  /// `reader` follows `by_address`, and segments are `segment_length` of its steps.
+  RowScanner(const Selection<Key>& selection, const TileMover<Key>& reader, const Team& team,
+             const std::int64_t row, const std::int64_t segment_length)
+      : selection_(selection),
+        reader_(reader),
+        team_(team),
+        row_(row),
+        segment_length_(segment_length) {}
+
+  /// Selects by histograms of the leading bits, whatever the data: for each rank, 3 reads of the
+  /// row with narrow keys and 6 with wide ones.
+  Selected<Key> select(Pair<std::int64_t> ranks) const;
+
+  void count_ties(Key key, SegmentTies& ties) const;
+
+  /// The position of the tie of `key` that follows `skip` others in the order of positions.
+  std::int64_t find_tie(Key key, std::int64_t skip, const SegmentTies& ties) const;
+
+ private:
+  struct Bin;
+
+  template <class Visit>
+  void scan(const TileMover<Key>& reader, Range steps, const Visit& visit) const;
+
+  template <class Count>
+  Bin find_bin(const char* label, std::int64_t rank, const Count& count) const;
+
+  std::int64_t find_tie_in(const TileMover<Key>& reader, Range steps, Key key,
+                           std::int64_t skip) const;
+
+  const Selection<Key>& selection_;
+  const TileMover<Key>& reader_;
+  Team team_;
+  std::int64_t row_;
+  std::int64_t segment_length_;
+};
+
+/// Whether the steps of `by_address` are the positions.
+inline bool is_in_position_order(const SelectProblem& problem) {
+  const Walk<1> positions = walk_of(problem.by_address, element_position);
+  return positions.size == 1 || (positions.rank == 1 && positions.run_stride(0) == 1);
+}
+
+}  // namespace kograd::impl::cpu

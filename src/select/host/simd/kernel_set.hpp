@@ -1,0 +1,28 @@
+/// \file
+/// All kernels of one instruction set. The headers of this directory are compiled once for each:
+/// see primitives/simd/target.hpp. Their contracts are in select/host/kernels.hpp.
+
+#include "select/host/simd/move.hpp"
+#include "select/host/simd/scan.hpp"
+
+// These build on the two above.
+#include "select/host/simd/columns.hpp"
+#include "select/host/simd/search.hpp"
+#include "select/host/simd/ties.hpp"
+
+namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+
+template <class Key>
+constexpr Kernels<Key> kernels_of() {
+  return {load_block<Key>,    store_block<Key>, transpose<Key>,    select_columns<Key>,
+          store_middles<Key>, count_up_to<Key>, select_ranks<Key>, find_tie<Key>,
+          filter<Key>,        count_ties<Key>,  spread_shares<Key>};
+}
+
+inline const KernelSet* kernel_set() {
+  static const KernelSet set{KOGRAD_SIMD_TARGET_NAME, kernels_of<std::int32_t>(),
+                             kernels_of<std::int64_t>()};
+  return &set;
+}
+
+}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET

@@ -1,0 +1,197 @@
+/// \file
+/// Kernels that move elements between tensors and buffers.
+
+namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+
+using impl::KOGRAD_SIMD_TARGET::Simd;
+
+/// KeyCodec for vectors.
+template <class Key>
+class VectorCodec {
+  using S = Simd<Key>;
+  using Vector = typename S::Vector;
+
+ public:
+  explicit VectorCodec(const KeyCodec<Key>& codec)
+      : magnitude_bits_(S::all(magnitude_bits(codec))),
+        negated_below_(S::all(is_floating(codec.type) ? 0 : least_key<Key>())),
+        greatest_(S::all(codec.greatest)) {}
+
+  /// NaNs get `missing_key`. For float and double this also turns the key of a value back.
+  Vector encode(const Vector words) const {
+    const Vector magnitude = words & magnitude_bits_;
+    const Vector flip = S::ones_where(S::less(words, negated_below_));
+    return S::choose(S::less(greatest_, magnitude), S::all(missing_key<Key>()),
+                     (magnitude ^ flip) - flip);
+  }
+
+ private:
+  /// The offset of a codec is 2^bits for unsigned types, 0 for signed ones, and else -2^(bits - 1).
+  static Key magnitude_bits(const KeyCodec<Key>& codec) {
+    return static_cast<Key>(is_floating(codec.type) ? ~codec.offset : codec.offset - 1);
+  }
+
+  Vector magnitude_bits_;
+  Vector negated_below_;
+  Vector greatest_;
+};
+
+/// Encodes `count` adjacent words, and asks for the memory `ahead` bytes after them.
+/// `from` may be `keys`. \pre count >= lanes
+template <class Word, class Key>
+inline void encode_line(const VectorCodec<Key>& codec, const Word* from, const std::int64_t count,
+                        const std::int64_t ahead, Key* keys) {
+  using S = Simd<Key>;
+  const std::int64_t last = count - S::lanes;
+  const auto tail = codec.encode(S::template load_words<Word>(from + last));
+  prefetch(from + count - 1, ahead);
+#pragma GCC unroll 2
+  for (std::int64_t i = 0; i < last; i += S::lanes) {
+    prefetch(from + i, ahead);
+    S::store(codec.encode(S::template load_words<Word>(from + i)), keys + i);
+  }
+  S::store(tail, keys + last);
+}
+
+template <int Size, class Key>
+void load_sized(const KeyCodec<Key>& codec, const void* x, const Block block, Key* const keys,
+                const std::int64_t pitch) {
+  using S = Simd<Key>;
+  using Word = decltype(Bits<Size>::value);
+  const VectorCodec<Key> vectors(codec);
+  const Bits<Size>* const origin = static_cast<const Bits<Size>*>(x) + block.origin;
+  const auto [count, stride] = block.line;
+  // No hardware prefetcher follows short lines that lie far apart.
+  const std::int64_t ahead =
+      block.lines.count == 1 || count * Size > prefetch_bytes
+          ? prefetch_bytes
+          : ceil_div(prefetch_bytes, max<int>(count * Size, cache_line_bytes)) *
+                block.lines.stride * Size;
+  for (std::int64_t line = 0; line < block.lines.count; ++line) {
+    const Bits<Size>* const from = origin + line * block.lines.stride;
+    Key* const to = keys + line * pitch;
+    if (count < S::lanes) {
+      prefetch(from, ahead);
+      for (std::int64_t i = 0; i < count; ++i) {
+        const Key key = codec.encode(from[i * stride].value);
+        to[i] = codec.is_nan(key) ? missing_key<Key>() : key;
+      }
+    } else if (stride == 1) {
+      encode_line(vectors, reinterpret_cast<const Word*>(from), count, ahead, to);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to extend
+        to[i] = from[i * stride].value;
+      }
+      encode_line(vectors, to, count, 0, to);
+    }
+  }
+}
+
+template <class Key>
+void load_block(const KeyCodec<Key>& codec, const void* x, const Block& block, Key* keys,
+                const std::int64_t pitch) {
+  with_bits<Key>(codec.size,
+                 [&](auto bits) { load_sized<sizeof(bits)>(codec, x, block, keys, pitch); });
+}
+
+template <int Size, class Key>
+void overwrite_line(void* data, const std::int64_t first, const Stretch line, const Key* words) {
+  using Word = decltype(Bits<Size>::value);
+  Bits<Size>* const to = static_cast<Bits<Size>*>(data) + first;
+  if (Size == sizeof(Key) && line.stride == 1) {
+    std::memcpy(to, words, line.count * Size);
+    return;
+  }
+  for (std::int64_t i = 0; i < line.count; ++i) {
+    to[i * line.stride].value = static_cast<Word>(words[i]);
+  }
+}
+
+/// Most words are 0, and their elements are not touched.
+template <class Key>
+void add_line(const GradientStore& x_grad, const std::int64_t first, const Stretch line,
+              const Key* words) {
+  using S = Simd<Key>;
+  const bool fills_lanes = x_grad.size == sizeof(Key) && line.stride == 1;
+  for (std::int64_t i = 0; i < line.count; i += S::lanes) {
+    const auto shares = S::load(words + i);
+    const auto is_zero = S::equal(shares, S::all(0));
+    const std::int64_t lanes = min<std::int64_t>(S::lanes, line.count - i);
+    std::uint32_t takers = ~S::bits(is_zero) & ((1U << lanes) - 1);
+    if (takers != 0 && fills_lanes && lanes == S::lanes) {
+      Key* const to = static_cast<Key*>(x_grad.data) + first + i;
+      const auto old = S::load(to);
+      const auto sums = is_floating(x_grad.type) ? S::add_reals(old, shares) : old + shares;
+      S::store(S::choose(is_zero, old, sums), to);
+      continue;
+    }
+    for (; takers != 0; takers &= takers - 1) {
+      const std::int64_t taker = i + lowest_bit(takers);
+      x_grad(first + taker * line.stride, words[taker]);
+    }
+  }
+}
+
+template <class Key>
+void store_block(const GradientStore& x_grad, const Block& block, const Key* words,
+                 const std::int64_t pitch) {
+  for (std::int64_t line = 0; line < block.lines.count; ++line) {
+    const std::int64_t first = block.origin + line * block.lines.stride;
+    if (x_grad.add) {
+      add_line(x_grad, first, block.line, words + line * pitch);
+    } else {
+      with_bits<Key>(x_grad.size, [&](auto bits) {
+        overwrite_line<sizeof(bits)>(x_grad.data, first, block.line, words + line * pitch);
+      });
+    }
+  }
+}
+
+/// The last vector of a line of the result goes first: what it spills into the next line is
+/// overwritten later, so the result may be packed.
+template <class Key>
+void transpose(const Tile<Key>& tile, Key* const to, const std::int64_t pitch) {
+  using S = Simd<Key>;
+  const Tile<Key> from = tile;
+  for (std::int64_t column = 0; column < from.length; column += S::columns) {
+    const std::int64_t columns = from.length - column;
+    for (std::int64_t line = (from.lines - 1) / S::lanes * S::lanes; line >= 0; line -= S::lanes) {
+      typename S::Vector vectors[S::columns];
+      S::load_columns(from.line(line) + column, from.pitch, vectors);
+      for (int i = 0; i < S::columns; ++i) {
+        if (i < columns) {
+          S::store(vectors[i], to + (column + i) * pitch + line);
+        }
+      }
+    }
+  }
+}
+
+template <class Key>
+std::int64_t store_middles(const KeyCodec<Key>& codec, const Pair<const Key*> keys,
+                           const std::int64_t count, void* out) {
+  using S = Simd<Key>;
+  const VectorCodec<Key> vectors(codec);
+  const auto missing = S::all(missing_key<Key>());
+  const auto largest_finite = S::all(codec.greatest - 1);
+  const auto quiet_nan = S::all(codec.quiet_nan);
+  std::int64_t done = 0;
+  for (; done + S::lanes <= count; done += S::lanes) {
+    const auto lower = S::load(keys.lower + done);
+    const auto upper = S::load(keys.upper + done);
+    const auto word = vectors.encode(lower);
+    const auto is_single = S::equal(lower, upper);
+    const auto mean = S::halve_reals(S::add_reals(word, vectors.encode(upper)));
+    const auto magnitude = S::choose(is_single, S::all(0), mean & missing);
+    if (S::bits(S::less(largest_finite, magnitude)) != 0) {
+      break;
+    }
+    const auto single = S::choose(S::equal(lower, missing), quiet_nan, word);
+    const auto unsigned_zero = S::choose(S::equal(magnitude, S::all(0)), magnitude, mean);
+    S::store(S::choose(is_single, single, unsigned_zero), static_cast<Key*>(out) + done);
+  }
+  return done;
+}
+
+}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET

@@ -1,0 +1,204 @@
+/// \file
+/// Selection among keys in a buffer: counting passes narrow a bracket, and move nothing.
+
+namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+
+/// A few keys, ranked by comparing all pairs, which takes no branch.
+template <class Key, int Size>
+class RankedKeys {
+  using S = Simd<Key>;
+  using Vector = typename S::Vector;
+  static constexpr int vectors = Size / S::lanes;
+
+ public:
+  explicit RankedKeys(const Key* keys) {
+    for (int v = 0; v < vectors; ++v) {
+      keys_[v] = S::load(keys + v * S::lanes);
+      below_[v] = S::all(0);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < Size; ++i) {
+      const Vector key = S::all(keys[i]);
+#pragma GCC unroll 16
+      for (int v = 0; v < vectors; ++v) {
+        below_[v] = S::count(below_[v], S::less(key, keys_[v]));
+      }
+    }
+  }
+
+  Key at(const std::int64_t rank) const { return greatest_up_to(rank, keys_); }
+
+  /// How many keys are less than the one at `rank`.
+  Key below(const std::int64_t rank) const { return greatest_up_to(rank, below_); }
+
+ private:
+  Key greatest_up_to(const std::int64_t rank, const Vector* of) const {
+    const Vector limit = S::all(static_cast<Key>(rank));
+    const Vector least = S::all(least_key<Key>());
+    Vector found = least;
+    for (int v = 0; v < vectors; ++v) {
+      found = S::max(found, S::choose(S::less(limit, below_[v]), least, of[v]));
+    }
+    return S::greatest(found);
+  }
+
+  Vector keys_[vectors];
+  Vector below_[vectors];
+};
+
+/// The lower rank always lies in the closed bracket, whose keys are the *candidates*. The upper
+/// one does too, until `upper_is_known_`.
+template <class Key>
+class Searcher {
+  using S = Simd<Key>;
+
+ public:
+  Searcher(const KeyCodec<Key>& codec, const Search<Key>& search)
+      : codec_(codec),
+        search_(search),
+        keys_(search.keys, search.count),
+        bracket_{codec.least, codec.greatest},
+        up_to_(search.values) {}
+
+  Selected<Key> run() {
+    for (int barren = 0; !is_narrow();) {
+      const std::int64_t before = candidates();
+      if (3 * before <= keys_.size() && before <= search_.scratch_size) {
+        compact();
+      }
+      const Pair<Key> pivots = barren < search_.barren_rounds ? sampled(barren > 0) : thirds();
+      probe(pivots);
+      // Equal pivots are a sign of ties, where the counts do not follow the values.
+      if (pivots.lower != pivots.upper) {
+        interpolate_while_it_pays();
+      }
+      barren += 4 * candidates() > 3 * before ? 1 : 0;
+    }
+    return finish();
+  }
+
+ private:
+  std::int64_t candidates() const { return up_to_ - below_; }
+
+  bool is_narrow() const {
+    return candidates() <= search_finish_size || bracket_.lower == bracket_.upper;
+  }
+
+  /// Keeps the part below, between or above the pivots. \pre They lie in the bracket, in order.
+  void probe(const Pair<Key> pivots) {
+    const Pair<std::int64_t> counts = keys_.probe(pivots);
+    const std::int64_t below = dropped_ + counts.lower;
+    const std::int64_t up_to = dropped_ + counts.upper;
+    if (search_.ranks.lower < below) {
+      bracket_.upper = pivots.lower - 1;
+      up_to_ = below;
+    } else if (search_.ranks.lower < up_to) {
+      bracket_ = pivots;
+      below_ = below;
+      up_to_ = up_to;
+    } else {
+      bracket_.lower = pivots.upper + 1;
+      below_ = up_to;
+    }
+    if (search_.ranks.upper == up_to_ && !upper_is_known_) {
+      upper_ = keys_.least_above(bracket_.upper);
+      upper_is_known_ = true;
+    }
+  }
+
+  void compact() {
+    keys_.compact(bracket_, search_.scratch);
+    keys_ = PaddedKeys<Key>(search_.scratch, candidates());
+    dropped_ = below_;
+  }
+
+  /// Pivots to either side of the rank in a sample of the candidates; or, if they repeat or
+  /// `single` is set, twice the key at the rank, which is sure to remove some.
+  Pair<Key> sampled(const bool single) const {
+    Key sample[search_sample_size];
+    int size = 0;
+#pragma GCC unroll 16
+    for (int i = 0; i < search_sample_size; ++i) {
+      // Uneven steps, so that no period in the data aliases.
+      const std::int64_t place = 256 * i + (i * i * 89 + i * 47 + 128) % 256;
+      const Key key = keys_.data()[place * keys_.size() / (256 * search_sample_size)];
+      const bool is_candidate =
+          distance(bracket_.lower, key) <= distance(bracket_.lower, bracket_.upper);
+      sample[i] = is_candidate ? key : missing_key<Key>();
+      size += is_candidate ? 1 : 0;
+    }
+    if (size == 0) {
+      return thirds();
+    }
+    const RankedKeys<Key, search_sample_size> ranked(sample);
+    const int rank = min(static_cast<int>(fraction(0) * static_cast<float>(size)), size - 1);
+    const int reach = (size + 3) / 5;
+    const Key key = ranked.at(rank);
+    const Pair<Key> pivots{ranked.at(max(rank - reach, 0)), ranked.at(min(rank + reach, size - 1))};
+    const bool repeats =
+        (pivots.lower == key && rank > 0) || (pivots.upper == key && rank < size - 1);
+    return single || repeats ? Pair<Key>{key, key} : pivots;
+  }
+
+  Pair<Key> thirds() const {
+    const Unsigned<Key> third = distance(bracket_.lower, bracket_.upper) / 3;
+    return {step_up(bracket_.lower, third), step_up(bracket_.lower, 2 * third)};
+  }
+
+  /// How far through the candidates lies the place `offset` after the lower rank.
+  float fraction(const float offset) const {
+    const float place = static_cast<float>(search_.ranks.lower - below_) + 0.5F + offset;
+    return clamp(place / static_cast<float>(candidates()), 0.0F, 1.0F);
+  }
+
+  void interpolate_while_it_pays() {
+    while (!is_narrow() && bracket_.lower > codec_.least && bracket_.upper < codec_.greatest) {
+      // The error of the estimate: chance, and the curvature of the distribution.
+      const std::int64_t before = candidates();
+      const auto size = static_cast<float>(before);
+      const float reach = max(0.5F * std::sqrt(size) + size / 128, 0.35F * search_finish_size);
+      const Key low = codec_.interpolate(bracket_.lower, bracket_.upper, fraction(-reach));
+      const Key high = codec_.interpolate(bracket_.lower, bracket_.upper, fraction(reach));
+      probe({low, max(low, high)});
+      if (4 * candidates() > 3 * before) {
+        return;
+      }
+    }
+  }
+
+  Selected<Key> finish() const {
+    if (bracket_.lower == bracket_.upper) {
+      return {{bracket_.lower, upper_is_known_ ? upper_ : bracket_.lower}, below_};
+    }
+    Key last[2 * search_finish_size + S::lanes];
+    if (candidates() == keys_.size()) {
+      std::memcpy(last, keys_.data(), candidates() * sizeof(Key));
+    } else {
+      keys_.compact(bracket_, last);
+    }
+    for (int i = 0; i < search_finish_size; i += S::lanes) {
+      S::store(S::all(missing_key<Key>()), last + candidates() + i);
+    }
+    const RankedKeys<Key, search_finish_size> ranked(last);
+    const std::int64_t rank = search_.ranks.lower - below_;
+    return {{ranked.at(rank), upper_is_known_ ? upper_ : ranked.at(search_.ranks.upper - below_)},
+            below_ + ranked.below(rank)};
+  }
+
+  const KeyCodec<Key>& codec_;
+  const Search<Key>& search_;
+  PaddedKeys<Key> keys_;
+  Pair<Key> bracket_;
+  std::int64_t below_ = 0;    ///< Keys of the search under the bracket.
+  std::int64_t up_to_;        ///< Those and the candidates.
+  std::int64_t dropped_ = 0;  ///< Keys under the bracket that are no longer in `keys_`.
+  bool upper_is_known_ = false;
+  Key upper_ = 0;
+};
+
+template <class Key>
+Selected<Key> select_ranks(const KeyCodec<Key>& codec, const Search<Key>& search) {
+  return Searcher<Key>(codec, search).run();
+}
+
+}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET

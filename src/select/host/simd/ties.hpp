@@ -1,0 +1,53 @@
+/// \file
+/// Kernels of the gradient that is shared among ties.
+
+namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+
+template <class Key>
+void count_ties(const Tile<Key>& keys, const bool rows_are_columns, const Key* tie_keys,
+                Key* ties) {
+  using S = Simd<Key>;
+  const Tile<Key> tile = keys;
+  if (rows_are_columns) {
+    for (std::int64_t column = 0; column < tile.length; column += S::lanes) {
+      const auto key = S::load(tie_keys + column);
+      auto counts = S::load(ties + column);
+      for (std::int64_t line = 0; line < tile.lines; ++line) {
+        counts = S::count(counts, S::equal(S::load(tile.line(line) + column), key));
+      }
+      S::store(counts, ties + column);
+    }
+    return;
+  }
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    const Key key = tie_keys[line];
+    auto counts = S::all(0);
+    std::int64_t i = 0;
+    for (; i < tile.length - S::lanes; i += S::lanes) {
+      counts = S::count(counts, S::equal(S::load(tile.line(line) + i), S::all(key)));
+    }
+    ties[line] += S::sum(counts) + popcount(tie_bits(tile.line(line) + i, tile.length - i, key));
+  }
+}
+
+/// \pre The pitch leaves room for whole vectors.
+template <class Key>
+void spread_shares(const Tile<Key>& keys, const bool rows_are_columns, const Key* tie_keys,
+                   const Key* shares) {
+  using S = Simd<Key>;
+  const Tile<Key> tile = keys;
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    auto key = S::all(rows_are_columns ? 0 : tie_keys[line]);
+    auto share = S::all(rows_are_columns ? 0 : shares[line]);
+    for (std::int64_t i = 0; i < tile.length; i += S::lanes) {
+      if (rows_are_columns) {
+        key = S::load(tie_keys + i);
+        share = S::load(shares + i);
+      }
+      Key* const place = tile.line(line) + i;
+      S::store(share & S::ones_where(S::equal(S::load(place), key)), place);
+    }
+  }
+}
+
+}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET

@@ -1,0 +1,78 @@
+/// \file
+/// The tuning of the regimes for CPUs. Measurements are of float32 on a Zen 3 core with AVX2.
+#pragma once
+
+#include <cstdint>
+
+namespace kograd::impl::cpu {
+
+/// The sizes of the sorting networks. A short row takes two of the least that holds half of it.
+/// Steps of a quarter bound the padding; the next size would double the time to compile them.
+inline constexpr int network_sizes[] = {1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64};
+inline constexpr int max_short_length = 128;
+
+/// The most rows in a tile on the stack. Of interleaved rows, it reads 2 KiB at a stretch.
+inline constexpr int max_tile_rows = 512;
+
+/// The keys of a tile on the stack take at most this, and those of a slice that is transposed.
+inline constexpr int tile_bytes = 64 << 10;
+inline constexpr int slice_bytes = 16 << 10;
+
+/// The tile of interleaved middle rows should stay in a core's second-level cache.
+inline constexpr int middle_tile_bytes = 256 << 10;
+
+/// How far loads ask ahead: about the latency of memory times the bandwidth of a core.
+inline constexpr int prefetch_bytes = 2048;
+
+/// A search takes its pivots from so many keys, and ranks all pairs of so many candidates.
+inline constexpr int search_sample_size = 16;
+inline constexpr int search_finish_size = 32;
+
+/// Long rows are cut into at most so many segments, which threads share. Only one is read again
+/// for a position, and only those with ties for a gradient.
+inline constexpr int max_segments = 256;
+
+/// A tile of interleaved long rows is this wide in keys: two cache lines, which load as a pair.
+inline constexpr int long_tile_bytes = 128;
+
+/// The steps of a long row that are read, then filtered. The prefetches of a longer stretch no
+/// longer overlap the filtering.
+inline constexpr int filter_steps = 256;
+
+/// A round of the fallback finds so many bits of a key; its counts fit the first-level cache.
+inline constexpr int histogram_bits = 11;
+
+/// The choices that tests force.
+struct Tuning {
+  /// Rows up to this length go through a network. \pre At most max_short_length.
+  std::int64_t short_length = max_short_length;
+
+  /// Longer rows are sampled and filtered: their keys would leave the second-level cache.
+  std::int64_t middle_length = 32 << 10;
+
+  /// So are rows from this length, if the tiles of the middle regime exceed the workspace or are
+  /// too few for the threads.
+  std::int64_t crowded_length = 4 << 10;
+
+  /// A thread is started for so many elements, about 10 microseconds of work.
+  std::int64_t elements_per_thread = 16 << 10;
+
+  /// The least steps in a segment of a long row.
+  std::int64_t segment_length = 1024;
+
+  /// The bracket of a long row reaches this many standard deviations to either side of the rank in
+  /// the sample. At 4 it misses once in 16,000 rows.
+  double bracket_deviations = 4;
+
+  /// Scales the room for a long row's survivors.
+  double survivor_room = 1;
+
+  /// After so many rounds that remove under a quarter of the candidates, a search divides the
+  /// range of keys instead of sampling, which bounds its time.
+  int barren_rounds = 3;
+
+  /// The workspace may take a tenth of the input, or this.
+  std::int64_t least_workspace_bytes = 1'000'000;
+};
+
+}  // namespace kograd::impl::cpu
