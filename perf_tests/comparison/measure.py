@@ -24,7 +24,7 @@ from .results import Session, Space, Timing, Workload
 PEER_SECONDS = 0.15
 LEAST_REPETITIONS = 3
 MOST_REPETITIONS = 101
-# On a host, warming up changes nothing in a call this slow, so its first time stands.
+# A call this slow is timed only once after its warm-up.
 SLOW_SECONDS = 0.3
 
 
@@ -63,7 +63,7 @@ def run_kograd(benchmark: Path, space_names: list[str], pattern: str) -> Session
     return Session(report["context"]["kokkos"], list(spaces.values()))
 
 
-def time_peer(peer: Peer, x: NDArray[Any], workload: Workload, on_gpu: bool) -> float | None:
+def time_peer(peer: Peer, x: NDArray[Any], workload: Workload) -> float | None:
     """The median time in milliseconds, or None if the peer has no way to do the workload."""
     prepare = peer.backward if workload.is_gradient else peer.forward
     call = prepare(peer.upload(x), workload)
@@ -75,8 +75,8 @@ def time_peer(peer: Peer, x: NDArray[Any], workload: Workload, on_gpu: bool) -> 
         peer.wait(call())
         return time.perf_counter() - start
 
-    first = time_once()
-    times = [first if first > SLOW_SECONDS and not on_gpu else time_once()]
+    time_once()
+    times = [time_once()]
     least = LEAST_REPETITIONS if times[0] < SLOW_SECONDS else 1
     while len(times) < least or (sum(times) < PEER_SECONDS and len(times) < MOST_REPETITIONS):
         times.append(time_once())
@@ -120,7 +120,7 @@ def run_peers(session: Session, pattern: str) -> Iterator[None]:
                 times = {} if space.on_gpu or peer.is_threaded else unthreaded
                 try:
                     if key not in times:
-                        times[key] = time_peer(peer, x, workload, space.on_gpu)
+                        times[key] = time_peer(peer, x, workload)
                 except (MemoryError, RuntimeError, TypeError, ValueError) as error:
                     cause = str(error).partition("\n")[0]
                     space.peer_failures.append(f"{peer.name} failed on {name}: {cause}")
