@@ -1,4 +1,6 @@
 # One executable for each execution space, kograd_test_<space>, with the CTest label <space>.
+# Further labels: `large` (tensors of over 2^31 elements) and `compile` (calls that must not).
+# The Catch2 tag [quick] picks tests that are short enough for compute-sanitizer.
 include(Harness.cmake)
 
 foreach(space IN LISTS KOGRAD_TEST_SPACES)
@@ -6,8 +8,39 @@ foreach(space IN LISTS KOGRAD_TEST_SPACES)
   kograd_add_test_executable(kograd_test_${label} SPACE ${space})
 endforeach()
 
-kograd_add_test_sources(operators WITHOUT_KOKKOS SOURCES
-  median/test_examples.cpp median/test_row_lengths.cpp)
+kograd_add_test_sources(core WITHOUT_KOKKOS SOURCES
+  core/test_half.cpp core/test_overlap.cpp core/test_shapes.cpp core/test_walk.cpp)
+kograd_add_test_sources(median WITHOUT_KOKKOS SOURCES
+  median/test_examples.cpp median/test_properties.cpp median/test_row_lengths.cpp)
+
+if(KOGRAD_TYPES)
+  message(STATUS "kograd: KOGRAD_TYPES leaves out the tests that name their element types")
+else()
+  kograd_add_test_sources(median_of_given_types WITHOUT_KOKKOS SOURCES
+    median/test_errors.cpp median/test_finite_differences.cpp median/test_large.cpp
+    support/test_check.cpp)
+  find_package(Threads REQUIRED)
+  kograd_add_test_sources(interface LIBRARIES Threads::Threads SOURCES
+    interface/test_context.cpp interface/test_views.cpp)
+
+  foreach(space IN LISTS KOGRAD_TEST_SPACES)
+    string(TOLOWER ${space} label)
+    kograd_add_test_run(kograd_test_${label}_large kograd_test_${label} "[large]"
+                        THREADS ${KOGRAD_TEST_THREADS} LABELS large)
+    set_tests_properties(kograd_test_${label}_large PROPERTIES RUN_SERIAL ON)
+  endforeach()
+
+  list(GET KOGRAD_TEST_SPACES 0 space)
+  kograd_add_test_objects(kograd_test_mistakes ${space} interface/mistakes.cpp)
+  target_compile_definitions(kograd_test_mistakes PRIVATE KOGRAD_MAKE_MISTAKES)
+  set_target_properties(kograd_test_mistakes PROPERTIES
+    EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME kograd_test_mistakes COMMAND ${CMAKE_COMMAND}
+    -DBINARY_DIR=${CMAKE_BINARY_DIR} -DTARGET=kograd_test_mistakes
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/interface/mistakes.cpp
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/interface/expect_errors.cmake)
+  set_tests_properties(kograd_test_mistakes PROPERTIES LABELS compile)
+endif()
 
 foreach(regimes host gpu)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${regimes}/CMakeLists.txt)

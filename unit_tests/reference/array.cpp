@@ -22,6 +22,15 @@ Array make_array(const DType type, const Extents& shape, const std::vector<doubl
   return array;
 }
 
+std::vector<double> values_of(const Array& array) {
+  std::vector<double> values;
+  values.reserve(array.words.size());
+  for (const Word word : array.words) {
+    values.push_back(to_double(array.type, word));
+  }
+  return values;
+}
+
 Extents list_offsets(const Extents& shape, const Extents& strides) {
   Extents offsets(count_elements(shape));
   std::size_t block = 1;

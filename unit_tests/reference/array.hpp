@@ -30,6 +30,8 @@ Array filled_array(DType type, const Extents& shape, Word word = 0);
 /// The elements are `values`, rounded to the type.
 Array make_array(DType type, const Extents& shape, const std::vector<double>& values);
 
+std::vector<double> values_of(const Array& array);
+
 /// The sum of coordinate times stride for each element, in row-major order.
 Extents list_offsets(const Extents& shape, const Extents& strides);
 

@@ -29,6 +29,9 @@ class SpaceMemory final : public Memory {
   void copy_out(void* to, const void* from, const std::size_t bytes) const override {
     copy_bytes<Kokkos::HostSpace, TestMemorySpace>(to, from, bytes);
   }
+  void copy_within(void* to, const void* from, const std::size_t bytes) const override {
+    copy_bytes<TestMemorySpace, TestMemorySpace>(to, from, bytes);
+  }
 };
 
 }  // namespace

@@ -18,6 +18,9 @@ class HostMemory final : public Memory {
   void copy_out(void* to, const void* from, const std::size_t bytes) const override {
     copy_in(to, from, bytes);
   }
+  void copy_within(void* to, const void* from, const std::size_t bytes) const override {
+    copy_in(to, from, bytes);
+  }
 
  private:
   static constexpr std::align_val_t alignment{64};

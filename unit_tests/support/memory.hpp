@@ -19,6 +19,9 @@ class Memory {
   /// From the host into this memory, and back. Both wait for queued kernels and for the copy.
   virtual void copy_in(void* to, const void* from, std::size_t bytes) const = 0;
   virtual void copy_out(void* to, const void* from, std::size_t bytes) const = 0;
+
+  /// Between two ranges of this memory that do not overlap.
+  virtual void copy_within(void* to, const void* from, std::size_t bytes) const = 0;
 };
 
 /// The ordinary heap. Needs no Kokkos.

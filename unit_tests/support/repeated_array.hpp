@@ -1,0 +1,48 @@
+/// \file
+/// Arrays of billions of elements whose contents are known without holding them on the host.
+#pragma once
+
+#include "reference/array.hpp"
+#include "support/backend.hpp"
+
+#include <kograd/impl/tensor.hpp>
+
+#include <map>
+#include <string>
+
+namespace kograd::test {
+
+/// `tile`, whose extent on `axis` is 1, stretched to `repeats` there, but for a few elements.
+struct Repetition {
+  Array tile;
+  int axis = 0;
+  std::int64_t repeats = 1;
+  std::map<std::int64_t, Word> exceptions = {};  ///< By row-major offset.
+
+  /// The elements that are repeated together, from one index on the axes before `axis`.
+  std::int64_t period() const;
+  Word at(std::int64_t offset) const;
+};
+
+/// Packed and row-major in the backend's memory.
+class RepeatedArray {
+ public:
+  explicit RepeatedArray(const Repetition& contents);
+
+  const impl::Tensor& tensor() const { return tensor_; }
+
+  /// The first difference in words, or nothing. Looks at windows: at both ends, evenly between,
+  /// and around the exceptions and every multiple of 2^29 elements.
+  std::string difference_from(const Repetition& expected) const;
+
+ private:
+  std::byte* address(std::int64_t offset) const;
+  void store(std::int64_t offset, const Word* words, std::int64_t count) const;
+
+  int size_;
+  std::int64_t elements_;
+  Allocation allocation_;
+  impl::Tensor tensor_;
+};
+
+}  // namespace kograd::test
