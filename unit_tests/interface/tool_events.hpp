@@ -49,7 +49,7 @@ struct ToolEvents {
     tools::set_begin_fence_callback(
         [](const char* label, std::uint32_t /*device*/, std::uint64_t* /*id*/) {
           // Kokkos itself fences around each kernel for a tool's sake.
-          if (std::string(label).find("Tool Requested Fence") == std::string::npos) {
+          if (std::string(label).find("Profile Tool Fence") == std::string::npos) {
             seen.fences.emplace_back(label);
           }
         });
