@@ -4,6 +4,11 @@
 
 set(KOGRAD_KOKKOS_SOURCE_DIR "" CACHE PATH "A source tree of Kokkos, to build along with kograd")
 
+# nvcc has no GNU dialect, and Kokkos warns unless this is set.
+if(NOT DEFINED CMAKE_CXX_EXTENSIONS)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+
 # Sets `result` to the Kokkos_ENABLE_* and Kokkos_ARCH_* variables that the user has switched on.
 function(kograd_list_kokkos_requests result)
   get_cmake_property(names VARIABLES)
@@ -47,9 +52,6 @@ function(kograd_add_kokkos_source_tree tree)
     if(version VERSION_LESS 4 AND NOT CMAKE_CXX_STANDARD)
       set(CMAKE_CXX_STANDARD 17)
     endif()
-  endif()
-  if(NOT DEFINED CMAKE_CXX_EXTENSIONS)
-    set(CMAKE_CXX_EXTENSIONS OFF)
   endif()
   add_subdirectory("${tree}" kokkos)
 endfunction()
