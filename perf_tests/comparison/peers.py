@@ -8,6 +8,7 @@ timed: by autograd in PyTorch, and as array expressions in the others.
 import importlib
 import os
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,16 @@ Array = Any
 Call = Callable[[], object]
 
 
-def as_rows(xp: Any, x: Array, workload: Workload) -> Array:
+def as_rows(xp: ModuleType, x: Array, workload: Workload) -> Array:
     """`x` with its reduced axes merged into the last one. Copies only if it must."""
     kept = [n for axis, n in enumerate(workload.shape) if axis not in workload.axes]
     last = tuple(range(len(kept), x.ndim))
     return xp.moveaxis(x, tuple(workload.axes), last).reshape([*kept, workload.row_length])
 
 
-def median_of(library: Any, workload: Workload) -> Any:
-    return library.nanmedian if workload.nan_share > 0 else library.median
+def median_of(library: ModuleType, workload: Workload) -> Callable[..., Array]:
+    median: Callable[..., Array] = library.nanmedian if workload.nan_share > 0 else library.median
+    return median
 
 
 class Peer:
@@ -38,8 +40,8 @@ class Peer:
     is_threaded = False
 
     def __init__(self) -> None:
-        self.library: Any = importlib.import_module(self.module)
-        self.xp: Any = self.library
+        self.library = importlib.import_module(self.module)
+        self.xp = self.library
 
     @property
     def version(self) -> str:
