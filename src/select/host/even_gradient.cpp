@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <new>
 
 namespace kograd::impl::cpu {
 namespace {
@@ -32,8 +33,11 @@ struct Tiling {
     across = problem.row_count() >= lanes && (x_grad.grid.interleaves() || length < 2 * lanes);
     // Either way, the buffer holds a multiple of `lanes` lines, which a transposition reads.
     if (across) {
-      width = min<std::int64_t>(max_tile_rows - lanes, problem.row_count());
-      width = problem.row_count() <= max_tile_rows ? problem.row_count() : width;
+      // Short rows get a tile that stays in the first-level cache between the passes.
+      const std::int64_t in_cache = slice_bytes / sizeof(Key) / length / lanes * lanes;
+      width = x_grad.grid.interleaves() ? max_tile_rows
+                                        : clamp<std::int64_t>(in_cache, lanes, max_tile_rows);
+      width = min(width, problem.row_count());
       pitch = width % lanes == 0 && width == problem.row_count() ? width : pitch_for<Key>(width);
       patch_steps = buffer_size / pitch / lanes * lanes;
     } else {
@@ -60,38 +64,42 @@ class TileGradient {
   }
 
   void run(const Team& team) {
-    const GradProblem& problem = job_.problem;
-    const Range steps{0, problem.row_length()};
+    const Range steps{0, job_.problem.row_length()};
     const std::int64_t length =
         round_up(max(job_.tuning.segment_length / rows_.count, steps.parts(max_segments)),
                  tiling_.patch_steps);
     const std::int64_t segments = steps.parts(length);
     bool has_ties[max_segments];
 
-    for_each_row([&](const std::int64_t i, const GradRowOffsets& row) {
-      const Takers<Key> takers = checked_takers(problem, tiling_.x.codec, row, job_.errors);
-      tie_keys_[i] = takers.tie_key;
-      new (&takers_[i].value) Takers<Key>(takers);
-    });
+    for_each_grad_row(
+        job_.problem, rows_,
+        [&](const std::int64_t i, const GradRowOffsets& row, const GradProblem& problem) {
+          new (&takers_[i].value)
+              Takers<Key>(checked_takers(problem, tiling_.x.codec, row, job_.errors));
+          tie_keys_[i] = takers_[i].value.tie_key;
+        });
     team.for_each("kograd::median_grad::count_ties", segments,
                   [&](const std::int64_t segment, int /*worker*/) {
                     has_ties[segment] = count_ties(steps.part(segment, length));
                   });
-    for_each_row([&](const std::int64_t i, const GradRowOffsets& row) {
-      const Takers<Key>& takers = takers_[i].value;
-      extra_shares_[i] = takers.share(problem, row, takers.has_ties ? ties_[i] : 0);
-      shares_[i] = takers.has_ties ? extra_shares_[i] : 0;
-    });
-    team.for_each(
-        "kograd::median_grad::store", segments, [&](const std::int64_t segment, int /*worker*/) {
-          if (has_ties[segment]) {
-            store_shares(steps.part(segment, length));
-          } else if (!problem.x_grad.add) {
-            store_zeros(problem.x_grad, tiling_.x_grad.grid, {rows_, steps.part(segment, length)});
-          }
+    for_each_grad_row(
+        job_.problem, rows_,
+        [&](const std::int64_t i, const GradRowOffsets& row, const GradProblem& problem) {
+          const Takers<Key>& takers = takers_[i].value;
+          extra_shares_[i] = takers.share(problem, row, takers.has_ties ? ties_[i] : 0);
+          shares_[i] = takers.has_ties ? extra_shares_[i] : no_share<Key>(problem.x_grad);
         });
+    team.for_each("kograd::median_grad::store", segments,
+                  [&](const std::int64_t segment, int /*worker*/) {
+                    if (has_ties[segment]) {
+                      store_shares(steps.part(segment, length));
+                    } else if (!job_.problem.x_grad.add) {
+                      store_zeros(job_.problem.x_grad, tiling_.x_grad.grid,
+                                  {rows_, steps.part(segment, length)});
+                    }
+                  });
     for (std::int64_t i = 0; i < rows_.count; ++i) {
-      takers_[i].value.store_extras(problem, extra_shares_[i]);
+      takers_[i].value.store_extras(job_.problem, extra_shares_[i]);
     }
   }
 
@@ -101,14 +109,6 @@ class TileGradient {
     LazyTakers() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
     Takers<Key> value;
   };
-
-  template <class Visit>
-  void for_each_row(const Visit& visit) const {
-    for_each_step(job_.problem.rows, rows_,
-                  [&](const std::int64_t step, const GradRowOffsets& row) {
-                    visit(step - rows_.first, row);
-                  });
-  }
 
   /// Calls `visit(patch, its keys)` for the patches of `steps`.
   template <class Visit>
@@ -141,7 +141,8 @@ class TileGradient {
 
   void store_shares(const Range steps) const {
     for_each_patch(steps, [&](const Patch& patch, const Tile<Key>& tile) {
-      tiling_.x.kernels.spread_shares(tile, tiling_.across, tie_keys_, shares_);
+      tiling_.x.kernels.spread_shares(tile, tiling_.across, tie_keys_, shares_,
+                                      no_share<Key>(job_.problem.x_grad));
       tiling_.x_grad.store(job_.problem.x_grad, patch, tiling_.across, tile);
     });
   }
@@ -153,7 +154,7 @@ class TileGradient {
   LazyTakers takers_[max_tile_rows];
   std::int64_t ties_[max_tile_rows];
   Key tie_keys_[max_tile_rows];
-  Key shares_[max_tile_rows];  ///< Of the ties: 0 in a row that has none.
+  Key shares_[max_tile_rows];  ///< Of the ties, in a row that has some.
   Key extra_shares_[max_tile_rows];
 };
 

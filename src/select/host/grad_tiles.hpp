@@ -34,6 +34,17 @@ void for_each_grad_tile(const Differentiation& job, const char* label, std::int6
   });
 }
 
+/// Calls `visit(number in the tile, offsets, problem)` for each row. Inlined, and with a copy of
+/// the problem that no store can alias, a row takes half the time.
+template <class Visit>
+__attribute__((flatten)) void for_each_grad_row(const GradProblem& shared, const Range rows,
+                                                const Visit& visit) {
+  const GradProblem problem = shared;
+  for_each_step(shared.rows, rows, [&](const std::int64_t step, const GradRowOffsets& row) {
+    visit(step - rows.first, row, problem);
+  });
+}
+
 template <class Key>
 Takers<Key> checked_takers(const GradProblem& problem, const KeyCodec<Key>& codec,
                            const GradRowOffsets& row, const PairErrors& errors) {

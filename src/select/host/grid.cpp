@@ -23,6 +23,28 @@ void TileMover<Key>::for_each_slice(const Patch& patch, const std::int64_t pitch
 }
 
 template <class Key>
+void TileMover<Key>::gather(const void* x, const Patch& patch, const bool across,
+                            const Tile<Key>& tile) const {
+  using Table = std::int64_t[gather_extent];
+  const auto list = [&](const bool of_rows, const Range part, Table& offsets) {
+    const std::int64_t first = (of_rows ? patch.rows : patch.steps).first + part.first;
+    for_each_step(
+        of_rows ? grid.rows : grid.steps, {first, part.count},
+        [&](const std::int64_t step, const Offsets<1> at) { offsets[step - first] = at[0]; });
+  };
+  for_each_part({0, tile.length}, gather_extent, [&](const Range line) {
+    Table offsets;
+    list(across, line, offsets);
+    for_each_part({0, tile.lines}, gather_extent, [&](const Range lines) {
+      Table starts;
+      list(!across, lines, starts);
+      kernels.gather(codec, x, starts, offsets,
+                     {tile.line(lines.first) + line.first, lines.count, line.count, tile.pitch});
+    });
+  });
+}
+
+template <class Key>
 Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool across, Key* keys,
                                const std::int64_t pitch) const {
   const auto load_lines = [&](const Patch& part, const bool lines_across, Key* to,
@@ -31,7 +53,11 @@ Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool acr
       kernels.load(codec, x, block, to + place, to_pitch);
     });
   };
-  if (across == interleaves_ || (!across && patch.rows.count == 1)) {
+  const Tile<Key> whole = across ? Tile<Key>{keys, patch.steps.count, patch.rows.count, pitch}
+                                 : Tile<Key>{keys, patch.rows.count, patch.steps.count, pitch};
+  if (is_fragmented_) {
+    gather(x, patch, across, whole);
+  } else if (across == interleaves_ || (!across && patch.rows.count == 1)) {
     load_lines(patch, across, keys, pitch);
   } else {
     for_each_slice(patch, pitch, [&](const Patch& slice, const Tile<Key>& tile, const auto place) {
@@ -39,8 +65,7 @@ Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool acr
       kernels.transpose(tile, keys + place, pitch);
     });
   }
-  return across ? Tile<Key>{keys, patch.steps.count, patch.rows.count, pitch}
-                : Tile<Key>{keys, patch.rows.count, patch.steps.count, pitch};
+  return whole;
 }
 
 template <class Key>

@@ -10,18 +10,6 @@
 
 namespace kograd::impl::cpu {
 
-/// The walk of one operand, whose axes may merge further than those of all together.
-template <int Operands>
-Walk<1> walk_of(const Walk<Operands>& walk, const int operand) {
-  WalkBuilder<1> builder;
-  for (int axis = 0; axis < walk.rank; ++axis) {
-    builder.add(walk.axes[axis].extent.value(), {walk.axes[axis].stride[operand]});
-  }
-  Walk<1> single = builder.in_order();
-  single.origin[0] = walk.origin[operand];
-  return single;
-}
-
 /// Calls `visit(part, offsets of its first step)` for the parts of `range` in each run.
 template <int Operands, class Visit>
 void for_each_run(const Walk<Operands>& walk, const Range range, const Visit& visit) {
@@ -68,10 +56,16 @@ struct Grid {
   /// Whether a line of memory runs across the rows.
   bool interleaves() const { return rows_interleave(rows, steps) || steps.size == 1; }
 
-  /// Whether a row read alone would use only a part of each cache line, and its neighbour more.
+  /// Whether rows are better read together, as one alone would use only scraps of memory.
   bool rows_share_lines(const int element_size) const {
     const std::int64_t across = std::abs(rows.run_stride(0)) * element_size;
-    return interleaves() || (rows.size > 1 && across != 0 && across < cache_line_bytes);
+    return interleaves() || (rows.size > 1 && across != 0 && across < near_row_bytes);
+  }
+
+  /// Whether the lines of memory are many and so short that a block costs more than its elements.
+  bool is_fragmented() const {
+    const Walk<1>& inner = interleaves() ? rows : steps;
+    return inner.rank > 1 && inner.run_length() < least_run_length;
   }
 
   /// Calls `visit(block, place)` for blocks that cover the patch. `place` is where the block starts
@@ -104,7 +98,11 @@ template <class Key>
 class TileMover {
  public:
   TileMover(const DType type, const Grid& grid)
-      : codec(type), kernels(kernels_for<Key>()), grid(grid), interleaves_(grid.interleaves()) {}
+      : codec(type),
+        kernels(kernels_for<Key>()),
+        grid(grid),
+        interleaves_(grid.interleaves()),
+        is_fragmented_(grid.is_fragmented()) {}
 
   /// \pre `pitch` leaves room for whole vectors.
   Tile<Key> load(const void* x, const Patch& patch, bool across, Key* keys,
@@ -122,7 +120,10 @@ class TileMover {
   template <class Visit>
   void for_each_slice(const Patch& patch, std::int64_t pitch, const Visit& visit) const;
 
+  void gather(const void* x, const Patch& patch, bool across, const Tile<Key>& tile) const;
+
   bool interleaves_;
+  bool is_fragmented_;
 };
 
 }  // namespace kograd::impl::cpu

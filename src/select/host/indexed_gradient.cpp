@@ -14,19 +14,19 @@ void store_indexed_gradient(const Differentiation& job) {
       max<std::int64_t>(tile_bytes / codec.size / steps.count,
                         grid.rows_share_lines(codec.size) ? 4 * max_tile_rows : 1);
   const auto store_tile = [&](const Range rows, const Team& team) {
-    // A copy, which the stores cannot alias.
-    const GradProblem problem = job.problem;
-    if (!problem.x_grad.add) {
+    if (!job.problem.x_grad.add) {
       const std::int64_t length = steps.parts(team.size());
       team.for_each("kograd::median_grad::zeros", steps.parts(length),
                     [&](const std::int64_t number, int /*worker*/) {
                       store_zeros(job.problem.x_grad, grid, {rows, steps.part(number, length)});
                     });
     }
-    for_each_step(problem.rows, rows, [&](std::int64_t /*step*/, const GradRowOffsets& row) {
-      const Takers<Key> takers = checked_takers(problem, codec, row, job.errors);
-      takers.store_extras(problem, takers.share(problem, row, 0));
-    });
+    for_each_grad_row(
+        job.problem, rows,
+        [&job, codec](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
+          const Takers<Key> takers = checked_takers(problem, codec, row, job.errors);
+          takers.store_extras(problem, takers.share(problem, row, 0));
+        });
   };
   for_each_grad_tile(job, "kograd::median_grad::indexed", width, store_tile);
 }

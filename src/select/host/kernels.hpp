@@ -85,11 +85,24 @@ struct Tally {
   }
 };
 
+/// The word for an element that takes no gradient. Added, -0 changes nothing, whereas +0 changes
+/// -0.
+template <class Key>
+Key no_share(const GradientStore& x_grad) {
+  return x_grad.add && is_floating(x_grad.type)
+             ? least_key<Key>() >> 8 * (sizeof(Key) - x_grad.size)
+             : 0;
+}
+
 template <class Key>
 struct Kernels {
   /// Writes the keys of the block, as KeyCodec::load gives them, and nothing around them.
   void (*load)(const KeyCodec<Key>& codec, const void* x, const Block& block, Key* keys,
                std::int64_t pitch);
+
+  /// Fills the tile with the keys of the elements `line_starts[line] + offsets[i]`.
+  void (*gather)(const KeyCodec<Key>& codec, const void* x, const std::int64_t* line_starts,
+                 const std::int64_t* offsets, const Tile<Key>& tile);
 
   /// Stores or adds the words of the block.
   void (*store)(const GradientStore& x_grad, const Block& block, const Key* words,
@@ -122,9 +135,9 @@ struct Kernels {
   /// Adds the ties of each row to `ties`. The rows are the tile's columns, or else its lines.
   void (*count_ties)(const Tile<Key>& tile, bool rows_are_columns, const Key* tie_keys, Key* ties);
 
-  /// Replaces the ties of each row by its share, and other keys by 0.
+  /// Replaces the ties of each row by its share, and other keys by `other`.
   void (*spread_shares)(const Tile<Key>& tile, bool rows_are_columns, const Key* tie_keys,
-                        const Key* shares);
+                        const Key* shares, Key other);
 };
 
 struct KernelSet {

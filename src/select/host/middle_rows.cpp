@@ -51,7 +51,7 @@ bool select_middle_rows(const Selection<Key>& selection) {
 
   // The least tile that uses whole cache lines, and the one that reads fastest.
   std::int64_t least_width = 1;
-  std::int64_t width = 1;
+  std::int64_t width = max<std::int64_t>(middle_batch_bytes / key_size / length, 1);
   if (reader.grid.rows_share_lines(reader.codec.size)) {
     least_width = min<std::int64_t>(max_lanes<Key>, problem.row_count());
     const std::int64_t in_cache = middle_tile_bytes / key_size / pitch / max_lanes<Key>;

@@ -18,8 +18,19 @@ inline constexpr int max_tile_rows = 512;
 inline constexpr int tile_bytes = 64 << 10;
 inline constexpr int slice_bytes = 16 << 10;
 
+/// Other middle rows are read so many bytes at a time, whose prefetches overlap their searches.
+inline constexpr int middle_batch_bytes = 2 << 10;
+
 /// The tile of interleaved middle rows should stay in a core's second-level cache.
 inline constexpr int middle_tile_bytes = 256 << 10;
+
+/// Rows that start closer than this are read together. Alone, runs of 64 bytes take 2.5 times as
+/// long.
+inline constexpr int near_row_bytes = 256;
+
+/// Shorter runs are read through tables of offsets, for so many rows and steps at a time.
+inline constexpr int least_run_length = 8;
+inline constexpr int gather_extent = 256;
 
 /// How far loads ask ahead: about the latency of memory times the bandwidth of a core.
 inline constexpr int prefetch_bytes = 2048;

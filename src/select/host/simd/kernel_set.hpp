@@ -14,9 +14,9 @@ namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
 
 template <class Key>
 constexpr Kernels<Key> kernels_of() {
-  return {load_block<Key>,    store_block<Key>, transpose<Key>,    select_columns<Key>,
-          store_middles<Key>, count_up_to<Key>, select_ranks<Key>, find_tie<Key>,
-          filter<Key>,        count_ties<Key>,  spread_shares<Key>};
+  return {load_block<Key>,     gather<Key>,        store_block<Key>, transpose<Key>,
+          select_columns<Key>, store_middles<Key>, count_up_to<Key>, select_ranks<Key>,
+          find_tie<Key>,       filter<Key>,        count_ties<Key>,  spread_shares<Key>};
 }
 
 inline const KernelSet* kernel_set() {

@@ -17,12 +17,16 @@ class VectorCodec {
         negated_below_(S::all(is_floating(codec.type) ? 0 : least_key<Key>())),
         greatest_(S::all(codec.greatest)) {}
 
-  /// NaNs get `missing_key`. For float and double this also turns the key of a value back.
+  /// NaNs get `missing_key`.
   Vector encode(const Vector words) const {
-    const Vector magnitude = words & magnitude_bits_;
-    const Vector flip = S::ones_where(S::less(words, negated_below_));
-    return S::choose(S::less(greatest_, magnitude), S::all(missing_key<Key>()),
-                     (magnitude ^ flip) - flip);
+    return S::choose(S::less(greatest_, words & magnitude_bits_), S::all(missing_key<Key>()),
+                     reflect(words));
+  }
+
+  /// From words to keys; and back, for floats and doubles.
+  Vector reflect(const Vector bits) const {
+    const Vector flip = S::ones_where(S::less(bits, negated_below_));
+    return ((bits & magnitude_bits_) ^ flip) - flip;
   }
 
  private:
@@ -53,38 +57,52 @@ inline void encode_line(const VectorCodec<Key>& codec, const Word* from, const s
   S::store(tail, keys + last);
 }
 
+/// Turns words into keys, after all are stored: a vector load would wait for recent narrow stores.
+template <class Key>
+void encode_in_place(const KeyCodec<Key>& codec, const Tile<Key> tile) {
+  const VectorCodec<Key> vectors(codec);
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    Key* const words = tile.line(line);
+    if (tile.length >= Simd<Key>::lanes) {
+      encode_line(vectors, words, tile.length, 0, words);
+      continue;
+    }
+    for (std::int64_t i = 0; i < tile.length; ++i) {
+      const Key key = codec.encode(words[i]);
+      words[i] = codec.is_nan(key) ? missing_key<Key>() : key;
+    }
+  }
+}
+
 template <int Size, class Key>
 void load_sized(const KeyCodec<Key>& codec, const void* x, const Block block, Key* const keys,
                 const std::int64_t pitch) {
-  using S = Simd<Key>;
   using Word = decltype(Bits<Size>::value);
   const VectorCodec<Key> vectors(codec);
   const Bits<Size>* const origin = static_cast<const Bits<Size>*>(x) + block.origin;
   const auto [count, stride] = block.line;
+  const bool is_vector = stride == 1 && count >= Simd<Key>::lanes;
+  std::int64_t ahead = prefetch_bytes;
   // No hardware prefetcher follows short lines that lie far apart.
-  const std::int64_t ahead =
-      block.lines.count == 1 || count * Size > prefetch_bytes
-          ? prefetch_bytes
-          : ceil_div(prefetch_bytes, max<int>(count * Size, cache_line_bytes)) *
-                block.lines.stride * Size;
+  if (block.lines.count > 1 && count * Size <= prefetch_bytes) {
+    ahead = ceil_div(prefetch_bytes, max<int>(count * Size, cache_line_bytes)) *
+            block.lines.stride * Size;
+  }
   for (std::int64_t line = 0; line < block.lines.count; ++line) {
     const Bits<Size>* const from = origin + line * block.lines.stride;
     Key* const to = keys + line * pitch;
-    if (count < S::lanes) {
-      prefetch(from, ahead);
-      for (std::int64_t i = 0; i < count; ++i) {
-        const Key key = codec.encode(from[i * stride].value);
-        to[i] = codec.is_nan(key) ? missing_key<Key>() : key;
-      }
-    } else if (stride == 1) {
+    if (is_vector) {
       encode_line(vectors, reinterpret_cast<const Word*>(from), count, ahead, to);
-    } else {
-      for (std::int64_t i = 0; i < count; ++i) {
-        // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to extend
-        to[i] = from[i * stride].value;
-      }
-      encode_line(vectors, to, count, 0, to);
+      continue;
     }
+    prefetch(from, ahead);
+    for (std::int64_t i = 0; i < count; ++i) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to extend
+      to[i] = from[i * stride].value;
+    }
+  }
+  if (!is_vector) {
+    encode_in_place<Key>(codec, {keys, block.lines.count, count, pitch});
   }
 }
 
@@ -93,6 +111,23 @@ void load_block(const KeyCodec<Key>& codec, const void* x, const Block& block, K
                 const std::int64_t pitch) {
   with_bits<Key>(codec.size,
                  [&](auto bits) { load_sized<sizeof(bits)>(codec, x, block, keys, pitch); });
+}
+
+template <class Key>
+void gather(const KeyCodec<Key>& codec, const void* x, const std::int64_t* line_starts,
+            const std::int64_t* offsets, const Tile<Key>& tile) {
+  with_bits<Key>(codec.size, [=](auto bits) {
+    for (std::int64_t line = 0; line < tile.lines; ++line) {
+      const auto* const from = static_cast<const decltype(bits)*>(x) + line_starts[line];
+      Key* const to = tile.line(line);
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < tile.length; ++i) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to extend
+        to[i] = from[offsets[i]].value;
+      }
+    }
+  });
+  encode_in_place(codec, tile);
 }
 
 template <int Size, class Key>
@@ -108,22 +143,27 @@ void overwrite_line(void* data, const std::int64_t first, const Stretch line, co
   }
 }
 
-/// Most words are 0, and their elements are not touched.
+/// Most words are `no_share`, and their elements are not touched.
 template <class Key>
-void add_line(const GradientStore& x_grad, const std::int64_t first, const Stretch line,
+void add_line(const GradientStore x_grad, const std::int64_t first, const Stretch line,
               const Key* words) {
   using S = Simd<Key>;
+  const auto none = S::all(no_share<Key>(x_grad));
   const bool fills_lanes = x_grad.size == sizeof(Key) && line.stride == 1;
   for (std::int64_t i = 0; i < line.count; i += S::lanes) {
     const auto shares = S::load(words + i);
-    const auto is_zero = S::equal(shares, S::all(0));
-    const std::int64_t lanes = min<std::int64_t>(S::lanes, line.count - i);
-    std::uint32_t takers = ~S::bits(is_zero) & ((1U << lanes) - 1);
-    if (takers != 0 && fills_lanes && lanes == S::lanes) {
+    const auto takes_none = S::equal(shares, none);
+    std::uint32_t takers = S::bits(takes_none) ^ ((1U << S::lanes) - 1);
+    if (takers == 0) {
+      continue;
+    }
+    if (line.count - i < S::lanes) {
+      takers &= (1U << (line.count - i)) - 1;
+    } else if (fills_lanes) {
       Key* const to = static_cast<Key*>(x_grad.data) + first + i;
       const auto old = S::load(to);
       const auto sums = is_floating(x_grad.type) ? S::add_reals(old, shares) : old + shares;
-      S::store(S::choose(is_zero, old, sums), to);
+      S::store(S::choose(takes_none, old, sums), to);
       continue;
     }
     for (; takers != 0; takers &= takers - 1) {
@@ -180,9 +220,9 @@ std::int64_t store_middles(const KeyCodec<Key>& codec, const Pair<const Key*> ke
   for (; done + S::lanes <= count; done += S::lanes) {
     const auto lower = S::load(keys.lower + done);
     const auto upper = S::load(keys.upper + done);
-    const auto word = vectors.encode(lower);
+    const auto word = vectors.reflect(lower);
     const auto is_single = S::equal(lower, upper);
-    const auto mean = S::halve_reals(S::add_reals(word, vectors.encode(upper)));
+    const auto mean = S::halve_reals(S::add_reals(word, vectors.reflect(upper)));
     const auto magnitude = S::choose(is_single, S::all(0), mean & missing);
     if (S::bits(S::less(largest_finite, magnitude)) != 0) {
       break;

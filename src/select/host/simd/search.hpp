@@ -12,6 +12,7 @@ class RankedKeys {
 
  public:
   explicit RankedKeys(const Key* keys) {
+#pragma GCC unroll 16
     for (int v = 0; v < vectors; ++v) {
       keys_[v] = S::load(keys + v * S::lanes);
       below_[v] = S::all(0);
@@ -36,6 +37,7 @@ class RankedKeys {
     const Vector limit = S::all(static_cast<Key>(rank));
     const Vector least = S::all(least_key<Key>());
     Vector found = least;
+#pragma GCC unroll 16
     for (int v = 0; v < vectors; ++v) {
       found = S::max(found, S::choose(S::less(limit, below_[v]), least, of[v]));
     }

@@ -33,7 +33,7 @@ void count_ties(const Tile<Key>& keys, const bool rows_are_columns, const Key* t
 /// \pre The pitch leaves room for whole vectors.
 template <class Key>
 void spread_shares(const Tile<Key>& keys, const bool rows_are_columns, const Key* tie_keys,
-                   const Key* shares) {
+                   const Key* shares, const Key other) {
   using S = Simd<Key>;
   const Tile<Key> tile = keys;
   for (std::int64_t line = 0; line < tile.lines; ++line) {
@@ -45,7 +45,7 @@ void spread_shares(const Tile<Key>& keys, const bool rows_are_columns, const Key
         share = S::load(shares + i);
       }
       Key* const place = tile.line(line) + i;
-      S::store(share & S::ones_where(S::equal(S::load(place), key)), place);
+      S::store(S::choose(S::equal(S::load(place), key), share, S::all(other)), place);
     }
   }
 }
