@@ -211,6 +211,20 @@ TEST_CASE("the two zeros are one value, and a zero median is positive", "[median
   }
 }
 
+TEST_CASE("negative subnormal medians survive, in enough rows to fill vectors", "[median][quick]") {
+  constexpr std::int64_t rows = 64;
+  for (const DType type : floating_types) {
+    const Word sign = sign_bit(type);
+    Array x{type, {rows, 2}, {}};
+    for (std::int64_t row = 0; row < rows; ++row) {
+      x.words.insert(x.words.end(), {sign | 1U, sign | 3U});
+    }
+    const Example pairs = Example(x).along({1});
+    pairs.gives_bits(std::vector<Word>(rows, sign | 2U));
+    pairs.lower_middle().gives_bits(std::vector<Word>(rows, sign | 3U));
+  }
+}
+
 TEST_CASE("the mean of the middles is exact, then rounded once", "[median][quick]") {
   for (const DType type : floating_types) {
     const Word most = highest(type);

@@ -204,7 +204,9 @@ void check_many_rows(const DType type, const bool strided, const std::int64_t ro
     return tensor;
   };
   const StoredArray out_grad(tile.out);
-  settings.ties = strided ? Ties::evenly : Ties::indexed;
+  // Sharing evenly in 2^31 rows would take a host minutes.
+  const bool evenly = strided && (backend_is_gpu() || rows < two_to_31);
+  settings.ties = evenly ? Ties::evenly : Ties::indexed;
   const Repetition gradient{reference_median_grad(data.tile, tile.index, tile.out, settings),
                             data.axis, repeats};
   const RepeatedArray x_grad(poisoned_like(gradient));

@@ -1,9 +1,24 @@
 #include "support/repeated_array.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 
 namespace kograd::test {
+namespace {
+
+/// Page faults on small pages would take a third of the time of the large tests.
+void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  if (!backend_is_gpu() && std::align(huge_page, huge_page, data, bytes) != nullptr) {
+    madvise(data, bytes, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace
 
 std::int64_t Repetition::period() const {
   return count_elements(Extents(tile.shape.begin() + axis, tile.shape.end()));
@@ -21,6 +36,7 @@ RepeatedArray::RepeatedArray(const Repetition& contents)
     : size_(size_of(contents.tile.type)),
       elements_(count_elements(contents.tile.shape) * contents.repeats),
       allocation_(backend_memory().allocate(elements_ * size_)) {
+  ask_for_huge_pages(address(0), elements_ * size_);
   Extents shape = contents.tile.shape;
   shape[contents.axis] = contents.repeats;
   tensor_ = impl::make_tensor(address(0), contents.tile.type, static_cast<int>(shape.size()),
