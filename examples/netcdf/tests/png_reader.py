@@ -28,7 +28,7 @@ def read_png(path: Path) -> list[list[Colour]]:
     filtered = zlib.decompress(compressed)
     size = 3 * width
     above = bytes(size + 3)
-    rows = []
+    rows: list[list[Colour]] = []
     for start in range(0, height * (size + 1), size + 1):
         row = bytearray(3) + filtered[start + 1 : start + 1 + size]
         # Most rows of a map repeat the one above, which this filter says with zeros.
