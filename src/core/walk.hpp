@@ -136,4 +136,16 @@ class WalkBuilder {
   Axis axes_[max_rank]{};
 };
 
+/// The walk of one operand, whose axes may merge further than those of all together.
+template <int Operands>
+Walk<1> walk_of(const Walk<Operands>& walk, const int operand) {
+  WalkBuilder<1> builder;
+  for (int axis = 0; axis < walk.rank; ++axis) {
+    builder.add(walk.axes[axis].extent.value(), Offsets<1>{{walk.axes[axis].stride[operand]}});
+  }
+  Walk<1> single = builder.in_order();
+  single.origin[0] = walk.origin[operand];
+  return single;
+}
+
 }  // namespace kograd::impl

@@ -6,6 +6,7 @@
 #include "primitives/scalar.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 namespace kograd::impl {
 
@@ -16,10 +17,15 @@ class LaneGroup {
   static_assert(Width <= Warp::width && (Width & (Width - 1)) == 0);
 
  public:
+  using Lanes = LaneGroup;  ///< As in TeamGroup: the part of the group that is in one warp.
+
   static constexpr int width = Width;
 
   KOGRAD_FUNCTION explicit LaneGroup(const int team_rank, const int period = 1)
       : warp_lane_(team_rank & (Warp::width - 1)), period_(period) {}
+
+  KOGRAD_FUNCTION const Lanes& lanes() const { return *this; }
+  KOGRAD_FUNCTION static int warp() { return 0; }
 
   KOGRAD_FUNCTION int lane() const { return warp_lane_ & (Width - 1); }
   KOGRAD_FUNCTION bool leads() const { return lane() < period_; }
@@ -62,6 +68,15 @@ class LaneGroup {
       if (period_ == 1) {
         return Warp::min(value);
       }
+    } else if constexpr (is_native<std::uint32_t>) {
+      if (period_ == 1) {
+        using Half = std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>;
+        const auto mine = static_cast<Half>(value >> 32);
+        const Half upper = Warp::min(mine);
+        const std::uint32_t lower =
+            Warp::min(mine == upper ? static_cast<std::uint32_t>(value) : ~0U);
+        return static_cast<T>((static_cast<std::uint64_t>(upper) << 32) | lower);
+      }
     }
     return reduce(value, [](const T a, const T b) { return impl::min(a, b); });
   }
@@ -71,6 +86,10 @@ class LaneGroup {
     if constexpr (is_native<T>) {
       if (period_ == 1) {
         return Warp::max(value);
+      }
+    } else if constexpr (is_native<std::uint32_t>) {
+      if (period_ == 1) {
+        return ~min(~value);
       }
     }
     return reduce(value, [](const T a, const T b) { return impl::max(a, b); });

@@ -97,19 +97,20 @@ KOGRAD_FUNCTION void count_if(const bool condition, Count& count, const std::uin
 #endif
 }
 
-/// `base + stride * steps`, not in scratch. Left to itself nvcc chains 64-bit additions, two
-/// instructions each.
+/// If `condition` holds, moves `filler` to `value` and inverts it. In two instructions, as above.
 template <class T>
-KOGRAD_FUNCTION T* strided(T* const base, const int stride, const int steps) {
+KOGRAD_FUNCTION void fill_and_invert_if(const bool condition, T& value, T& filler) {
 #ifdef __CUDA_ARCH__
-  std::uint64_t address = __cvta_generic_to_global(base);
-  asm("mad.wide.s32 %0, %1, %2, %0;"
-      : "+l"(address)
-      : "r"(stride), "r"(steps * static_cast<int>(sizeof(T))));
-  return static_cast<T*>(__cvta_global_to_generic(address));
-#else
-  return base + std::int64_t{stride} * steps;
+  if constexpr (sizeof(T) == 4) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p mov.b32 %0, %1; @p sub.s32 %1, -1, %1; }"
+        : "+r"(value), "+r"(filler)
+        : "r"(static_cast<unsigned>(condition)));
+  } else
 #endif
+      if (condition) {
+    value = filler;
+    filler = ~filler;
+  }
 }
 
 /// About a / b, for estimates.

@@ -4,7 +4,7 @@
 ///     static constexpr int max_threads, min_teams;  // launch bounds
 ///     template <class Team> KOKKOS_FUNCTION void operator()(const Team& team) const;
 ///
-/// and is right for every team size that is a power of two and at least a warp.
+/// and is right for every team size that is a power of two and at least a warp, if not for more.
 #pragma once
 
 #include "primitives/device.hpp"

@@ -51,9 +51,9 @@ struct KeyCodec {
   int size;  ///< Bytes in an element.
   Unsigned<Key> scale = 1;
   Unsigned<Key> offset = 0;
-  /// The keys of values: those of -inf and +inf, or all keys for integers. NaNs map outside.
-  Key least = least_key<Key>();
-  Key greatest = missing_key<Key>();
+  /// The keys of values: those of -inf and +inf, or the limits of an integer. NaNs map outside.
+  Key least = 0;
+  Key greatest = 0;
   Key quiet_nan = 0;  ///< The word of the one NaN that results hold.
 
   explicit KeyCodec(const DType element_type) : type(element_type), size(size_of(element_type)) {
@@ -66,8 +66,11 @@ struct KeyCodec {
       greatest = static_cast<Key>(sign - (Unsigned<Key>{1} << fraction_bits));
       least = -greatest;
       quiet_nan = greatest | (Key{1} << (fraction_bits - 1));
-    } else if (type == DType::u8 || type == DType::u16) {
-      offset = 2 * sign;
+    } else {
+      const bool is_unsigned = type == DType::u8 || type == DType::u16;
+      offset = is_unsigned ? 2 * sign : 0;
+      greatest = static_cast<Key>((is_unsigned ? offset : sign) - 1);
+      least = is_unsigned ? 0 : -greatest - 1;
     }
   }
 
@@ -103,7 +106,8 @@ struct KeyCodec {
     const Real<Key> high = to_real(decode(b), type);
     // Halving first would round subnormals twice; summing first may overflow.
     const Real<Key> sum = low + high;
-    const Real<Key> mean = sum - sum == 0 ? sum / 2 : low / 2 + high / 2;
+    const bool is_finite = sum * 0 == 0;
+    const Real<Key> mean = is_finite ? sum / 2 : low / 2 + high / 2;
     const Key key = encode(from_real<Key>(mean, type));
     return is_nan(key) ? missing_key<Key>() : key;
   }
@@ -113,12 +117,14 @@ struct KeyCodec {
   /// \pre low <= high
   KOGRAD_FUNCTION Key interpolate(const Key low, const Key high, const float fraction) const {
     if (!is_floating(type)) {
-      const float steps = static_cast<float>(distance(low, high) / 2) * fraction;
-      return step_up(low, min(static_cast<Unsigned<Key>>(steps), distance(low, high) / 2) * 2);
+      // In halves, as the float nearest to a whole distance may not convert back.
+      const Unsigned<Key> half = distance(low, high) / 2;
+      const auto steps = static_cast<Unsigned<Key>>(static_cast<float>(half) * fraction);
+      return step_up(low, min(steps, half) * 2);
     }
     // Moved to the place of a float's, the bits of a 16-bit type are proportional to its value.
     const int shift = sizeof(Key) == 8 || size == 4 ? 0 : (type == DType::f16 ? 13 : 16);
-    const auto scaled = [this, shift](const Key key) {
+    const auto scaled = [&](const Key key) {
       const Key finite = clamp<Key>(key, least + 1, greatest - 1);
       const auto magnitude = bit_cast<Real<Key>>((finite < 0 ? -finite : finite) << shift);
       return finite < 0 ? -magnitude : magnitude;

@@ -163,8 +163,8 @@ GradProblem make_problem(const MedianGradArguments& arguments) {
         rows.add(extent, {x_grad.strides[axis], x.strides[axis], out_grad.strides[out_axis],
                           index.strides[out_axis], weight});
       },
-      [&](const std::int64_t extent, const int axis, const std::int64_t weight) {
-        elements.add(extent, {x_grad.strides[axis], x.strides[axis], weight});
+      [&](const std::int64_t extent, const int axis, std::int64_t /*weight*/) {
+        elements.add(extent, {x_grad.strides[axis], x.strides[axis]});
       });
   const bool add = arguments.x_grad.store == Gradient::Store::add;
   return {x.data,

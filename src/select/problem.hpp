@@ -87,7 +87,7 @@ enum GradRowOperand {
 };
 
 /// The operands of the gradient's walks along a row.
-enum GradElementOperand { grad_x_grad, grad_x, grad_position, grad_element_operands };
+enum GradElementOperand { grad_x_grad, grad_x, grad_element_operands };
 
 using GradRowOffsets = Offsets<grad_row_operands>;
 

@@ -7,8 +7,8 @@ template <>
 struct Teams<test::SimulatedGpu> {
   using Warp = test::SimulatedWarp;
 
-  /// Two warps show what eight would, in a quarter of the time.
-  static Device device(test::SimulatedGpu /*space*/) { return {Warp::width, 64, 1024}; }
+  /// Four warps show what more would, and take less time.
+  static Device device(test::SimulatedGpu /*space*/) { return {Warp::width, 128, 2048}; }
 
   template <class Kernel>
   static void launch(test::SimulatedGpu /*space*/, const char* /*label*/, const TeamLaunch& shape,

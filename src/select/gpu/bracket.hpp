@@ -83,9 +83,9 @@ KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<
 /// places from `first` among the survivors of `census`.
 template <class Lanes, class Key, class Keep>
 KOGRAD_FUNCTION void take_census(const Layout& layout, const Lanes& row_lanes,
-                                 const SelectSource<Key>& source, const Bracket<Key>& bracket,
+                                 const RowSource<Key>& source, const Bracket<Key>& bracket,
                                  Census<std::uint32_t>& census, const Keep& keep) {
-  constexpr int size = SelectSource<Key>::batch_size;
+  constexpr int size = RowSource<Key>::batch_size;
   const KeyCodec<Key>& codec = source.reader.codec;
   // Seen from the least value, all NaNs lie beyond the greatest.
   const Unsigned<Key> low = distance(codec.least, bracket.low);
@@ -116,17 +116,6 @@ KOGRAD_FUNCTION void take_census(const Layout& layout, const Lanes& row_lanes,
   add_up(row_lanes, mine.up_to_low, census.up_to_low);
   add_up(row_lanes, mine.low_ties, census.low_ties);
   add_up(row_lanes, low == high ? 0 : mine.high_ties, census.high_ties);
-}
-
-/// Calls `store(place, i)` for each key i that `marks` marks, with the places from `first`.
-template <int Size, class Place, class Store>
-KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Place first, const Store& store) {
-  KOGRAD_UNROLL
-  for (int i = 0; i < Size; ++i) {
-    if ((marks & (1U << i)) != 0) {
-      store(first++, i);
-    }
-  }
 }
 
 }  // namespace kograd::impl

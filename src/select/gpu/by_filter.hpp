@@ -8,6 +8,7 @@
 
 #include "select/gpu/bracket.hpp"
 #include "select/gpu/filter_positions.hpp"
+#include "select/gpu/filter_rounds.hpp"
 #include "select/gpu/filter_state.hpp"
 #include "select/gpu/regimes.hpp"
 
@@ -16,7 +17,7 @@ namespace kograd::impl {
 /// One team for each row. It also clears the row's state.
 template <class Key>
 struct DrawBrackets {
-  static constexpr int max_threads = 1024;
+  static constexpr int max_threads = gpu_tuning::max_sample_team_size;
   static constexpr int min_teams = 1;
 
   FilterJob<Key> job;
@@ -44,7 +45,7 @@ template <class Key>
 struct FilterSegments {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
   static constexpr int min_teams = 4;
-  static constexpr int batch_size = SelectSource<Key>::batch_size;
+  static constexpr int batch_size = RowSource<Key>::batch_size;
 
   struct Gathered {
     Census<std::uint32_t> census;
@@ -71,8 +72,8 @@ struct FilterSegments {
     }
     // A bracket of one key has no survivors.
     const Bracket<Key> bracket = is_row ? job.state(row).bracket : Bracket<Key>{};
-    const SelectSource<Key> source{job.reader, job.rows(row)[row_x], job.segment_begin(segment),
-                                   job.segment_length(segment)};
+    const RowSource<Key> source{job.reader, job.rows(row)[row_x], job.segment_begin(segment),
+                                job.segment_length(segment)};
     team.barrier();
 
     const auto room = static_cast<std::uint32_t>(job.plan.scratch_capacity);
@@ -163,130 +164,6 @@ struct FilterSegments {
   }
 };
 
-/// `parts` teams for each row make one pass together; the last to finish advances the search.
-template <class Key>
-struct NarrowRound {
-  static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 4;
-
-  FilterJob<Key> job;
-  SearchScratch<Key> scratch;
-  Placed<std::uint64_t> broadcast;
-  bool is_first;
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const std::int64_t row = team.number() >> job.plan.log2_parts;
-    const std::int64_t part = team.number() - (row << job.plan.log2_parts);
-    FilteredRow<Key>& state = job.state(row);
-    bool in_survivors = false;
-    Search<Key> search = is_first ? first_search(state, in_survivors) : state.search;
-    if (search.is_done) {
-      if (is_first && part == 0 && team.rank() == 0) {
-        conclude(row, search);
-      }
-      return;
-    }
-    in_survivors = is_first ? in_survivors : state.in_survivors;
-
-    const std::int64_t length =
-        in_survivors ? static_cast<std::int64_t>(state.census.survivors) : job.reader.length();
-    const std::int64_t granule = std::int64_t{team.size()} * SelectSource<Key>::batch_size;
-    const std::int64_t share = ((length >> job.plan.log2_parts) + granule) & -granule;
-    const std::int64_t begin = min(part * share, length);
-    const TeamSearch<Team, Key> searches(team, scratch, 0);
-    searches.start(search);
-    searches.pass(SelectSource<Key>{job.reader, job.rows(row)[row_x], begin,
-                                    static_cast<int>(min(share, length - begin)),
-                                    in_survivors ? job.survivors(row) : nullptr});
-    team.barrier();
-    const bool collects = search.collects(searches.capacity());
-    if (!publish(team, searches, row, collects)) {
-      return;
-    }
-
-    const Tally<Key, std::uint64_t> tally{
-        load_fresh(state.tally.least), load_fresh(state.tally.greatest),
-        load_fresh(state.tally.beyond), load_fresh(state.tally.collected)};
-    std::uint64_t* const bins = job.bins(row);
-    for (int i = team.rank(); i < static_cast<int>(tally.collected); i += team.size()) {
-      searches.candidates(0)[i] = load_fresh(reinterpret_cast<const Key*>(bins)[i]);
-    }
-    team.barrier();
-    searches.for_each_slot([&](const auto& lanes, int /*slot*/) {
-      if (collects) {
-        after_collecting(lanes, search, tally, searches.candidates(0));
-      } else {
-        const Bin bin = find_bin<std::uint64_t>(lanes, 1 << job.plan.log2_bins, search.rank,
-                                                [&](const int i) { return load_fresh(bins[i]); });
-        after_histogram(search, tally, bin, job.plan.log2_bins);
-      }
-      if (lanes.leads()) {
-        state.in_survivors = in_survivors;
-        state.tally = {};
-        state.arrivals = 0;
-        conclude(row, search);
-      }
-    });
-    team.barrier();
-    for (int bin = team.rank(); bin < (1 << job.plan.log2_bins) && !collects; bin += team.size()) {
-      bins[bin] = 0;
-    }
-  }
-
- private:
-  KOGRAD_FUNCTION Search<Key> first_search(const FilteredRow<Key>& state,
-                                           bool& in_survivors) const {
-    const Search<Key> search = after_census(state.census, state.bracket, job.reader.codec, job.rule,
-                                            job.reader.length(), in_survivors);
-    in_survivors =
-        in_survivors && static_cast<std::int64_t>(state.census.survivors) <= job.plan.capacity;
-    return search;
-  }
-
-  KOGRAD_FUNCTION void conclude(const std::int64_t row, const Search<Key>& search) const {
-    job.state(row).search = search;
-    if (search.is_done) {
-      job.result.write_value(job.rows(row), search.keys());
-    }
-  }
-
-  /// Adds this team's pass to the row's. Returns whether it was the last to do so.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION bool publish(const Team& team, const TeamSearch<Team, Key>& searches,
-                                           const std::int64_t row, const bool collects) const {
-    FilteredRow<Key>& state = job.state(row);
-    const Tally<Key, std::uint32_t> tally = searches.mine().tally;
-    std::uint64_t& shared = *broadcast.in(team.scratch());
-    if (team.rank() == 0) {
-      fetch_min(&state.tally.least, tally.least);
-      fetch_max(&state.tally.greatest, tally.greatest);
-      fetch_min(&state.tally.beyond, tally.beyond);
-      shared = tally.collected != 0 ? fetch_add(&state.tally.collected, tally.collected) : 0;
-    }
-    if (collects) {
-      team.barrier();
-      for (int i = team.rank(); i < static_cast<int>(tally.collected); i += team.size()) {
-        reinterpret_cast<Key*>(job.bins(row))[shared + i] = searches.candidates(0)[i];
-      }
-    } else {
-      for (int bin = team.rank(); bin < (1 << job.plan.log2_bins); bin += team.size()) {
-        if (const std::uint32_t count = searches.bins(0)[bin]; count != 0) {
-          fetch_add(job.bins(row) + bin, count);
-        }
-      }
-    }
-    Kokkos::memory_fence();
-    team.barrier();
-    if (team.rank() == 0) {
-      shared = fetch_add(&state.arrivals, 1);
-      Kokkos::memory_fence();
-    }
-    team.barrier();
-    return shared + 1 == std::uint64_t{1} << job.plan.log2_parts;
-  }
-};
-
 template <class Key, class Space>
 void launch_filter(const Space& space, const SelectProblem& problem, const FilterPlan& plan,
                    std::byte* const workspace) {
@@ -299,13 +176,13 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
     const auto kernel = make_kernel(scratch);
     Teams<Space>::launch(space, label, {teams, team_size, scratch.bytes()}, kernel);
   };
-  constexpr int log2_local_bins = 10;
 
-  launch(
-      "kograd::select::draw_brackets", rows, plan.sample_team_size, [&](WorkspaceLayout& scratch) {
-        return DrawBrackets<Key>{
-            job, {scratch, 2, log2_local_bins}, scratch.add<Key>(1 << plan.sampling.log2_samples)};
-      });
+  launch("kograd::select::draw_brackets", rows, plan.sample_team_size,
+         [&](WorkspaceLayout& scratch) {
+           return DrawBrackets<Key>{job,
+                                    {scratch, 2, gpu_tuning::log2_team_bins},
+                                    scratch.add<Key>(1 << plan.sampling.log2_samples)};
+         });
   const int across = 1 << plan.log2_across;
   const std::int64_t tiles = ceil_div(rows, across);
   launch("kograd::select::filter", tiles * plan.segments, plan.team_size,
@@ -314,11 +191,21 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
                                       scratch.add<typename FilterSegments<Key>::Gathered>(across),
                                       scratch.add<Key>(across * (plan.scratch_capacity + 1))};
          });
-  for (int round = 0; round < narrowing_rounds(problem.type, plan.log2_bins); ++round) {
-    launch("kograd::select::narrow", rows << plan.log2_parts, plan.team_size,
+  if (plan.log2_parts == 0) {
+    launch("kograd::select::narrow_alone", rows, plan.round_team_size,
            [&](WorkspaceLayout& scratch) {
-             return NarrowRound<Key>{
-                 job, {scratch, 1, plan.log2_bins}, scratch.add<std::uint64_t>(1), round == 0};
+             return NarrowAlone<Key>{job, {scratch, 1, gpu_tuning::log2_team_bins}};
+           });
+  }
+  const int rounds = plan.log2_parts == 0 ? 0 : narrowing_rounds(problem.type, plan.log2_bins);
+  for (int round = 0; round < rounds; ++round) {
+    launch("kograd::select::narrow_round", rows << plan.log2_parts, plan.round_team_size,
+           [&](WorkspaceLayout& scratch) {
+             return NarrowRound<Key>{job,
+                                     {scratch, 1, plan.log2_bins},
+                                     scratch.add<std::uint64_t>(1),
+                                     scratch.add<std::uint64_t>(1 << plan.log2_bins),
+                                     round == 0};
            });
   }
   if (problem.index == nullptr) {
@@ -327,12 +214,16 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
   const int team_warps = plan.team_size / Teams<Space>::Warp::width;
   launch("kograd::select::count_ties", ceil_div(rows * plan.segments, team_warps), plan.team_size,
          [&](WorkspaceLayout& /*scratch*/) {
-           return CountTies<Key>{job, steps_are_positions(problem.by_address)};
+           const Walk<1> positions = walk_of(problem.by_address, element_position);
+           return CountTies<Key>{job, positions, positions.rank == 1 && positions.origin[0] == 0};
          });
   FilterJob<Key> by_position = job;
-  by_position.reader.walk = problem.by_position;
+  by_position.reader.walk = walk_of(problem.by_position, element_x);
   launch("kograd::select::find_position", 2 * rows, plan.team_size, [&](WorkspaceLayout& scratch) {
-    return FindPosition<Key>{by_position, {scratch, 1, log2_local_bins}, scratch.add<Bin>(1)};
+    return FindPosition<Key>{by_position,
+                             walk_of(problem.by_position, element_position),
+                             {scratch, 1, gpu_tuning::log2_team_bins},
+                             scratch.add<Bin>(1)};
   });
 }
 

@@ -19,6 +19,8 @@ struct SelectByNetwork {
   RegisterRows<Key> io;
   int pitch;                 ///< Of staged rows: the lanes of a warp then read different banks.
   std::uint32_t reciprocal;  ///< 2^32 / length, rounded up: it divides the steps of a warp exactly.
+  Unsigned<Key> one = 1;     ///< Factors that the compiler cannot fold.
+  Unsigned<Key> minus_one = ~Unsigned<Key>{0};
 
   explicit SelectByNetwork(const SelectProblem& problem)
       : io(problem),
@@ -30,7 +32,7 @@ struct SelectByNetwork {
     using Warp = typename Team::Warp;
     const LaneGroup<Warp, Lanes> group(team.rank());
     const std::int64_t number = team.number() * (team.size() / Lanes) + team.rank() / Lanes;
-    const Batch batch = lane_batch(group, io.length());
+    const Batch batch = lane_batch<Size>(group, io.length());
 
     // The network loses the order of the keys, so they wait in scratch if positions are wanted.
     Key* const scratch = reinterpret_cast<Key*>(team.scratch());
@@ -39,7 +41,10 @@ struct SelectByNetwork {
     const auto load_from_scratch = [&] {
       KOGRAD_UNROLL
       for (int i = 0; i < Size; ++i) {
-        keys[i] = Staged ? io.reader.codec.encode(mine[i * Lanes]) : mine[i];
+        keys[i] = !Staged || i < batch.count ? mine[Staged ? i * Lanes : i] : missing_key<Key>();
+      }
+      if constexpr (Staged) {
+        io.reader.encode(keys);
       }
     };
     if constexpr (Staged) {
@@ -49,7 +54,7 @@ struct SelectByNetwork {
       mine = tile + (warp_lane / Lanes * pitch + group.lane());
       load_from_scratch();
     } else {
-      io.reader.load(io.row_or_last(number)[row_x], batch, keys);
+      io.reader.template load<Lanes>(io.row_or_last(number)[row_x], batch, keys);
       if (io.result.wants_positions()) {
         KOGRAD_UNROLL
         for (int i = 0; i < Size; ++i) {
@@ -62,19 +67,12 @@ struct SelectByNetwork {
     const Pair<Key> selected = select_middle(group, batch.count, keys, values);
     io.write(group, number, values, selected, [&]() -> const Key(&)[Size] {
       load_from_scratch();
-      KOGRAD_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        keys[i] = is_missing(keys[i], i, batch.count) ? missing_key<Key>() : keys[i];
-      }
+      put_nans_last(io.reader.codec, batch.count, keys);
       return keys;
     });
   }
 
  private:
-  KOGRAD_FUNCTION bool is_missing(const Key key, const int i, const int count) const {
-    return (i >= count) | io.reader.codec.is_nan(key);
-  }
-
   /// Copies the words of a warp's rows to `tile`, neighbouring lanes taking neighbouring elements.
   /// The rest of the tile is left as it is; what is made of it is never written.
   template <class Warp>
@@ -82,7 +80,7 @@ struct SelectByNetwork {
                                          Key* const tile, Key (&words)[Size]) const {
     const auto rows =
         static_cast<int>(clamp<std::int64_t>(io.rows.size - first_row, 0, Warp::width / Lanes));
-    const int count = lane_batch(LaneGroup<Warp>(warp_lane), rows * io.length()).count;
+    const int count = lane_batch<Size>(LaneGroup<Warp>(warp_lane), rows * io.length()).count;
     const auto step = [&](const int i) { return warp_lane + i * Warp::width; };
     const auto row = [&](const int i) {
       return static_cast<int>((std::uint64_t{reciprocal} * static_cast<std::uint32_t>(step(i))) >>
@@ -90,12 +88,20 @@ struct SelectByNetwork {
     };
     const std::int64_t row_stride = io.rows.run_stride(row_x);
     const int row_gap = static_cast<int>(row_stride) - io.length();
-    const std::int64_t start = io.rows.origin[row_x] + first_row * row_stride +
-                               io.reader.walk.origin[element_x] + warp_lane;
-    const auto address = [&](auto* first, const int i) {
-      return strided(first, row(i) * row_gap, 1) + i * Warp::width;
-    };
-    load_words(io.reader.x, io.reader.codec.size, start, count, address, words);
+    const std::int64_t start =
+        io.rows.origin[row_x] + first_row * row_stride + io.reader.walk.origin[0] + warp_lane;
+    with_bits<Key>(io.reader.codec.size, [&](auto bits) {
+      const auto* const x = static_cast<const decltype(bits)*>(io.reader.x);
+      if (sizeof(bits) == sizeof(Key) && row_gap == 0) {
+        const auto address = [&](const int i) { return x + start + i * Warp::width; };
+        load_most_words(count, address, words);
+      } else {
+        const auto address = [&](const int i) {
+          return x + (start + (row(i) * row_gap + i * Warp::width));
+        };
+        load_words<0>(count, address, words);
+      }
+    });
     KOGRAD_UNROLL
     for (int i = 0; i < Size; ++i) {
       if (i < count) {
@@ -113,29 +119,47 @@ struct SelectByNetwork {
     // Two lanes start at opposite ends, so that their odd fillers cancel.
     Key filler = group.lane() == 0 ? missing_key<Key>() : least_key<Key>();
     int fillers = 0;
-    KOGRAD_UNROLL
-    for (int i = 0; i < Size; ++i) {
-      if (is_missing(keys[i], i, count)) {
-        keys[i] = filler;
-        filler = ~filler;
-        ++fillers;
+    const auto fill = [&](const auto& is_missing) {
+      KOGRAD_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        const bool missing = is_missing(i);
+        fill_and_invert_if(missing, keys[i], filler);
+        count_if(missing, fillers);
       }
+    };
+    if (io.reader.codec.is_nan(missing_key<Key>())) {
+      fill([&](const int i) { return io.reader.codec.is_nan(keys[i]); });
+    } else {
+      fill([&](const int i) { return i >= count; });
     }
     values = Lanes * Size - group.sum(fillers);
     const int surplus_above = group.sum(group.lane() == 0 ? fillers & 1 : -(fillers & 1));
 
-    sort_lane(keys);
-    Pair<Key> middle{keys[Size / 2 - 1], keys[Size / 2]};
-    if constexpr (Lanes == 2) {
-      // Pairing two sorted halves in opposite order splits their union at its middle.
-      middle = {least_key<Key>(), missing_key<Key>()};
-      KOGRAD_UNROLL
-      for (int i = 0; i < Size / 2; ++i) {
-        const Key other = group.from_partner(keys[Size - 1 - i], 1);
-        middle = {max(middle.lower, min(keys[i], other)), min(middle.upper, max(keys[i], other))};
+    // Pairing two sorted halves in opposite order splits their union at its middle.
+    constexpr int half = Size / 2;
+    const auto exchange = [&](const int i, const int j) {
+      // Minima and maxima fill the integer pipe, so some maxima go to the idle multipliers.
+      if (sizeof(Key) == 4 && Size >= 24 && (i + j) % 3 == 0) {
+        const Unsigned<Key> sum = one * keys[i] + keys[j];
+        keys[i] = min(keys[i], keys[j]);
+        keys[j] = static_cast<Key>(minus_one * keys[i] + sum);
+      } else {
+        order(keys[i], keys[j]);
       }
-      middle = {group.max(middle.lower), group.min(middle.upper)};
+    };
+    if constexpr (Lanes == 1) {
+      sort_network<half>(exchange);
+      sort_network<half, half>(exchange);
+    } else {
+      sort_network<Size>(exchange);
     }
+    Pair<Key> middle{least_key<Key>(), missing_key<Key>()};
+    KOGRAD_UNROLL
+    for (int i = 0; i < half; ++i) {
+      const Key other = Lanes == 1 ? keys[Size - 1 - i] : group.from_partner(keys[Size - 1 - i], 1);
+      middle = {max(middle.lower, min(keys[i], other)), min(middle.upper, max(keys[i], other))};
+    }
+    middle = {group.max(middle.lower), group.min(middle.upper)};
     const Key lower = surplus_above < 0 ? middle.upper : middle.lower;
     return {lower, surplus_above == 0 && io.rule.both_middles ? middle.upper : lower};
   }
@@ -156,14 +180,24 @@ void launch_network(const Space& space, const SelectProblem& problem) {
 template <class Key, class Space>
 void launch_network(const Space& space, const SelectProblem& problem, const bool staged) {
   constexpr int pair = min(2, Teams<Space>::Warp::width);
-  with_first_fit<RegisterShape<1, 4>, RegisterShape<1, 10>, RegisterShape<1, 16>,
-                 RegisterShape<1, 24>, RegisterShape<1, 32>, RegisterShape<pair, 24>,
-                 RegisterShape<pair, 32>>(problem.row_length(), [&](auto shape) {
+  const auto launch = [&](auto shape) {
     using Shape = decltype(shape);
-    // Rows of up to four elements are never worth staging.
-    staged ? launch_network<Key, Shape, (Shape::size > 4)>(space, problem)
+    // Two lanes with 32-bit keys halve the conflicts, and are faster without scratch.
+    constexpr bool may_stage = (Shape::lanes == 1 || sizeof(Key) == 8) &&
+                               Shape::size * sizeof(Key) >= gpu_tuning::staged_stride_bytes;
+    staged ? launch_network<Key, Shape, may_stage>(space, problem)
            : launch_network<Key, Shape, false>(space, problem);
-  });
+  };
+  if constexpr (sizeof(Key) == 4) {
+    with_first_fit<RegisterShape<1, 4>, RegisterShape<1, 10>, RegisterShape<1, 16>,
+                   RegisterShape<1, 24>, RegisterShape<1, 32>, RegisterShape<1, 48>,
+                   RegisterShape<1, 64>, RegisterShape<pair, 40>, RegisterShape<pair, 52>,
+                   RegisterShape<pair, 64>>(problem.row_length(), launch);
+  } else {
+    with_first_fit<RegisterShape<1, 4>, RegisterShape<1, 10>, RegisterShape<1, 16>,
+                   RegisterShape<1, 24>, RegisterShape<1, 32>, RegisterShape<pair, 24>,
+                   RegisterShape<pair, 32>>(problem.row_length(), launch);
+  }
 }
 
 template <class Space>

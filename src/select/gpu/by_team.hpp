@@ -17,12 +17,13 @@ namespace kograd::impl {
 template <class Key, bool Keeps>
 class SelectByTeam {
  public:
-  static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 4;
+  static constexpr int max_threads = (Keeps ? 1 : 2) * gpu_tuning::stream_team_size;
+  static constexpr int min_teams = Keeps ? 3 : 2;
 
   SelectByTeam(const SelectProblem& problem, const TeamPlan& plan, WorkspaceLayout& layout)
       : rows_(problem.rows),
-        reader_{problem.x, KeyCodec<Key>(problem.type), problem.by_address},
+        reader_{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.by_address, element_x)},
+        positions_(walk_of(problem.by_address, element_position)),
         result_(problem),
         rule_(problem.rule),
         plan_(plan),
@@ -35,14 +36,13 @@ class SelectByTeam {
     const TeamSearch<Team, Key> searches(team, scratch_, Keeps ? 0 : plan_.log2_across);
     const std::int64_t first_row = team.number() * searches.layout().across;
     const std::int64_t number = first_row + searches.layout().slot;
-    const SelectSource<Key> row{reader_, row_start(number), 0, static_cast<int>(reader_.length())};
+    const RowSource<Key> row{reader_, row_start(number), 0, static_cast<int>(reader_.length())};
 
-    ScratchSource<Key> kept{survivors_.in(team.scratch()), 0, steps_.in(team.scratch()),
-                            &reader_.walk};
+    ScratchSource<Key> kept{survivors_.in(team.scratch()), 0, steps_.in(team.scratch())};
     bool in_survivors = false;
     Bracket<Key> bracket{};
     if constexpr (Keeps) {
-      bracket = draw_bracket(team, scratch_, reader_, row.row, rule_, plan_.sampling,
+      bracket = draw_bracket(team, scratch_, reader_, row.row(), rule_, plan_.sampling,
                              survivors_.in(team.scratch()));
       kept.length = keep_survivors(team, searches, row, bracket, in_survivors);
     } else {
@@ -67,9 +67,9 @@ class SelectByTeam {
         has_none ? Search<Key>::among(-1, -1, 0, 1, false)
                  : Search<Key>::among(0, row.length - 1, found.rank, found.count, found.is_pair));
     if (Keeps && in_survivors && bracket.low < found.low && found.next < bracket.high) {
-      searches.finish(TieSource(kept, reader_.codec, found.keys(), 0, row.length));
+      searches.finish(TieSource(kept, positions_, reader_.codec, found.keys(), 0, row.length));
     } else {
-      searches.finish(TieSource(row, reader_.codec, found.keys(), 0, row.length));
+      searches.finish(TieSource(row, positions_, reader_.codec, found.keys(), 0, row.length));
     }
     if (writes) {
       const Pair<Key> places = searches.mine().search.keys();
@@ -89,10 +89,10 @@ class SelectByTeam {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION int keep_survivors(const Team& team,
                                                  const TeamSearch<Team, Key>& searches,
-                                                 const SelectSource<Key>& row,
+                                                 const RowSource<Key>& row,
                                                  const Bracket<Key>& bracket,
                                                  bool& in_survivors) const {
-    constexpr int size = SelectSource<Key>::batch_size;
+    constexpr int size = RowSource<Key>::batch_size;
     Census<std::uint32_t>& census = searches.mine().census;
     if (team.rank() == 0) {
       census = {};
@@ -126,7 +126,7 @@ class SelectByTeam {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void first_histogram(const Team& team,
                                                    const TeamSearch<Team, Key>& searches,
-                                                   const SelectSource<Key>& row,
+                                                   const RowSource<Key>& row,
                                                    const std::int64_t first_row) const {
     using Lanes = typename TeamSearch<Team, Key>::Lanes;
     searches.clear_bins();
@@ -152,8 +152,8 @@ class SelectByTeam {
       for (const Key key : keys) {
         count_if(codec.is_nan(key), nans);
         count_if(distance(codec.least, key) < distance(codec.least, range.low), below);
-        searches.add_to_histogram(distance(range.low, key), width, shift, tally);
       }
+      searches.add_to_histogram(keys, range.low, width, shift, tally);
       values += count_values(codec, row.batch_size, batch.count, nans);
     });
     searches.merge(tally);
@@ -218,6 +218,7 @@ class SelectByTeam {
 
   RowWalk rows_;
   RowReader<Key> reader_;
+  Walk<1> positions_;
   ResultWriter<Key> result_;
   RankRule rule_;
   TeamPlan plan_;

@@ -15,7 +15,8 @@ struct CountTies {
   static constexpr int min_teams = 4;
 
   FilterJob<Key> job;
-  bool in_order;  ///< Whether the filter's steps are positions.
+  Walk<1> positions;  ///< Of the steps of the filter.
+  bool in_order;      ///< Whether the filter's steps are positions.
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
@@ -39,8 +40,8 @@ struct CountTies {
       return ties >= 0 || (ties == stored && has_stored);
     };
     Pair<std::uint32_t> ties{0, 0};
-    const SelectSource<Key> elements{job.reader, job.rows(row)[row_x], job.segment_begin(segment),
-                                     job.segment_length(segment)};
+    const RowSource<Key> elements{job.reader, job.rows(row)[row_x], job.segment_begin(segment),
+                                  job.segment_length(segment)};
     const bool from_notes = is_known(noted.lower) && is_known(noted.upper);
     if (from_notes) {
       if (noted.lower == stored || noted.upper == stored) {
@@ -79,13 +80,13 @@ struct CountTies {
   /// Counts the ties of the lower key, and of the upper if it differs. If `by_position` is not
   /// null, each is also added to the segment of its position.
   template <class Lanes>
-  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes, const SelectSource<Key>& source,
+  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes, const RowSource<Key>& source,
                                             const Pair<Key> keys,
                                             Pair<std::uint32_t>* const by_position) const {
     const TieTest<Key> lower(job.reader.codec, keys.lower);
     const TieTest<Key> upper(job.reader.codec, keys.upper);
     Pair<std::uint32_t> ties{0, 0};
-    const Layout warp{1, 0, ceil_log2(Lanes::width), lanes.lane()};
+    const Layout warp{1, 0, ceil_log2(Lanes::width), lanes.lane(), ceil_log2(Lanes::width)};
     warp.stream(source, [&](const Batch& batch, const auto& loaded) {
       const std::uint32_t of_lower = lower(loaded, batch.count);
       const std::uint32_t of_upper = upper(loaded, batch.count) & ~of_lower;
@@ -93,7 +94,8 @@ struct CountTies {
       for (std::uint32_t rest = by_position != nullptr ? of_lower | of_upper : 0; rest != 0;
            rest &= rest - 1) {
         const int i = lowest_bit(rest);
-        auto& counts = by_position[source.position(batch.step(i)) >> job.plan.log2_segment];
+        const std::int64_t position = positions(source.step_in_row(batch.step(i)))[0];
+        auto& counts = by_position[position >> job.plan.log2_segment];
         fetch_add(((of_lower >> i) & 1U) != 0 ? &counts.lower : &counts.upper, 1);
       }
     });
@@ -108,6 +110,7 @@ struct FindPosition {
   static constexpr int min_teams = 2;
 
   FilterJob<Key> job;  ///< Its reader walks by position.
+  Walk<1> positions;
   SearchScratch<Key> scratch;
   Placed<Bin> shared_bin;
 
@@ -136,12 +139,12 @@ struct FindPosition {
       });
       team.barrier();
       const Bin segment = *shared_bin.in(team.scratch());
-      const SelectSource<Key> source{job.reader, offsets[row_x], job.segment_begin(segment.number),
-                                     job.segment_length(segment.number)};
+      const RowSource<Key> source{job.reader, offsets[row_x], job.segment_begin(segment.number),
+                                  job.segment_length(segment.number)};
       searches.start(
           Search<Key>::among(0, source.length - 1, rank - segment.before, segment.count, false));
-      searches.finish(
-          TieSource(source, job.reader.codec, Pair<Key>{key, key}, source.begin, source.length));
+      searches.finish(TieSource(source, positions, job.reader.codec, Pair<Key>{key, key},
+                                source.begin, source.length));
       position = source.begin + searches.mine().search.low;
     }
     if (team.rank() == 0) {

@@ -66,7 +66,7 @@ struct FilterJob {
 
   FilterJob(const SelectProblem& problem, const FilterPlan& filter_plan, std::byte* memory)
       : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), problem.by_address},
+        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.by_address, element_x)},
         result(problem),
         rule(problem.rule),
         plan(filter_plan),
@@ -87,6 +87,21 @@ struct FilterJob {
   }
   KOGRAD_FUNCTION Pair<std::uint32_t>* ties(const std::int64_t row) const {
     return places.ties.in(workspace) + row * plan.segments;
+  }
+
+  /// The search that the filter leaves, and whether the survivors serve it.
+  KOGRAD_FUNCTION Search<Key> first_search(const FilteredRow<Key>& row, bool& in_survivors) const {
+    const Search<Key> search =
+        after_census(row.census, row.bracket, reader.codec, rule, reader.length(), in_survivors);
+    in_survivors = in_survivors && static_cast<std::int64_t>(row.census.survivors) <= plan.capacity;
+    return search;
+  }
+
+  KOGRAD_FUNCTION void conclude(const std::int64_t row, const Search<Key>& search) const {
+    state(row).search = search;
+    if (search.is_done) {
+      result.write_value(rows(row), search.keys());
+    }
   }
 
   KOGRAD_FUNCTION std::int64_t segment_begin(const std::int64_t segment) const {

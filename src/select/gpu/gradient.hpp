@@ -17,15 +17,15 @@ namespace kograd::impl {
 
 enum class GradPhase : std::uint8_t { whole_rows, count, tiles_with_ties };
 
-template <class Key>
+template <class Key, bool Evenly>
 struct ShareGradient {
-  using Reader = RowReader<Key, grad_element_operands, grad_x>;
-
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 4;
+  static constexpr int min_teams = Evenly ? 3 : 4;
+  static constexpr int batch_size = RowSource<Key>::batch_size;
 
   GradProblem problem;
-  Reader reader;
+  RowReader<Key> reader;
+  Walk<1> x_grad_walk;
   GradPlan plan;
   Divisor tiles;
   IndexErrorSink errors;
@@ -38,7 +38,8 @@ struct ShareGradient {
     if (phase == GradPhase::tiles_with_ties && !tile_has_ties[team.number()]) {
       return;
     }
-    const Layout layout = layout_of(team);
+    const Layout layout = plan.interleaved ? Layout::of(team, plan.log2_across)
+                                           : Layout::along_rows(team, plan.log2_across);
     const std::int64_t segment = tiles.quotient(team.number());
     const std::int64_t first_row = (team.number() - segment * tiles.value()) * layout.across;
     const bool is_row = first_row + layout.slot < problem.row_count();
@@ -46,13 +47,13 @@ struct ShareGradient {
     const GradRowOffsets row = problem.rows(number);
     const std::int64_t begin = segment * plan.segment;
     const int length = static_cast<int>(min(problem.row_length() - begin, plan.segment));
-    const RowSource<Reader, Key> source{reader, row[grad_row_x], begin, is_row ? length : 0};
+    const RowSource<Key> source{reader, row[grad_row_x], begin, is_row ? length : 0};
 
     const Pair<std::int64_t> pair = load_pair(problem, row);
     Takers<Key> takers;
     std::int64_t ties = 0;
     bool saw_ties = phase == GradPhase::tiles_with_ties;
-    if (problem.evenly) {
+    if constexpr (Evenly) {
       takers = Takers<Key>(problem, reader.codec, row, pair);
       if (phase == GradPhase::tiles_with_ties) {
         ties = static_cast<std::int64_t>(row_ties[number]);
@@ -60,57 +61,45 @@ struct ShareGradient {
         return;
       }
     }
-    if (!problem.x_grad.add) {
+    if (!problem.x_grad.add && phase != GradPhase::tiles_with_ties) {
       write_zeros(team, layout, first_row, row, begin, length, is_row);
     }
     if (phase == GradPhase::count) {
       return;
     }
-    if (!problem.evenly) {
+    if constexpr (!Evenly) {
       takers = Takers<Key>(problem, reader.codec, row, pair);
     }
     const Key share = takers.share(problem, row, ties);
     team.barrier();
 
-    if (phase == GradPhase::whole_rows) {
-      // Usually p and q are the only ties, and the row need not be read again.
-      const bool only_pair = ties + takers.extra_count() == (pair.lower == pair.upper ? 1 : 2);
-      if (only_pair && takers.has_ties) {
-        takers.lower_is_extra = true;
-        takers.upper_is_extra = pair.lower != pair.upper;
-        saw_ties = false;
-      }
-      if (is_row && layout.place == 0) {
-        check_pair(problem, row, pair, errors);
-        takers.store_extras(problem, share);
-      }
+    // Usually p and q are the only ties, and a whole row need not be read again.
+    if (Evenly && phase == GradPhase::whole_rows && takers.has_ties &&
+        ties + takers.extra_count() == (pair.lower == pair.upper ? 1 : 2)) {
+      takers.lower_is_extra = true;
+      takers.upper_is_extra = pair.lower != pair.upper;
+      saw_ties = false;
     }
-    if (saw_ties && takers.has_ties) {
-      const TieTest<Key> is_tie(reader.codec, takers.tie_key);
-      layout.stream(source, [&](const Batch& batch, const auto& keys) {
-        for (std::uint32_t rest = is_tie(keys, batch.count); rest != 0; rest &= rest - 1) {
-          const std::int64_t step = begin + batch.step(lowest_bit(rest));
-          problem.x_grad(row[grad_row_x_grad] + reader.walk(step)[grad_x_grad], share);
-        }
-      });
+    if constexpr (Evenly) {
+      if (saw_ties) {
+        const TieTest<Key> is_tie(reader.codec, takers.tie_key);
+        layout.stream(source, [&](const Batch& batch, const auto& keys) {
+          write_batch(row, begin, batch, takers.has_ties ? is_tie(keys, batch.count) : 0, share);
+        });
+      }
+      team.barrier();
+    }
+    if (phase == GradPhase::whole_rows && is_row && layout.place == 0) {
+      check_pair(problem, row, pair, errors);
+      takers.store_extras(problem, share);
     }
   }
 
  private:
-  template <class Team>
-  KOGRAD_FUNCTION Layout layout_of(const Team& team) const {
-    Layout layout = Layout::of(team, plan.log2_across);
-    if (!plan.interleaved) {
-      layout.slot = team.rank() >> layout.log2_along;
-      layout.place = team.rank() & ((1 << layout.log2_along) - 1);
-    }
-    return layout;
-  }
-
   /// Returns whether this kernel goes on to write the tile.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION bool count_ties(const Team& team, const Layout& layout,
-                                              const RowSource<Reader, Key>& source,
+                                              const RowSource<Key>& source,
                                               const Takers<Key>& takers, const std::int64_t number,
                                               bool& saw_ties, std::int64_t& ties) const {
     // One count for each row, then one for the tile.
@@ -152,35 +141,40 @@ struct ShareGradient {
     if (plan.packed) {
       const std::int64_t rows = min<std::int64_t>(layout.across, problem.row_count() - first_row);
       const std::int64_t start =
-          problem.rows(first_row)[grad_row_x_grad] + reader.walk.origin[grad_x_grad] + begin;
+          problem.rows(first_row)[grad_row_x_grad] + x_grad_walk.origin[0] + begin;
       fill_zeros(team, static_cast<std::byte*>(x_grad.data) + start * x_grad.size,
                  static_cast<int>(rows) * length * x_grad.size);
       return;
     }
-    constexpr int batch_size = 16;
-    layout.for_each_batch<batch_size>(is_row ? length : 0, [&](Batch batch) {
-      if (batch.count <= 0) {
-        return;
+    layout.for_each_batch<batch_size>(
+        is_row ? length : 0, [&](const Batch& batch) { write_batch(row, begin, batch, 0, 0); });
+  }
+
+  /// Stores `share` where `takers` has a bit, and unless adding, zero in the rest of the batch.
+  KOKKOS_FORCEINLINE_FUNCTION void write_batch(const GradRowOffsets& row, const std::int64_t begin,
+                                               Batch batch, const std::uint32_t takers,
+                                               const Key share) const {
+    const GradientStore& x_grad = problem.x_grad;
+    batch.first += begin;
+    const auto word = [&](const int i) { return (takers & (1U << i)) != 0 ? share : 0; };
+    const Stretch stretch = stretch_of(x_grad_walk, row[grad_row_x_grad], batch);
+    if (x_grad.add || !stretch.straight) {
+      for (std::uint32_t rest = x_grad.add ? takers : (1U << batch.count) - 1; rest != 0;
+           rest &= rest - 1) {
+        const int i = lowest_bit(rest);
+        x_grad(row[grad_row_x_grad] + x_grad_walk(batch.step(i))[0], word(i));
       }
-      batch.first += begin;
-      const Stretch stretch = stretch_of(reader.walk, grad_x_grad, batch);
-      if (!stretch.straight) {
-        for (int i = 0; i < batch.count; ++i) {
-          store_word(x_grad.data, row[grad_row_x_grad] + reader.walk(batch.step(i))[grad_x_grad],
-                     x_grad.size, Key{0});
+      return;
+    }
+    with_bits<Key>(x_grad.size, [&](auto bits) {
+      auto* const elements = static_cast<decltype(bits)*>(x_grad.data);
+      KOGRAD_UNROLL
+      for (int i = 0; i < batch_size; ++i) {
+        if (i < batch.count) {
+          elements[stretch.offset + i * stretch.stride].value =
+              static_cast<decltype(bits.value)>(word(i));
         }
-        return;
       }
-      with_bits<Key>(x_grad.size, [&](auto zero) {
-        auto* const start =
-            static_cast<decltype(zero)*>(x_grad.data) + (row[grad_row_x_grad] + stretch.offset);
-        KOGRAD_UNROLL
-        for (int i = 0; i < batch_size; ++i) {
-          if (i < batch.count) {
-            *strided(start, stretch.stride, i) = zero;
-          }
-        }
-      });
     });
   }
 };
@@ -217,45 +211,53 @@ struct GradientOfSplitRows {
   }
 };
 
+template <class Key, bool Evenly, class Space>
+void launch_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
+                     std::byte* const workspace, const IndexErrorSink& errors) {
+  const KeyCodec<Key> codec(problem.x_grad.type);
+  const std::int64_t tiles = ceil_div(problem.row_count(), 1 << plan.log2_across);
+  const std::int64_t segments = ceil_div(problem.row_length(), plan.segment);
+  std::uint64_t* const row_ties = plan.row_ties.in(workspace);
+  const auto launch_tiles = [&](const char* label, const GradPhase phase) {
+    const std::size_t counts = Evenly ? (1U << plan.log2_across) + 1 : 0;
+    Teams<Space>::launch(
+        space, label, {tiles * segments, plan.team_size, counts * sizeof(std::uint32_t)},
+        ShareGradient<Key, Evenly>{problem,
+                                   {problem.x, codec, walk_of(problem.by_address, grad_x)},
+                                   walk_of(problem.by_address, grad_x_grad),
+                                   plan,
+                                   Divisor(tiles),
+                                   errors,
+                                   phase,
+                                   row_ties,
+                                   plan.tile_has_ties.in(workspace)});
+  };
+  const auto launch_rows = [&](const char* label, const bool clears) {
+    Teams<Space>::launch(space, label,
+                         {ceil_div(problem.row_count(), plan.team_size), plan.team_size, 0},
+                         GradientOfSplitRows<Key>{problem, codec, errors, row_ties, clears});
+  };
+  if (segments == 1) {
+    launch_tiles("kograd::median_grad::rows", GradPhase::whole_rows);
+    return;
+  }
+  if (Evenly) {
+    launch_rows("kograd::median_grad::clear", true);
+    launch_tiles("kograd::median_grad::count", GradPhase::count);
+    launch_tiles("kograd::median_grad::ties", GradPhase::tiles_with_ties);
+  } else if (!problem.x_grad.add) {
+    launch_tiles("kograd::median_grad::zeros", GradPhase::count);
+  }
+  launch_rows("kograd::median_grad::extras", false);
+}
+
 template <class Space>
 void share_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
                     std::byte* const workspace, const IndexErrorSink& errors) {
   with_key_type(problem.x_grad.type, [&](auto key) {
     using Key = decltype(key);
-    const KeyCodec<Key> codec(problem.x_grad.type);
-    const std::int64_t tiles = ceil_div(problem.row_count(), 1 << plan.log2_across);
-    const std::int64_t segments = ceil_div(problem.row_length(), plan.segment);
-    std::uint64_t* const row_ties = plan.row_ties.in(workspace);
-    const auto launch_tiles = [&](const char* label, const GradPhase phase) {
-      Teams<Space>::launch(space, label,
-                           {tiles * segments, plan.team_size,
-                            ((1U << plan.log2_across) + 1) * sizeof(std::uint32_t)},
-                           ShareGradient<Key>{problem,
-                                              {problem.x, codec, problem.by_address},
-                                              plan,
-                                              Divisor(tiles),
-                                              errors,
-                                              phase,
-                                              row_ties,
-                                              plan.tile_has_ties.in(workspace)});
-    };
-    const auto launch_rows = [&](const char* label, const bool clears) {
-      Teams<Space>::launch(space, label,
-                           {ceil_div(problem.row_count(), plan.team_size), plan.team_size, 0},
-                           GradientOfSplitRows<Key>{problem, codec, errors, row_ties, clears});
-    };
-    if (segments == 1) {
-      launch_tiles("kograd::median_grad::rows", GradPhase::whole_rows);
-      return;
-    }
-    if (problem.evenly) {
-      launch_rows("kograd::median_grad::clear", true);
-      launch_tiles("kograd::median_grad::count", GradPhase::count);
-      launch_tiles("kograd::median_grad::ties", GradPhase::tiles_with_ties);
-    } else if (!problem.x_grad.add) {
-      launch_tiles("kograd::median_grad::zeros", GradPhase::count);
-    }
-    launch_rows("kograd::median_grad::extras", false);
+    problem.evenly ? launch_gradient<Key, true>(space, problem, plan, workspace, errors)
+                   : launch_gradient<Key, false>(space, problem, plan, workspace, errors);
   });
 }
 

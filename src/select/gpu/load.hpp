@@ -25,73 +25,76 @@ struct Batch {
 /// Where a batch lies in memory. If it is `straight`, element i is at `offset + i * stride`.
 struct Stretch {
   std::int64_t offset;
-  int stride;
+  std::int64_t stride;
   bool straight;
 };
 
-template <int Operands>
-KOGRAD_FUNCTION Stretch stretch_of(const Walk<Operands>& walk, const int operand,
+KOGRAD_FUNCTION Stretch stretch_of(const Walk<1>& walk, const std::int64_t row,
                                    const Batch& batch) {
-  const std::int64_t stride = walk.run_stride(operand) * batch.gap;
   const bool in_one_run =
       walk.rank == 1 ||
       walk.place_in_run(batch.first) + (batch.count - 1) * batch.gap < walk.run_length();
-  // A 32-bit stride makes each address one multiply-add.
-  return {walk(batch.first)[operand], static_cast<int>(stride),
-          in_one_run && stride == static_cast<int>(stride)};
+  return {row + walk(batch.first)[0], walk.run_stride(0) * batch.gap, in_one_run};
 }
 
-/// words[i] = *address(start, i) for i below `count`, and `missing_key` after it, where `start`
-/// points to element `offset` of `data`.
+/// words[i] = *address(i) for i below `count`, and `missing_key` after it. \pre count >= Sure
+template <int Sure, class Key, int Size, class Address>
+KOGRAD_FUNCTION void load_words(const int count, const Address& address, Key (&words)[Size]) {
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    words[i] = i < Sure || i < count ? Key{address(i)->value} : missing_key<Key>();
+  }
+}
+
+/// The same, with a faster copy of the code for a `count` that is nearly `Size`.
 template <class Key, int Size, class Address>
-KOGRAD_FUNCTION void load_words(const void* data, const int element_size, const std::int64_t offset,
-                                const int count, const Address& address, Key (&words)[Size]) {
-  with_bits<Key>(element_size, [&](auto bits) {
-    const auto* const start = static_cast<const decltype(bits)*>(data) + (count > 0 ? offset : 0);
-    if (sizeof(bits) == sizeof(Key) && count == Size) {
-      KOGRAD_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        words[i] = Key{address(start, i)->value};
-      }
-    } else {
-      KOGRAD_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        words[i] = i < count ? Key{address(start, i)->value} : missing_key<Key>();
-      }
-    }
-  });
+KOGRAD_FUNCTION void load_most_words(const int count, const Address& address, Key (&words)[Size]) {
+  constexpr int most = Size - Size / 8;
+  if (sizeof(*address(0)) == sizeof(Key) && count >= most) {
+    load_words<most>(count, address, words);
+  } else {
+    load_words<0>(count, address, words);
+  }
 }
 
-/// The input of a kernel: x, and the walk along a row of it, whose operand `X` is the offset.
-/// `row` is always the offset of a row's start. NaNs keep the keys that KeyCodec::encode gives
-/// them.
-template <class Key, int Operands = element_operands, int X = element_x>
+/// The input of a kernel: x, and the offsets along a row of it. `row` is always the offset of a
+/// row's start. NaNs keep the keys that KeyCodec::encode gives them.
+template <class Key>
 struct RowReader {
   const void* x;
   KeyCodec<Key> codec;
-  Walk<Operands> walk;
+  Walk<1> walk;
 
   KOGRAD_FUNCTION std::int64_t length() const { return walk.size; }
 
-  /// The keys of a batch, padded with `missing_key`. If `packed` is not null, they come from that
-  /// array of elements instead of x.
-  template <int Size>
-  KOGRAD_FUNCTION void load(const std::int64_t row, const Batch& batch, Key (&keys)[Size],
-                            const void* packed = nullptr) const {
-    Stretch stretch{batch.first, batch.gap, true};
-    if (packed == nullptr) {
-      stretch = stretch_of(walk, X, batch);
-      stretch.offset += row;
-    }
+  /// The keys of a batch, padded with `missing_key`. `Usual` is the stride of a batch in a
+  /// contiguous row: that one is compiled into the loads, which then need no address arithmetic.
+  template <int Usual, int Size>
+  KOGRAD_FUNCTION void load(const std::int64_t row, const Batch& batch, Key (&keys)[Size]) const {
+    load<Usual>(x, stretch_of(walk, row, batch), row, batch, keys);
+  }
+
+  /// The same, for a batch at a known `stretch` of `data`, which if straight need not be x.
+  template <int Usual, int Size>
+  KOGRAD_FUNCTION void load(const void* data, const Stretch& stretch, const std::int64_t row,
+                            const Batch& batch, Key (&keys)[Size]) const {
     if (stretch.straight) {
-      const auto address = [&](auto* start, const int i) {
-        return strided(start, stretch.stride, i);
-      };
-      load_words(packed != nullptr ? packed : x, codec.size, stretch.offset, batch.count, address,
-                 keys);
+      with_bits<Key>(codec.size, [&](auto bits) {
+        const auto* const start = static_cast<const decltype(bits)*>(data);
+        const std::int64_t first = batch.count > 0 ? stretch.offset : 0;
+        if (sizeof(bits) == sizeof(Key) && stretch.stride == Usual) {
+          const auto address = [&](const int i) { return start + first + i * Usual; };
+          load_most_words(batch.count, address, keys);
+        } else {
+          // Called in order. Stepping costs two instructions, and multiplying five.
+          const auto* next = start + first;
+          const auto address = [&](const int i) { return i == 0 ? next : next += stretch.stride; };
+          load_most_words(batch.count, address, keys);
+        }
+      });
     } else {
-      walk_to_each(
-          row, batch.count, [&](const int i) { return batch.step(i); }, keys);
+      const auto step = [&](const int i) { return batch.step(i); };
+      walk_to_each(row, batch.count, step, keys);
     }
     encode(keys);
   }
@@ -100,10 +103,10 @@ struct RowReader {
   template <int Size, class Step>
   KOGRAD_FUNCTION void gather(const std::int64_t row, const Step& step, Key (&words)[Size]) const {
     if (walk.rank == 1) {
-      const auto address = [&](auto* start, const int i) {
-        return start + step(i) * walk.run_stride(X);
+      const auto offset = [&](const int i) {
+        return row + walk.origin[0] + step(i) * walk.run_stride(0);
       };
-      load_words(x, codec.size, row + walk.origin[X], Size, address, words);
+      load_at<Size>(Size, offset, words);
     } else {
       walk_to_each(row, Size, step, words);
     }
@@ -118,6 +121,15 @@ struct RowReader {
   }
 
  private:
+  template <int Sure, int Size, class Offset>
+  KOGRAD_FUNCTION void load_at(const int count, const Offset& offset, Key (&words)[Size]) const {
+    with_bits<Key>(codec.size, [&](auto bits) {
+      const auto* const start = static_cast<const decltype(bits)*>(x);
+      const auto address = [&](const int i) { return start + offset(i); };
+      load_words<Sure>(count, address, words);
+    });
+  }
+
   /// Unrolled, these divisions would be most of a kernel's code. So the loop is rolled, and its
   /// words pass through local memory.
   template <int Size, class Step>
@@ -130,12 +142,11 @@ struct RowReader {
       std::int64_t offsets[together];
       KOGRAD_UNROLL
       for (int i = 0; i < together; ++i) {
-        offsets[i] = first + i < count ? walk(step(first + i))[X] : 0;
+        offsets[i] = first + i < count ? walk(step(first + i))[0] : 0;
       }
       Key some[together];
-      load_words(
-          x, codec.size, row, count - first,
-          [&](auto* start, const int i) { return start + offsets[i]; }, some);
+      const auto offset = [&](const int i) { return row + offsets[i]; };
+      load_at<0>(count - first, offset, some);
       KOGRAD_UNROLL
       for (int i = 0; i < together; ++i) {
         loaded[first + i] = some[i];
@@ -149,7 +160,7 @@ struct RowReader {
 };
 
 /// How many of the `count` keys that were loaded are values, if `is_nan` holds for `nans` of the
-/// `size` with padding. The padding of integers is no NaN.
+/// `size` with padding. Padding is no NaN to the widest integers.
 template <class Key>
 KOGRAD_FUNCTION int count_values(const KeyCodec<Key>& codec, const int size, const int count,
                                  const int nans) {
@@ -169,16 +180,34 @@ KOGRAD_FUNCTION int put_nans_last(const KeyCodec<Key>& codec, const int count, K
   return count_values(codec, Size, count, nans);
 }
 
+/// The same, for keys that seldom hold NaNs or padding: a warp first looks whether they do.
+template <class Group, class Key, int Size>
+KOGRAD_FUNCTION int put_any_nans_last(const Group& group, const KeyCodec<Key>& codec,
+                                      const int count, Key (&keys)[Size]) {
+  if (sizeof(Key) == 4 && !group.any(count < Size)) {
+    Pair<Key> ends{keys[0], keys[0]};
+    KOGRAD_UNROLL
+    for (int i = 1; i < Size; ++i) {
+      ends = {min(ends.lower, keys[i]), max(ends.upper, keys[i])};
+    }
+    if (!group.any(codec.is_nan(ends.lower) | codec.is_nan(ends.upper))) {
+      return Size;
+    }
+  }
+  return put_nans_last(codec, count, keys);
+}
+
 /// The step of sample `number` of 2^`log2_samples`: a hashed place in one of as many equal strata.
 /// A fixed place would alias periodic data. It is the same in every row, so that interleaved rows
 /// share their cache lines.
-KOGRAD_FUNCTION std::int64_t sample_step(const int number, const int log2_samples,
-                                         const std::int64_t length) {
+template <class Length>
+KOGRAD_FUNCTION Length sample_step(const int number, const int log2_samples, const Length length) {
   std::uint32_t hash = (static_cast<std::uint32_t>(number) + 1) * 0x9e3779b1U;
   hash = (hash ^ (hash >> 15)) * 0x85ebca6bU;
   const std::uint64_t fraction = ((static_cast<std::uint64_t>(number) << 32) | hash)
                                  << (32 - log2_samples);
-  return static_cast<std::int64_t>(multiply_high(fraction, length));
+  return static_cast<Length>(sizeof(Length) == 4 ? ((fraction >> 32) * length) >> 32
+                                                 : multiply_high(fraction, length));
 }
 
 }  // namespace kograd::impl

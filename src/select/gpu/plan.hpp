@@ -16,7 +16,8 @@ enum class GpuRegime : std::uint8_t { network, probing, team, filter };
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device);
 
 /// The longest rows that fit the registers of the regime.
-int max_network_length(const Device& device);
+int max_network_length(DType type, const Device& device);
+int max_lane_probe_length(DType type, const Device& device);
 int max_probe_length(DType type, const Device& device);
 
 /// Whether the network can load through scratch, and whether that pays.
@@ -41,6 +42,7 @@ TeamPlan plan_team(const SelectProblem& problem, const Device& device);
 struct FilterPlan {
   int team_size;
   int sample_team_size;
+  int round_team_size;
   Sampling sampling;
   std::int64_t capacity;  ///< Survivors of a row in the workspace.
   int log2_across;        ///< Rows in a team of the filter.
@@ -58,9 +60,6 @@ std::size_t workspace_bytes(const SelectProblem& problem, const FilterPlan& plan
 inline int narrowing_rounds(const DType type, const int log2_bins) {
   return ceil_div(8 * size_of(type), log2_bins) + 1;
 }
-
-/// Whether a walk visits the positions of a row in order.
-bool steps_are_positions(const ElementWalk& walk);
 
 struct GradPlan {
   int team_size;

@@ -1,5 +1,6 @@
 /// \file
-/// A row held in the registers of a lane group: key i of a lane is step `lane + i * width`.
+/// A row held in the registers of a group: some lanes of a warp, or a team. Key i of a lane is step
+/// `lane + i * width` of its warp's piece of the row.
 #pragma once
 
 #include "primitives/lane_group.hpp"
@@ -57,29 +58,47 @@ KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size]) {
   }
 }
 
-/// The steps of a row of `length` that this lane holds.
-template <class Group>
-KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int length) {
-  return {group.lane(), Group::width,
-          static_cast<int>(static_cast<unsigned>(length - group.lane() + Group::width - 1) /
-                           Group::width)};
+/// The steps below `end` that this lane holds, if it has room for `Size`.
+template <int Size, class Group>
+KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {
+  constexpr int width = Group::Lanes::width;
+  const int first = group.warp() * width * Size + group.lanes().lane();
+  const auto reach = static_cast<unsigned>(max(end - first + width - 1, 0));
+  return {first, width, min(static_cast<int>(reach / width), int{Size})};
 }
 
-/// Some steps of a row in registers, one bit for each key of the lane.
+/// One bit for each of a lane's keys.
+template <int Size>
+using LaneMask = std::conditional_t<(Size <= 32), std::uint32_t, std::uint64_t>;
+
+/// The keys i for which `test(i)` holds.
+template <int Size, class Test>
+KOGRAD_FUNCTION LaneMask<Size> mark_if(const Test& test) {
+  static_assert(Size <= 64);
+  // Several sums, so that an addition need not wait for the one before it.
+  std::uint32_t parts[4] = {};
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    count_if(test(i), parts[i / 32 * 2 + i % 2], 1U << (i % 32));
+  }
+  return static_cast<LaneMask<Size>>((std::uint64_t{parts[2] | parts[3]} << 32) | parts[0] |
+                                     parts[1]);
+}
+
+/// Some steps of a row of `length` in registers, one bit for each key of the lane.
 template <class Group, int Size>
 class StepSet {
  public:
-  KOGRAD_FUNCTION explicit StepSet(const Group& group) : group_(group) {}
+  using Mask = LaneMask<Size>;
 
-  KOGRAD_FUNCTION void add_if(const bool member, const int i) {
-    count_if(member, halves_[i / 32], 1U << (i % 32));
-  }
+  KOGRAD_FUNCTION StepSet(const Group& group, const int length, const Mask members)
+      : group_(group), length_(length), members_(members) {}
 
   /// The least member that is not below `step`.
   KOGRAD_FUNCTION int first_from(const int step) const {
-    const Mask rest = bits() & ~before(step);
+    const Mask rest = members_ & ~before(step);
     const int i = popcount(static_cast<Mask>(~rest & (rest - 1)));
-    return group_.min(i * Group::width + group_.lane());
+    return group_.min(rest == 0 ? length_ : static_cast<int>(lane_batch<Size>(group_, 0).step(i)));
   }
 
   /// The member that has `rank` members before it.
@@ -89,55 +108,43 @@ class StepSet {
     }
     int step = 0;
     KOGRAD_NO_UNROLL
-    for (int bit = mask_bits * Group::width / 2; bit > 0; bit /= 2) {
+    for (int bit = (1 << ceil_log2(length_)) / 2; bit > 0; bit /= 2) {
       step +=
-          group_.sum(popcount(static_cast<Mask>(bits() & before(step + bit)))) <= rank ? bit : 0;
+          group_.sum(popcount(static_cast<Mask>(members_ & before(step + bit)))) <= rank ? bit : 0;
     }
     return step;
   }
 
  private:
-  static_assert(Size <= 64);
-  using Mask = std::conditional_t<(Size <= 32), std::uint32_t, std::uint64_t>;
-  static constexpr int mask_bits = 8 * sizeof(Mask);
-
-  KOGRAD_FUNCTION Mask bits() const {
-    return static_cast<Mask>((std::uint64_t{halves_[1]} << 32) | halves_[0]);
-  }
-
   KOGRAD_FUNCTION Mask before(const int step) const {
-    const int count = lane_batch(group_, step).count;
-    return count < mask_bits ? (Mask{1} << count) - 1 : ~Mask{0};
+    const int count = lane_batch<Size>(group_, step).count;
+    return count < Size ? (Mask{1} << count) - 1 : ~Mask{0};
   }
 
   const Group& group_;
-  std::uint32_t halves_[2] = {};
+  int length_;
+  Mask members_;
 };
 
 /// The positions of the `selected` keys, which have `ranks` in a stable sort of `keys`. For a row
 /// that gives NaN they are `missing_key`. \pre NaNs are last.
 template <class Group, class Key, int Size>
 KOGRAD_FUNCTION Pair<std::int64_t> find_positions(const Group& group, const Key (&keys)[Size],
-                                                  const RankRule& rule, const bool undefined,
-                                                  const Pair<Key> selected, const Pair<int> ranks) {
-  StepSet<Group, Size> lower_ties(group);
-  StepSet<Group, Size> upper_ties(group);
-  int less = 0;
-  KOGRAD_UNROLL
-  for (int i = 0; i < Size; ++i) {
-    count_if(keys[i] < selected.lower, less);
-    lower_ties.add_if(keys[i] == selected.lower, i);
-  }
-  less = group.sum(less);
-  const int p = lower_ties.at(undefined ? 0 : ranks.lower - less);
+                                                  const int length, const RankRule& rule,
+                                                  const bool undefined, const Pair<Key> selected,
+                                                  const Pair<int> ranks) {
+  const auto ties_of = [&](const Key key) {
+    return StepSet<Group, Size>(group, length,
+                                mark_if<Size>([&](const int i) { return keys[i] == key; }));
+  };
+  const int less =
+      group.sum(popcount(mark_if<Size>([&](const int i) { return keys[i] < selected.lower; })));
+  const int p = ties_of(selected.lower).at(undefined ? 0 : ranks.lower - less);
   const bool is_pair = !undefined && ranks.upper != ranks.lower;
   int q = p;
   if (group.any(is_pair)) {
-    KOGRAD_UNROLL
-    for (int i = 0; i < Size; ++i) {
-      upper_ties.add_if(keys[i] == selected.upper, i);
-    }
-    const int next = upper_ties.first_from(selected.upper == selected.lower ? p + 1 : 0);
+    const int next =
+        ties_of(selected.upper).first_from(selected.upper == selected.lower ? p + 1 : 0);
     q = is_pair ? next : p;
   }
   return undefined && rule.skip_nan ? Pair<std::int64_t>{-1, -1} : Pair<std::int64_t>{p, q};
@@ -153,7 +160,7 @@ struct RegisterRows {
 
   explicit RegisterRows(const SelectProblem& problem)
       : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), problem.elements()},
+        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.elements(), element_x)},
         result(problem),
         rule(problem.rule) {}
 
@@ -175,7 +182,8 @@ struct RegisterRows {
     }
     Pair<std::int64_t> positions{};
     if (result.wants_positions()) {
-      positions = find_positions(group, keys(), rule, undefined, selected, rule.ranks(values));
+      positions =
+          find_positions(group, keys(), length(), rule, undefined, selected, rule.ranks(values));
     }
     if (group.leads() && number < rows.size) {
       const RowOffsets row = rows(number);

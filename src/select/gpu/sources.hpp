@@ -1,6 +1,6 @@
 /// \file
 /// What a team streams. A source has a `length`, a `batch_size`, and `load(batch, keys)`, which
-/// pads with `missing_key`; sources of ties also give the position of a step.
+/// pads with `missing_key`; sources of ties also give `step_in_row`.
 #pragma once
 
 #include "select/gpu/load.hpp"
@@ -11,27 +11,41 @@
 
 namespace kograd::impl {
 
-/// How the threads of a team share `across` rows: neighbouring threads take neighbouring rows.
+/// How the threads of a team share `across` rows. Each warp takes its own piece of a row, so in a
+/// contiguous row the steps of a batch are one warp apart, whatever the size of the team.
 struct Layout {
   int across;      ///< A power of two.
   int slot;        ///< This thread's row.
   int log2_along;  ///< Of the threads that share a row.
   int place;       ///< This thread among them.
+  int log2_gap;    ///< Of those of them that are in one warp.
 
+  /// Neighbouring threads take neighbouring rows.
   template <class Team>
   KOGRAD_FUNCTION static Layout of(const Team& team, const int log2_across) {
     return {1 << log2_across, team.rank() & ((1 << log2_across) - 1),
-            ceil_log2(team.size()) - log2_across, team.rank() >> log2_across};
+            ceil_log2(team.size()) - log2_across, team.rank() >> log2_across,
+            max(ceil_log2(Team::Warp::width) - log2_across, 0)};
   }
 
-  /// Calls `visit(batch)` for this thread's share of `length` steps, equally often in all threads.
+  /// Neighbouring threads take neighbouring steps.
+  template <class Team>
+  KOGRAD_FUNCTION static Layout along_rows(const Team& team, const int log2_across) {
+    const int log2_along = ceil_log2(team.size()) - log2_across;
+    return {1 << log2_across, team.rank() >> log2_along, log2_along,
+            team.rank() & ((1 << log2_along) - 1), min(ceil_log2(Team::Warp::width), log2_along)};
+  }
+
+  /// Calls `visit(batch)` for this thread's share of `length` steps, equally often in all lanes
+  /// that share a row.
   template <int Size, class Visit>
   KOGRAD_FUNCTION void for_each_batch(const int length, const Visit& visit) const {
-    const int gap = 1 << log2_along;
+    const int gap = 1 << log2_gap;
+    const int lane = place & (gap - 1);
     KOGRAD_NO_UNROLL
-    for (int start = 0; start < length; start += Size * gap) {
-      visit(Batch{start + place, gap,
-                  min((length - start - place + gap - 1) >> log2_along, int{Size})});
+    for (int start = (place - lane) * Size; start < length; start += Size << log2_along) {
+      visit(
+          Batch{start + lane, gap, min((length - start - lane + gap - 1) >> log2_gap, int{Size})});
     }
   }
 
@@ -47,30 +61,48 @@ struct Layout {
 };
 
 /// Steps `begin` to `begin + length - 1` of a row, or of its survivors in the workspace.
-template <class Reader, class KeyType>
-struct RowSource {
+template <class KeyType>
+class RowSource {
+ public:
   using Key = KeyType;
   static constexpr int batch_size = gpu_tuning::batch_bytes / sizeof(Key);
 
-  const Reader& reader;
-  std::int64_t row;
+  const RowReader<Key>& reader;
   std::int64_t begin;
   int length;
-  const void* survivors = nullptr;
+
+  KOGRAD_FUNCTION RowSource(const RowReader<Key>& row_reader, const std::int64_t row,
+                            const std::int64_t first, const int steps,
+                            const void* survivors = nullptr)
+      : reader(row_reader),
+        begin(first),
+        length(steps),
+        row_(row),
+        data_(survivors != nullptr ? survivors : reader.x),
+        whole_{first, 1, true} {
+    if (survivors == nullptr) {
+      whole_ = stretch_of(reader.walk, row, {first, 1, steps});
+    }
+  }
+
+  KOGRAD_FUNCTION std::int64_t row() const { return row_; }
+  KOGRAD_FUNCTION std::int64_t step_in_row(const std::int64_t step) const { return begin + step; }
 
   KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
-    reader.load(row, {begin + batch.first, batch.gap, batch.count}, keys, survivors);
+    const Batch in_row{begin + batch.first, batch.gap, batch.count};
+    const Stretch stretch = whole_.straight ? Stretch{whole_.offset + batch.first * whole_.stride,
+                                                      batch.gap * whole_.stride, true}
+                                            : stretch_of(reader.walk, row_, in_row);
+    reader.template load<32>(data_, stretch, row_, in_row, keys);
   }
 
-  KOGRAD_FUNCTION std::int64_t position(const std::int64_t step) const {
-    return reader.walk(begin + step)[element_position];
-  }
+ private:
+  std::int64_t row_;
+  const void* data_;
+  Stretch whole_;
 };
 
-template <class Key>
-using SelectSource = RowSource<RowReader<Key>, Key>;
-
-/// Keys in scratch, with the steps of `walk` that they came from if positions are wanted.
+/// Keys in scratch, with the steps of the row that they came from if positions are wanted.
 template <class KeyType>
 struct ScratchSource {
   using Key = KeyType;
@@ -79,7 +111,6 @@ struct ScratchSource {
   const Key* stored;
   int length;
   const std::uint32_t* steps = nullptr;
-  const ElementWalk* walk = nullptr;
 
   KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
     KOGRAD_UNROLL
@@ -88,9 +119,7 @@ struct ScratchSource {
     }
   }
 
-  KOGRAD_FUNCTION std::int64_t position(const std::int64_t step) const {
-    return (*walk)(steps[step])[element_position];
-  }
+  KOGRAD_FUNCTION std::int64_t step_in_row(const std::int64_t step) const { return steps[step]; }
 };
 
 /// The keys that tie with one: itself, or all NaNs for the `missing_key` of a floating type.
@@ -129,6 +158,7 @@ struct TieSource {
   static constexpr int batch_size = Source::batch_size;
 
   Source source;
+  const Walk<1>& positions;  ///< Of the steps of the row.
   int length;
   TieTest<Key> lower;
   Key upper;
@@ -137,15 +167,17 @@ struct TieSource {
   int span;
 
   /// `found` is done, and its ties are among the `span` positions from `origin`.
-  KOGRAD_FUNCTION TieSource(const Source& elements, const KeyCodec<Key>& codec,
-                            const Pair<Key> found, const std::int64_t first, const int positions)
+  KOGRAD_FUNCTION TieSource(const Source& elements, const Walk<1>& positions_of_steps,
+                            const KeyCodec<Key>& codec, const Pair<Key> found,
+                            const std::int64_t first, const int count)
       : source(elements),
+        positions(positions_of_steps),
         length(elements.length),
         lower(codec, found.lower),
         upper(found.upper),
         has_upper(found.upper != found.lower),
         origin(first),
-        span(positions) {}
+        span(count) {}
 
   KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
     source.load(batch, keys);
@@ -159,7 +191,7 @@ struct TieSource {
     std::uint32_t ties = lower_ties | (has_upper ? upper_ties & ((1U << batch.count) - 1) : 0);
     for (int found = 0; ties != 0; ties &= ties - 1, ++found) {
       const int i = lowest_bit(ties);
-      const auto key = static_cast<Key>(source.position(batch.step(i)) - origin +
+      const auto key = static_cast<Key>(positions(source.step_in_row(batch.step(i)))[0] - origin +
                                         (((lower_ties >> i) & 1U) != 0 ? 0 : span));
       KOGRAD_UNROLL
       for (int slot = 0; slot < batch_size; ++slot) {

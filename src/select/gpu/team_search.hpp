@@ -12,6 +12,17 @@
 
 namespace kograd::impl {
 
+/// Calls `store(place, i)` for each key i that `marks` marks, with the places from `first`.
+template <int Size, class Place, class Store>
+KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Place first, const Store& store) {
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    if ((marks & (1U << i)) != 0) {
+      store(first++, i);
+    }
+  }
+}
+
 /// Adds the `count` of each lane to a `total` in scratch, with one atomic for those that combine.
 template <class Lanes>
 KOGRAD_FUNCTION void add_up(const Lanes& lanes, const std::uint32_t count, std::uint32_t& total) {
@@ -37,7 +48,7 @@ struct SearchScratch {
 
   SearchScratch(WorkspaceLayout& layout, const int max_slots, const int log2_bins)
       : slots(layout.add<Slot<Key>>(max_slots)),
-        bins(layout.add<std::uint32_t>(1 << log2_bins)),
+        bins(layout.add<std::uint32_t>((1 << log2_bins) + 1)),
         log2_all_bins(log2_bins) {}
 };
 
@@ -132,23 +143,31 @@ class TeamSearch {
         if (collects) {
           collect(keys, search.low, width, tally);
         } else {
-          KOGRAD_UNROLL
-          for (const Key key : keys) {
-            add_to_histogram(distance(search.low, key), width, shift, tally);
-          }
+          add_to_histogram(keys, search.low, width, shift, tally);
         }
       });
     }
     merge(tally);
   }
 
-  /// `offset` is a key's distance from `low`.
-  KOGRAD_FUNCTION void add_to_histogram(const Unsigned<Key> offset, const Unsigned<Key> width,
-                                        const int shift, Tally<Key, std::uint32_t>& tally) const {
-    tally.least = min(tally.least, offset);
-    if (offset <= width) {
-      tally.greatest = max(tally.greatest, offset);
-      fetch_add(bins(layout_.slot) + static_cast<int>(offset >> shift), 1);
+  template <int Size>
+  KOGRAD_FUNCTION void add_to_histogram(const Key (&keys)[Size], const Key low,
+                                        const Unsigned<Key> width, const int shift,
+                                        Tally<Key, std::uint32_t>& tally) const {
+    std::uint32_t* const counts = bins(layout_.slot);
+    const int spare = (layout_.across - layout_.slot) << log2_bins_;
+    Unsigned<Key> farthest = 0;
+    KOGRAD_UNROLL
+    for (const Key key : keys) {
+      // Other keys go to a spare bin, which is cheaper than a branch.
+      const Unsigned<Key> offset = distance(low, key);
+      fetch_add(counts + (offset <= width ? static_cast<int>(offset >> shift) : spare), 1);
+      tally.least = min(tally.least, offset);
+      // Seen from `high + 1`, the candidates wrap around to the greatest distances.
+      farthest = max<Unsigned<Key>>(farthest, offset + ~width);
+    }
+    if (farthest >= ~width) {
+      tally.greatest = max<Unsigned<Key>>(tally.greatest, farthest - ~width);
     }
   }
 
@@ -158,9 +177,13 @@ class TeamSearch {
     const Unsigned<Key> least = lanes.min(tally.least);
     const Unsigned<Key> greatest = lanes.max(tally.greatest);
     const Unsigned<Key> beyond = lanes.min(tally.beyond);
-    if (lanes.leads()) {
+    if (lanes.leads() && least != ~Unsigned<Key>{0}) {
       fetch_min(&mine().tally.least, least);
+    }
+    if (lanes.leads() && greatest != 0) {
       fetch_max(&mine().tally.greatest, greatest);
+    }
+    if (lanes.leads() && beyond != ~Unsigned<Key>{0}) {
       fetch_min(&mine().tally.beyond, beyond);
     }
   }
@@ -199,7 +222,6 @@ class TeamSearch {
   template <int Size>
   KOGRAD_FUNCTION void collect(const Key (&keys)[Size], const Key low, const Unsigned<Key> width,
                                Tally<Key, std::uint32_t>& tally) const {
-    // Seen from `high + 1`, the candidates wrap around to the greatest distances.
     const Key above = step_up(low, width + 1);
     Unsigned<Key> farthest = 0;
     KOGRAD_UNROLL
@@ -208,12 +230,14 @@ class TeamSearch {
       farthest = max(farthest, distance(above, key));
     }
     if (farthest >= ~width && width != 0) {
+      std::uint32_t marks = 0;
       KOGRAD_UNROLL
-      for (const Key key : keys) {
-        if (distance(low, key) <= width) {
-          candidates(layout_.slot)[fetch_add(&mine().tally.collected, 1)] = key;
-        }
+      for (int i = 0; i < Size; ++i) {
+        count_if(distance(above, keys[i]) >= ~width, marks, 1U << i);
       }
+      Key* const first =
+          candidates(layout_.slot) + fetch_add(&mine().tally.collected, popcount(marks));
+      for_each_marked<Size>(marks, first, [&](Key* place, const int i) { *place = keys[i]; });
     }
   }
 

@@ -1,71 +1,114 @@
 /// \file
-/// The constants of the GPU regimes. Measurements are from an H100.
+/// The constants of the GPU regimes. Measurements are from an H100, with 1 GiB of floats.
 #pragma once
 
 #include <cstdint>
 
 namespace kograd::impl::gpu_tuning {
 
-/// Threads in a team of the regimes that keep a row in registers. Warps do not cooperate there, so
-/// small teams only let a multiprocessor refill sooner.
+// Rows in registers
+
+/// Warps do not cooperate here, so small teams only let a multiprocessor refill sooner.
 inline constexpr int register_team_size = 128;
+
+/// The most that a lane holds. With its other registers, four teams still fit a multiprocessor.
+inline constexpr int max_lane_key_bytes = 256;
 
 /// Resident teams that the compiler must allow for, given the bytes of keys in each thread: as many
 /// as leave it about 40 more registers.
 inline constexpr int min_register_teams(const int key_bytes) {
-  return key_bytes <= 48
-             ? 10
-             : (key_bytes <= 96 ? 8 : (key_bytes <= 128 ? 7 : (key_bytes <= 192 ? 5 : 4)));
+  if (key_bytes <= 96) {
+    return key_bytes <= 48 ? 10 : 8;
+  }
+  return key_bytes <= 128 ? 7 : (key_bytes <= 208 ? 5 : 4);
 }
 
-/// Threads in a team of the regimes that stream a row.
+/// Contiguous rows whose stride is a multiple of this reach the network through scratch: loaded
+/// directly, they meet in a few banks of the L1 cache (rows of 32: 2.5 times the time). For all
+/// others the cache transposes faster than scratch does.
+inline constexpr int staged_stride_bytes = 64;
+
+/// A row that a whole team probes: the keys in a thread, and the most threads. Two teams with
+/// 32-bit keys fit a multiprocessor; one alone idles while it loads, and streaming is then faster
+/// (16384 floats: 0.69 ms against 0.94). For doubles it is not (0.79 against 0.68).
+inline constexpr int team_probe_keys(const int key_bytes) { return key_bytes == 4 ? 48 : 32; }
+inline constexpr int max_team_probe_threads(const int key_bytes) {
+  return key_bytes == 4 ? 320 : 512;
+}
+
+/// Longer interleaved rows need more lanes, each of which loads from another cache line, and that
+/// outruns the L1 cache (1024: 1.40 ms against 1.07 for a streaming team).
+inline constexpr int max_interleaved_probe_length = 768;
+
+// Streamed rows
+
 inline constexpr int stream_team_size = 256;
 
-/// Loads that a streaming thread has in flight, in bytes of keys. With 1024 resident threads that
-/// is twice the 32 KB per multiprocessor that saturate the memory.
+/// Loads that a thread has in flight, in bytes of keys. With 1024 resident threads that is twice
+/// the 32 KB for each multiprocessor that saturate the memory.
 inline constexpr int batch_bytes = 64;
 
-/// Contiguous rows from this many bytes reach the network through scratch. Below it, the cache
-/// serves the scattered loads of a warp faster than a transposition would.
-inline constexpr int min_staged_row_bytes = 40;
+/// Interleaved rows that one team takes together: a cache line of keys. With a sector's worth, rows
+/// of 16384 take twice the time.
+inline constexpr int team_across_bytes = 128;
 
-/// Interleaved rows are probed in registers up to this length. Longer ones need more lanes, each of
-/// which loads from another cache line, and that outruns the L1 cache.
-inline constexpr int max_interleaved_probe_length = 512;
+/// But fewer, if there would not be a team for every second multiprocessor.
+inline constexpr int threads_per_least_team = 4096;
 
-/// Interleaved rows that one team selects together, in bytes: a whole sector.
-inline constexpr int team_across_bytes = 32;
+/// Bins of a team with one row; of a team in all; and the keys for each bin of an interleaved row.
+/// With four times the keys, many bins hold too many to collect, and the row is read a third time.
+inline constexpr int log2_team_bins = 10;
+inline constexpr int log2_max_team_bins = 13;
+inline constexpr int keys_per_bin = 8;
 
-/// Scratch for the survivors of a row in the team regime, which leaves room for 6 teams.
+/// Up to this length the L2 cache serves a second read faster than a team searches a sample.
+inline constexpr int max_reread_length = 20 * 1024;
+
+/// Scratch for the survivors of a team's row, and the least sample. A smaller one leaves more
+/// survivors than it saves.
 inline constexpr int team_survivor_bytes = 32 * 1024;
+inline constexpr int min_team_samples = 1024;
 
-/// Contiguous rows from this size keep their survivors in scratch, and are read once. Shorter ones
-/// would spend longer on the sample than on a second read, which the L2 cache serves.
-inline constexpr std::int64_t min_kept_row_bytes = 64 * 1024;
-
-/// Rows from this size take the filter regime. For shorter ones the sample that keeps the survivors
-/// under a tenth of the input would itself touch most of the row.
-inline constexpr std::int64_t min_filtered_row_bytes = 512 * 1024;
-
-/// Half the width of a bracket, in standard deviations of a sample rank. A team that misses
-/// re-reads one row from the cache (1 in 400); a filter that misses delays the call (1 in 16000).
+/// Half the width of a bracket, in standard deviations of a sample rank. A team that misses reads
+/// one row again: 1 in 400. A filter that misses delays the whole call: 1 in 60 calls, at most, up
+/// to 256 rows. The small sample only places a histogram, so its bracket may be generous.
 inline constexpr float team_deviations = 3;
-inline constexpr float filter_deviations = 4;
+inline constexpr float small_sample_deviations = 4;
+inline constexpr float filter_deviations(const std::int64_t rows) { return rows <= 32 ? 3.5F : 4; }
 
-/// Room for survivors over their expected number: five standard deviations.
-inline constexpr double survivor_margin = 1.3;
+/// Room for survivors beyond their expected number, in standard deviations.
+inline constexpr double survivor_deviations = 5;
 
-/// The sample of a filtered row, which must fit scratch.
+// The filter
+
+/// For shorter rows, the sample that keeps the survivors under a tenth of the input would itself
+/// touch most of the row.
+inline constexpr std::int64_t min_filtered_row_bytes = std::int64_t{512} << 10;
+
+/// The sample must fit scratch. It costs a 64-byte access for each element and a survivor three
+/// accesses of its size, so the large one pays from the given row size.
 inline constexpr int min_filter_samples = 4096;
 inline constexpr int max_filter_sample_bytes = 32 * 1024;
-inline constexpr std::int64_t min_large_sample_row_bytes = 4 << 20;
+inline constexpr std::int64_t min_large_sample_row_bytes = std::int64_t{8} << 20;
+inline constexpr int max_sample_team_size = 1024;
 
-/// Scratch for the survivors of one team of the filter, and the keys that it reads: twice the room
-/// that the least sample needs on average.
+/// Scratch for the survivors of one team, and the keys that it reads: twice the room that the least
+/// sample needs on average.
 inline constexpr int filter_survivor_bytes = 16 * 1024;
 inline constexpr int filter_tile_bytes = 128 * 1024;
 
-/// Elements that one team of the gradient writes when a row is split.
+/// Keeps the notes on segments under 1% of the input.
+inline constexpr int min_noted_segment_bytes = 4096;
+
+/// Large teams, so that few histograms have to be added up.
+inline constexpr int round_team_size = 512;
+
+// The gradient
+
+/// Elements for each thread, over which it spreads the cost of finding its row and takers.
+inline constexpr int grad_thread_elements = 32;
+
+/// Elements that one team writes when a row is split.
 inline constexpr int grad_tile = 32 * 1024;
 
 }  // namespace kograd::impl::gpu_tuning

@@ -35,7 +35,7 @@ class Team {
   Team(const Host& host, const std::int64_t elements, const std::int64_t elements_per_thread)
       : size_(static_cast<int>(
             clamp<std::int64_t>(elements / elements_per_thread, 1, host.concurrency()))),
-        host_(size_ > 1 || host.concurrency() == 1 ? &host : nullptr) {}
+        host_(&host) {}
 
   int size() const { return size_; }
 

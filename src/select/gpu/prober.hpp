@@ -1,0 +1,230 @@
+/// \file
+/// Selection in a row that a group holds in registers. A *probe* counts the keys up to a pivot, and
+/// moves nothing. A few probes, aimed by a sorted sample and then by interpolation, leave so few
+/// candidates that they are compacted and sorted.
+#pragma once
+
+#include "select/gpu/register_row.hpp"
+
+namespace kograd::impl {
+
+/// The sizes of a Prober whose group has `Width` lanes in a warp, with `Size` keys each.
+template <int Width, int Size>
+struct ProberSizes {
+  static constexpr int log2_samples = Width <= 4 ? 4 : 5;
+  static constexpr int samples = 1 << log2_samples;
+  static constexpr int max_candidates = Width * Size > 512 ? 64 : 32;
+  static constexpr int scratch_keys = max_candidates + 1;  ///< Odd, so that groups differ in bank.
+};
+
+/// The search for one rank. All lanes of the group hold the same state, but for their own masks.
+template <class Group, class Key, int Size>
+class Prober {
+ public:
+  static constexpr int width = Group::Lanes::width;
+  static constexpr int samples = ProberSizes<width, Size>::samples;
+  static constexpr int max_candidates = ProberSizes<width, Size>::max_candidates;
+
+  /// \pre NaNs are last in `keys`; `values` of the group's are not NaN.
+  KOGRAD_FUNCTION Prober(const Group& group, const KeyCodec<Key>& codec, const Key (&keys)[Size],
+                         const int values, Key* const scratch)
+      : group_(group),
+        codec_(codec),
+        keys_(keys),
+        scratch_(scratch),
+        values_(values),
+        low_{codec.least, 0, 0},
+        high_{codec.greatest, values, 0} {}
+
+  /// `sample` is this lane's part of it, in the first warp. A row that is not `wanted` costs no
+  /// probe.
+  KOGRAD_FUNCTION Pair<Key> select(Key (&sample)[samples / width], const Pair<int> ranks,
+                                   const bool wanted) {
+    int lane_samples = 0;
+    KOGRAD_UNROLL
+    for (const Key key : sample) {
+      lane_samples += key != missing_key<Key>() ? 1 : 0;
+    }
+    samples_ = group_.sum(group_.warp() == 0 ? lane_samples : 0);
+    sort_to_scratch(sample);
+    if (!wanted) {
+      high_.key = low_.key;
+    }
+    narrow(ranks.lower);
+
+    Pair<Key> selected{low_.key, low_.key};
+    if (group_.any(low_.key != high_.key)) {
+      sort_candidates();
+      if (low_.key != high_.key) {
+        selected = {scratch_[ranks.lower - low_.count],
+                    scratch_[min(ranks.upper, high_.count - 1) - low_.count]};
+      }
+    }
+    if (group_.any(ranks.upper == high_.count && wanted)) {
+      const Key next = least_from(step_up(high_.key, 1));
+      selected.upper = ranks.upper == high_.count ? next : selected.upper;
+    }
+    return selected;
+  }
+
+ private:
+  /// The candidates are the keys from `low_.key` to `high_.key`: ranks `low_.count` to
+  /// `high_.count - 1`.
+  struct End {
+    Key key;
+    int count;
+    LaneMask<Size> passed;  ///< This lane's part of those `count` keys, once it is probed.
+    bool is_near = false;   ///< Whether a probe or a snap has brought it to the data.
+  };
+
+  KOGRAD_FUNCTION LaneMask<Size> up_to(const Key pivot) const {
+    return mark_if<Size>([&](const int i) { return keys_[i] <= pivot; });
+  }
+
+  KOGRAD_FUNCTION bool is_open() const {
+    // Padding shares the greatest key of an integer type, and must not become a candidate.
+    return low_.key != high_.key &&
+           (high_.count - low_.count > max_candidates || high_.key == missing_key<Key>());
+  }
+
+  /// A probe either brings its end a quarter nearer to the rank, or stalls. A stall snaps both ends
+  /// to keys that occur, which settles ties and gaps, and every second one halves the range of
+  /// keys. So the number of probes is bounded on any data.
+  KOGRAD_FUNCTION void narrow(const int rank) {
+    if (!group_.any(is_open())) {
+      return;
+    }
+    start_ = min(static_cast<int>(fast_divide(samples_ * (2 * rank + 1), 2 * max(values_, 1))),
+                 samples - 1);
+    Key pivot = scratch_[start_];
+    for (int stalls = 0;;) {
+      const bool was_open = is_open();
+      pivot = was_open ? clamp<Key>(pivot, low_.key, high_.key - 1) : pivot;
+      const LaneMask<Size> passed = up_to(pivot);
+      const int count = group_.sum(popcount(passed));
+      bool stalled = false;
+      if (was_open && count <= rank) {
+        stalled = 4 * (count - low_.count) <= rank - low_.count;
+        low_ = {static_cast<Key>(pivot + 1), count, passed, true};
+      } else if (was_open) {
+        stalled = 4 * (high_.count - count) < high_.count - rank;
+        high_ = {pivot, count, passed, true};
+      }
+      stalled = stalled && is_open();
+      if (group_.any(stalled)) {
+        snap(stalled);
+      }
+      if (!group_.any(is_open())) {
+        return;
+      }
+      stalls += stalled ? 1 : 0;
+      if (stalled && stalls % 2 == 0) {
+        pivot = step_up(low_.key, distance(low_.key, high_.key) / 2);
+      } else if (is_open()) {
+        pivot = aim(rank);
+      }
+    }
+  }
+
+  /// A pivot a little past the rank, seen from the nearer end, to bring in the farther one.
+  KOGRAD_FUNCTION Key aim(const int rank) const {
+    const int from_low = rank - low_.count;
+    const int from_high = high_.count - 1 - rank;
+    const bool upward = low_.is_near && (!high_.is_near || from_low <= from_high);
+    const int near = upward ? from_low : from_high;
+    const int past = max((max_candidates - near) / 2, max_candidates / 4);
+    const int ranks = min(near + past + 1, high_.count - low_.count - 1);
+
+    Key low = low_.key;
+    Key high = high_.key;
+    float fraction = 0;
+    if (low_.is_near && high_.is_near) {
+      fraction = fast_divide(ranks, high_.count - low_.count);
+    } else {
+      // The far end is unknown, so a sample stands in for it. The probed end lies at the first
+      // pivot's sample or beyond; a stand-in several samples away averages their random spacing.
+      constexpr int reach = samples / 4;
+      const int stand_in = clamp(start_ + (upward ? reach : -reach), 0, max(samples_ - 1, 0));
+      const int gap = upward ? stand_in - start_ : start_ - stand_in;
+      (upward ? high : low) = clamp(scratch_[stand_in], low_.key, high_.key);
+      fraction = min(fast_divide(ranks * (samples_ + 1), max(gap, 1) * values_), 1.0F);
+    }
+    return codec_.interpolate(low, high, upward ? fraction : 1 - fraction);
+  }
+
+  KOGRAD_FUNCTION Key least_from(const Key start) const {
+    Unsigned<Key> least = ~Unsigned<Key>{0};
+    KOGRAD_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      least = min(least, distance(start, keys_[i]));
+    }
+    return step_up(start, group_.min(least));
+  }
+
+  KOGRAD_FUNCTION void snap(const bool stalled) {
+    // Wrapped, the keys above `high_` come before those up to it, and the greatest of these last.
+    const Key above = step_up(high_.key, 1);
+    Unsigned<Key> greatest = 0;
+    KOGRAD_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      greatest = max(greatest, distance(above, keys_[i]));
+    }
+    const Key high = step_up(above, group_.max(greatest));
+    const Key low = least_from(low_.key);
+    if (stalled) {
+      low_ = {low, low_.count, low_.passed, true};
+      high_ = {high, high_.count, high_.passed, true};
+    }
+  }
+
+  KOGRAD_FUNCTION void sort_candidates() {
+    if (group_.any(high_.count == values_)) {
+      high_.passed = up_to(high_.key);  // No probe may have moved this end.
+    }
+    const LaneMask<Size> marks = low_.key != high_.key ? high_.passed & ~low_.passed : 0;
+    Key* next = scratch_ + (group_.sum_so_far(popcount(marks)) - popcount(marks));
+    Key* end = next + popcount(marks);
+    group_.sync();
+    KOGRAD_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      // From both ends, so that the two chains of additions overlap.
+      if ((marks & (LaneMask<Size>{1} << i)) != 0) {
+        *(i % 2 == 0 ? next++ : --end) = keys_[i];
+      }
+    }
+    group_.sync();
+    constexpr int per_lane = max_candidates / width;
+    Key candidates[per_lane];
+    KOGRAD_UNROLL
+    for (int i = 0; i < per_lane; ++i) {
+      const int slot = group_.lanes().lane() * per_lane + i;
+      candidates[i] = group_.warp() == 0 && slot < high_.count - low_.count ? scratch_[slot]
+                                                                            : missing_key<Key>();
+    }
+    sort_to_scratch(candidates);
+  }
+
+  template <int PerLane>
+  KOGRAD_FUNCTION void sort_to_scratch(Key (&keys)[PerLane]) {
+    if (group_.warp() == 0) {
+      sort_group(group_.lanes(), keys);
+      KOGRAD_UNROLL
+      for (int i = 0; i < PerLane; ++i) {
+        scratch_[group_.lanes().lane() * PerLane + i] = keys[i];
+      }
+    }
+    group_.sync();
+  }
+
+  const Group& group_;
+  const KeyCodec<Key>& codec_;
+  const Key (&keys_)[Size];
+  Key* scratch_;
+  int values_;
+  int samples_ = 0;  // that are not NaN
+  int start_ = 0;    // the sample that is the first pivot
+  End low_;
+  End high_;
+};
+
+}  // namespace kograd::impl
