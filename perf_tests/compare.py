@@ -13,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from comparison.results import Session
+from comparison.results import Report
 
 DOCUMENT = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 
@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
         "--peer-filter", default="target/", help="the same, for the peers (default: %(default)s)"
     )
     render = commands.add_parser("render", help="write tables and plots from saved JSON")
-    render.add_argument("sessions", type=Path, nargs="+", help="files that `measure` wrote")
+    render.add_argument("reports", type=Path, nargs="+", help="files that `measure` wrote")
     render.add_argument("--document", type=Path, default=DOCUMENT)
     return parser.parse_args()
 
@@ -45,14 +45,14 @@ def main() -> None:
     if arguments.command == "measure":
         from comparison.measure import run_kograd, run_peers
 
-        session = run_kograd(arguments.benchmark, arguments.spaces, arguments.filter)
-        session.save(arguments.output)
-        for _ in run_peers(session, arguments.peer_filter):
-            session.save(arguments.output)
+        report = run_kograd(arguments.benchmark, arguments.spaces, arguments.filter)
+        report.save(arguments.output)
+        for _ in run_peers(report, arguments.peer_filter):
+            report.save(arguments.output)
     else:
         from comparison.render import render
 
-        render([Session.load(path) for path in arguments.sessions], arguments.document)
+        render([Report.load(path) for path in arguments.reports], arguments.document)
 
 
 if __name__ == "__main__":

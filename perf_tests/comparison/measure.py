@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from .data import Inputs
 from .peers import GPU_PEERS, HOST_PEERS, Peer
-from .results import Session, Space, Timing, Workload
+from .results import Report, Space, Timing, Workload
 
 # A peer's call repeats for this long, within these counts.
 PEER_SECONDS = 0.15
@@ -38,7 +38,7 @@ def describe_hardware(on_gpu: bool) -> str:
     return model[1] if model else platform.machine()
 
 
-def run_kograd(benchmark: Path, space_names: list[str], pattern: str) -> Session:
+def run_kograd(benchmark: Path, space_names: list[str], pattern: str) -> Report:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "benchmark.json"
         selection = f"^({'|'.join(space_names) or '[^/]+'})/.*({pattern or '.'})"
@@ -60,7 +60,7 @@ def run_kograd(benchmark: Path, space_names: list[str], pattern: str) -> Session
         )
     if missing := set(space_names) - set(spaces):
         raise ValueError(f"{benchmark} has no space {', '.join(sorted(missing))}")
-    return Session(report["context"]["kokkos"], list(spaces.values()))
+    return Report(report["context"]["kokkos"], list(spaces.values()))
 
 
 def time_peer(peer: Peer, x: NDArray[Any], workload: Workload) -> float | None:
@@ -98,12 +98,12 @@ def import_peers(space: Space) -> list[Peer]:
     return peers
 
 
-def run_peers(session: Session, pattern: str) -> Iterator[None]:
-    """Adds the peers' times to `session`, and yields after each workload."""
+def run_peers(report: Report, pattern: str) -> Iterator[None]:
+    """Adds the peers' times to `report`, and yields after each workload."""
     warnings.filterwarnings("ignore", "All-NaN")
     # A peer that has no threads takes the same time beside every host space.
     unthreaded: dict[tuple[str, str], float | None] = {}
-    for space in session.spaces:
+    for space in report.spaces:
         chosen = [
             (name, timing, timing.workload)
             for name, timing in space.timings.items()

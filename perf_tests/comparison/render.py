@@ -4,7 +4,7 @@ from pathlib import Path
 
 from . import tables
 from .plots import save_plot
-from .results import Session, Space
+from .results import Report, Space
 
 BEGIN = "<!-- begin: written by perf_tests/compare.py -->"
 END = "<!-- end: written by perf_tests/compare.py -->"
@@ -19,8 +19,8 @@ def title_of(space: Space) -> str:
     return f"{space.name} on {space.hardware}{threads}"
 
 
-def describe_run(session: Session, space: Space) -> str:
-    sentences = [f"Kokkos {session.kokkos}."]
+def describe_run(report: Report, space: Space) -> str:
+    sentences = [f"Kokkos {report.kokkos}."]
     if copy := space.timings.get("target/copy"):
         sentences.append(f"A copy in the same run moved {tables.figure(copy.gb_per_s)} GB/s.")
     peers = ", ".join(f"{peer} {version}" for peer, version in space.peer_versions.items())
@@ -32,11 +32,11 @@ def describe_run(session: Session, space: Space) -> str:
     return " ".join(sentences + [f"{failure}." for failure in space.peer_failures])
 
 
-def write_section(session: Session, space: Space, folder: Path) -> list[str]:
+def write_section(report: Report, space: Space, folder: Path) -> list[str]:
     title = title_of(space)
     image = f"images/{space.name.lower()}{'' if space.on_gpu else f'-{space.concurrency}'}.png"
     save_plot(space, title, folder / image)
-    blocks = [f"### {title}", describe_run(session, space), tables.targets_table(space)]
+    blocks = [f"### {title}", describe_run(report, space), tables.targets_table(space)]
     blocks.append(f"![Times beside the peers', and speed by row length]({image})")
     if space.group("near/"):
         blocks += [NEIGHBOURS, tables.neighbours_table(space)]
@@ -45,15 +45,15 @@ def write_section(session: Session, space: Space, folder: Path) -> list[str]:
     return blocks
 
 
-def render(sessions: list[Session], document: Path) -> None:
+def render(reports: list[Report], document: Path) -> None:
     before, _, rest = document.read_text(encoding="utf-8").partition(BEGIN)
     _, end, after = rest.partition(END)
     if not end:
         raise ValueError(f"{document} needs the line {BEGIN} and, after it, {END}")
     blocks = [
         block
-        for session in sessions
-        for space in session.spaces
-        for block in write_section(session, space, document.parent)
+        for report in reports
+        for space in report.spaces
+        for block in write_section(report, space, document.parent)
     ]
     document.write_text(before + "\n\n".join([BEGIN, *blocks, END]) + after, encoding="utf-8")

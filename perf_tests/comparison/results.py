@@ -1,4 +1,4 @@
-"""What a measuring session saves, and rendering reads."""
+"""What a measuring report saves, and rendering reads."""
 
 import json
 import math
@@ -65,7 +65,7 @@ class Space:
 
 
 @dataclass
-class Session:
+class Report:
     kokkos: str
     spaces: list[Space]
 
@@ -73,10 +73,10 @@ class Session:
         path.write_text(json.dumps(asdict(self)) + "\n", encoding="utf-8")
 
     @staticmethod
-    def load(path: Path) -> "Session":
+    def load(path: Path) -> "Report":
         try:
             saved = json.loads(path.read_bytes())
-            return Session(saved["kokkos"], [_load_space(space) for space in saved["spaces"]])
+            return Report(saved["kokkos"], [_load_space(space) for space in saved["spaces"]])
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a file of `compare.py measure`: {error!r}") from error
 
