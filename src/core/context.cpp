@@ -2,6 +2,7 @@
 /// Context and Call, and the resources that they share.
 #include "core/call.hpp"
 #include "primitives/kokkos_compat.hpp"
+#include "primitives/team.hpp"
 
 #include <kograd/context.hpp>
 
@@ -25,6 +26,7 @@ struct Resources {
   Kokkos::View<int, HostVisibleSpace<ExecSpace>> error_raised;
   std::uint64_t checked_calls = 0;
   bool defer_index_errors = false;
+  bool teams_are_prepared = false;
 
   void release_workspace(const ExecSpace& space) {
     if (workspace.data() != nullptr) {
@@ -112,6 +114,11 @@ template <class ExecSpace>
 Call<ExecSpace>::Call(const Context<ExecSpace>& context, const char* op)
     : space_(context.space_), resources_(*context.resources_), op_(op), lock_(resources_.mutex) {
   require_initialized();
+  if constexpr (!runs_on_host<ExecSpace>) {
+    if (!std::exchange(resources_.teams_are_prepared, true)) {
+      Teams<ExecSpace>::prepare(space_);
+    }
+  }
   Kokkos::Profiling::pushRegion(op);
 }
 

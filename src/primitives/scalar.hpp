@@ -75,6 +75,14 @@ KOGRAD_FUNCTION int lowest_bit(const std::uint32_t bits) {
 #endif
 }
 
+KOGRAD_FUNCTION int lowest_bit(const std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
 /// The upper half of the 128-bit product.
 KOGRAD_FUNCTION std::uint64_t multiply_high(const std::uint64_t a, const std::uint64_t b) {
 #ifdef __CUDA_ARCH__

@@ -73,6 +73,11 @@ struct TeamFunctor {
   }
 };
 
+struct IdleTeam {
+  template <class Member>
+  KOKKOS_FUNCTION void operator()(const Member& /*member*/) const {}
+};
+
 template <class ExecSpace>
 struct WarpOf {
   using type = SingleLane;
@@ -93,6 +98,14 @@ struct Teams {
   static Device device(const ExecSpace& space) {
     const int threads = space.concurrency();
     return {Warp::width, runs_on_host<ExecSpace> ? min(threads, 2) : 1024, threads};
+  }
+
+  /// Until some launch has needed level 1 scratch, Kokkos 4 on a GPU allocates zero bytes of it at
+  /// every launch. So this asks for a few, once.
+  static void prepare(const ExecSpace& space) {
+    Kokkos::TeamPolicy<ExecSpace> policy(space, 1, 1);
+    policy.set_scratch_size(1, Kokkos::PerTeam(scratch_alignment));
+    Kokkos::parallel_for("kograd::prepare_teams", policy, IdleTeam());
   }
 
   template <class Kernel>

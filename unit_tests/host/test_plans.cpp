@@ -101,11 +101,12 @@ TEST_CASE("results do not depend on the number of workers", "[host]") {
   }
 }
 
-TEST_CASE("a small call takes no threads and no workspace", "[host]") {
+TEST_CASE("a small call is one kernel with one worker, and takes no workspace", "[host]") {
   const std::int64_t rows = GENERATE(1, 4, 100);
   SimulatedHost host(16);
   host.check(rows_of(rows, 1000 / rows), Tuning());
-  CHECK(host.workers_of.empty());
+  REQUIRE(host.workers_of.size() == 1);
+  CHECK(host.workers_of.begin()->second == 1);
   CHECK(host.workspace_bytes == 0);
 }
 

@@ -72,11 +72,16 @@ struct Simd {
 
   static HWY_INLINE int compress(const Vector v, const Mask mask, Key* to) {
     const std::uint32_t kept = bits(mask);
+    // Highway 1.0.3 compresses by a table, which GCC copies to the stack at each use, for all but
+    // 32-bit lanes of AVX-512.
+    const hn::Repartition<std::int32_t, Tag> words;
     if constexpr (has_mask_registers) {
-      store(hn::Compress(v, mask), to);
+      auto word_mask = hn::MaskFromVec(hn::BitCast(words, ones_where(mask)));
+      if constexpr (sizeof(Key) == 4) {
+        word_mask = mask;
+      }
+      store(hn::BitCast(Tag(), hn::Compress(hn::BitCast(words, v), word_mask)), to);
     } else {
-      // With GCC, the Compress of Highway 1.0.3 copies its table to the stack at each use.
-      const hn::Repartition<std::int32_t, Tag> words;
       const auto order = hn::PromoteTo(
           words, hn::LoadU(hn::Rebind<std::uint8_t, decltype(words)>(), orders.of[kept]));
       const auto moved =

@@ -13,7 +13,9 @@ namespace kograd::impl {
 template <class Key, int Lanes, int Size, bool Staged>
 struct SelectByNetwork {
   static constexpr int max_threads = gpu_tuning::register_team_size;
-  static constexpr int min_teams = gpu_tuning::min_register_teams(Size * sizeof(Key));
+  static constexpr int min_teams = sizeof(Key) == 4 && Lanes == 1 && Size > 32 && !Staged
+                                       ? gpu_tuning::min_wide_network_teams
+                                       : gpu_tuning::min_register_teams(Size * sizeof(Key));
   static constexpr int scratch_keys_per_thread = Size + 1;
 
   RegisterRows<Key> io;

@@ -39,7 +39,7 @@ struct ProbedRows {
     const int lane_values = put_any_nans_last(group.lanes(), reader.codec, batch.count, keys);
     const int values = group.sum(lane_values);
 
-    Prober<Group, Key, Size> prober(group, reader.codec, keys, values, scratch);
+    Prober<Group, Key, Size> prober(group, reader, row, keys, values, scratch);
     const Pair<Key> selected =
         prober.select(sample, io.rule.ranks(values), !io.rule.is_undefined(values, io.length()));
     io.write(group, number, values, selected, [&]() -> const Key(&)[Size] { return keys; });

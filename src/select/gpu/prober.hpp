@@ -26,15 +26,16 @@ class Prober {
   static constexpr int max_candidates = ProberSizes<width, Size>::max_candidates;
 
   /// \pre NaNs are last in `keys`; `values` of the group's are not NaN.
-  KOGRAD_FUNCTION Prober(const Group& group, const KeyCodec<Key>& codec, const Key (&keys)[Size],
-                         const int values, Key* const scratch)
+  KOGRAD_FUNCTION Prober(const Group& group, const RowReader<Key>& reader, const std::int64_t row,
+                         const Key (&keys)[Size], const int values, Key* const scratch)
       : group_(group),
-        codec_(codec),
+        reader_(reader),
+        row_(row),
         keys_(keys),
         scratch_(scratch),
         values_(values),
-        low_{codec.least, 0, 0},
-        high_{codec.greatest, values, 0} {}
+        low_{reader.codec.least, 0, 0},
+        high_{reader.codec.greatest, values, 0} {}
 
   /// `sample` is this lane's part of it, in the first warp. A row that is not `wanted` costs no
   /// probe.
@@ -75,6 +76,14 @@ class Prober {
     int count;
     LaneMask<Size> passed;  ///< This lane's part of those `count` keys, once it is probed.
     bool is_near = false;   ///< Whether a probe or a snap has brought it to the data.
+
+    KOGRAD_FUNCTION void move_if(const bool moves, const Key to, const int new_count,
+                                 const LaneMask<Size> new_passed) {
+      key = moves ? to : key;
+      count = moves ? new_count : count;
+      passed = moves ? new_passed : passed;
+      is_near |= moves;
+    }
   };
 
   KOGRAD_FUNCTION LaneMask<Size> up_to(const Key pivot) const {
@@ -83,8 +92,8 @@ class Prober {
 
   KOGRAD_FUNCTION bool is_open() const {
     // Padding shares the greatest key of an integer type, and must not become a candidate.
-    return low_.key != high_.key &&
-           (high_.count - low_.count > max_candidates || high_.key == missing_key<Key>());
+    return (low_.key != high_.key) &
+           ((high_.count - low_.count > max_candidates) | (high_.key == missing_key<Key>()));
   }
 
   /// A probe either brings its end a quarter nearer to the rank, or stalls. A stall snaps both ends
@@ -102,15 +111,12 @@ class Prober {
       pivot = was_open ? clamp<Key>(pivot, low_.key, high_.key - 1) : pivot;
       const LaneMask<Size> passed = up_to(pivot);
       const int count = group_.sum(popcount(passed));
-      bool stalled = false;
-      if (was_open && count <= rank) {
-        stalled = 4 * (count - low_.count) <= rank - low_.count;
-        low_ = {static_cast<Key>(pivot + 1), count, passed, true};
-      } else if (was_open) {
-        stalled = 4 * (high_.count - count) < high_.count - rank;
-        high_ = {pivot, count, passed, true};
-      }
-      stalled = stalled && is_open();
+      const bool falls_short = count <= rank;
+      const bool crawls = falls_short ? 4 * (count - low_.count) <= rank - low_.count
+                                      : 4 * (high_.count - count) < high_.count - rank;
+      low_.move_if(was_open & falls_short, step_up(pivot, 1), count, passed);
+      high_.move_if(was_open & !falls_short, pivot, count, passed);
+      const bool stalled = crawls & is_open();
       if (group_.any(stalled)) {
         snap(stalled);
       }
@@ -149,7 +155,7 @@ class Prober {
       (upward ? high : low) = clamp(scratch_[stand_in], low_.key, high_.key);
       fraction = min(fast_divide(ranks * (samples_ + 1), max(gap, 1) * values_), 1.0F);
     }
-    return codec_.interpolate(low, high, upward ? fraction : 1 - fraction);
+    return reader_.codec.interpolate(low, high, upward ? fraction : 1 - fraction);
   }
 
   KOGRAD_FUNCTION Key least_from(const Key start) const {
@@ -171,9 +177,28 @@ class Prober {
     }
     const Key high = step_up(above, group_.max(greatest));
     const Key low = least_from(low_.key);
-    if (stalled) {
-      low_ = {low, low_.count, low_.passed, true};
-      high_ = {high, high_.count, high_.passed, true};
+    low_.move_if(stalled, low, low_.count, low_.passed);
+    high_.move_if(stalled, high, high_.count, high_.passed);
+  }
+
+  /// Registers cannot be indexed, so compacting keys means testing each. For a whole warp's row it
+  /// is faster to compact the steps, and load their keys again from the cache.
+  static constexpr bool loads_again = width == 32;
+
+  KOGRAD_FUNCTION void compact(const LaneMask<Size> marks, Key* next) const {
+    if constexpr (loads_again) {
+      for (LaneMask<Size> rest = marks; rest != 0; rest &= rest - 1) {
+        *next++ = static_cast<Key>(lane_batch<Size>(group_, 0).step(lowest_bit(rest)));
+      }
+    } else {
+      Key* end = next + popcount(marks);
+      KOGRAD_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        // From both ends, so that the two chains of additions overlap.
+        if ((marks & (LaneMask<Size>{1} << i)) != 0) {
+          *(i % 2 == 0 ? next++ : --end) = keys_[i];
+        }
+      }
     }
   }
 
@@ -182,24 +207,26 @@ class Prober {
       high_.passed = up_to(high_.key);  // No probe may have moved this end.
     }
     const LaneMask<Size> marks = low_.key != high_.key ? high_.passed & ~low_.passed : 0;
-    Key* next = scratch_ + (group_.sum_so_far(popcount(marks)) - popcount(marks));
-    Key* end = next + popcount(marks);
+    Key* const place = scratch_ + (group_.sum_so_far(popcount(marks)) - popcount(marks));
     group_.sync();
-    KOGRAD_UNROLL
-    for (int i = 0; i < Size; ++i) {
-      // From both ends, so that the two chains of additions overlap.
-      if ((marks & (LaneMask<Size>{1} << i)) != 0) {
-        *(i % 2 == 0 ? next++ : --end) = keys_[i];
-      }
-    }
+    compact(marks, place);
     group_.sync();
+
     constexpr int per_lane = max_candidates / width;
-    Key candidates[per_lane];
-    KOGRAD_UNROLL
-    for (int i = 0; i < per_lane; ++i) {
-      const int slot = group_.lanes().lane() * per_lane + i;
-      candidates[i] = group_.warp() == 0 && slot < high_.count - low_.count ? scratch_[slot]
-                                                                            : missing_key<Key>();
+    Key candidates[per_lane] = {};
+    if (group_.warp() == 0) {
+      const int first = group_.lanes().lane() * per_lane;
+      const int count = low_.key != high_.key ? high_.count - low_.count - first : 0;
+      const auto entry = [&](const int i) { return i < count ? scratch_[first + i] : 0; };
+      if constexpr (loads_again) {
+        const auto step = [&](const int i) { return static_cast<std::uint32_t>(entry(i)); };
+        reader_.gather(row_, step, candidates);
+        reader_.encode(candidates);
+      }
+      KOGRAD_UNROLL
+      for (int i = 0; i < per_lane; ++i) {
+        candidates[i] = i >= count ? missing_key<Key>() : (loads_again ? candidates[i] : entry(i));
+      }
     }
     sort_to_scratch(candidates);
   }
@@ -217,7 +244,8 @@ class Prober {
   }
 
   const Group& group_;
-  const KeyCodec<Key>& codec_;
+  const RowReader<Key>& reader_;
+  std::int64_t row_;
   const Key (&keys_)[Size];
   Key* scratch_;
   int values_;

@@ -16,7 +16,8 @@ namespace kograd::impl {
 template <class Space>
 void select_by_network(const Space& space, const SelectProblem& problem, bool staged);
 
-/// Middle rows, in registers. \pre The row length is at most `max_probe_length`.
+/// Middle rows, in the registers of some lanes or of a team. \pre The row length is at most
+/// `max_probe_length`.
 template <class Space>
 void select_by_probing(const Space& space, const SelectProblem& problem);
 

@@ -23,6 +23,9 @@ inline constexpr int min_register_teams(const int key_bytes) {
   return key_bytes <= 128 ? 7 : (key_bytes <= 208 ? 5 : 4);
 }
 
+/// A lane that only runs a network needs fewer (interleaved rows of 64: 0.425 ms against 0.438).
+inline constexpr int min_wide_network_teams = 6;
+
 /// Contiguous rows whose stride is a multiple of this reach the network through scratch: loaded
 /// directly, they meet in a few banks of the L1 cache (rows of 32: 2.5 times the time). For all
 /// others the cache transposes faster than scratch does.
