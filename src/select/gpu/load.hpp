@@ -190,7 +190,7 @@ KOGRAD_FUNCTION int put_any_nans_last(const Group& group, const KeyCodec<Key>& c
     for (int i = 1; i < Size; ++i) {
       ends = {min(ends.lower, keys[i]), max(ends.upper, keys[i])};
     }
-    if (!group.any(codec.is_nan(ends.lower) | codec.is_nan(ends.upper))) {
+    if (!group.any(codec.is_nan(ends.lower) || codec.is_nan(ends.upper))) {
       return Size;
     }
   }
