@@ -162,6 +162,10 @@ class Searcher {
       const Key low = codec_.interpolate(bracket_.lower, bracket_.upper, fraction(-reach));
       const Key high = codec_.interpolate(bracket_.lower, bracket_.upper, fraction(reach));
       probe({low, max(low, high)});
+      // The survivors of a long row have left the cache, and each further probe would read them.
+      if (keys_.size() > 8 * search_.scratch_size && candidates() <= search_.scratch_size) {
+        compact();
+      }
       if (4 * candidates() > 3 * before) {
         return;
       }
