@@ -73,15 +73,15 @@ function(kograd_add_test_run name executable filter)
 endfunction()
 
 # kograd_add_test_executable(target SPACE space) makes an executable with the harness and no test
-# yet, and registers all its tests but those tagged [large].
+# yet, and registers all its tests but those tagged [large]; with ONE_THREAD, only for one thread.
 function(kograd_add_test_executable target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" SPACE "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg ONE_THREAD SPACE "")
   string(TOLOWER ${arg_SPACE} label)
   add_executable(${target})
   set_target_properties(${target} PROPERTIES KOGRAD_TEST_SPACE ${arg_SPACE})
   target_link_libraries(${target} PRIVATE kograd_test_harness kograd_test_backend_${label} kograd)
   kograd_add_test_run(${target} ${target} "~[large]")
-  if(arg_SPACE STREQUAL OpenMP)
+  if(arg_SPACE STREQUAL OpenMP AND NOT arg_ONE_THREAD)
     kograd_add_test_run(${target}_threads ${target} "~[large]" THREADS ${KOGRAD_TEST_THREADS})
   endif()
 endfunction()
@@ -95,3 +95,8 @@ foreach(space IN LISTS KOGRAD_TEST_SPACES)
   string(TOLOWER ${space} label)
   kograd_add_test_objects(kograd_test_backend_${label} ${space} support/backend.cpp)
 endforeach()
+
+# Under the sanitizers, GCC 12 warns wrongly about the <regex> in Catch2's main.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()

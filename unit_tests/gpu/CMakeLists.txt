@@ -16,7 +16,7 @@ endif()
 
 if(KOGRAD_HOST_SPACES AND NOT KOGRAD_GPU_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
-  kograd_add_test_executable(kograd_test_simulated_gpu SPACE ${space})
+  kograd_add_test_executable(kograd_test_simulated_gpu SPACE ${space} ONE_THREAD)
   kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS EXECUTABLE kograd_test_simulated_gpu)
   kograd_add_test_sources(gpu_simulator EXECUTABLE kograd_test_simulated_gpu
     SOURCES launchers_simulated.cpp simulator.cpp)

@@ -40,6 +40,7 @@ class Scheduler {
       ucontext_t& context = fibers_[rank].context;
       getcontext(&context);
       context.uc_stack = {fibers_[rank].stack.data(), 0, stack_bytes};
+      context.uc_link = &home_;
       makecontext(&context, enter, 0);
       // AddressSanitizer would otherwise clear the whole stack's shadow at every switch.
       context.uc_stack = {};
@@ -70,7 +71,7 @@ class Scheduler {
  private:
   static void enter() {
     (*get().body_)(get().current_);
-    get().wait_for(Wait::done);
+    get().fibers_[get().current_].wait = Wait::done;
   }
 
   /// Until the warp waits for its team, or is done.
