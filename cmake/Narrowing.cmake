@@ -48,7 +48,7 @@ foreach(space IN LISTS spaces)
 endforeach()
 
 # In the order of impl::DType.
-set(offered_types f16 bf16 f32 f64 i8 u8 i16 u16 i32 i64)
+set(offered_types f16 bf16 f32 f64 i8 u8 i16 u16 i32 i64 c64 c128 bool)
 kograd_narrow(KOGRAD_TYPES "${offered_types}" types)
 set(KOGRAD_TYPE_MASK 0)
 foreach(type IN LISTS types)

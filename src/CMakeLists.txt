@@ -26,3 +26,5 @@ kograd_add_part(kograd_core_checks WITHOUT_KOKKOS
 kograd_add_part(kograd_core core/context.cpp)
 
 add_subdirectory(select)
+add_subdirectory(scatter)
+add_subdirectory(kron)

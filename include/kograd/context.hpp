@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kograd/config.hpp>
+#include <kograd/summation.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -56,8 +57,14 @@ class Context {
   const ExecSpace& space() const { return space_; }
 
   /// From now on calls do not wait for the device to report a bad index; `check` reports it.
-  /// The outputs of a call with a bad index, those given to `add_to` too, are then unspecified.
+  /// The outputs of a call with a bad index, those updated in place or given to `add_to` too, are
+  /// then unspecified.
   void defer_index_errors(bool defer = true) const;
+
+  /// How the scatter and gather operators take floating sums from now on.
+  /// \throws std::invalid_argument for a value that is no Summation.
+  void set_summation(Summation summation) const;
+  Summation summation() const;
 
   /// Waits for the work queued on `space()`.
   /// \throws std::out_of_range for the first call with a bad index since the last report.

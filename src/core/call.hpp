@@ -28,7 +28,18 @@ class Call {
   /// request. Waits for the device only if the workspace has to grow.
   std::byte* workspace(std::size_t bytes);
 
-  /// Where the kernels of this call report indices that are out of range for `extent`.
+  /// A second workspace, for what outlives several requests for the first.
+  std::byte* staging(std::size_t bytes);
+
+  /// Room for `constant_bytes` in the memory of the space, aligned to 64. It never moves.
+  static constexpr std::size_t constant_bytes = 64;
+  std::byte* constants();
+
+  Summation summation() const;
+  bool defers_index_errors() const;
+
+  /// Where the kernels of this call report indices that are out of range for `extent`. Of several
+  /// sinks with an error, the one made first is heard.
   IndexErrorSink index_errors(std::int64_t extent);
 
   /// Unless the Context defers index errors: waits, and throws if a kernel reported one.

@@ -1,6 +1,7 @@
 /// \file
 /// Context and Call, and the resources that they share.
 #include "core/call.hpp"
+#include "core/error.hpp"
 #include "primitives/kokkos_compat.hpp"
 #include "primitives/team.hpp"
 
@@ -9,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,18 +23,31 @@ struct Resources {
 
   std::mutex mutex;
   Kokkos::View<std::byte*, Memory> workspace;
+  Kokkos::View<std::byte*, Memory> staging;
+  Kokkos::View<std::byte*, Memory> constants;
   Kokkos::View<IndexErrorRecord, Memory> error;
   /// The host reads this after a fence, so a call without an error copies nothing back.
   Kokkos::View<int, HostVisibleSpace<ExecSpace>> error_raised;
   std::uint64_t checked_calls = 0;
+  Summation summation = Summation::repeatable;
   bool defer_index_errors = false;
   bool teams_are_prepared = false;
 
-  void release_workspace(const ExecSpace& space) {
-    if (workspace.data() != nullptr) {
+  static void release(const ExecSpace& space, Kokkos::View<std::byte*, Memory>& block) {
+    if (block.data() != nullptr) {
       fence(space, "kograd::workspace::release");
-      workspace = {};
+      block = {};
     }
+  }
+
+  static std::byte* reserve(const ExecSpace& space, Kokkos::View<std::byte*, Memory>& block,
+                            const char* label, const std::size_t bytes) {
+    if (bytes > block.size()) {
+      release(space, block);
+      block = Kokkos::View<std::byte*, Memory>(
+          Kokkos::view_alloc(space, Kokkos::WithoutInitializing, std::string(label)), bytes);
+    }
+    return block.data();
   }
 
   void clear_error(const ExecSpace& space) {
@@ -129,12 +144,27 @@ Call<ExecSpace>::~Call() {
 
 template <class ExecSpace>
 std::byte* Call<ExecSpace>::workspace(const std::size_t bytes) {
-  if (bytes > resources_.workspace.size()) {
-    resources_.release_workspace(space_);
-    resources_.workspace = decltype(resources_.workspace)(
-        Kokkos::view_alloc(space_, Kokkos::WithoutInitializing, "kograd::workspace"), bytes);
-  }
-  return resources_.workspace.data();
+  return resources_.reserve(space_, resources_.workspace, "kograd::workspace", bytes);
+}
+
+template <class ExecSpace>
+std::byte* Call<ExecSpace>::staging(const std::size_t bytes) {
+  return resources_.reserve(space_, resources_.staging, "kograd::workspace::staging", bytes);
+}
+
+template <class ExecSpace>
+std::byte* Call<ExecSpace>::constants() {
+  return resources_.reserve(space_, resources_.constants, "kograd::constants", constant_bytes);
+}
+
+template <class ExecSpace>
+Summation Call<ExecSpace>::summation() const {
+  return resources_.summation;
+}
+
+template <class ExecSpace>
+bool Call<ExecSpace>::defers_index_errors() const {
+  return resources_.defer_index_errors;
 }
 
 template <class ExecSpace>
@@ -174,18 +204,33 @@ void Context<ExecSpace>::defer_index_errors(const bool defer) const {
 }
 
 template <class ExecSpace>
+void Context<ExecSpace>::set_summation(const Summation summation) const {
+  if (summation > Summation::fastest) {
+    impl::refuse("kograd::Context::set_summation",
+                 std::to_string(static_cast<int>(summation)) + " is not a Summation");
+  }
+  resources_->summation = summation;
+}
+
+template <class ExecSpace>
+Summation Context<ExecSpace>::summation() const {
+  return resources_->summation;
+}
+
+template <class ExecSpace>
 void Context<ExecSpace>::check() const {
   resources_->wait_and_report(space_);
 }
 
 template <class ExecSpace>
 std::size_t Context<ExecSpace>::workspace_bytes() const {
-  return resources_->workspace.size();
+  return resources_->workspace.size() + resources_->staging.size();
 }
 
 template <class ExecSpace>
 void Context<ExecSpace>::release_workspace() const {
-  resources_->release_workspace(space_);
+  resources_->release(space_, resources_->workspace);
+  resources_->release(space_, resources_->staging);
 }
 
 void release_workspace() {

@@ -10,9 +10,16 @@ void IndexErrorRecord::raise() const {
   for (int piece = 0; piece < pieces; ++piece) {
     value |= (words[piece] & piece_mask) << (piece * piece_bits);
   }
-  throw std::out_of_range(std::string(op) + ": index holds " +
-                          std::to_string(static_cast<std::int64_t>(value)) +
-                          " at row-major position " + std::to_string(words[0] >> piece_bits) +
+  const std::string number = std::to_string(static_cast<std::int64_t>(value));
+  const std::string holder =
+      std::string(op) + ": " +
+      (origin.item < 0 ? "index" : "item " + std::to_string(origin.item) + " of the key");
+  if (origin.is_mask_count) {
+    throw std::out_of_range(holder + " is a mask with " + number +
+                            " true elements, but the other shapes need " + std::to_string(extent));
+  }
+  throw std::out_of_range(holder + " holds " + number + " at row-major position " +
+                          std::to_string(words[0] >> piece_bits) +
                           ", which is out of range for extent " + std::to_string(extent));
 }
 

@@ -8,6 +8,14 @@
 
 namespace kograd::impl {
 
+/// Which argument a bad number came from.
+struct IndexOrigin {
+  int item = -1;  ///< Its place in a key, or -1 for the argument `index`.
+
+  /// The number is how many elements of a mask are true, and the extent how many should be.
+  bool is_mask_count = false;
+};
+
 /// The first bad entry of the first call that had one. Lives in the memory of the execution space.
 ///
 /// Which entry is reported must not depend on timing, and its value must belong to its position.
@@ -23,6 +31,10 @@ struct IndexErrorRecord {
   std::uint64_t words[pieces] = {unset, unset, unset, unset};
   const char* op = nullptr;  ///< A literal of the host program; the device only copies the pointer.
   std::int64_t extent = 0;
+  IndexOrigin origin;
+
+  /// The last call in which a kernel met a bad index and left it to another to say which.
+  std::uint64_t suspect = unset;
 
   KOGRAD_FUNCTION static std::uint64_t word(const int piece, const std::int64_t position,
                                             const std::int64_t value) {

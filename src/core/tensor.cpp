@@ -100,9 +100,11 @@ void check_tensor(const char* op, const char* name, const Tensor& tensor, const 
   if (tensor.data == nullptr) {
     refuse_tensor(" has a null pointer; a View must be allocated");
   }
-  const int size = size_of(tensor.type);
+  const int size = size_of(component_of(tensor.type));
   if (reinterpret_cast<std::uintptr_t>(tensor.data) % size != 0) {
-    refuse_tensor(" is not aligned to its elements of " + std::to_string(size) + " bytes");
+    refuse_tensor((is_complex(tensor.type) ? " is not aligned to its components of "
+                                           : " is not aligned to its elements of ") +
+                  std::to_string(size) + " bytes");
   }
 }
 

@@ -33,7 +33,7 @@ struct Walk {
   std::int64_t size;
   int rank;
   Offsets<Operands> origin;
-  Axis axes[max_rank];
+  Axis axes[max_axes];
 
   KOGRAD_FUNCTION std::int64_t run_length() const { return axes[0].extent.value(); }
   KOGRAD_FUNCTION std::int64_t run_stride(const int operand) const {
@@ -133,7 +133,7 @@ class WalkBuilder {
   std::int64_t size_ = 1;
   int rank_ = 0;
   Offsets<Operands> origin_{};
-  Axis axes_[max_rank]{};
+  Axis axes_[max_axes]{};
 };
 
 /// The walk of one operand, whose axes may merge further than those of all together.

@@ -15,6 +15,7 @@ struct IndexErrorSink {
   std::uint64_t call;
   const char* op;
   std::int64_t extent;
+  IndexOrigin origin = {};
 
   /// `position` counts through the index tensor in row-major order.
   KOKKOS_FUNCTION void report(const std::int64_t position, const std::int64_t value) const {
@@ -27,6 +28,7 @@ struct IndexErrorSink {
     }
     record->op = op;
     record->extent = extent;
+    record->origin = origin;
     *raised = 1;
   }
 };

@@ -140,12 +140,13 @@ struct KeyCodec {
 template <class Visit>
 void with_key_type([[maybe_unused]] const DType type, const Visit& visit) {
   constexpr int wide = (1 << static_cast<int>(DType::f64)) | (1 << static_cast<int>(DType::i64));
+  constexpr int ordered = (2 << static_cast<int>(DType::i64)) - 1;
   if constexpr ((KOGRAD_TYPE_MASK & wide) != 0) {
     if (size_of(type) == 8) {
       visit(std::int64_t{0});
     }
   }
-  if constexpr ((KOGRAD_TYPE_MASK & ~wide) != 0) {
+  if constexpr ((KOGRAD_TYPE_MASK & ordered & ~wide) != 0) {
     if (size_of(type) != 8) {
       visit(std::int32_t{0});
     }

@@ -213,7 +213,7 @@ bool is_compiled(const DType type) {
 
 std::vector<DType> compiled_types() {
   std::vector<DType> types;
-  for (int number = 0; number < static_cast<int>(DType::unsupported); ++number) {
+  for (int number = 0; is_ordered(static_cast<DType>(number)); ++number) {
     if (is_compiled(static_cast<DType>(number))) {
       types.push_back(static_cast<DType>(number));
     }

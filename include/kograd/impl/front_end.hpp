@@ -9,6 +9,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -113,6 +114,15 @@ Tensor erase(const View& view) {
     extents[axis] = static_cast<std::int64_t>(view.extent(axis));
   }
   return make_tensor(view.data(), Traits<View>::type, rank, extents, rank, strides);
+}
+
+template <class Argument>
+std::optional<Tensor> erase_unless_none(const Argument& argument) {
+  std::optional<Tensor> tensor;
+  if constexpr (!is_none<Argument>) {
+    tensor = impl::erase(argument);
+  }
+  return tensor;
 }
 
 inline Gradient erase_gradient(None /*none*/) { return {}; }

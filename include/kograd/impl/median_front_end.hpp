@@ -5,8 +5,6 @@
 #include <kograd/impl/front_end.hpp>
 #include <kograd/impl/median_arguments.hpp>
 
-#include <optional>
-
 namespace kograd::impl {
 
 template <class ExecSpace>
@@ -15,23 +13,14 @@ void run_median(const Context<ExecSpace>& context, const MedianArguments& argume
 template <class ExecSpace>
 void run_median_grad(const Context<ExecSpace>& context, const MedianGradArguments& arguments);
 
-template <class Argument>
-std::optional<Tensor> erase_unless_none(const Argument& argument) {
-  std::optional<Tensor> tensor;
-  if constexpr (!is_none<Argument>) {
-    tensor = impl::erase(argument);
-  }
-  return tensor;
-}
-
 /// What the forward and backward passes both demand. `Result` is `out` or `out_grad`.
 template <class Space, class X, class Result, class Index>
 constexpr void check_median_types() {
   using Data = Traits<std::conditional_t<is_none<X>, Result, X>>;
-  static_assert(!Data::is_tensor || Data::type != DType::unsupported,
+  static_assert(!Data::is_tensor || is_ordered(Data::type),
                 "kograd::median: the elements must be float16, bfloat16, float, double, signed "
                 "integers, or unsigned integers of 8 or 16 bits");
-  static_assert(Data::type == DType::unsupported || is_compiled_type(Data::type),
+  static_assert(!is_ordered(Data::type) || is_compiled_type(Data::type),
                 "kograd::median: this element type is not in this build; add it to KOGRAD_TYPES");
   static_assert(has_type<Index>(DType::i64),
                 "kograd::median: index must hold signed 64-bit integers");

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/walk.hpp"
+#include "primitives/host_team.hpp"
 #include "select/host/kernels.hpp"
-#include "select/host/team.hpp"
 
 #include <cstdint>
 

@@ -2,8 +2,8 @@
 /// The regimes for CPUs, free of Kokkos. All need a row with an element.
 #pragma once
 
+#include "primitives/host_team.hpp"
 #include "select/host/grid.hpp"
-#include "select/host/team.hpp"
 #include "select/host/tuning.hpp"
 #include "select/problem.hpp"
 #include "select/result.hpp"

@@ -1,0 +1,169 @@
+/// \file
+/// The arithmetic of each Reduce, which all backends share. A reduction has
+///
+///     Number, Total                 what it reads, and what it keeps of a run of operands
+///     identity(), lift(number)      the Total of no operand, and of one
+///     combine(earlier, later)       associative, up to rounding
+///     finish(total, count)          the result for `count` >= 1 operands
+#pragma once
+
+#include "primitives/number.hpp"
+#include "scatter/portable_sum.hpp"
+
+#include <cstdint>
+#include <type_traits>
+
+namespace kograd::impl {
+
+/// `number / count`, as a gradient is shared: integers truncate. \pre count >= 1
+template <class Number>
+KOGRAD_FUNCTION Number share_of(const Number number, const std::int64_t count) {
+  if (count == 1) {
+    return number;
+  }
+  if constexpr (std::is_same_v<Number, float>) {
+    if (count > (1 << 24)) {
+      return static_cast<float>(static_cast<double>(number) / static_cast<double>(count));
+    }
+    return number / static_cast<float>(static_cast<int>(count));
+  } else {
+    return number / static_cast<Number>(count);
+  }
+}
+
+/// `sum / count`, as a mean is taken: integers round down. \pre count >= 1
+template <class Number>
+KOGRAD_FUNCTION Number mean_of(const Number sum, const std::int64_t count) {
+  Number mean = share_of(sum, count);
+  if constexpr (std::is_integral_v<Number>) {
+    mean -= mean * count > sum ? 1 : 0;
+  }
+  return mean;
+}
+
+/// Reduce::add and Reduce::mean.
+template <class NumberType>
+struct Sum {
+  using Number = NumberType;
+  using Total = Number;
+
+  bool is_mean = false;
+
+  KOGRAD_FUNCTION static Total identity() { return Total(); }
+  KOGRAD_FUNCTION static Total lift(const Number number) { return number; }
+  KOGRAD_FUNCTION static Total combine(const Total a, const Total b) { return plus(a, b); }
+  KOGRAD_FUNCTION Number finish(const Total total, const std::int64_t count) const {
+    if constexpr (!is_complex_number<Number>) {
+      if (is_mean) {
+        return mean_of(total, count);
+      }
+    }
+    return total;
+  }
+};
+
+/// The same under Summation::portable, for every floating type.
+struct SumPortably {
+  using Number = double;
+  using Total = PortableSum;
+
+  bool is_mean = false;
+
+  KOGRAD_FUNCTION static Total identity() { return Total(); }
+  KOGRAD_FUNCTION static Total lift(const double number) { return Total(number); }
+  KOGRAD_FUNCTION static Total combine(const Total& a, const Total& b) { return a + b; }
+  KOGRAD_FUNCTION double finish(const Total& total, const std::int64_t count) const {
+    const double sum = total.value();
+    return is_mean && sum == sum ? mean_of(sum, count) : sum;  // Backends divide a NaN differently.
+  }
+};
+
+/// Reduce::mul. A complex 1 is no identity, as 0 * inf is NaN, so a complex Total knows whether it
+/// is empty.
+template <class NumberType>
+struct Product {
+  using Number = NumberType;
+
+  struct Factors {
+    Number product;
+    std::int32_t is_empty;
+  };
+  using Total = std::conditional_t<is_complex_number<Number>, Factors, Number>;
+
+  KOGRAD_FUNCTION static Total identity() {
+    if constexpr (is_complex_number<Number>) {
+      return {{1, 0}, 1};
+    } else {
+      return 1;
+    }
+  }
+  KOGRAD_FUNCTION static Total lift(const Number number) {
+    if constexpr (is_complex_number<Number>) {
+      return {number, 0};
+    } else {
+      return number;
+    }
+  }
+  KOGRAD_FUNCTION static Total combine(const Total a, const Total b) {
+    if constexpr (is_complex_number<Number>) {
+      return a.is_empty != 0 ? b : (b.is_empty != 0 ? a : Total{times(a.product, b.product), 0});
+    } else {
+      return times(a, b);
+    }
+  }
+  KOGRAD_FUNCTION static Number finish(const Total total, std::int64_t /*count*/ = 1) {
+    if constexpr (is_complex_number<Number>) {
+      return total.product;
+    } else {
+      return total;
+    }
+  }
+
+  /// The gradient of an operand, from the product of the others.
+  KOGRAD_FUNCTION static Number share(const Number out_grad, Total others) {
+    if constexpr (is_complex_number<Number>) {
+      others.product = conjugate(others.product);
+    }
+    return finish(combine(lift(out_grad), others));
+  }
+};
+
+/// Equal, or both NaN.
+template <class Number>
+KOGRAD_FUNCTION bool are_equivalent(const Number a, const Number b) {
+  if constexpr (std::is_integral_v<Number>) {
+    return a == b;
+  } else {
+    return a == b || (a != a && b != b);
+  }
+}
+
+/// Reduce::amin and Reduce::amax: the first NaN, or else the first of the least or the greatest.
+template <class NumberType>
+struct Extreme {
+  using Number = NumberType;
+  using Total = Number;
+
+  bool is_max = false;
+
+  KOGRAD_FUNCTION Total identity() const {
+    if constexpr (std::is_integral_v<Number>) {
+      return is_max ? INT64_MIN : INT64_MAX;
+    } else {
+      return bit_cast<float>(is_max ? 0xff800000U : 0x7f800000U);
+    }
+  }
+  KOGRAD_FUNCTION static Total lift(const Number number) { return number; }
+
+  KOGRAD_FUNCTION bool beats(const Number later, const Number earlier) const {
+    if constexpr (std::is_integral_v<Number>) {
+      return is_max ? later > earlier : later < earlier;
+    } else {
+      return earlier == earlier && !(is_max ? later <= earlier : later >= earlier);
+    }
+  }
+  KOGRAD_FUNCTION Total combine(const Total a, const Total b) const { return beats(b, a) ? b : a; }
+  KOGRAD_FUNCTION static Number finish(const Total total, std::int64_t /*count*/) { return total; }
+};
+
+}  // namespace kograd::impl
