@@ -1,23 +1,4 @@
-#include "gpu/simulator.hpp"
-#include "primitives/team.hpp"
-
-namespace kograd::impl {
-
-template <>
-struct Teams<test::SimulatedGpu> {
-  using Warp = test::SimulatedWarp;
-
-  /// Four warps show what more would, and take less time.
-  static Device device(test::SimulatedGpu /*space*/) { return {Warp::width, 128, 2048}; }
-
-  template <class Kernel>
-  static void launch(test::SimulatedGpu /*space*/, const char* /*label*/, const TeamLaunch& shape,
-                     const Kernel& kernel) {
-    test::simulate(shape.teams, shape.team_size, shape.scratch_bytes,
-                   [&](const test::SimulatedTeam& team) { kernel(team); });
-  }
-};
-
+#include "gpu/simulated_teams.hpp"
 }  // namespace kograd::impl
 
 #include "gpu/all_regimes.hpp"
