@@ -1,0 +1,27 @@
+/// \file
+/// The arguments of the Kronecker operators, as the compiled library receives them.
+///
+/// The entry templates, declared in kron_front_end.hpp, are
+/// `run_kron(const Context<Space>&, const KronArguments&)` and
+/// `run_kron_grad(const Context<Space>&, const KronGradArguments&)`.
+#pragma once
+
+#include <kograd/impl/tensor.hpp>
+
+namespace kograd::impl {
+
+struct KronArguments {
+  Tensor x;
+  Tensor y;
+  Tensor out;
+};
+
+struct KronGradArguments {
+  Tensor x;
+  Tensor y;
+  Tensor out_grad;
+  Gradient x_grad;
+  Gradient y_grad;
+};
+
+}  // namespace kograd::impl
