@@ -1,5 +1,4 @@
 #include "gpu/simulated_teams.hpp"
-}  // namespace kograd::impl
 
 #include "gpu/all_regimes.hpp"
 #include "gpu/launchers_for.hpp"

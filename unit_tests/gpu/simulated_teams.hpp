@@ -22,3 +22,4 @@ struct Teams<test::SimulatedGpu> {
   }
 };
 
+}  // namespace kograd::impl
