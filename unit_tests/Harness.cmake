@@ -87,7 +87,7 @@ function(kograd_add_test_executable target)
 endfunction()
 
 kograd_add_test_objects(kograd_test_harness ""
-  reference/array.cpp reference/element.cpp reference/median.cpp
+  reference/array.cpp reference/element.cpp reference/median.cpp reference/number.cpp
   support/check.cpp support/main.cpp support/memory.cpp support/patterns.cpp
   support/repeated_array.cpp support/stored_array.cpp support/sweep.cpp)
 

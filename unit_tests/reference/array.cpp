@@ -11,13 +11,13 @@ std::int64_t count_elements(const Extents& shape) {
 }
 
 Array filled_array(const DType type, const Extents& shape, const Word word) {
-  return {type, shape, std::vector<Word>(count_elements(shape), word)};
+  return {type, shape, std::vector<Word>(count_elements(shape) * words_per_element(type), word)};
 }
 
 Array make_array(const DType type, const Extents& shape, const std::vector<double>& values) {
   Array array{type, shape, {}};
   for (const double value : values) {
-    array.words.push_back(from_double(type, value));
+    array.words.push_back(from_double(component_of(type), value));
   }
   return array;
 }
@@ -26,7 +26,7 @@ std::vector<double> values_of(const Array& array) {
   std::vector<double> values;
   values.reserve(array.words.size());
   for (const Word word : array.words) {
-    values.push_back(to_double(array.type, word));
+    values.push_back(to_double(component_of(array.type), word));
   }
   return values;
 }

@@ -19,15 +19,15 @@ using AxisList = std::optional<Extents>;
 struct Array {
   DType type = DType::f32;
   Extents shape;
-  std::vector<Word> words;  ///< In row-major order.
+  std::vector<Word> words;  ///< In row-major order; a real part, then its imaginary part.
 };
 
 std::int64_t count_elements(const Extents& shape);
 
-/// Every element is `word`.
+/// Every word is `word`.
 Array filled_array(DType type, const Extents& shape, Word word = 0);
 
-/// The elements are `values`, rounded to the type.
+/// The words are `values`, rounded to the type: two for each complex element.
 Array make_array(DType type, const Extents& shape, const std::vector<double>& values);
 
 std::vector<double> values_of(const Array& array);

@@ -23,7 +23,8 @@ const Format& format_of(const DType type) {
   static constexpr Format formats[] = {
       {"f16", 16, 10, true}, {"bf16", 16, 7, true}, {"f32", 32, 23, true}, {"f64", 64, 52, true},
       {"i8", 8, 0, true},    {"u8", 8, 0, false},   {"i16", 16, 0, true},  {"u16", 16, 0, false},
-      {"i32", 32, 0, true},  {"i64", 64, 0, true}};
+      {"i32", 32, 0, true},  {"i64", 64, 0, true},  {"c64", 32, 23, true}, {"c128", 64, 52, true},
+      {"bool", 8, 0, false}};
   return formats[static_cast<int>(type)];
 }
 
@@ -34,6 +35,13 @@ Word bits_of(const Float value) {
   std::conditional_t<sizeof(Float) == 4, std::uint32_t, std::uint64_t> bits = 0;
   std::memcpy(&bits, &value, sizeof bits);
   return bits;
+}
+
+template <class Float>
+Float from_bits(const Word word) {
+  Float value = 0;
+  std::memcpy(&value, &word, sizeof value);
+  return value;
 }
 
 /// The bits of the nearest number of the format, counted in steps of its binade's spacing.
@@ -68,6 +76,9 @@ Word highest(const DType type) {
   if (format.is_floating()) {
     return infinity(type) - 1;
   }
+  if (type == DType::boolean) {
+    return 1;
+  }
   return format.is_signed ? sign_bit(type) - 1 : truncate(type, ~Word{0});
 }
 
@@ -92,6 +103,9 @@ double to_double(const DType type, const Word word) {
   const Format& format = format_of(type);
   if (!format.is_floating()) {
     return static_cast<double>(to_integer(type, word));
+  }
+  if (type == DType::f32 || type == DType::f64) {
+    return type == DType::f32 ? from_bits<float>(word) : from_bits<double>(word);
   }
   const Word magnitude = magnitude_of(type, word);
   double value = magnitude == infinity(type) ? HUGE_VAL : std::nan("");

@@ -11,11 +11,14 @@ namespace kograd::test {
 
 using impl::DType;
 
-/// The bits of one element, zero-extended.
+/// The bits of one element, zero-extended. A complex element is two words, and the functions below,
+/// but for the first two, take its `component_of`.
 using Word = std::uint64_t;
 
 /// "f32", "i8" and so on.
 const char* name(DType type);
+
+inline int words_per_element(const DType type) { return is_complex(type) ? 2 : 1; }
 
 /// The low bits of `bits` that fit the type.
 Word truncate(DType type, Word bits);

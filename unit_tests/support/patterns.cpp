@@ -212,8 +212,14 @@ bool is_compiled(const DType type) {
 }
 
 std::vector<DType> compiled_types() {
+  std::vector<DType> types = all_compiled_types();
+  types.erase(std::partition_point(types.begin(), types.end(), impl::is_ordered), types.end());
+  return types;
+}
+
+std::vector<DType> all_compiled_types() {
   std::vector<DType> types;
-  for (int number = 0; is_ordered(static_cast<DType>(number)); ++number) {
+  for (int number = 0; number < static_cast<int>(DType::unsupported); ++number) {
     if (is_compiled(static_cast<DType>(number))) {
       types.push_back(static_cast<DType>(number));
     }

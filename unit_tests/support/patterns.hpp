@@ -39,11 +39,13 @@ const char* name(Nans nans);
 
 std::vector<Pattern> all_patterns();
 
-/// The element types in this build.
+/// The ordered element types in this build; and all of them, with the complex types and bool.
 std::vector<DType> compiled_types();
+std::vector<DType> all_compiled_types();
 bool is_compiled(DType type);
 
 /// An array whose rows along `axes` each follow the pattern, with parameters of their own.
+/// \pre The type is ordered.
 Array make_data(DType type, const Extents& shape, const AxisList& axes, Pattern pattern, Nans nans,
                 Random& random);
 

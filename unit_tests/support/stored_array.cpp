@@ -88,12 +88,21 @@ StoredArray::StoredArray(const Array& array, const Layout layout, const std::uin
   Random random(seed);
   const Arrangement arrangement = arrange(shape_, layout, random);
   const int size = size_of(type_);
-  const std::int64_t origin = guard_bytes + arrangement.origin * size;
-  places_ = list_offsets(shape_, arrangement.strides);
-  for (std::int64_t& place : places_) {
-    place = origin + place * size;
+  const bool is_offset = layout == Layout::offset || layout == Layout::scrambled;
+  const int shift = is_complex(type_) && is_offset && random.chance(0.5) ? size / 2 : 0;
+  const std::int64_t origin = guard_bytes + shift + arrangement.origin * size;
+  Extents word_shape = shape_;
+  Extents byte_strides = arrangement.strides;
+  for (std::int64_t& stride : byte_strides) {
+    stride *= size;
   }
-  image_.assign(2 * guard_bytes + arrangement.span * size, guard);
+  word_shape.push_back(words_per_element(type_));
+  byte_strides.push_back(size_of(component_of(type_)));
+  places_ = list_offsets(word_shape, byte_strides);
+  for (std::int64_t& place : places_) {
+    place += origin;
+  }
+  image_.assign(2 * guard_bytes + shift + arrangement.span * size, guard);
   scatter(array, image_);
   allocation_ = memory.allocate(image_.size());
   memory.copy_in(allocation_.get(), image_.data(), image_.size());
@@ -103,18 +112,21 @@ StoredArray::StoredArray(const Array& array, const Layout layout, const std::uin
   std::copy(arrangement.strides.begin(), arrangement.strides.end(), tensor_.strides);
 }
 
-std::string StoredArray::difference_from(const Array& expected, const bool any_nan) const {
-  if (expected.type != type_ || expected.shape != shape_) {
-    return "has another type or shape than " + (name(expected.type) + describe(expected.shape));
+template <class Allows, class Wanted>
+std::string StoredArray::difference(const Array& like, const Allows& allows,
+                                    const Wanted& wanted) const {
+  if (like.type != type_ || like.shape != shape_) {
+    return "has another type or shape than " + (name(like.type) + describe(like.shape));
   }
   const Image image = download();
   const Array found = gather(image);
-  for (std::size_t element = 0; element < found.words.size(); ++element) {
-    const Word word = found.words[element];
-    const Word wanted = expected.words[element];
-    if (word != wanted && !(any_nan && is_nan(type_, word) && is_nan(type_, wanted))) {
-      return "holds " + describe(type_, word) + " instead of " + describe(type_, wanted) + " at " +
-             describe(coordinates_of(static_cast<std::int64_t>(element), shape_));
+  for (std::size_t position = 0; position < found.words.size(); ++position) {
+    const Word word = found.words[position];
+    if (!allows(position, word)) {
+      const auto element = static_cast<std::int64_t>(position) / words_per_element(type_);
+      const char* const part = position % 2 == 0 ? ", real part" : ", imaginary part";
+      return "holds " + describe(component_of(type_), word) + " instead of " + wanted(position) +
+             " at " + describe(coordinates_of(element, shape_)) + (is_complex(type_) ? part : "");
     }
   }
   Image intact = image_;
@@ -125,6 +137,24 @@ std::string StoredArray::difference_from(const Array& expected, const bool any_n
   const auto byte = std::mismatch(image.begin(), image.end(), intact.begin()).first - image.begin();
   const auto origin = static_cast<std::byte*>(tensor_.data) - allocation_.get();
   return "has a changed guard, " + std::to_string(byte - origin) + " bytes from its first element";
+}
+
+std::string StoredArray::difference_from(const Array& expected, const bool any_nan) const {
+  const DType type = component_of(type_);
+  const auto allows = [&](const std::size_t position, const Word word) {
+    const Word wanted = expected.words[position];
+    return word == wanted || (any_nan && is_nan(type, word) && is_nan(type, wanted));
+  };
+  return difference(expected, allows, [&](const std::size_t position) {
+    return describe(type, expected.words[position]);
+  });
+}
+
+std::string StoredArray::difference_from(const Expectation& expected) const {
+  return difference(
+      expected.least(),
+      [&](const std::size_t position, const Word word) { return expected.allows(position, word); },
+      [&](const std::size_t position) { return expected.describe(position); });
 }
 
 std::string StoredArray::change() const {
@@ -151,7 +181,7 @@ Array StoredArray::gather(const Image& image) const {
 }
 
 void StoredArray::scatter(const Array& array, Image& image) const {
-  const int size = size_of(type_);
+  const int size = size_of(component_of(type_));
   for (std::size_t element = 0; element < places_.size(); ++element) {
     std::memcpy(&image[places_[element]], &array.words[element], size);
   }

@@ -2,7 +2,7 @@
 /// An array laid out in some memory, with guards around it and in its gaps.
 #pragma once
 
-#include "reference/array.hpp"
+#include "reference/number.hpp"
 #include "support/backend.hpp"
 
 #include <kograd/impl/tensor.hpp>
@@ -12,6 +12,7 @@
 
 namespace kograd::test {
 
+/// In half of the offset and scrambled arrays, complex elements are aligned only to a component.
 enum class Layout {
   row_major,
   column_major,
@@ -49,12 +50,16 @@ class StoredArray {
   /// The first element whose bits are not those of `expected`, or else the first changed guard
   /// byte, in words; empty if there is neither. With `any_nan`, all NaNs count as one.
   std::string difference_from(const Array& expected, bool any_nan = false) const;
+  std::string difference_from(const Expectation& expected) const;
 
   /// The first change since construction; empty if there is none.
   std::string change() const;
 
  private:
   using Image = std::vector<std::byte>;
+
+  template <class Allows, class Wanted>
+  std::string difference(const Array& like, const Allows& allows, const Wanted& wanted) const;
 
   Image download() const;
   Array gather(const Image& image) const;
@@ -63,7 +68,7 @@ class StoredArray {
   const Memory* memory_;
   DType type_;
   Extents shape_;
-  Extents places_;  ///< Of each element, in bytes from the start of the allocation.
+  Extents places_;  ///< Of each word, in bytes from the start of the allocation.
   Image image_;
   Allocation allocation_{nullptr, nullptr};
   impl::Tensor tensor_;
