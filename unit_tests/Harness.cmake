@@ -89,7 +89,7 @@ endfunction()
 kograd_add_test_objects(kograd_test_harness ""
   reference/array.cpp reference/element.cpp reference/median.cpp reference/number.cpp
   support/check.cpp support/main.cpp support/memory.cpp support/patterns.cpp
-  support/repeated_array.cpp support/stored_array.cpp support/sweep.cpp)
+  support/random_array.cpp support/repeated_array.cpp support/stored_array.cpp support/sweep.cpp)
 
 foreach(space IN LISTS KOGRAD_TEST_SPACES)
   string(TOLOWER ${space} label)
