@@ -6,6 +6,8 @@
 #include "support/memory.hpp"
 
 #include <kograd/impl/median_arguments.hpp>
+#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/summation.hpp>
 
 #include <functional>
 
@@ -22,5 +24,15 @@ bool backend_is_gpu();
 /// The library's own choice of regime, on the default instance of the space under test.
 void run_forward(const impl::MedianArguments& arguments);
 void run_gradient(const impl::MedianGradArguments& arguments);
+
+/// The same for the scatter and gather operators, through one Context that all tests share.
+void run_scatter_operator(const impl::ScatterArguments& arguments, Summation summation);
+impl::Shape run_indexed_shape(const impl::IndexedShapeArguments& arguments);
+
+/// Act on that Context, as its members of these names do.
+void defer_index_errors(bool defer);
+void check_index_errors();
+std::size_t workspace_bytes();
+void release_scatter_workspace();
 
 }  // namespace kograd::test
