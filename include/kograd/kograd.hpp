@@ -2,4 +2,6 @@
 /// Every operator of kograd.
 #pragma once
 
+#include <kograd/along_axis.hpp>
+#include <kograd/indexing.hpp>
 #include <kograd/median.hpp>

@@ -8,8 +8,8 @@
 
 namespace kograd::impl {
 
-/// Checks the arguments and runs the operator's steps, from `begin` to `end`; a call with nothing
-/// to do runs none. Returns whether a step may have reported a bad index or count.
+/// Checks the arguments and runs the operator's steps, from `begin` to `end`; the gradient of a
+/// take runs none if it is skipped. Returns whether a step may have reported a bad index or count.
 bool compose(Engine& engine, const ScatterArguments& arguments, Summation summation);
 
 /// The shape of the selection. Calls only `count_true`.

@@ -15,6 +15,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -26,7 +27,21 @@ struct HostScalar {
   std::byte bytes[16] = {};
 };
 
+template <class Element>
+HostScalar scalar_of(const Element& element) {
+  static_assert(sizeof(Element) <= sizeof(HostScalar));
+  HostScalar scalar;
+  std::memcpy(scalar.bytes, &element, sizeof(Element));
+  return scalar;
+}
+
+/// Rounds once to a floating `type`, and truncates to an integer one.
+/// \throws std::invalid_argument if an integer type cannot hold the truncated number.
+HostScalar convert_scalar(const char* op, DType type, long double real, long double imag = 0);
+
 using Value = std::variant<Tensor, HostScalar>;
+
+constexpr bool is_coordinate(const DType type) { return type == DType::i32 || type == DType::i64; }
 
 /// A Tensor is a mask if its type is DType::boolean, and otherwise holds i32 or i64 coordinates.
 /// A `bool` is a mask of rank 0 on the host.

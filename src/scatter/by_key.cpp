@@ -1,0 +1,167 @@
+#include "scatter/by_key.hpp"
+
+#include "core/broadcast.hpp"
+#include "core/tensor.hpp"
+#include "scatter/subscript.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace kograd::impl {
+namespace {
+
+using Targets = std::initializer_list<const Tensor*>;
+
+/// The length of the masks' lists, if the shape of the argument at the points tells it.
+std::optional<std::int64_t> length_from(const PointsArgument& points, const Subscript& subscript) {
+  const int axis = subscript.list_axis() + points.shape.rank - subscript.rank();
+  const bool tells = points.stretches ? axis >= 0 && points.shape.extents[axis] != 1
+                                      : points.shape.rank == subscript.rank();
+  return tells ? std::optional(points.shape.extents[axis]) : std::nullopt;
+}
+
+/// Sets the length of the lists. Returns the place among the masks of one that must have exactly
+/// this count, if there is one; the others may have a single true element instead.
+std::optional<std::size_t> settle_length(Engine& engine, Subscript& subscript,
+                                         const std::optional<std::int64_t> told) {
+  std::int64_t& length = subscript.list_length();
+  if (length != 1) {
+    return std::nullopt;
+  }
+  if (told && (subscript.masks.size() == 1 || *told == 1)) {
+    length = *told;
+    return 0;
+  }
+  // Of several masks any may be the one that does not stretch.
+  for (std::size_t place = 0; place < subscript.masks.size(); ++place) {
+    const std::int64_t count = engine.count_true(*subscript.masks[place].tensor);
+    if (count != 1) {
+      length = told.value_or(count);
+      return place;
+    }
+  }
+  length = told.value_or(1);
+  return 0;
+}
+
+/// Adds the axes in the order of the shape; `add_block` adds those of the advanced items.
+template <class AddBlock>
+Selection lay_out(const char* op, const Shape& x, const Subscript& subscript,
+                  const AddBlock& add_block) {
+  Selection selection(op, x, subscript.shape());
+  for (int x_axis = 0; x_axis < x.rank; ++x_axis) {
+    selection.start_at(x_axis, subscript.starts[x_axis]);
+  }
+  for (int place = 0; place <= subscript.basic_count; ++place) {
+    if (place == subscript.block_place) {
+      add_block(selection);
+    }
+    if (place < subscript.basic_count) {
+      const Subscript::BasicAxis& basic = subscript.basic_axes[place];
+      selection.add_axis(place < subscript.block_place ? place : place + subscript.block.rank,
+                         basic.extent, basic.x_axis, basic.step);
+    }
+  }
+  return selection;
+}
+
+/// The points run over all of the mask, which picks those that count.
+Selection select_by_filter(const char* op, const Shape& x, const Subscript& subscript) {
+  const Subscript::AdvancedItem& mask = subscript.masks.front();
+  Selection selection = lay_out(op, x, subscript, [&](Selection& growing) {
+    for (int axis = 0; axis < mask.tensor->shape.rank; ++axis) {
+      growing.add_axis(subscript.list_axis(), mask.tensor->shape.extents[axis], mask.x_axis + axis);
+    }
+  });
+  selection.filter_by(*mask.tensor, mask.x_axis);
+  return selection;
+}
+
+void add_index(Selection& selection, const char* op, const Shape& x, const Subscript& subscript,
+               const Subscript::AdvancedItem& index) {
+  const Tensor in_block = broadcast_to(op, "an index of the key", *index.tensor, subscript.block);
+  Tensor at_points{in_block.data, in_block.type, selection.shape()};
+  std::copy_n(in_block.strides, subscript.block.rank, at_points.strides + subscript.block_place);
+  selection.add_index(at_points, index.x_axis);
+  if (element_count(subscript.block) > 0) {
+    selection.add_check({*index.tensor, x.extents[index.x_axis], index.item});
+  }
+}
+
+/// Axes of the mask that merge in all of `targets` share one list.
+void add_list(Selection& selection, const Targets targets, const Subscript& subscript,
+              const Subscript::AdvancedItem& mask, const bool may_stretch) {
+  const Shape& shape = mask.tensor->shape;
+  Shape parts{1, {1}};
+  int x_axes[max_rank] = {mask.x_axis};
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    const std::int64_t extent = shape.extents[axis];
+    if (extent == 1) {
+      continue;
+    }
+    const int x_axis = mask.x_axis + axis;
+    const int outer = x_axes[parts.rank - 1];
+    const auto merges = [&](const Tensor* tensor) {
+      return tensor == nullptr || tensor->strides[outer] == tensor->strides[x_axis] * extent;
+    };
+    if (parts.extents[parts.rank - 1] > 1 && !std::all_of(targets.begin(), targets.end(), merges)) {
+      parts.extents[parts.rank++] = 1;
+    }
+    parts.extents[parts.rank - 1] *= extent;
+    x_axes[parts.rank - 1] = x_axis;
+  }
+
+  const int axis = subscript.list_axis();
+  const std::int64_t count = selection.shape().extents[axis];
+  selection.add_listed_mask({*mask.tensor, mask.item, count, may_stretch, parts, nullptr}, axis,
+                            shape.rank == 0 ? nullptr : x_axes);
+  if (!may_stretch && count > element_count(shape)) {
+    selection.mark_impossible();
+  }
+  if (!may_stretch && count == element_count(subscript.block)) {
+    selection.mark_unique();
+  }
+}
+
+}  // namespace
+
+Selection select_by_key(Engine& engine, const char* op, const char* x_name, const KeyItems& key,
+                        const Targets targets, const PointsArgument& points) {
+  const Shape& x = (*targets.begin())->shape;
+  Subscript subscript(op, x_name, x, key);
+
+  std::optional<std::size_t> exact_mask;
+  if (!subscript.masks.empty()) {
+    const std::optional<std::int64_t> told = length_from(points, subscript);
+    if (points.stretches && !told && subscript.list_length() == 1 && subscript.masks.size() == 1 &&
+        subscript.indices.empty()) {
+      return select_by_filter(op, x, subscript);
+    }
+    exact_mask = settle_length(engine, subscript, told);
+  }
+
+  Selection selection = lay_out(op, x, subscript, [&](Selection& growing) {
+    for (int axis = 0; axis < subscript.block.rank; ++axis) {
+      growing.add_axis(subscript.block_place + axis, subscript.block.extents[axis],
+                       Selection::no_axis);
+    }
+  });
+  for (const Subscript::AdvancedItem& index : subscript.indices) {
+    add_index(selection, op, x, subscript, index);
+  }
+  for (std::size_t place = 0; place < subscript.masks.size(); ++place) {
+    add_list(selection, targets, subscript, subscript.masks[place],
+             place != exact_mask && subscript.list_length() != 1);
+  }
+  return selection;
+}
+
+Shape shape_by_key(Engine& engine, const char* op, const Shape& x, const KeyItems& key) {
+  Subscript subscript(op, "x", x, key);
+  for (const Subscript::AdvancedItem& mask : subscript.masks) {
+    subscript.block = broadcast_shapes(op, subscript.block, {1, {engine.count_true(*mask.tensor)}});
+  }
+  return Selection(op, x, subscript.shape()).shape();
+}
+
+}  // namespace kograd::impl

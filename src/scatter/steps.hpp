@@ -1,0 +1,60 @@
+/// \file
+/// One call's use of its Engine, in terms of tensors and a Selection.
+#pragma once
+
+#include "scatter/selection.hpp"
+
+#include <kograd/impl/scatter_arguments.hpp>
+
+#include <cstddef>
+
+namespace kograd::impl {
+
+/// Whether both have the same elements at the same coordinates: an update in place.
+bool is_same_tensor(const Tensor& a, const Tensor& b);
+
+/// Each step simplifies its problem, in place, and hands it to the Engine.
+class Steps {
+ public:
+  /// Begins the Engine and lists the masks. `protect` is that of Engine::begin, `value` is the
+  /// call's value if it has one, and `temporary_bytes` the size of `temporaries()`.
+  Steps(Engine& engine, Summation summation, Selection& selection, bool protect,
+        const Value* value = nullptr, std::size_t temporary_bytes = 0);
+
+  /// Ends the Engine. Returns whether it may have reported an error.
+  bool finish();
+
+  const Selection& selection() const { return selection_; }
+  std::byte* temporaries() const { return temporaries_; }
+
+  /// The call's value at the points. If it is a tensor, it has the shape of the selection.
+  Operand value(DType type);
+
+  /// Tensors with the same element everywhere.
+  Tensor zeros(DType type, const Shape& shape = {});
+  Operand one(DType type);
+
+  /// `to = from`, or `to += from`, for tensors of one shape.
+  void copy(const Tensor& from, const Tensor& to, bool add = false);
+
+  void transfer(ScatterProblem& problem);
+  void gather(ScatterProblem& problem);
+  void scatter(ScatterProblem& problem);
+  void share(ScatterProblem& problem);
+  void sum(ScatterProblem& problem);
+
+ private:
+  /// On a GPU placing them costs a launch, so it waits until one is needed.
+  Constants* constants();
+
+  const ScatterProblem& prepare(ScatterProblem& problem) const;
+
+  Engine& engine_;
+  Summation summation_;
+  const Selection& selection_;
+  const Value* value_;
+  std::byte* temporaries_ = nullptr;
+  Constants* constants_ = nullptr;
+};
+
+}  // namespace kograd::impl
