@@ -1,9 +1,10 @@
 #include "backend.hpp"
 
-#include <kograd/kograd.hpp>
+#include <kograd/impl/kron_front_end.hpp>
+#include <kograd/impl/median_front_end.hpp>
+#include <kograd/impl/scatter_front_end.hpp>
 
 #include <cstring>
-#include <map>
 
 namespace kograd::perf {
 
@@ -45,17 +46,15 @@ class SpaceBackend final : public Backend {
   }
   int concurrency() const override { return context_.space().concurrency(); }
 
-  void* reserve(const Buffer buffer, const std::int64_t bytes) override {
-    Bytes& view = buffers_[buffer];
-    if (static_cast<std::int64_t>(view.size()) < bytes) {
-      view = Bytes();
-      view = Bytes(Kokkos::view_alloc(Kokkos::WithoutInitializing, "benchmark::buffer"), bytes);
-    }
-    return view.data();
+  std::shared_ptr<void> allocate(const std::int64_t bytes) const override {
+    using Bytes = Kokkos::View<char*, typename ExecSpace::memory_space>;
+    const auto view = std::make_shared<Bytes>(
+        Kokkos::view_alloc(Kokkos::WithoutInitializing, "benchmark::buffer"), bytes);
+    return {view, view->data()};
   }
 
-  void generate(const Generator& generator, const std::int64_t elements) const override {
-    launch("benchmark::generate", elements, generator);
+  void generate(const Generator& generator) const override {
+    launch("benchmark::generate", generator.elements, generator);
   }
 
   void copy(void* to, const void* from, const std::int64_t bytes) const override {
@@ -76,14 +75,24 @@ class SpaceBackend final : public Backend {
   void run(const impl::MedianGradArguments& arguments) const override {
     impl::run_median_grad(context_, arguments);
   }
+  void run(const impl::ScatterArguments& arguments) const override {
+    impl::run_scatter(context_, arguments);
+  }
+  void run(const impl::KronArguments& arguments) const override {
+    impl::run_kron(context_, arguments);
+  }
+  void run(const impl::KronGradArguments& arguments) const override {
+    impl::run_kron_grad(context_, arguments);
+  }
   void fence() const override { context_.space().fence(); }
 
+  void set_summation(const Summation summation) const override {
+    context_.set_summation(summation);
+  }
   std::size_t workspace_bytes() const override { return context_.workspace_bytes(); }
   void release_workspace() const override { context_.release_workspace(); }
 
  private:
-  using Bytes = Kokkos::View<char*, typename ExecSpace::memory_space>;
-
   template <class Functor>
   void launch(const char* label, const std::int64_t steps, const Functor& functor) const {
     using Policy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<std::int64_t>>;
@@ -91,7 +100,6 @@ class SpaceBackend final : public Backend {
   }
 
   Context<ExecSpace> context_{ExecSpace()};
-  std::map<Buffer, Bytes> buffers_;
 };
 
 void with_backends(int& argc, char** argv, const std::function<void(const Backends&)>& body) {

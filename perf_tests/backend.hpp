@@ -4,7 +4,10 @@
 
 #include "data.hpp"
 
+#include <kograd/impl/kron_arguments.hpp>
 #include <kograd/impl/median_arguments.hpp>
+#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/summation.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -14,7 +17,7 @@
 
 namespace kograd::perf {
 
-enum class Buffer : std::uint8_t { x, out, index, x_grad };
+using Call = std::function<void()>;
 
 /// All work is queued on one Context, and only `fence` promises to wait for it.
 class Backend {
@@ -25,16 +28,25 @@ class Backend {
   virtual bool is_gpu() const = 0;
   virtual int concurrency() const = 0;
 
-  /// Keeps its address and contents unless it has to grow.
-  virtual void* reserve(Buffer buffer, std::int64_t bytes) = 0;
+  /// Not initialised. It must be freed before Kokkos is finalised.
+  virtual std::shared_ptr<void> allocate(std::int64_t bytes) const = 0;
 
-  virtual void generate(const Generator& generator, std::int64_t elements) const = 0;
+  virtual void generate(const Generator& generator) const = 0;
   virtual void copy(void* to, const void* from, std::int64_t bytes) const = 0;
   virtual void launch_nothing() const = 0;
   virtual void run(const impl::MedianArguments& arguments) const = 0;
   virtual void run(const impl::MedianGradArguments& arguments) const = 0;
+  virtual void run(const impl::ScatterArguments& arguments) const = 0;
+  virtual void run(const impl::KronArguments& arguments) const = 0;
+  virtual void run(const impl::KronGradArguments& arguments) const = 0;
   virtual void fence() const = 0;
 
+  template <class Arguments>
+  Call bind(const Arguments& arguments) const {
+    return [this, arguments] { run(arguments); };
+  }
+
+  virtual void set_summation(Summation summation) const = 0;
   virtual std::size_t workspace_bytes() const = 0;
   virtual void release_workspace() const = 0;
 };

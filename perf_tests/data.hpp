@@ -2,8 +2,6 @@
 /// The data of a workload as a function of the element's number, so that a device can make it.
 #pragma once
 
-#include "workloads.hpp"
-
 #include <kograd/impl/tensor.hpp>
 
 #include <cmath>
@@ -11,24 +9,46 @@
 
 namespace kograd::perf {
 
+enum class Data {
+  normal,
+  uniform,     ///< Numbers in (-1, 1]; any index; half of a mask.
+  few_valued,  ///< Three times normal data, rounded: about 35 values among 2^28. Or 16 indices.
+  sorted,      ///< Rising along each row. Of a mask, the first half.
+  all_equal,   ///< Of a mask, all.
+  unset,       ///< Whatever the memory holds.
+};
+
+struct Contents {
+  Data data = Data::uniform;
+  unsigned row_axes = 0;         ///< For sorted data; one bit for each.
+  float nan_share = 0;           ///< For floating data.
+  std::int64_t index_range = 0;  ///< For indices; at most 2^32.
+};
+
+/// How many of the `elements` of a mask are set.
+constexpr std::int64_t count_set(const Data data, const std::int64_t elements) {
+  return data == Data::all_equal ? elements : elements / 2;
+}
+
 struct Generator {
-  impl::Tensor tensor;  ///< Packed, of f16, f32, f64 or i8.
-  Data data;
-  float nan_share;
-  unsigned reduced_axes;  ///< One bit for each.
+  impl::Tensor tensor;  ///< Packed: numbers of f16, f32, f64 or i8, indices, or a mask.
+  Contents contents;
+  std::int64_t elements;
+  std::uint64_t stream;  ///< Different streams are independent.
 
   /// Stores the element at offset `element`.
   KOGRAD_FUNCTION void operator()(const std::int64_t element) const {
-    const std::uint64_t bits = hash(element);
-    const std::uint64_t more_bits = hash(bits);
-    float value = 1;
-    if (data == Data::sorted) {
-      value = 8 * share_of_row_before(element) - 4;
-    } else if (data != Data::all_equal) {
-      const float normal = sqrtf(-2 * logf(unit(bits))) * cosf(6.2831853F * unit(bits >> 32));
-      value = data == Data::few_valued ? rintf(3 * normal) : normal;
+    if (tensor.type == impl::DType::boolean) {
+      static_cast<bool*>(tensor.data)[element] = is_set(element);
+    } else if (tensor.type == impl::DType::i64) {
+      static_cast<std::int64_t*>(tensor.data)[element] = index(element);
+    } else if (tensor.type == impl::DType::i32) {
+      static_cast<std::int32_t*>(tensor.data)[element] = static_cast<std::int32_t>(index(element));
+    } else {
+      const std::uint64_t more_bits = hash(random_bits(element));
+      store(element, unit(more_bits) <= contents.nan_share ? NAN : number(element),
+            unit(more_bits >> 32));
     }
-    store(element, unit(more_bits) <= nan_share ? NAN : value, unit(more_bits >> 32));
   }
 
  private:
@@ -40,22 +60,68 @@ struct Generator {
     return z ^ (z >> 31);
   }
 
+  KOGRAD_FUNCTION std::uint64_t random_bits(const std::int64_t element) const {
+    return hash(element + (stream << 48));
+  }
+
   /// In (0, 1], from the low 32 bits.
   KOGRAD_FUNCTION static float unit(const std::uint64_t bits) {
     return (static_cast<float>(static_cast<std::uint32_t>(bits)) + 1) * 0x1p-32F;
   }
 
-  KOGRAD_FUNCTION float share_of_row_before(const std::int64_t element) const {
+  /// The share of its row that lies before the point `offset`, in [0, 1), of an element.
+  KOGRAD_FUNCTION double share_of_row(const std::int64_t element, const double offset) const {
     std::int64_t position = 0;
     std::int64_t length = 1;
     for (int axis = 0; axis < tensor.shape.rank; ++axis) {
-      if (((reduced_axes >> axis) & 1U) != 0) {
+      if (((contents.row_axes >> axis) & 1U) != 0) {
         const std::int64_t extent = tensor.shape.extents[axis];
         position = position * extent + element / tensor.strides[axis] % extent;
         length *= extent;
       }
     }
-    return static_cast<float>(position) / static_cast<float>(length);
+    return (static_cast<double>(position) + offset) / static_cast<double>(length);
+  }
+
+  KOGRAD_FUNCTION float number(const std::int64_t element) const {
+    const std::uint64_t bits = random_bits(element);
+    if (contents.data == Data::uniform) {
+      return 2 * unit(bits) - 1;
+    }
+    if (contents.data == Data::sorted) {
+      return 8 * static_cast<float>(share_of_row(element, 0)) - 4;
+    }
+    if (contents.data == Data::all_equal) {
+      return 1;
+    }
+    const float normal = sqrtf(-2 * logf(unit(bits))) * cosf(6.2831853F * unit(bits >> 32));
+    return contents.data == Data::few_valued ? rintf(3 * normal) : normal;
+  }
+
+  KOGRAD_FUNCTION std::int64_t index(const std::int64_t element) const {
+    const std::uint64_t bits = random_bits(element) >> 32;
+    const std::int64_t range = contents.index_range;
+    if (contents.data == Data::sorted) {
+      // Few bits, so that no share rounds up to 1.
+      const double offset = static_cast<double>(bits % 256) / 256;
+      return static_cast<std::int64_t>(share_of_row(element, offset) * static_cast<double>(range));
+    }
+    if (contents.data == Data::few_valued) {
+      return static_cast<std::int64_t>(bits % 16) * range / 16;
+    }
+    return contents.data == Data::all_equal ? range / 2
+                                            : static_cast<std::int64_t>(bits * range >> 32);
+  }
+
+  /// The second half of a random mask is the opposite of the first, so that its count is known.
+  KOGRAD_FUNCTION bool is_set(const std::int64_t element) const {
+    const std::int64_t half = elements / 2;
+    if (contents.data != Data::uniform) {
+      return contents.data == Data::all_equal || element < half;
+    }
+    const bool is_second = element >= half;
+    const bool drawn = random_bits(is_second ? element - half : element) % 2 == 1;
+    return element < 2 * half && drawn != is_second;
   }
 
   /// `noise` fills the digits that a double has beyond a float.
@@ -65,7 +131,7 @@ struct Generator {
       static_cast<float*>(tensor.data)[element] = value;
     } else if (tensor.type == impl::DType::f64) {
       static_cast<double*>(tensor.data)[element] =
-          data == Data::normal ? value * (1 + 0x1p-23 * noise) : value;
+          contents.data <= Data::uniform ? value * (1 + 0x1p-23 * noise) : value;
     } else if (tensor.type == impl::DType::f16) {
       static_cast<float16*>(tensor.data)[element] = float16(value);
     } else {

@@ -15,8 +15,8 @@ namespace {
 class LineReporter final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
-    std::printf("%-48s %10s %7s %8s %9s %10s\n", "", "ms", "GB/s", "x copy", "x launch",
-                "workspace");
+    std::printf("%-48s %10s %7s %7s %9s %13s\n", "", "ms", "GB/s", "x copy", "x launch",
+                "workspace, MB");
     return true;
   }
 
@@ -24,9 +24,9 @@ class LineReporter final : public benchmark::BenchmarkReporter {
     for (const Run& run : runs) {
       const auto counter = [&](const char* name) { return run.counters.at(name).value; };
       const std::string name = run.run_name.function_name + " " + run.aggregate_name;
-      std::printf("%-48s %10.4f %7.1f %8.2f %9.1f %9.2f%%\n", name.c_str(),
+      std::printf("%-48s %10.4f %7.1f %7.2f %9.1f %13.2f\n", name.c_str(),
                   run.GetAdjustedRealTime(), counter("gb_per_s"), counter("copy_ratio"),
-                  counter("launch_ratio"), 100 * counter("workspace_share"));
+                  counter("launch_ratio"), counter("workspace_bytes") / 1e6);
     }
     std::fflush(stdout);
   }
@@ -46,6 +46,7 @@ void add_benchmark(Meter& meter, const std::string& name, const std::string& lab
     // The time over that which the copy takes for as many bytes.
     state.counters["copy_ratio"] = speed > 0 ? copy_speed / speed : 0;
     state.counters["launch_ratio"] = result.seconds / meter.empty_launch().seconds;
+    state.counters["workspace_bytes"] = result.workspace_bytes;
     state.counters["workspace_share"] = result.workspace_share;
     state.counters["on_gpu"] = meter.backend().is_gpu() ? 1 : 0;
     state.counters["concurrency"] = meter.backend().concurrency();
@@ -64,7 +65,7 @@ std::size_t run_benchmarks(const Backends& backends) {
   for (const auto& backend : backends) {
     Meter& meter = meters.emplace_back(*backend);
     add_benchmark(meter, "target/copy", "", [&meter] { return meter.copy(); });
-    for (const Workload& workload : list_workloads(backend->is_gpu())) {
+    for (const Workload& workload : list_workloads({backend->is_gpu()})) {
       add_benchmark(meter, workload.name, workload.to_json(),
                     [&meter, workload] { return meter.measure(workload); });
     }

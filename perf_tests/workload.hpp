@@ -1,0 +1,122 @@
+/// \file
+/// What is timed, and the targets. The peers' timings take their workloads from here too.
+///
+/// Names are target/NAME, near/NAME/VARIANT, sweep/ORIENTATION/LENGTH and small/NAME. The first
+/// word of NAME tells the family: median; put, take or index; kron.
+#pragma once
+
+#include "operands.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace kograd::perf {
+
+/// Where a workload in target/ has a 0, it must be no slower than PyTorch.
+struct Goal {
+  double h100_ms = 0;
+  double cpu_speedup = 0;  ///< Over the fastest peer.
+};
+
+/// The members of a JSON object.
+class Description {
+ public:
+  Description& word(const char* key, const std::string& value);
+  Description& number(const char* key, double value);
+  Description& flag(const char* key, bool value);
+  Description& list(const char* key, const Extents& values);
+  Description& type(const char* key, impl::DType value);  ///< By NumPy's name.
+  Description& data(const char* key, Data value);
+
+  std::string json() const { return "{" + members_ + "}"; }
+
+ private:
+  Description& add(const char* key, const std::string& value);
+
+  std::string members_;
+};
+
+/// A piece of work, of any family.
+struct Work {
+  Description description;  ///< All that tells it from other work.
+  impl::DType type;
+  std::int64_t compulsory_bytes;  ///< What any method must read and write.
+  std::int64_t workspace_basis;   ///< What the family's limit on workspace is a multiple of.
+  std::function<Call(Operands&)> prepare;
+};
+
+struct Workload {
+  std::string name;
+  Work work;
+  Goal goal = {};
+
+  bool is_target() const { return name.rfind("target/", 0) == 0; }
+  std::string to_json() const;
+};
+
+using Workloads = std::vector<Workload>;
+
+constexpr std::int64_t two_to(const int power) { return std::int64_t{1} << power; }
+
+/// Hosts get a sixteenth of a GPU's work.
+struct Scale {
+  bool on_gpu;
+
+  std::int64_t operator()(const std::int64_t large_extent) const {
+    return on_gpu ? large_extent : large_extent / 16;
+  }
+};
+
+/// Adds `step` to the even extents, but for a 2.
+void make_odd(Extents& shape, std::int64_t step);
+
+/// A family's `Case` has the member `Work work() const`.
+template <class Case>
+struct Target {
+  std::string name;
+  Goal goal;
+  Case base;
+};
+
+template <class Case>
+struct Variant {
+  std::string name;
+  std::function<void(Case&)> change;
+};
+
+/// The targets, then each variant of each unless the same work is listed already. Variant by
+/// variant, so that neighbours in the list can share their data.
+template <class Case>
+Workloads list_with_neighbours(const std::vector<Target<Case>>& targets,
+                               const std::vector<Variant<Case>>& variants) {
+  Workloads list;
+  std::set<std::string> known;
+  const auto add = [&](const std::string& name, const Work& work, const Goal& goal) {
+    if (known.insert(work.description.json()).second) {
+      list.push_back({name, work, goal});
+    }
+  };
+  for (const Target<Case>& target : targets) {
+    add("target/" + target.name, target.base.work(), target.goal);
+  }
+  for (const Variant<Case>& variant : variants) {
+    for (const Target<Case>& target : targets) {
+      Case neighbour = target.base;
+      variant.change(neighbour);
+      add("near/" + target.name + "/" + variant.name, neighbour.work(), {});
+    }
+  }
+  return list;
+}
+
+Workloads list_median_workloads(Scale large);
+Workloads list_scatter_workloads(Scale large);
+Workloads list_kron_workloads(Scale large);
+
+/// Those of all families, for the element types in this build.
+Workloads list_workloads(Scale large);
+
+}  // namespace kograd::perf
