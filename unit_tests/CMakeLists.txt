@@ -44,3 +44,4 @@ endif()
 
 add_subdirectory(host)
 add_subdirectory(gpu)
+add_subdirectory(kron)

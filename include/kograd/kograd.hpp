@@ -4,4 +4,5 @@
 
 #include <kograd/along_axis.hpp>
 #include <kograd/indexing.hpp>
+#include <kograd/kron.hpp>
 #include <kograd/median.hpp>

@@ -8,6 +8,8 @@
 
 #include <kograd/impl/tensor.hpp>
 
+#include <optional>
+
 namespace kograd::impl {
 
 struct KronArguments {
@@ -17,8 +19,8 @@ struct KronArguments {
 };
 
 struct KronGradArguments {
-  Tensor x;
-  Tensor y;
+  std::optional<Tensor> x;  ///< Only y_grad needs it.
+  std::optional<Tensor> y;  ///< Only x_grad needs it.
   Tensor out_grad;
   Gradient x_grad;
   Gradient y_grad;

@@ -1,0 +1,32 @@
+#include "kron/blocks.hpp"
+
+#include "core/workspace_layout.hpp"
+
+namespace kograd::impl::kronecker {
+namespace {
+
+Side make_side(const Factor& factor, const std::int64_t length) {
+  return {factor, length, ceil_div(factor.walk.size, length), 0, 1, factor.walk.size, 0};
+}
+
+}  // namespace
+
+Blocks::Blocks(const Problem& problem, const bool holds_inner, const std::int64_t held_length,
+               const std::int64_t streamed_length)
+    : type(problem.type),
+      out_grad(problem.out),
+      held(make_side(holds_inner ? problem.inner : problem.outer, held_length)),
+      streamed(make_side(holds_inner ? problem.outer : problem.inner, streamed_length)) {
+  held.parts = streamed.segments;
+  streamed.parts = held.segments;
+  WorkspaceLayout layout;
+  for (Side* side : {&held, &streamed}) {
+    if (side->needs_folding()) {
+      side->partials_offset =
+          layout.add<std::byte>(side->parts * side->walk.size * partial_size(type)).offset;
+    }
+  }
+  workspace_bytes = layout.bytes();
+}
+
+}  // namespace kograd::impl::kronecker

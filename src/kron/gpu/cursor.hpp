@@ -1,0 +1,92 @@
+/// \file
+/// Even hops through a factor's walk. Over its first two axes, which is all of a matrix, they need
+/// no division.
+#pragma once
+
+#include "kron/problem.hpp"
+#include "primitives/number.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::kronecker::gpu {
+
+struct Hop {
+  int steps;
+  int along;   ///< steps modulo the run length
+  int across;  ///< steps over the run length
+  Offsets<3> plain;
+  Offsets<3> carrying;  ///< When `along` passes the end of the run.
+
+  Hop(const Walk<3>& walk, const int hop_steps)
+      : steps(hop_steps),
+        along(static_cast<int>(steps % walk.run_length())),
+        across(static_cast<int>(steps / walk.run_length())) {
+    for (int operand = 0; operand < 3; ++operand) {
+      // Unsigned, as a hop that leaves a tensor with huge strides may overflow. It is never used.
+      const auto in_run = static_cast<std::uint64_t>(walk.run_stride(operand));
+      const auto to_next_run = static_cast<std::uint64_t>(walk.axes[1].stride[operand]);
+      const std::uint64_t offset = along * in_run + across * to_next_run;
+      plain[operand] = static_cast<std::int64_t>(offset);
+      carrying[operand] =
+          static_cast<std::int64_t>(offset + to_next_run - walk.run_length() * in_run);
+    }
+  }
+};
+
+/// A place among `count` steps of a walk, counted from `first`.
+class Cursor {
+ public:
+  KOGRAD_FUNCTION Cursor(const Walk<3>& walk, const std::int64_t first, const int count,
+                         const int place)
+      : walk_(walk), first_(first), count_(count), place_(place) {
+    locate();
+  }
+
+  KOGRAD_FUNCTION bool is_inside() const { return place_ < count_; }
+
+  /// \pre is_inside()
+  KOGRAD_FUNCTION std::int64_t operator[](const int operand) const { return offsets_[operand]; }
+
+  KOGRAD_FUNCTION void advance(const Hop& hop) {
+    place_ += hop.steps;
+    left_in_run_ -= hop.along;
+    const bool carries = left_in_run_ <= 0;
+    left_in_run_ += carries ? capped(walk_.run_length()) : 0;
+    runs_left_ -= hop.across + (carries ? 1 : 0);
+    for (int operand = 0; operand < 3; ++operand) {
+      offsets_[operand] =
+          plus(offsets_[operand], carries ? hop.carrying[operand] : hop.plain[operand]);
+    }
+    if (runs_left_ <= 0) {
+      locate();
+    }
+  }
+
+ private:
+  /// Beyond any `count`, so that a cursor cannot tell it from the true number.
+  KOGRAD_FUNCTION static int capped(const std::int64_t number) {
+    return static_cast<int>(min<std::int64_t>(number, 1 << 30));
+  }
+
+  KOGRAD_FUNCTION void locate() {
+    if (!is_inside()) {
+      return;
+    }
+    const std::int64_t step = first_ + place_;
+    const Divisor& runs = walk_.axes[1].extent;
+    const std::int64_t run = walk_.axes[0].extent.quotient(step);
+    left_in_run_ = capped((run + 1) * walk_.run_length() - step);
+    runs_left_ = capped((runs.quotient(run) + 1) * runs.value() - run);
+    offsets_ = walk_(step);
+  }
+
+  const Walk<3>& walk_;
+  std::int64_t first_;
+  int count_;
+  int place_;
+  int left_in_run_ = 0;
+  int runs_left_ = 0;
+  Offsets<3> offsets_{};
+};
+
+}  // namespace kograd::impl::kronecker::gpu

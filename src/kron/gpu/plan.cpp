@@ -1,0 +1,154 @@
+#include "kron/gpu/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+namespace kograd::impl::kronecker::gpu {
+namespace {
+
+constexpr int max_warp_width = 64;
+constexpr int line_bytes = 128;
+
+/// The offsets in `out_grad` of a factor's first steps.
+class LeadingOffsets {
+ public:
+  LeadingOffsets(const Walk<3>& walk, const int warp_width) {
+    for (int step = 0; step < min<std::int64_t>(walk.size, warp_width); ++step) {
+      of_[step] = walk(step)[in_out] - walk.origin[in_out];
+    }
+  }
+
+  std::int64_t operator[](const int step) const { return of_[step]; }
+
+ private:
+  std::array<std::int64_t, max_warp_width> of_{};
+};
+
+/// A way to spread the held factor over a warp.
+struct Holding {
+  bool holds_inner;
+  int slots;
+  int group_bits;
+  std::int64_t length;
+};
+
+/// How many cache lines one load of a warp touches.
+int count_lines(const LeadingOffsets& held, const LeadingOffsets& streamed, const int group_bits,
+                const int warp_width, const int element_bytes) {
+  std::array<std::int64_t, max_warp_width> lines{};
+  for (int lane = 0; lane < warp_width; ++lane) {
+    lines[lane] = (held[lane % (1 << group_bits)] + streamed[lane >> group_bits]) * element_bytes /
+                  line_bytes;
+  }
+  const auto end = lines.begin() + warp_width;
+  std::sort(lines.begin(), end);
+  return static_cast<int>(std::unique(lines.begin(), end) - lines.begin());
+}
+
+Holding choose_holding(const Problem& problem, const int warp_width, const Tuning& tuning) {
+  const int number_bytes = number_size(problem.type);
+  const LeadingOffsets inner(problem.inner.walk, warp_width);
+  const LeadingOffsets outer(problem.outer.walk, warp_width);
+  Holding best{};
+  double least_cost = std::numeric_limits<double>::infinity();
+  for (const bool holds_inner : {true, false}) {
+    if (tuning.hold == (holds_inner ? Hold::outer : Hold::inner)) {
+      continue;
+    }
+    const std::int64_t held = (holds_inner ? problem.inner : problem.outer).walk.size;
+    const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).walk.size;
+    const int capacity = warp_width * many_slots(number_bytes);
+    const std::int64_t length = even_length(held, capacity, held > capacity ? warp_width : 1);
+    for (const int slots : {many_slots(number_bytes), few_slots(number_bytes)}) {
+      const int group_bits = ceil_log2(ceil_div(length, slots));
+      if ((1 << group_bits) > warp_width) {
+        continue;
+      }
+      const double cost =
+          count_lines(holds_inner ? inner : outer, holds_inner ? outer : inner, group_bits,
+                      warp_width, size_of(problem.type)) +
+          tuning.block_cost / static_cast<double>(max<std::int64_t>(streamed, 1)) +
+          tuning.idle_slot_cost * static_cast<double>((slots << group_bits) - length) / length;
+      if (cost < least_cost) {
+        least_cost = cost;
+        best = {holds_inner, slots, group_bits, length};
+      }
+    }
+  }
+  return best;
+}
+
+/// The most segments of the streamed factor whose partial sums the workspace has room for. Both
+/// gradients count, wanted or not, so that asking for one does not change the other.
+std::int64_t affordable_segments(const Problem& problem, const Blocks& blocks) {
+  const std::int64_t size = partial_size(problem.type);
+  const std::int64_t budget =
+      max(free_workspace_bytes / size,
+          problem.size() / (out_grad_per_workspace * size) * size_of(problem.type));
+  constexpr std::int64_t padding = 128;
+  const std::int64_t taken =
+      blocks.held.segments > 1 ? blocks.held.segments * blocks.streamed.walk.size : 0;
+  return max<std::int64_t>((budget - padding - taken) / max<std::int64_t>(blocks.held.walk.size, 1),
+                           1);
+}
+
+FoldPlan plan_fold(Side& side, const int team_size, const Tuning& tuning) {
+  if (!side.needs_folding()) {
+    return {};
+  }
+  const std::int64_t threads_per_element =
+      clamp<std::int64_t>(ceil_div(side.parts, tuning.parts_per_thread), 1, team_size);
+  const int width_bits = ceil_log2(team_size) - ceil_log2(threads_per_element);
+  // Too few elements in a team to fill a sector: its threads read along the parts instead.
+  if (width_bits < 3) {
+    side.step_stride = side.parts;
+    side.part_stride = 1;
+  }
+  return {width_bits, ceil_div(side.walk.size, 1 << width_bits)};
+}
+
+}  // namespace
+
+ProductPlan plan_product(const Problem& problem, const Device& device, const Tuning& tuning) {
+  const int team_size = min(max_team_size, device.max_team_size);
+  const Strips strips = cut_strips(problem, team_size * strip_slots, tuning.cached_bytes);
+  const auto strips_per_team = static_cast<int>(
+      clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, tuning.strips_per_team));
+  const int threads = 1 << ceil_log2(ceil_div(strips.within.size, strip_slots));
+  return {problem.type, strips, max(threads, device.warp_width), strips_per_team};
+}
+
+GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning) {
+  const Holding holding = choose_holding(problem, device.warp_width, tuning);
+  const int depth = turn_depth(number_size(problem.type), holding.slots);
+  const int per_turn = (device.warp_width >> holding.group_bits) * depth;
+
+  // If every turn of a warp were a block:
+  const Blocks finest(problem, holding.holds_inner, holding.length, per_turn);
+  const std::int64_t turns = max<std::int64_t>(finest.streamed.segments, 1);
+  const std::int64_t max_turns = max(tuning.max_chain / depth, 1);
+  const std::int64_t turns_per_warp = clamp<std::int64_t>(
+      finest.held.segments * turns / tuning.wanted_warps, tuning.min_turns, max_turns);
+  const std::int64_t max_warps = min(max_team_size, device.max_team_size) / device.warp_width;
+  const std::int64_t warps =
+      min(std::int64_t{1} << ceil_log2(ceil_div(turns, turns_per_warp)), max_warps);
+  const std::int64_t affordable_turns =
+      ceil_div(ceil_div(turns, warps), affordable_segments(problem, finest));
+  const std::int64_t unit = warps * per_turn;
+  const std::int64_t length = even_length(
+      finest.streamed.walk.size, unit * clamp(affordable_turns, turns_per_warp, max_turns), unit);
+
+  GradientPlan plan{Blocks(problem, holding.holds_inner, holding.length, length),
+                    static_cast<int>(warps) * device.warp_width,
+                    holding.group_bits,
+                    holding.slots,
+                    min(max_fold_team_size, device.max_team_size),
+                    {},
+                    {}};
+  plan.held_fold = plan_fold(plan.blocks.held, plan.fold_team_size, tuning);
+  plan.streamed_fold = plan_fold(plan.blocks.streamed, plan.fold_team_size, tuning);
+  return plan;
+}
+
+}  // namespace kograd::impl::kronecker::gpu

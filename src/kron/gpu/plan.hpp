@@ -1,0 +1,43 @@
+/// \file
+/// The shapes of the GPU launches. Host code, without Kokkos.
+#pragma once
+
+#include "kron/blocks.hpp"
+#include "kron/gpu/tuning.hpp"
+#include "kron/strips.hpp"
+#include "primitives/device.hpp"
+
+namespace kograd::impl::kronecker::gpu {
+
+struct ProductPlan {
+  DType type;
+  Strips strips;
+  int team_size;
+  int strips_per_team;
+};
+
+/// \pre problem.size() > 0
+ProductPlan plan_product(const Problem& problem, const Device& device, const Tuning& tuning = {});
+
+/// A team folds the partial sums of `2^width_bits` elements, with all its threads.
+struct FoldPlan {
+  int width_bits;
+  std::int64_t teams;
+};
+
+struct GradientPlan {
+  Blocks blocks;
+  int team_size;
+
+  /// `2^group_bits` lanes share a held segment, with `slots` elements each at most.
+  int group_bits;
+  int slots;
+
+  int fold_team_size;
+  FoldPlan held_fold;
+  FoldPlan streamed_fold;
+};
+
+GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning = {});
+
+}  // namespace kograd::impl::kronecker::gpu

@@ -1,0 +1,63 @@
+/// \file
+/// The constants of the GPU kernels and their plans, measured on an H100. None depends on the
+/// device's size, so neither do the bits of a sum.
+#pragma once
+
+#include "kron/blocks.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::kronecker::gpu {
+
+inline constexpr int max_team_size = 256;
+
+/// Elements of a strip that one thread of the forward pass writes.
+inline constexpr int strip_slots = 4;
+
+/// Strips for which it loads before it stores.
+constexpr int strip_depth(const int number_bytes) { return 16 / number_bytes; }
+
+/// Held elements in one thread of the gradient. With the second number, for factors such as 2 x 2
+/// and 3 x 3, over 60% of the slots are in use at any size from 4.
+constexpr int many_slots(const int number_bytes) { return number_bytes == 16 ? 4 : 8; }
+constexpr int few_slots(const int number_bytes) { return number_bytes == 16 ? 3 : 5; }
+
+/// Streamed elements in one of its turns: 128 bytes of loads, which fit 128 registers.
+constexpr int turn_depth(const int number_bytes, const int slots) {
+  return 128 / (number_bytes * slots);
+}
+
+inline constexpr int max_fold_team_size = 512;
+
+/// The workspace of a gradient is at most the larger of these.
+inline constexpr std::int64_t free_workspace_bytes = 1'000'000;
+inline constexpr std::int64_t out_grad_per_workspace = 50;
+
+/// Tests change these to reach every path with small tensors.
+struct Tuning {
+  /// The forward pass gives a team this many strips, if that leaves `wanted_teams`.
+  int strips_per_team = 32;
+  std::int64_t wanted_teams = 2048;
+
+  /// A factor up to this size stays in the L2 cache.
+  std::int64_t cached_bytes = 4 << 20;
+
+  Hold hold = Hold::cheaper;
+
+  /// Costs of a way to hold a factor, in cache lines touched by a warp's load: of starting and
+  /// ending a block, to be shared among the streamed elements; and of an idle slot per busy one.
+  int block_cost = 200;
+  int idle_slot_cost = 4;
+
+  /// A thread adds at most this many terms in a row, which bounds the rounding error.
+  int max_chain = 128;
+
+  /// Blocks shrink until there are this many warps, so that the last wave is a small share.
+  std::int64_t wanted_warps = 16384;
+  int min_turns = 2;
+
+  /// Partial sums that one thread folds, if its team has the threads.
+  int parts_per_thread = 16;
+};
+
+}  // namespace kograd::impl::kronecker::gpu

@@ -1,0 +1,78 @@
+/// \file
+/// Both gradients: threads take blocks, and then fold the partial sums.
+#include "kron/host/block.hpp"
+#include "kron/host/kernels.hpp"
+
+namespace kograd::impl::kronecker::host {
+namespace {
+
+/// The inner factor if vectors can be loaded along it. Otherwise the one whose gathers stay within
+/// few cache lines, or failing that the larger.
+bool should_hold_inner(const Problem& problem) {
+  const Walk<1> inner = walk_of(problem.inner.walk, in_out);
+  const Walk<1> outer = walk_of(problem.outer.walk, in_out);
+  return inner.run_length() >= min_vector_run ||
+         (outer.run_length() < min_vector_run && inner.size >= outer.size);
+}
+
+template <class F>
+void fold(const cpu::Team& team, const WalkedSide& side, std::byte* const workspace) {
+  if (!side.needs_folding()) {
+    return;
+  }
+  const cpu::Range all{0, side.walk.size};
+  team.for_each("kograd::kron_grad::fold", all.parts(fold_width),
+                [&](const std::int64_t task, int /*worker*/) {
+                  const cpu::Range steps = all.part(task, fold_width);
+                  typename F::Total totals[fold_width] = {};
+                  for (std::int64_t part = 0; part < side.parts; ++part) {
+                    const auto* const partials = &side.partial<F>(workspace, steps.first, part);
+                    for (std::int64_t i = 0; i < steps.count; ++i) {
+                      totals[i] = plus(totals[i], convert<typename F::Total>(partials[i]));
+                    }
+                  }
+                  typename F::Number sums[fold_width];
+                  std::transform(totals, totals + steps.count, sums,
+                                 convert<typename F::Number, typename F::Total>);
+                  side.store_final<F>(steps, sums);
+                });
+}
+
+}  // namespace
+
+Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
+  const bool holds_inner =
+      tuning.hold == Hold::cheaper ? should_hold_inner(problem) : tuning.hold == Hold::inner;
+  const Walk<1> held = walk_of((holds_inner ? problem.inner : problem.outer).walk, in_out);
+  const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).walk.size;
+  // Whole runs where some fit, so that no cache line is fetched by two blocks.
+  const std::int64_t unit = held.run_length() <= tuning.held_length ? held.run_length() : 4;
+  return {problem, holds_inner, even_length(held.size, tuning.held_length, unit),
+          even_length(streamed, tuning.streamed_length, streamed_together)};
+}
+
+void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning) {
+  const Blocks blocks = plan_gradient(problem, tuning);
+  std::byte* const workspace = host.workspace(blocks.workspace_bytes);
+  const WalkedSide held(blocks.held);
+  const WalkedSide streamed(blocks.streamed);
+  const auto team_for = [&](const std::int64_t elements) {
+    return cpu::Team(host, elements, tuning.elements_per_thread);
+  };
+  with_format(problem.type, [&](auto format) {
+    using F = decltype(format);
+    if (blocks.count() > 0) {
+      team_for(problem.size())
+          .for_each("kograd::kron_grad::blocks", blocks.count(),
+                    [&](const std::int64_t block, int /*worker*/) {
+                      Block<F>(blocks.out_grad, held, streamed)
+                          .sum(block % held.segments, block / held.segments, workspace);
+                    });
+    }
+    for (const WalkedSide* side : {&held, &streamed}) {
+      fold<F>(team_for(side->walk.size * (side->parts + 1)), *side, workspace);
+    }
+  });
+}
+
+}  // namespace kograd::impl::kronecker::host

@@ -1,0 +1,18 @@
+/// \file
+/// The kernels for CPUs. Their tasks follow from shapes and strides alone, so the number of threads
+/// changes no bit.
+#pragma once
+
+#include "kron/host/tuning.hpp"
+#include "primitives/host_team.hpp"
+
+namespace kograd::impl::kronecker::host {
+
+/// \pre problem.size() > 0
+void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
+
+Blocks plan_gradient(const Problem& problem, const Tuning& tuning = {});
+
+void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
+
+}  // namespace kograd::impl::kronecker::host

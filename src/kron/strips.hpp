@@ -1,0 +1,51 @@
+/// \file
+/// How the forward pass cuts `out`: into strips that follow its memory. A strip spans the fastest
+/// axes and a piece of the next. All strips have the same offsets relative to their start, so these
+/// are worked out once, whatever the shapes of the factors.
+#pragma once
+
+#include "kron/problem.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::kronecker {
+
+/// The operands of a strip's walks, after `in_out`.
+enum StripOperand : int { in_inner = 1, in_outer, in_line };
+
+struct Strip {
+  Offsets<3> start;     ///< Relative to the first strip.
+  std::int64_t length;  ///< It has this many of the steps of `Strips::within`.
+};
+
+struct Strips {
+  void* out;
+  const void* inner;
+  const void* outer;
+  Walk<3> within;  ///< The first strip. The outer factor stays the same along its runs.
+
+  /// The starts of the strips, along the axes of one factor and of the other. A *line* is the
+  /// strips that make up the axis that is cut, and `in_line` counts its elements.
+  Walk<4> fast_starts;
+  Walk<4> slow_starts;
+  Divisor fast_count;
+  std::int64_t line_length;
+
+  KOGRAD_FUNCTION std::int64_t count() const { return fast_starts.size * slow_starts.size; }
+
+  KOGRAD_FUNCTION Strip operator()(const std::int64_t number) const {
+    const std::int64_t slow_step = fast_count.quotient(number);
+    const Offsets<4> fast = fast_starts(number - slow_step * fast_count.value());
+    const Offsets<4> slow = slow_starts(slow_step);
+    return {{{fast[in_out] + slow[in_out], fast[in_inner] + slow[in_inner],
+              fast[in_outer] + slow[in_outer]}},
+            min(within.size, line_length - fast[in_line] - slow[in_line])};
+  }
+};
+
+/// Strips of at most `max_length` elements. They are numbered so that a factor of more than
+/// `cached_bytes` is read from memory once, and otherwise so that neighbours follow each other.
+/// \pre problem.size() > 0
+Strips cut_strips(const Problem& problem, std::int64_t max_length, std::int64_t cached_bytes);
+
+}  // namespace kograd::impl::kronecker

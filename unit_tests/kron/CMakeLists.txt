@@ -1,0 +1,30 @@
+# kron and kron_grad: as the library plans them, and with each path of the kernels forced.
+
+kograd_add_test_sources(kron_cases WITHOUT_KOKKOS SOURCES case.cpp reference.cpp)
+kograd_add_test_sources(kron_sweeps WITHOUT_KOKKOS SOURCES test_sweeps.cpp)
+kograd_add_test_sources(kron_runner SOURCES library_runner.cpp)
+
+if(NOT KOGRAD_TYPES)
+  kograd_add_test_sources(kron_of_given_types WITHOUT_KOKKOS SOURCES test_examples.cpp test_large.cpp)
+  kograd_add_test_sources(kron_views SOURCES test_views.cpp)
+endif()
+
+if(KOGRAD_HOST_SPACES)
+  # These bring their own threads, so one executable is enough.
+  list(GET KOGRAD_HOST_SPACES 0 space)
+  find_package(Threads REQUIRED)
+  kograd_add_test_sources(kron_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
+    SOURCES test_host_kernels.cpp test_plans.cpp)
+endif()
+
+if(KOGRAD_GPU_SPACES)
+  set(where SPACES ${KOGRAD_GPU_SPACES})
+else()
+  set(where EXECUTABLE kograd_test_simulated_gpu)
+  kograd_add_test_sources(kron_cases WITHOUT_KOKKOS ${where})
+  # On a host these kernels take far longer to optimise than to run.
+  set_source_files_properties(gpu_runner.cpp PROPERTIES
+    COMPILE_OPTIONS -Og COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)
+endif()
+kograd_add_test_sources(kron_gpu WITHOUT_KOKKOS ${where} SOURCES test_gpu_kernels.cpp)
+kograd_add_test_sources(kron_gpu_runner ${where} SOURCES gpu_runner.cpp)

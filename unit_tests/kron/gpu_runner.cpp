@@ -1,0 +1,41 @@
+/// \file
+/// The GPU kernels on the space under test; or on the simulator, for which this file compiles them.
+#ifdef KOGRAD_TEST_SIMULATES_GPU
+#include "gpu/simulated_teams.hpp"
+#include "kron/gpu/gradient.hpp"
+#include "kron/gpu/product.hpp"
+#endif
+
+#include "kron/gpu/kernels.hpp"
+#include "kron/runners.hpp"
+#include "primitives/team.hpp"
+#include "support/test_space.hpp"
+
+namespace kograd::test {
+
+#ifdef KOGRAD_TEST_SIMULATES_GPU
+using Gpu = SimulatedGpu;
+#else
+using Gpu = TestSpace;
+#endif
+
+KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
+  using namespace impl::kronecker;
+  const impl::Device device = impl::Teams<Gpu>::device(Gpu());
+  return {[=](const impl::KronArguments& arguments) {
+            const Problem problem = make_problem(arguments);
+            if (problem.size() > 0) {
+              gpu::product(Gpu(), gpu::plan_product(problem, device, tuning));
+            }
+          },
+          [=](const impl::KronGradArguments& arguments) {
+            const gpu::GradientPlan plan =
+                gpu::plan_gradient(make_problem(arguments), device, tuning);
+            // Of just the size asked for, so that a sanitizer sees any overrun.
+            const Allocation workspace = backend_memory().allocate(plan.blocks.workspace_bytes);
+            gpu::gradient(Gpu(), plan, workspace.get());
+            Kokkos::fence();
+          }};
+}
+
+}  // namespace kograd::test

@@ -1,0 +1,72 @@
+/// \file
+/// Every path of the GPU kernels, forced on small tensors.
+#include "kron/case.hpp"
+#include "support/catch.hpp"
+
+namespace kograd::test {
+namespace {
+
+using impl::kronecker::Hold;
+using impl::kronecker::gpu::Tuning;
+
+/// Small tensors get what large ones do: many strips or turns in a team, and many partial sums.
+Tuning draw_tuning(const Hold hold, Random& random) {
+  Tuning tuning;
+  tuning.hold = hold;
+  tuning.wanted_teams = tuning.wanted_warps = 1;
+  tuning.strips_per_team = random.pick<int>({1, 3, 32});
+  tuning.cached_bytes = random.chance(0.5) ? 0 : tuning.cached_bytes;
+  tuning.idle_slot_cost = random.pick<int>({-100, 4, 100});
+  tuning.min_turns = 1;
+  tuning.max_chain = random.pick<int>({1, 12, 128});
+  tuning.parts_per_thread = random.pick<int>({1, 16});
+  return tuning;
+}
+
+}  // namespace
+
+TEST_CASE("the GPU kernels of kron hold either factor", "[kron][quick]") {
+  Random random(1);
+  for (const KronCase& c : telling_shapes()) {
+    for (const Hold hold : {Hold::inner, Hold::outer}) {
+      const KronRunner runner = gpu_kron(draw_tuning(hold, random));
+      check_kron(varied(c, random), runner);
+    }
+  }
+}
+
+TEST_CASE("the GPU kernels of kron have few and many slots for every type", "[kron][quick]") {
+  for (const DType type : kron_types()) {
+    for (const Extents& small : {Extents{3, 3}, Extents{4, 4}}) {
+      KronCase c{{9, 21}, small, type};
+      c.x_store = c.y_store = Store::add;
+      check_kron(c, gpu_kron({}));
+    }
+  }
+}
+
+TEST_CASE("the GPU kernels of kron fold hundreds of partial sums", "[kron][quick]") {
+  Tuning tuning;
+  tuning.parts_per_thread = tuning.min_turns = tuning.max_chain = 1;
+  tuning.hold = Hold::inner;
+  check_kron({{3}, {20000}, kron_types().back()}, gpu_kron(tuning));
+  check_kron({{1100}, {100}, kron_types().back()}, gpu_kron(tuning));
+}
+
+TEST_CASE("the GPU kernels of kron take any ranks, types and strides", "[kron]") {
+  Random random(2);
+  for (int trial = 0; trial < 150; ++trial) {
+    const KronRunner runner = gpu_kron(draw_tuning(Hold::cheaper, random));
+    check_kron(random_kron_case(4000, random), runner);
+  }
+}
+
+TEST_CASE("on a GPU one gradient of kron never changes the other", "[kron]") {
+  Random random(3);
+  for (int trial = 0; trial < 20; ++trial) {
+    const KronRunner runner = gpu_kron(draw_tuning(Hold::cheaper, random));
+    check_gradients_are_independent(random_kron_case(4000, random), runner);
+  }
+}
+
+}  // namespace kograd::test

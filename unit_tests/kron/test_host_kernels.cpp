@@ -1,0 +1,84 @@
+/// \file
+/// Every path of the CPU kernels, forced on small tensors, on any number of threads.
+#include "kron/case.hpp"
+#include "kron/host/kernels.hpp"
+#include "kron/thread_host.hpp"
+#include "support/catch.hpp"
+
+namespace kograd::test {
+namespace {
+
+using namespace impl::kronecker;
+
+KronRunner host_kron(const host::Tuning& tuning, const int threads) {
+  return {[=](const impl::KronArguments& arguments) {
+            const Problem problem = make_problem(arguments);
+            if (problem.size() > 0) {
+              host::product(ThreadHost(threads), problem, tuning);
+            }
+          },
+          [=](const impl::KronGradArguments& arguments) {
+            ThreadHost threaded(threads);
+            host::gradient(threaded, make_problem(arguments), tuning);
+          },
+          &host_memory()};
+}
+
+host::Tuning draw_tuning(const Hold hold, Random& random) {
+  host::Tuning tuning;
+  tuning.hold = hold;
+  tuning.elements_per_thread = 16;
+  tuning.cached_bytes = random.chance(0.5) ? 0 : tuning.cached_bytes;
+  tuning.strip_length = random.pick<int>({2, 70, host::max_strip_length});
+  tuning.strips_per_task = 3;
+  tuning.held_length = random.pick<int>({20, host::max_held_length});
+  tuning.streamed_length = random.pick<int>({8, host::max_streamed_length});
+  return tuning;
+}
+
+}  // namespace
+
+TEST_CASE("the CPU kernels of kron hold either factor", "[kron][quick]") {
+  Random random(1);
+  for (const KronCase& c : telling_shapes()) {
+    for (const Hold hold : {Hold::inner, Hold::outer}) {
+      const KronRunner runner = host_kron(draw_tuning(hold, random), 3);
+      check_kron(varied(c, random), runner);
+    }
+  }
+}
+
+TEST_CASE("the CPU kernels of kron take runs of any length in every type", "[kron][quick]") {
+  host::Tuning tuning;
+  tuning.cached_bytes = 0;
+  for (const DType type : kron_types()) {
+    for (std::int64_t run = 1; run <= 12; ++run) {
+      check_kron({{2, 11}, {3, run}, type}, host_kron(tuning, 1));
+    }
+  }
+}
+
+TEST_CASE("the CPU kernels of kron take any ranks, types and strides", "[kron]") {
+  Random random(2);
+  for (int trial = 0; trial < 300; ++trial) {
+    const KronRunner runner = host_kron(draw_tuning(Hold::cheaper, random), 2);
+    check_kron(random_kron_case(3000, random), runner);
+  }
+}
+
+TEST_CASE("kron_grad has the same bits on 1, 2, 3 and 16 threads", "[kron]") {
+  Random random(3);
+  for (const KronCase& shapes : telling_shapes()) {
+    const host::Tuning tuning = draw_tuning(Hold::cheaper, random);
+    KronCase c = varied(shapes, random);
+    c.numbers = Numbers::normal;
+    INFO(describe(c));
+    const KronGradBits alone = kron_grad_bits(c, host_kron(tuning, 1));
+    for (const int threads : {2, 3, 16}) {
+      const KronGradBits shared = kron_grad_bits(c, host_kron(tuning, threads));
+      REQUIRE((shared.x_grad == alone.x_grad && shared.y_grad == alone.y_grad));
+    }
+  }
+}
+
+}  // namespace kograd::test

@@ -1,0 +1,78 @@
+/// \file
+/// What the plans of kron_grad promise at sizes that no test could allocate.
+#include "kron/case.hpp"
+#include "kron/gpu/plan.hpp"
+#include "kron/host/kernels.hpp"
+#include "kron/reference.hpp"
+#include "support/catch.hpp"
+
+#include <algorithm>
+
+namespace kograd::test {
+namespace {
+
+using namespace impl::kronecker;
+
+constexpr impl::Device h100{32, 1024, 132 * 2048};
+
+/// Packed tensors at addresses that nothing reads.
+Problem problem_of(const KronCase& c) {
+  std::uintptr_t address = 0;
+  const auto place = [&](const Extents& shape) {
+    address += std::uintptr_t{1} << 52;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return impl::make_tensor(reinterpret_cast<void*>(address), c.type,
+                             static_cast<int>(shape.size()), shape.data());
+  };
+  return make_problem(impl::KronGradArguments{place(c.x),
+                                              place(c.y),
+                                              place(kron_shape(c.x, c.y)),
+                                              {c.x_store, place(c.x)},
+                                              {c.y_store, place(c.y)}});
+}
+
+}  // namespace
+
+TEST_CASE("kron_grad needs at most 2% of out_grad or 1 MB, and keeps its chains short", "[kron]") {
+  const Extents extents = {1, 2, 3, 5, 16, 33, 129, 257, 513, 1025, 2049, 8192};
+  Random random(1);
+  for (int trial = 0; trial < 4000; ++trial) {
+    const auto draw = [&] {
+      return Extents{random.chance(0.4) ? 1 : random.pick(extents), random.pick(extents)};
+    };
+    const KronCase c{draw(), draw(), random.pick(kron_types())};
+    INFO(describe(c));
+    const Problem problem = problem_of(c);
+    const auto limit =
+        std::max<std::size_t>(problem.size() * size_of(c.type) / 50, std::size_t{1'000'000});
+    const gpu::GradientPlan plan = gpu::plan_gradient(problem, h100);
+    REQUIRE(plan.blocks.workspace_bytes <= limit);
+    REQUIRE(plan.blocks.streamed.segment_length / (plan.team_size >> plan.group_bits) <= 128);
+    REQUIRE(host::plan_gradient(problem).workspace_bytes <= limit);
+  }
+}
+
+TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums", "[kron]") {
+  const Extents large = {8192, 8192};
+  for (const Extents& tiny : std::vector<Extents>{{2, 2}, {3, 3}, {4}, {4, 1}, {4, 4}}) {
+    for (const KronCase& c : {KronCase{tiny, large}, KronCase{large, tiny}}) {
+      INFO(describe(c));
+      const Blocks blocks = gpu::plan_gradient(problem_of(c), h100).blocks;
+      CHECK(blocks.held.walk.size == count_elements(tiny));
+      CHECK(blocks.streamed.is_final());
+    }
+  }
+}
+
+TEST_CASE("kron_grad skips the work of a gradient that is none", "[kron]") {
+  KronCase c{{128, 128}, {128, 128}};
+  const auto blocks = [&] { return gpu::plan_gradient(problem_of(c), h100).blocks; };
+  const std::size_t for_both = blocks().workspace_bytes;
+  c.x_store = Store::skip;
+  CHECK(blocks().workspace_bytes < for_both);
+  c.y_store = Store::skip;
+  CHECK(blocks().workspace_bytes == 0);
+  CHECK(blocks().count() == 0);
+}
+
+}  // namespace kograd::test
