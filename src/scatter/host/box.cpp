@@ -1,0 +1,235 @@
+#include "scatter/host/box.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+/// Writes the offsets of some steps of a walk of two or more axes.
+void list_offsets(const Walk<1>& walk, const Range steps, std::int64_t* const offsets) {
+  const std::int64_t length = walk.run_length();
+  const std::int64_t stride = walk.run_stride(0);
+  const Walk<1>::Axis& second = walk.axes[1];
+  const std::int64_t runs_per_sheet = second.extent.value();
+  const std::int64_t run_stride = second.stride[0];
+  std::int64_t place = walk.place_in_run(steps.first);
+  std::int64_t run = walk.axes[0].extent.quotient(steps.first) % runs_per_sheet;
+  for (std::int64_t i = 0; i < steps.count; run = 0) {
+    std::int64_t start = walk(steps.first + i - place)[0];
+    for (; run < runs_per_sheet && i < steps.count; ++run, start += run_stride, place = 0) {
+      const std::int64_t end = min(i + length - place, steps.count);
+      for (std::int64_t offset = start + place * stride; i < end; ++i, offset += stride) {
+        offsets[i] = offset;
+      }
+    }
+  }
+}
+
+/// Adds `stride` times the slot of each index to its cell; whether one was bad.
+bool add_slots(const std::int64_t* const indices, const std::int64_t count,
+               const std::int64_t extent, const std::int64_t stride, std::int64_t* const cells) {
+  bool is_bad = false;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t slot = wrapped(indices[i], extent);
+    if (__builtin_expect(static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(extent),
+                         0)) {
+      is_bad = true;
+    } else {
+      cells[i] += slot * stride;
+    }
+  }
+  return is_bad;
+}
+
+}  // namespace
+
+Box::Box(const ScatterProblem& problem, const Frame& frame, const Numbering numbering, Alarm& alarm)
+    : problem_(problem),
+      alarm_(alarm),
+      numbering_(numbering),
+      columns_(frame.columns),
+      point_rows_(frame.rows.size()),
+      run_length_(point_rows_) {
+  Axes points = frame.rows;
+  Axes targets;
+  if (numbering == Numbering::offsets) {
+    for (Axis& axis : points) {
+      axis.strides[part::cell] = axis.strides[part::x];
+    }
+    std::copy_n(problem.x.slot_strides, max_rank, slot_strides_);
+    columns_.strides[part::cell] = columns_.strides[part::x];
+  } else {
+    // Until the axes of the targets are sorted, the stride of the cells says where each came from.
+    std::int64_t* cell_strides[2 * max_axes];
+    int count = 0;
+    const auto add_target_axis = [&](Axis axis, std::int64_t& cell_stride) {
+      cell_stride = 1;
+      cell_strides[count] = &cell_stride;
+      axis.strides[part::cell] = count++;
+      targets.add(axis);
+    };
+    for (int index = 0; index < problem.index_count; ++index) {
+      add_target_axis(slot_axis(problem, index), slot_strides_[index]);
+    }
+    for (Axis& axis : points) {
+      if (axis.is_lane()) {
+        add_target_axis(axis, axis.strides[part::cell]);
+      }
+    }
+    targets.sort_by_stride(leading_part(problem));
+    target_rows_ = 1;
+    for (const Axis& axis : targets) {
+      *cell_strides[axis.strides[part::cell]] = target_rows_;
+      target_rows_ *= axis.extent;
+    }
+    columns_.strides[part::cell] = 1;
+  }
+
+  for (int part = 0; part < part::index + problem.index_count; ++part) {
+    if (part < part::cell && !operand_of(problem, part)) {
+      continue;
+    }
+    if (part <= part::out && numbering == Numbering::cells) {
+      walks_[part] = targets.walk(part);
+    } else {
+      walks_[part] = points.walk(part);
+      run_length_ = min(run_length_, walks_[part].run_length());
+    }
+  }
+}
+
+std::int64_t Box::pitch_of_out(const std::int64_t width) const {
+  const Walk<1>& walk = walks_[part::out];
+  if (!problem_.out || walk.rank > 1 || (columns_.extent > 1 && columns_.strides[part::out] != 1)) {
+    return 0;
+  }
+  const std::int64_t pitch = walk.size == 1 ? width : walk.run_stride(0);
+  return pitch == width || columns_.role == Role::slice ? pitch : 0;
+}
+
+Site::Site(const Box& box, const Strides& origin, const Range columns)
+    : box_(box), origin_(origin), width_(columns.count) {
+  for (int part = 0; part < part::count; ++part) {
+    origin_[part] += columns.first * box.columns_.strides[part];
+  }
+}
+
+Places Site::origin_of(const int part) const {
+  Places places;
+  const void* data = nullptr;
+  if (part < part::cell) {
+    const Operand& operand = operand_of(box_.problem_, part);
+    data = operand.data;
+    places.type = part == part::mask ? DType::u8 : operand.type;
+    places.add = operand.add;
+  } else {
+    const Index& index = box_.problem_.indices[part - part::index];
+    data = index.data;
+    places.type = index.type;
+  }
+  places.data =
+      static_cast<std::byte*>(const_cast<void*>(data)) + origin_[part] * size_of(places.type);
+  places.width = part >= part::index && box_.is_row_wise() ? 1 : width_;
+  places.column_stride = box_.columns_.strides[part];
+  return places;
+}
+
+Places Site::places(const int part, const Range rows, Table& table) const {
+  Places places = origin_of(part);
+  const Walk<1>& walk = box_.walks_[part];
+  if (walk.place_in_run(rows.first) + rows.count > walk.run_length()) {
+    list_offsets(walk, rows, table.entries);
+    return places.listed(table.entries, rows.count);
+  }
+  places.data += walk(rows.first)[0] * size_of(places.type);
+  places.rows = rows.count;
+  places.row_stride = walk.run_stride(0);
+  return places;
+}
+
+Points Site::locate(const Range rows, Table& table, const bool is_decoded) const {
+  const ScatterProblem& problem = box_.problem_;
+  Points points;
+  points.rows = rows.count;
+  points.width = width_;
+  points.is_row_wise = box_.is_row_wise();
+  points.alarm = &box_.alarm_;
+  points.ordinal = rows.first;
+
+  const Walk<1>& lanes = box_.walks_[part::cell];
+  const bool is_one_run = lanes.place_in_run(rows.first) + rows.count <= lanes.run_length();
+  const bool is_one_lane = is_one_run && lanes.run_stride(0) == 0;
+  Table scratch;
+  if (!is_decoded && is_one_lane && box_.columns_.extent == 1 && problem.index_count == 1 &&
+      box_.slot_strides_[0] == 1) {
+    const Places indices = places(part::index, rows, scratch);
+    points.cells = table.entries;
+    if (Block<std::int64_t>::is_array(indices)) {
+      points.cells = reinterpret_cast<const std::int64_t*>(indices.data);
+    } else {
+      Block<std::int64_t>::load(indices, table.entries);
+    }
+    points.base = lanes(rows.first)[0];
+    points.extent = problem.indices[0].extent;
+    points.last = points.extent - 1;
+    return points;
+  }
+
+  const std::int64_t width = points.is_row_wise ? 1 : width_;
+  const std::int64_t scale = box_.numbering_ == Box::Numbering::cells ? width : 1;
+  std::int64_t* const cells = table.entries;
+  std::int64_t* const firsts = width == 1 ? cells : scratch.entries;
+  if (is_one_run) {
+    const std::int64_t stride = lanes.run_stride(0);
+    for (std::int64_t row = 0, first = lanes(rows.first)[0]; row < rows.count;
+         ++row, first += stride) {
+      firsts[row] = first;
+    }
+  } else {
+    list_offsets(lanes, rows, firsts);
+  }
+  if (width > 1) {
+    const std::int64_t stride = box_.columns_.strides[part::cell];
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      for (std::int64_t column = 0, cell = firsts[row] * scale; column < width;
+           ++column, cell += stride) {
+        cells[row * width + column] = cell;
+      }
+    }
+  }
+  Block<std::int64_t> block;
+  for (int index = 0; index < problem.index_count; ++index) {
+    if (add_slots(block.read(places(part::index + index, rows, scratch)), rows.count * width,
+                  problem.indices[index].extent, box_.slot_strides_[index] * scale, cells)) {
+      box_.alarm_.store(true, std::memory_order_relaxed);
+    }
+  }
+  points.cells = cells;
+  return points;
+}
+
+Points Site::points(const Range rows, PointTables& tables, const bool is_decoded) const {
+  Points points = locate(rows, tables.cells, is_decoded);
+  if (box_.problem_.value) {
+    points.value = places(part::value, rows, tables.value);
+  }
+  if (box_.problem_.result) {
+    points.result = places(part::result, rows, tables.result);
+  }
+  return points;
+}
+
+Range Site::next_block(const Range rows, const std::int64_t limit,
+                       const Direction direction) const {
+  const std::int64_t run = box_.run_length_;
+  const bool ends_with_run = run * width_ >= long_run;
+  const std::int64_t count = min(rows.count, limit);
+  if (direction == Direction::forwards) {
+    return {rows.first, ends_with_run ? min(count, run - rows.first % run) : count};
+  }
+  const std::int64_t taken = ends_with_run ? min(count, (rows.end() - 1) % run + 1) : count;
+  return {rows.end() - taken, taken};
+}
+
+}  // namespace kograd::impl::host_scatter

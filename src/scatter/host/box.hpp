@@ -1,0 +1,134 @@
+/// \file
+/// Finds the elements of every operand, and the targets of the points, in a part of a problem.
+#pragma once
+
+#include "scatter/host/frame.hpp"
+#include "scatter/host/points.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::host_scatter {
+
+/// What a step of the engine runs with.
+struct Step {
+  Host& host;
+  const Tuning& tuning;
+  Alarm& alarm;
+
+  Team team(const std::int64_t elements) const {
+    return {host, elements, tuning.elements_per_thread};
+  }
+};
+
+/// The walks through a Frame. It may span some of a problem's lanes and stand at several Sites.
+class Box {
+ public:
+  enum class Numbering : std::uint8_t {
+    /// Cells count the targets, and the operands at the targets are walked cell by cell.
+    cells,
+    /// A cell is an offset in `x`, and all operands are walked point by point.
+    offsets,
+  };
+
+  Box(const ScatterProblem& problem, const Frame& frame, Numbering numbering, Alarm& alarm);
+
+  std::int64_t point_rows() const { return point_rows_; }
+  std::int64_t target_rows() const { return target_rows_; }
+  const Axis& columns() const { return columns_; }
+  const Walk<1>& walk(const int part) const { return walks_[part]; }
+  bool is_row_wise() const { return columns_.extent > 1 && columns_.role == Role::slice; }
+
+  /// The pitch at which strips of `out` of this width can serve as the cells, or 0 if they cannot.
+  std::int64_t pitch_of_out(std::int64_t width) const;
+
+ private:
+  friend class Site;
+
+  const ScatterProblem& problem_;
+  Alarm& alarm_;
+  Numbering numbering_;
+  Axis columns_;
+  std::int64_t point_rows_;
+  std::int64_t target_rows_ = 0;
+  std::int64_t run_length_;  ///< No walk of the points has a shorter run.
+  std::int64_t slot_strides_[max_rank];
+  Walk<1> walks_[part::count];
+};
+
+/// Room for one number for each row or point of a block.
+struct Table {
+  std::int64_t entries[block_size];
+};
+
+/// What the Points of a block refer to.
+struct PointTables {
+  Table cells;
+  Table value;
+  Table result;
+};
+
+/// A Box at an origin, and a strip of its columns.
+class Site {
+ public:
+  Site(const Box& box, const Strides& origin, Range columns);
+
+  const Box& box() const { return box_; }
+  std::int64_t width() const { return width_; }
+
+  /// Where the offsets of the walk of `part` count from.
+  Places origin_of(int part) const;
+
+  /// \pre At most `block_size` rows, unless they lie in one run.
+  Places places(int part, Range rows, Table& table) const;
+
+  /// The cells of a block of points; if `is_decoded`, never the user's indices.
+  Points locate(Range rows, Table& table, bool is_decoded) const;
+
+  /// The cells of a block, and its places in `value` and `result` if these are there.
+  Points points(Range rows, PointTables& tables, bool is_decoded = false) const;
+
+  /// The first or the last block of some rows of points. It has at most `limit` rows.
+  Range next_block(Range rows, std::int64_t limit, Direction direction) const;
+
+  /// The rows whose points fit a block, and the rows that `locate` takes at a time.
+  std::int64_t block_rows() const { return block_size / width_; }
+  std::int64_t located_rows() const { return box_.is_row_wise() ? block_size : block_rows(); }
+
+  template <class Visit>
+  void for_each_block(Range rows, const std::int64_t limit, const Visit& visit,
+                      const Direction direction = Direction::forwards) const {
+    while (rows.count > 0) {
+      const Range block = next_block(rows, limit, direction);
+      visit(block);
+      rows.first += direction == Direction::forwards ? block.count : 0;
+      rows.count -= block.count;
+    }
+  }
+
+ private:
+  const Box& box_;
+  Strides origin_;
+  std::int64_t width_;
+};
+
+/// The width of the fewest strips of at most `limit` columns, made about equal.
+inline std::int64_t even_strip(const std::int64_t columns, const std::int64_t limit) {
+  constexpr std::int64_t unit = 16;
+  return min(round_up(ceil_div(columns, ceil_div(columns, limit)), unit), min(limit, columns));
+}
+
+/// Shares the points of a Box among threads, as calls of `visit(site, rows)`.
+template <class Visit>
+void for_each_stretch(const Step& step, const char* const label, const Box& box,
+                      const std::int64_t strip, const Visit& visit) {
+  const Range rows{0, box.point_rows()};
+  const Range columns{0, box.columns().extent};
+  const std::int64_t length = ceil_div(step.tuning.piece_elements, strip);
+  const std::int64_t strips = columns.parts(strip);
+  step.team(rows.count * columns.count)
+      .for_each(label, rows.parts(length) * strips, [&](const std::int64_t item, int /*worker*/) {
+        visit(Site(box, {}, columns.part(item % strips, strip)), rows.part(item / strips, length));
+      });
+}
+
+}  // namespace kograd::impl::host_scatter

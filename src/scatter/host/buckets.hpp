@@ -1,0 +1,26 @@
+/// \file
+/// The regimes that sort the points by tile. Each *chunk* of consecutive points is sorted by
+/// itself, so the indices are read once; a *bucket* is a tile, with one segment of every chunk.
+#pragma once
+
+#include "scatter/host/tile.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::host_scatter {
+
+enum class Bucketing : std::uint8_t {
+  ranges,  ///< A bucket is a range of targets that fits the cache.
+  skewed,  ///< The same, and a bucket with many points is done in pieces.
+  in_out,  ///< A range of any size, for a Kernel that works in `out`.
+  hashed,  ///< A range of a hash table of the targets that are hit.
+};
+
+/// Whether a sample finds many of the points in one bucket.
+bool are_indices_skewed(const Step& step, const Box& whole, const Kernel& kernel);
+
+/// \pre `whole` spans the problem, and its columns are no line axis.
+void run_in_buckets(const Step& step, const Team& team, const ScatterProblem& problem,
+                    const Box& whole, const Kernel& kernel, Bucketing bucketing);
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,160 @@
+#include "scatter/host/frame.hpp"
+
+#include <cstdlib>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+bool continues(const Axis& inner, const Axis& outer) {
+  for (int part = 0; part < part::count; ++part) {
+    if (inner.strides[part] * inner.extent != outer.strides[part]) {
+      return false;
+    }
+  }
+  return inner.role == outer.role;
+}
+
+/// How far a step along `axis` moves through the tensors at the points.
+std::uint64_t pace_of_points(const Axis& axis) {
+  std::uint64_t pace = 0;
+  for (int part = part::value; part < part::count; ++part) {
+    pace = max<std::uint64_t>(pace, std::abs(axis.strides[part]));
+  }
+  return pace;
+}
+
+bool is_faster_than_slots(const ScatterProblem& problem, const Axis& lane) {
+  const int leader = leading_part(problem);
+  for (int index = 0; index < problem.index_count; ++index) {
+    const Axis slots = slot_axis(problem, index);
+    if (slots.extent > 1 && std::abs(slots.strides[leader]) < std::abs(lane.strides[leader])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+const Operand& operand_of(const ScatterProblem& problem, const int part) {
+  using P = ScatterProblem;
+  static constexpr Operand P::*operands[] = {&P::x,     &P::out_grad, &P::out,
+                                             &P::value, &P::mask,     &P::result};
+  return problem.*operands[part];
+}
+
+int leading_part(const ScatterProblem& problem) {
+  if (problem.out) {
+    return part::out;
+  }
+  return problem.out_grad ? part::out_grad : part::x;
+}
+
+bool is_in_place(const ScatterProblem& problem, const Operand& source) {
+  const Operand& out = problem.out;
+  bool is_same = out && !out.add && out.data == source.data;
+  for (int axis = 0; axis < problem.shape.rank; ++axis) {
+    is_same &= problem.shape.extents[axis] == 1 || out.strides[axis] == source.strides[axis];
+  }
+  for (int index = 0; index < problem.index_count; ++index) {
+    is_same &=
+        problem.indices[index].extent == 1 || out.slot_strides[index] == source.slot_strides[index];
+  }
+  return is_same;
+}
+
+void Axes::sort_by_stride(const int part) {
+  sort_by([part](const Axis& axis) { return std::abs(axis.strides[part]); });
+}
+
+void Axes::merge() {
+  for (int axis = count_ - 1; axis > 0; --axis) {
+    if (continues(axes_[axis - 1], axes_[axis])) {
+      axes_[axis - 1].extent *= take(&axes_[axis]).extent;
+    }
+  }
+}
+
+std::int64_t Axes::size() const {
+  std::int64_t size = 1;
+  for (const Axis& axis : *this) {
+    size *= axis.extent;
+  }
+  return size;
+}
+
+Walk<1> Axes::walk(const int part) const {
+  WalkBuilder<1> builder;
+  for (const Axis& axis : *this) {
+    builder.add(axis.extent, {{axis.strides[part]}});
+  }
+  return builder.in_order();
+}
+
+Strides Axes::offsets(std::int64_t step) const {
+  Strides offsets{};
+  for (const Axis& axis : *this) {
+    const std::int64_t coordinate = step % axis.extent;
+    step /= axis.extent;
+    for (int part = 0; part < part::count; ++part) {
+      offsets[part] += coordinate * axis.strides[part];
+    }
+  }
+  return offsets;
+}
+
+Axes point_axes(const ScatterProblem& problem) {
+  Axes axes;
+  for (int number = problem.shape.rank - 1; number >= 0; --number) {
+    Axis axis{problem.shape.extents[number], problem.roles[number]};
+    for (int part = 0; part < part::cell; ++part) {
+      const Operand& operand = operand_of(problem, part);
+      axis.strides[part] = operand ? operand.strides[number] : 0;
+    }
+    for (int index = 0; index < problem.index_count; ++index) {
+      axis.strides[part::index + index] = problem.indices[index].strides[number];
+    }
+    axes.add(axis);
+  }
+  return axes;
+}
+
+Axis slot_axis(const ScatterProblem& problem, const int index) {
+  Axis axis{problem.indices[index].extent, Role::entry};
+  for (const int part : {part::x, part::out_grad, part::out}) {
+    const Operand& operand = operand_of(problem, part);
+    axis.strides[part] = operand ? operand.slot_strides[index] : 0;
+  }
+  return axis;
+}
+
+Frame ordered_frame(const ScatterProblem& problem, const Columns allowed) {
+  Axes lanes;
+  Axes entries;
+  for (const Axis& axis : point_axes(problem)) {
+    (axis.is_lane() ? lanes : entries).add(axis);
+  }
+  lanes.sort_by_stride(leading_part(problem));
+  lanes.merge();
+
+  Frame frame;
+  if (!lanes.is_empty() && is_faster_than_slots(problem, *lanes.begin()) &&
+      (allowed == Columns::lines_too || lanes.begin()->role == Role::slice)) {
+    frame.columns = lanes.take(lanes.begin());
+  }
+  const Axis* lane = lanes.begin();
+  for (const Axis& entry : entries) {
+    for (; lane != lanes.end() && pace_of_points(*lane) != 0 &&
+           pace_of_points(*lane) < pace_of_points(entry);
+         ++lane) {
+      frame.rows.add(*lane);
+    }
+    frame.rows.add(entry);
+  }
+  for (; lane != lanes.end(); ++lane) {
+    frame.rows.add(*lane);
+  }
+  return frame;
+}
+
+}  // namespace kograd::impl::host_scatter

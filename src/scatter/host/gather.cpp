@@ -1,0 +1,91 @@
+/// \file
+/// `gather`: straight from `x`, or through panels if the points run across the lines.
+#include "scatter/host/panels.hpp"
+#include "scatter/host/steps.hpp"
+
+#include <cstdlib>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+template <class Word>
+class GatherFromTile final : public Kernel {
+ public:
+  explicit GatherFromTile(const ScatterProblem& problem) : Kernel(problem) {
+    needs_.cell_bytes = needs_.whole_cell_bytes = sizeof(Word);
+  }
+
+  void collect(const Tile& tile, const States states, const std::int64_t piece,
+               const Stream& /*points*/) const override {
+    load_tile(tile, part::x, reinterpret_cast<Word*>(states[piece]));
+  }
+
+  void settle(const Tile& /*tile*/, States /*states*/, Range /*rows*/) const override {}
+
+  void hand_out(const Tile& tile, const States states, const std::int64_t piece,
+                const Stream& points) const override {
+    const Cells<const Word> cells{reinterpret_cast<const Word*>(states[piece]), tile.width()};
+    points.for_each_block([&](const Points& block) { fetch_results(block, cells); });
+  }
+};
+
+/// Neighbouring points of different lines read different cache lines of `x`, which a panel packs.
+bool gather_through_panels(const Step& step, const ScatterProblem& problem) {
+  bool is_done = false;
+  with_word(problem.type, [&](auto word) {
+    const GatherFromTile<decltype(word)> kernel(problem);
+    const Panels panels(step, problem, kernel);
+    const Team team = step.team(problem.point_count());
+    is_done = panels.fit() && 2 * panels.count() >= team.size();
+    if (is_done) {
+      panels.run(team);
+    }
+  });
+  return is_done;
+}
+
+}  // namespace
+
+void gather(const Step& step, const ScatterProblem& problem) {
+  const std::int64_t size = size_of(problem.type);
+  const bool only_moves = !problem.result.add && size_of(problem.result.type) == size;
+  const std::int64_t slots = problem.slot_count();
+  const bool is_dense = slots <= step.tuning.sparse_targets_per_point * problem.count(Role::entry);
+
+  Frame frame{point_axes(problem), {}};
+  frame.rows.sort_by_stride(part::result);
+  frame.rows.merge();
+  if (!frame.rows.is_empty()) {
+    const Axis& fastest = *frame.rows.begin();
+    if (fastest.role == Role::slice) {
+      frame.columns = frame.rows.take(frame.rows.begin());
+    } else if (fastest.role == Role::line && only_moves && is_dense &&
+               problem.target_count() * size > step.tuning.tile_bytes &&
+               gather_through_panels(step, problem)) {
+      return;
+    }
+  }
+
+  const Box box(problem, frame, Box::Numbering::offsets, step.alarm);
+  const bool is_far = !is_dense || slots * size > near_bytes || problem.count(Role::line) > 1;
+  const auto gather_stretch = [&](const Site& site, const Range rows) {
+    const Places x = site.origin_of(part::x);
+    const bool is_by_element = only_moves && !box.is_row_wise();
+    PointTables tables;
+    site.for_each_block(rows, block_size, [&](const Range block) {
+      const Points points = site.points(block, tables, !is_by_element);
+      if (!is_by_element) {
+        convey(x.listed(points.cells, block.count), points.result);
+        return;
+      }
+      with_word(problem.type, [&](auto word) {
+        using Word = decltype(word);
+        fetch_results<Word>(points, {reinterpret_cast<const Word*>(x.data), 1, is_far});
+      });
+    });
+  };
+  for_each_stretch(step, "kograd::scatter::gather", box,
+                   even_strip(frame.columns.extent, block_size), gather_stretch);
+}
+
+}  // namespace kograd::impl::host_scatter

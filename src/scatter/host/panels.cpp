@@ -1,0 +1,153 @@
+#include "scatter/host/panels.hpp"
+
+#include <utility>
+
+namespace kograd::impl::host_scatter {
+
+void SiteStream::emit(const Direction direction, const Receiver receiver) const {
+  PointTables tables;
+  site_.for_each_block(
+      rows_, site_.located_rows(),
+      [&](const Range block) { receiver.receive(site_.points(block, tables), direction); },
+      direction);
+}
+
+Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& kernel)
+    : step_(step), problem_(problem), kernel_(kernel) {
+  const Tuning& tuning = step.tuning;
+  const Frame frame = ordered_frame(problem, Columns::lines_too);
+  const std::int64_t slots = problem.slot_count();
+  const std::int64_t entries = problem.count(Role::entry);
+  const std::int64_t fitting_lanes = tuning.tile_bytes / kernel.needs().whole_cell_bytes / slots;
+  const std::int64_t lanes = problem.point_count() / entries;
+
+  columns_ = {0, frame.columns.extent};
+  const std::int64_t least_strip = frame.columns.role == Role::line
+                                       ? tuning.line_strip
+                                       : ceil_div(tuning.slice_strip_bytes, size_of(problem.type));
+  const bool visits_only_hits = problem.hits_only && kernel.needs().works_in_out;
+  const std::int64_t lane_elements = visits_only_hits ? entries : max(entries, slots);
+  std::int64_t wanted = min(ceil_div(tuning.panel_elements, lane_elements), fitting_lanes);
+  strip_ = even_strip(columns_.count, clamp(max(wanted, min(fitting_lanes, lanes / ample_items)),
+                                            min(least_strip, block_size), block_size));
+
+  // If the points run across the lanes, a panel should use whole cache lines of them.
+  if (!frame.rows.is_empty() && frame.rows.begin()->is_lane()) {
+    wanted = max(wanted, min(tuning.line_strip, fitting_lanes));
+  }
+  wanted = strip_ < columns_.count ? 1 : max<std::int64_t>(wanted / strip_, 1);
+
+  Frame full{{}, frame.columns};
+  Frame last = full;
+  for (Axis axis : frame.rows) {
+    if (!axis.is_lane() || axis.extent <= wanted) {
+      wanted /= axis.is_lane() ? axis.extent : 1;
+      full.rows.add(axis);
+      last.rows.add(axis);
+    } else if (wanted == 1) {
+      outer_.add(axis);
+    } else {
+      cut_ = axis;
+      lanes_per_cut_ = axis.extent = std::exchange(wanted, 1);
+      full.rows.add(axis);
+      axis.extent = cut_.extent % lanes_per_cut_;
+      last.rows.add(axis);
+    }
+  }
+  box_.emplace(problem, full, Box::Numbering::cells, step.alarm);
+  if (cut_.extent % lanes_per_cut_ != 0) {
+    last_box_.emplace(problem, last, Box::Numbering::cells, step.alarm);
+  }
+}
+
+bool Panels::fit() const {
+  return cells() <= step_.tuning.max_tile_bytes / kernel_.needs().whole_cell_bytes;
+}
+
+bool Panels::are_in_out() const {
+  const auto has_pitch = [&](const Box& box) {
+    return box.pitch_of_out(strip_) != 0 &&
+           box.pitch_of_out(columns_.part(columns_.parts(strip_) - 1, strip_).count) != 0;
+  };
+  return kernel_.needs().works_in_out && has_pitch(*box_) && (!last_box_ || has_pitch(*last_box_));
+}
+
+std::int64_t Panels::pieces() const {
+  if (!fit() || count() >= 2 * enough_items) {
+    return 1;
+  }
+  // A piece has at least a point for each cell, and more if that leaves enough pieces.
+  const std::int64_t points = box_->point_rows() * strip_;
+  const std::int64_t most = box_->point_rows() / box_->target_rows();
+  const std::int64_t enough = ceil_div(enough_items, count());
+  const std::int64_t worthwhile = points / step_.tuning.piece_elements;
+  if (most < min(enough, worthwhile) || most < 2 || worthwhile < 2) {
+    return 1;
+  }
+  const std::int64_t ample = ceil_div(ample_items, count());
+  return min(most >= 8 * ample ? ample : enough, worthwhile);
+}
+
+std::int64_t Panels::note_bytes() const {
+  return round_up(box_->point_rows() * strip_ * kernel_.needs().note_bytes, cache_line_bytes);
+}
+
+Tile Panels::tile(const std::int64_t panel, std::byte* const notes) const {
+  const std::int64_t strips = columns_.parts(strip_);
+  const std::int64_t cut = panel / strips % cuts();
+  Strides origin = outer_.offsets(panel / strips / cuts());
+  for (int part = 0; part < part::count; ++part) {
+    origin[part] += cut * lanes_per_cut_ * cut_.strides[part];
+  }
+  const Box& box = last_box_ && cut == cuts() - 1 ? *last_box_ : *box_;
+  return {Site(box, origin, columns_.part(panel % strips, strip_)),
+          {0, box.target_rows()},
+          nullptr,
+          notes};
+}
+
+void Panels::run(const Team& team) const {
+  const Team workers = team.at_most(count());
+  const std::int64_t state_bytes =
+      are_in_out() ? 0 : round_up(cells() * kernel_.needs().whole_cell_bytes, cache_line_bytes);
+  const std::int64_t bytes = state_bytes + note_bytes();
+  std::byte* const memory = bytes == 0 ? nullptr : step_.host.workspace(workers.size() * bytes);
+  workers.for_each("kograd::scatter::panels", count(), [&](const auto panel, const int worker) {
+    std::byte* const state = memory + worker * bytes;
+    const Tile whole = tile(panel, state + state_bytes);
+    kernel_.run(whole, state, SiteStream(whole.site, {0, whole.site.box().point_rows()}));
+  });
+}
+
+void Panels::run_in_pieces(const Team& team) const {
+  const std::int64_t piece_count = pieces();
+  const std::int64_t stride = piece_stride(cells(), kernel_);
+  const std::int64_t bytes = piece_count * stride + note_bytes();
+  std::byte* const memory = step_.host.workspace(count() * bytes);
+  const auto states = [&](const std::int64_t panel) {
+    return States{memory + panel * bytes, piece_count, stride};
+  };
+  const auto for_each_piece = [&](const char* const label, const auto& visit) {
+    team.for_each(label, count() * piece_count, [&](const auto item, int /*worker*/) {
+      const std::int64_t panel = item / piece_count;
+      visit(tile(panel, states(panel)[piece_count]), states(panel), item % piece_count);
+    });
+  };
+  const auto points_of = [&](const Tile& whole, const std::int64_t piece) {
+    return SiteStream(whole.site, even_part(whole.site.box().point_rows(), piece_count, piece));
+  };
+
+  for_each_piece("kograd::scatter::collect", [&](const Tile& whole, States all, auto piece) {
+    kernel_.collect(whole, all, piece, points_of(whole, piece));
+  });
+  for_each_piece("kograd::scatter::settle", [&](const Tile& whole, States all, auto piece) {
+    kernel_.settle(whole, all, rows_to_settle(whole, piece_count, piece));
+  });
+  if (problem_.result) {
+    for_each_piece("kograd::scatter::hand_out", [&](const Tile& whole, States all, auto piece) {
+      kernel_.hand_out(whole, all, piece, points_of(whole, piece));
+    });
+  }
+}
+
+}  // namespace kograd::impl::host_scatter

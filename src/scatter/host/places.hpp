@@ -1,0 +1,179 @@
+/// \file
+/// Reads and writes blocks of elements of any type and strides, so that kernels see packed arrays.
+#pragma once
+
+#include "primitives/host_team.hpp"
+#include "primitives/number.hpp"
+#include "scatter/host/tuning.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace kograd::impl::host_scatter {
+
+using cpu::for_each_part;
+using cpu::Host;
+using cpu::Range;
+using cpu::round_up;
+using cpu::Team;
+
+/// Where `rows` rows of `width` elements lie. Strides and offsets count elements.
+struct Places {
+  std::byte* data = nullptr;
+  DType type = DType::unsupported;
+  bool add = false;  ///< As in Operand.
+  std::int64_t rows = 0;
+  std::int64_t width = 1;
+  std::int64_t row_stride = 0;
+  std::int64_t column_stride = 1;
+
+  /// Replaces `row_stride` unless null. It has `listed_rows` entries, which may reach past `rows`.
+  const std::int64_t* offsets = nullptr;
+  std::int64_t listed_rows = 0;
+
+  std::int64_t count() const { return rows * width; }
+  std::int64_t offset(const std::int64_t row) const {
+    return offsets != nullptr ? offsets[row] : row * row_stride;
+  }
+  bool has_packed_rows() const { return width == 1 || column_stride == 1; }
+  bool is_packed() const {
+    return offsets == nullptr && has_packed_rows() && (rows == 1 || row_stride == width);
+  }
+
+  Places part(const Range range) const {
+    Places part = *this;
+    part.rows = range.count;
+    if (offsets != nullptr) {
+      part.offsets += range.first;
+      part.listed_rows -= range.first;
+    } else {
+      part.data += range.first * row_stride * size_of(type);
+    }
+    return part;
+  }
+
+  Places listed(const std::int64_t* const list, const std::int64_t count) const {
+    Places places = *this;
+    places.offsets = list;
+    places.rows = places.listed_rows = count;
+    return places;
+  }
+};
+
+inline Places packed_places(const void* const data, const DType type, const std::int64_t rows,
+                            const std::int64_t width) {
+  return {static_cast<std::byte*>(const_cast<void*>(data)), type, false, rows, width, width};
+}
+
+/// The address may lie outside every object.
+inline void prefetch(const void* const data, const std::int64_t bytes) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) + bytes));
+}
+
+/// Asks for the rows that a loop over packed rows will soon reach.
+class RowPrefetcher {
+ public:
+  explicit RowPrefetcher(const Places& places)
+      : places_(places),
+        size_(size_of(places.type)),
+        bytes_(min(places.width * size_, prefetch_bytes)),
+        distance_(min(ceil_div(prefetch_bytes, bytes_), prefetch_points)) {}
+
+  void operator()(const std::int64_t row) const {
+    if (places_.offsets == nullptr || row + distance_ < places_.listed_rows) {
+      const std::int64_t first = places_.offset(row + distance_) * size_;
+      for (std::int64_t byte = 0; byte < bytes_; byte += cache_line_bytes) {
+        prefetch(places_.data, first + byte);
+      }
+      prefetch(places_.data, first + bytes_ - 1);
+    }
+  }
+
+ private:
+  Places places_;
+  std::int64_t size_;
+  std::int64_t bytes_;
+  std::int64_t distance_;
+};
+
+/// Copies the bits of any number of elements, which may be their own destination. Ignores `add`.
+void move(const Places& from, const Places& to);
+
+/// The same between any two types that compute alike, and with regard to `add`.
+/// \pre from.width <= block_size
+void convey(const Places& from, const Places& to);
+
+/// Calls `visit(Word())` with an integer as large as `type`, which is not complex.
+template <class Visit>
+void with_word(const DType type, const Visit& visit) {
+  const auto visit_value = [&](const auto bits) { visit(bits.value); };
+  if (size_of(type) == 8) {
+    visit_value(Bits<8>());
+  } else {
+    with_bits<std::int32_t>(size_of(type), visit_value);
+  }
+}
+
+/// The same with a Number if the elements are converted or added to, and not just moved.
+template <class Visit>
+void with_carrier(const DType type, const bool computes, const Visit& visit) {
+  if (!computes) {
+    with_word(type, visit);
+    return;
+  }
+  with_number(type, [&](const auto number) {
+    if constexpr (!is_complex_number<std::decay_t<decltype(number)>>) {
+      visit(number);
+    }
+  });
+}
+
+/// `condition ? a : b` without a branch, which random data would defeat.
+template <class T>
+T choose(const bool condition, const T a, const T b) {
+  if constexpr (is_complex_number<T>) {
+    return {choose(condition, a.re, b.re), choose(condition, a.im, b.im)};
+  } else {
+    using Word = decltype(Bits<sizeof(T)>::value);
+    const auto other = bit_cast<Word>(b);
+    const auto mask = static_cast<Word>(-static_cast<Word>(condition));
+    return bit_cast<T>(static_cast<Word>(other ^ ((bit_cast<Word>(a) ^ other) & mask)));
+  }
+}
+
+/// Moves at most `block_size` elements between Places and an array of T, which is a Number or a
+/// word of their size.
+template <class T>
+struct Block {
+  static void load(const Places& from, T* array);
+
+  /// Does nothing if `array` is where the elements lie.
+  static void store(const T* array, const Places& to);
+
+  /// Stores only the elements whose count of hits is not 0.
+  static void store_hits(const T* array, const std::int64_t* hits, const Places& to);
+
+  /// The elements where they lie if they are an array, and otherwise in this Block.
+  const T* read(const Places& from) {
+    if (is_array(from)) {
+      return reinterpret_cast<const T*>(from.data);
+    }
+    load(from, room);
+    return room;
+  }
+
+  /// Where to build what `store` will get.
+  T* draft(const Places& to) {
+    return is_array(to) && !to.add ? reinterpret_cast<T*>(to.data) : room;
+  }
+
+  static bool is_array(const Places& places) {
+    return is_stored_as<T>(places.type) && places.is_packed();
+  }
+
+  alignas(cache_line_bytes) T room[block_size];
+};
+
+}  // namespace kograd::impl::host_scatter

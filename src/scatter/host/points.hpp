@@ -1,0 +1,114 @@
+/// \file
+/// A block of points whose targets are known, and the loop over it that all kernels use.
+#pragma once
+
+#include "scatter/host/places.hpp"
+
+#include <atomic>
+#include <cstdint>
+
+namespace kograd::impl::host_scatter {
+
+/// Raised by whoever meets a bad index, and goes on as if it were 0.
+using Alarm = std::atomic<bool>;
+
+/// `index + extent` if `index` is negative. A bad index stays outside the range from 0 to `extent`.
+inline std::int64_t wrapped(const std::int64_t index, const std::int64_t extent) {
+  return index + ((index >> 63) & extent);
+}
+
+enum class Direction : std::uint8_t { forwards, backwards };
+
+/// A *cell* is the number of a target within a tile.
+struct Points {
+  std::int64_t rows = 0;
+  std::int64_t width = 1;
+
+  /// `cells` has one entry for each row, the number of a row of cells; if not, one for each point.
+  bool is_row_wise = false;
+
+  /// These may be the user's indices where they lie, which `for_each_point` then wraps by `extent`,
+  /// checks against `last` and adds to `base`: a pass of its own would leave the memory idle.
+  const std::int64_t* cells = nullptr;
+  std::int64_t base = 0;
+  std::int64_t extent = 0;
+  std::uint64_t last = ~std::uint64_t{0};
+  Alarm* alarm = nullptr;
+
+  /// Of the first row. It grows along the points of a tile.
+  std::int64_t ordinal = 0;
+
+  Places value;
+  Places result;
+
+  std::int64_t count() const { return rows * width; }
+};
+
+/// An array of cells: its rows start `pitch` elements apart.
+template <class T>
+struct Cells {
+  T* data;
+  std::int64_t pitch;
+  bool is_far = false;  ///< Not in the cache.
+};
+
+/// Calls `visit(cell, i)` for each point, where `cell` indexes `cells.data` and `i` counts through
+/// the block. The calls for one row of a row-wise block may not depend on each other.
+template <Direction direction = Direction::forwards, class T, class Visit>
+void for_each_point(const Points& points, const Cells<T> cells, const Visit visit) {
+  constexpr std::int64_t step = direction == Direction::forwards ? 1 : -1;
+  const std::int64_t* const numbers = points.cells;
+  const std::int64_t width = points.width;
+  const std::int64_t base = points.base;
+  const std::int64_t extent = points.extent;
+  const std::uint64_t last = points.last;
+  const bool is_row_wise = points.is_row_wise || cells.pitch != width;
+  const std::int64_t count = is_row_wise ? points.rows : points.count();
+
+  bool is_bad = false;
+  const auto number_at = [&](const std::int64_t i) {
+    std::int64_t number = wrapped(numbers[i], extent);
+    if (__builtin_expect(static_cast<std::uint64_t>(number) > last, 0)) {
+      is_bad = true;
+      number = 0;
+    }
+    return base + number;
+  };
+  std::int64_t i = step > 0 ? 0 : count - 1;
+  const std::int64_t end = step > 0 ? count : -1;
+  if (is_row_wise) {
+    for (; i != end; i += step) {
+      const std::int64_t first = number_at(i) * cells.pitch;
+      for (std::int64_t column = 0; column < width; ++column) {
+        visit(first + column, i * width + column);
+      }
+    }
+  } else {
+    if (cells.is_far && count > prefetch_points) {
+      for (; i != end - step * prefetch_points; i += step) {
+        const std::uint64_t later = wrapped(numbers[i + step * prefetch_points], extent);
+        prefetch(cells.data, (base + later) * sizeof(T));
+        visit(number_at(i), i);
+      }
+    }
+    for (; i != end; i += step) {
+      visit(number_at(i), i);
+    }
+  }
+  if (is_bad) {
+    points.alarm->store(true, std::memory_order_relaxed);
+  }
+}
+
+/// Stores `cells[cell]` as the result of each point.
+template <class T>
+void fetch_results(const Points& points, const Cells<const T> cells) {
+  Block<T> block;
+  T* const results = block.draft(points.result);
+  for_each_point(points, cells, [results, data = cells.data](const auto cell, const auto i) {
+    results[i] = data[cell];
+  });
+  block.store(results, points.result);
+}
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,74 @@
+#include "scatter/host/regimes.hpp"
+
+#include "scatter/host/buckets.hpp"
+#include "scatter/host/panels.hpp"
+#include "scatter/host/steps.hpp"
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+/// Points without conflicts need no owner: after the copy, any thread applies any of them.
+void run_unordered(const Step& step, const ScatterProblem& problem, const Kernel& kernel) {
+  ScatterProblem in_place = problem;
+  Operand& source = problem.out_grad ? in_place.out_grad : in_place.x;
+  if (!problem.hits_only) {
+    transfer_region(step, problem, source);
+  }
+  source = problem.out;
+  const Frame frame = ordered_frame(in_place, Columns::slices);
+  const Box whole(in_place, frame, Box::Numbering::cells, step.alarm);
+  for_each_stretch(step, "kograd::scatter::unordered", whole,
+                   even_strip(frame.columns.extent, block_size),
+                   [&](const Site& site, const Range rows) {
+                     kernel.run({site, {0, whole.target_rows()}}, nullptr, SiteStream(site, rows));
+                   });
+}
+
+}  // namespace
+
+void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& kernel) {
+  const std::int64_t points = problem.point_count();
+  const bool is_sparse =
+      problem.hits_only &&
+      problem.slot_count() > step.tuning.sparse_targets_per_point * problem.count(Role::entry);
+  const Team team = step.team(is_sparse ? points : max(points, problem.target_count()));
+
+  const Panels panels(step, problem, kernel);
+  if (!is_sparse && panels.pieces() > 1) {
+    panels.run_in_pieces(team);
+    return;
+  }
+  const bool may_be_skewed = !is_sparse && !problem.is_conflict_free &&
+                             points >= enough_items * step.tuning.piece_elements &&
+                             problem.count(Role::line) < enough_items &&
+                             (panels.count() < enough_items || !panels.fit());
+  const bool are_panels_possible = panels.are_in_out() || (panels.fit() && !is_sparse);
+  if (!may_be_skewed && are_panels_possible && (panels.fit() || is_sparse) &&
+      team.is_filled_by(panels.count())) {
+    panels.run(team);
+    return;
+  }
+
+  const Frame frame = ordered_frame(problem, Columns::slices);
+  const Box whole(problem, frame, Box::Numbering::cells, step.alarm);
+  const bool is_in_out = kernel.needs().works_in_out && whole.pitch_of_out(1) != 0;
+  // Sorting about doubles the work on single elements, and costs nothing beside wide rows.
+  const bool has_wide_rows = frame.columns.extent * size_of(problem.type) >= cache_line_bytes;
+  const auto sort_into = [&](const Bucketing bucketing) {
+    run_in_buckets(step, team, problem, whole, kernel, bucketing);
+  };
+  if (may_be_skewed && are_indices_skewed(step, whole, kernel)) {
+    sort_into(Bucketing::skewed);
+  } else if (are_panels_possible && (has_wide_rows ? panels.fit() && team.size() == 1
+                                                   : 2 * panels.count() >= team.size())) {
+    panels.run(team);
+  } else if (problem.is_conflict_free && is_in_out && (problem.hits_only || !has_wide_rows)) {
+    run_unordered(step, problem, kernel);
+  } else if (!is_sparse) {
+    sort_into(Bucketing::ranges);
+  } else {
+    sort_into(is_in_out ? Bucketing::in_out : Bucketing::hashed);
+  }
+}
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,232 @@
+/// \file
+/// The Kernel of `scatter`.
+#include "scatter/host/regimes.hpp"
+#include "scatter/host/steps.hpp"
+#include "scatter/reductions.hpp"
+
+#include <algorithm>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+/// Reduce::assign as a reduction. It has no identity, so pieces are merged by their hits.
+template <class Word>
+struct Last {
+  using Number = Word;
+  using Total = Word;
+
+  static Total identity() { return 0; }
+  static Total lift(const Number number) { return number; }
+  static Total combine(Total /*earlier*/, const Total later) { return later; }
+  static Number finish(const Total total, std::int64_t /*count*/) { return total; }
+};
+
+/// Extreme without a branch.
+template <class Number>
+struct SteadyExtreme : Extreme<Number> {
+  Number combine(const Number a, const Number b) const {
+    if constexpr (std::is_integral_v<Number>) {
+      return choose(this->beats(b, a), b, a);
+    } else {
+      const Number sign = this->is_max ? 1 : -1;
+      return choose((int{a == a} & int{!(sign * b <= sign * a)}) != 0, b, a);
+    }
+  }
+};
+
+template <class Reduction>
+class Accumulate final : public Kernel {
+  using Number = typename Reduction::Number;
+  using Total = typename Reduction::Total;
+
+  static constexpr bool is_assign = std::is_same_v<Reduction, Last<Number>>;
+  static constexpr bool totals_are_numbers = std::is_same_v<Total, Number>;
+
+ public:
+  Accumulate(const ScatterProblem& problem, const Reduction& reduction)
+      : Kernel(problem),
+        reduction_(reduction),
+        includes_self_(problem.include_self || is_assign),
+        is_plain_(totals_are_numbers && includes_self_ && problem.reduce != Reduce::mean) {
+    constexpr std::int64_t counted_bytes = sizeof(std::int64_t) + sizeof(Total);
+    needs_.cell_bytes = counted_bytes;
+    needs_.whole_cell_bytes = is_plain_ ? sizeof(Total) : counted_bytes;
+    needs_.works_in_out = is_plain_ && is_stored_as<Number>(problem.type);
+  }
+
+  void run(const Tile& tile, std::byte* const state, const Stream& points) const override {
+    if constexpr (totals_are_numbers) {
+      if (is_plain_ && tile.keys == nullptr) {
+        run_plainly(tile, state, points);
+        return;
+      }
+    }
+    Kernel::run(tile, state, points);
+  }
+
+  void collect(const Tile& tile, const States states, const std::int64_t piece,
+               const Stream& points) const override {
+    std::int64_t* const hits = hits_in(states[piece]);
+    Total* const totals = totals_in(tile, states[piece]);
+    if (piece == 0 && includes_self_) {
+      Table table;
+      Block<Number> block;
+      tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
+        const Number* const x = block.read(tile.places(part::x, rows, table));
+        std::transform(x, x + cells.count, totals + cells.first, Reduction::lift);
+      });
+    } else {
+      std::fill_n(totals, tile.cells(), reduction_.identity());
+    }
+    const bool is_counted = counts_hits(tile);
+    std::fill_n(hits, is_counted ? tile.cells() : 0, 0);
+    points.for_each_block([&](const Points& block) {
+      absorb(block, {totals, tile.width(), tile.cells() * sizeof(Total) > near_bytes});
+      if (is_counted) {
+        count_hits(block, hits);
+      }
+    });
+  }
+
+  void settle(const Tile& tile, const States states, const Range rows) const override {
+    Table table;
+    tile.for_each_block(rows, [&](const Range block, const Range cells) {
+      Total* const totals = totals_in(tile, states[0]) + cells.first;
+      for (std::int64_t piece = 1; piece < states.count; ++piece) {
+        merge(totals, totals_in(tile, states[piece]) + cells.first,
+              hits_in(states[piece]) + cells.first, cells.count);
+      }
+      const Places out = tile.places(part::out, block, table);
+      if (counts_hits(tile)) {
+        finish(tile, block, totals, total_hits(states, cells), out);
+      } else if constexpr (totals_are_numbers) {
+        Block<Number>::store(totals, out);
+      }
+    });
+  }
+
+ private:
+  bool counts_hits(const Tile& tile) const {
+    return !is_plain_ || is_assign || tile.keys != nullptr;
+  }
+
+  static Total* totals_in(const Tile& tile, std::byte* const state) {
+    return reinterpret_cast<Total*>(hits_in(state) + tile.cells());
+  }
+
+  /// The cells start as `x` and end as `out`.
+  void run_plainly(const Tile& tile, std::byte* const state, const Stream& points) const {
+    const Cells<Total> cells = cells_in_out_or<Total>(tile, state);
+    const bool is_in_out = static_cast<void*>(cells.data) != state;
+    if (is_in_out) {
+      tile.copy_to_out(part::x);
+    } else {
+      load_tile(tile, part::x, cells.data);
+    }
+    points.for_each_block([&](const Points& block) { absorb(block, cells); });
+    if (!is_in_out) {
+      store_tile(cells.data, tile);
+    }
+  }
+
+  void absorb(const Points& points, const Cells<Total> cells) const {
+    const Reduction reduction = reduction_;
+    const Places& value = points.value;
+    if (points.is_row_wise && value.has_packed_rows() && is_stored_as<Number>(value.type)) {
+      const RowPrefetcher prefetch_row(value);
+      const std::int64_t width = points.width;
+      for (std::int64_t row = 0; row < points.rows; ++row) {
+        prefetch_row(row);
+        const Number* __restrict const values =
+            reinterpret_cast<const Number*>(value.data) + value.offset(row);
+        Total* __restrict const totals = cells.data + points.cells[row] * cells.pitch;
+        for (std::int64_t i = 0; i < width; ++i) {
+          totals[i] = reduction.combine(totals[i], reduction.lift(values[i]));
+        }
+      }
+      return;
+    }
+    Block<Number> block;
+    for_each_point(points, cells,
+                   [reduction, totals = cells.data, values = block.read(value)](const auto cell,
+                                                                                const auto i) {
+                     totals[cell] = reduction.combine(totals[cell], reduction.lift(values[i]));
+                   });
+  }
+
+  void merge(Total* const totals, const Total* const later,
+             [[maybe_unused]] const std::int64_t* const later_hits,
+             const std::int64_t count) const {
+    const Reduction reduction = reduction_;
+    for (std::int64_t i = 0; i < count; ++i) {
+      if constexpr (is_assign) {
+        totals[i] = choose(later_hits[i] != 0, later[i], totals[i]);
+      } else {
+        totals[i] = reduction.combine(totals[i], later[i]);
+      }
+    }
+  }
+
+  void finish(const Tile& tile, const Range rows, const Total* const totals,
+              const std::int64_t* const hits, const Places& out) const {
+    const std::int64_t count = out.count();
+    const std::int64_t self = includes_self_ ? 1 : 0;
+    const Reduction reduction = reduction_;
+    Number results[block_size];
+    for (std::int64_t i = 0; i < count; ++i) {
+      results[i] = reduction.finish(totals[i], max<std::int64_t>(hits[i] + self, 1));
+    }
+    Table table;
+    // A float that passes through a double would lose the bits of a signalling NaN.
+    if (tile.keys != nullptr || std::is_same_v<Reduction, SumPortably>) {
+      if (!problem_.hits_only) {
+        move(tile.places(part::x, rows, table), out);
+      }
+      Block<Number>::store_hits(results, hits, out);
+      return;
+    }
+    Block<Number> block;
+    const Number* const x = block.read(tile.places(part::x, rows, table));
+    for (std::int64_t i = 0; i < count; ++i) {
+      results[i] = choose(hits[i] != 0, results[i], x[i]);
+    }
+    block.store(results, out);
+  }
+
+  Reduction reduction_;
+  bool includes_self_;
+  bool is_plain_;  ///< It does not matter which targets are hit.
+};
+
+}  // namespace
+
+void scatter(const Step& step, const ScatterProblem& problem) {
+  const auto run = [&](const auto reduction) {
+    run_kernel(step, problem, Accumulate(problem, reduction));
+  };
+  const Reduce reduce = problem.reduce;
+  const bool is_mean = reduce == Reduce::mean;
+  const bool is_sum = reduce == Reduce::add || is_mean;
+  if (reduce == Reduce::assign) {
+    with_word(problem.type, [&](auto word) { run(Last<decltype(word)>()); });
+  } else if (is_sum && is_floating(problem.type) && problem.summation == Summation::portable) {
+    run(SumPortably{is_mean});
+  } else if (reduce == Reduce::add && problem.type == DType::i32) {
+    run(Sum<std::int32_t>());
+  } else {
+    with_number(problem.type, [&](auto number) {
+      using Number = decltype(number);
+      if (reduce == Reduce::mul) {
+        run(Product<Number>());
+      } else if constexpr (!is_complex_number<Number>) {
+        if (is_sum) {
+          run(Sum<Number>{is_mean});
+        } else {
+          run(SteadyExtreme<Number>{{reduce == Reduce::amax}});
+        }
+      }
+    });
+  }
+}
+
+}  // namespace kograd::impl::host_scatter

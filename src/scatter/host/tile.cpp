@@ -1,0 +1,88 @@
+#include "scatter/host/tile.hpp"
+
+namespace kograd::impl::host_scatter {
+
+Places Tile::places(const int part, const Range block, Table& table) const {
+  const std::int64_t first = rows.first + block.first;
+  if (keys == nullptr) {
+    return site.places(part, {first, block.count}, table);
+  }
+  // A row without a target is never written. So that it reads nothing that another thread writes,
+  // it reads another target of this block, or zeros.
+  std::int64_t key = 0;
+  for (std::int64_t row = 0; row < block.count && key == 0; ++row) {
+    key = keys[first + row].load(std::memory_order_relaxed);
+  }
+  Places places = site.origin_of(part);
+  if (key == 0) {
+    alignas(16) static constexpr std::byte zeros[16] = {};
+    places.data = const_cast<std::byte*>(zeros);
+    places.rows = block.count;
+    places.column_stride = 0;
+    return places;
+  }
+  const Walk<1>& walk = site.box().walk(part);
+  for (std::int64_t row = 0; row < block.count; ++row) {
+    const std::int64_t own = keys[first + row].load(std::memory_order_relaxed);
+    table.entries[row] = walk(choose(own != 0, own, key) - 1)[0];
+  }
+  return places.listed(table.entries, block.count);
+}
+
+void Tile::copy_to_out(const int source) const {
+  if (site.origin_of(source).data == site.origin_of(part::out).data) {
+    return;
+  }
+  Table from;
+  Table to;
+  const bool is_one_run = site.box().walk(source).rank == 1 && site.box().walk(part::out).rank == 1;
+  for_each_part(all_rows(), is_one_run ? rows.count : block_size, [&](const Range block) {
+    move(places(source, block, from), places(part::out, block, to));
+  });
+}
+
+void Stream::Receiver::receive(const Points& points, const Direction direction) const {
+  if (points.count() <= block_size) {
+    call(closure, points);
+    return;
+  }
+  const Range rows{0, points.rows};
+  const std::int64_t length = block_size / points.width;
+  const std::int64_t blocks = rows.parts(length);
+  Points block = points;
+  for (std::int64_t i = 0; i < blocks; ++i) {
+    const Range some = rows.part(direction == Direction::forwards ? i : blocks - 1 - i, length);
+    block.rows = some.count;
+    block.cells = points.cells + some.first;
+    block.ordinal = points.ordinal + some.first;
+    block.value = points.value.part(some);
+    block.result = points.result.part(some);
+    call(closure, block);
+  }
+}
+
+void Kernel::run(const Tile& tile, std::byte* const state, const Stream& points) const {
+  collect(tile, {state}, 0, points);
+  settle(tile, {state}, tile.all_rows());
+  if (problem_.result) {
+    hand_out(tile, {state}, 0, points);
+  }
+}
+
+void count_hits(const Points& points, std::int64_t* const hits) {
+  for_each_point(points, Cells<std::int64_t>{hits, points.width},
+                 [hits](const auto cell, auto /*i*/) { ++hits[cell]; });
+}
+
+const std::int64_t* total_hits(const States states, const Range cells) {
+  std::int64_t* const totals = hits_in(states[0]) + cells.first;
+  for (std::int64_t piece = 1; piece < states.count; ++piece) {
+    const std::int64_t* const hits = hits_in(states[piece]) + cells.first;
+    for (std::int64_t i = 0; i < cells.count; ++i) {
+      totals[i] += hits[i];
+    }
+  }
+  return totals;
+}
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,145 @@
+/// \file
+/// `transfer`: copies, and assignments or additions under a mask.
+#include "scatter/host/steps.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+template <class T>
+void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
+  const std::int64_t count = rows.count * site.width();
+  const bool is_sum = problem.reduce == Reduce::add;
+  Table table;
+  Table out_table;
+  const Places out = site.places(part::out, rows, out_table);
+
+  Block<std::int8_t> staged_mask;
+  const std::int8_t* const mask = staged_mask.read(site.places(part::mask, rows, table));
+
+  Block<T> staged_values;
+  const Places value = site.places(part::value, rows, table);
+  const bool is_scalar = !is_sum && value.offsets == nullptr && value.row_stride == 0 &&
+                         (value.width == 1 || value.column_stride == 0);
+  const T* values = is_scalar ? nullptr : staged_values.read(value);
+
+  Block<T> staged_x;
+  const T* others = staged_x.room;
+  if (is_sum || !problem.hits_only) {
+    others = staged_x.read(site.places(part::x, rows, table));
+  }
+  if (is_sum) {
+    std::transform(others, others + count, values, staged_values.room, plus<T>);
+    values = staged_values.room;
+  }
+  if (problem.hits_only && out.add) {
+    std::fill_n(staged_x.room, count, T());
+    others = staged_x.room;
+  } else if (problem.hits_only) {
+    others = staged_x.read(out);
+  }
+
+  // The draft may be `others` itself, but never overlaps it otherwise.
+  T* const blended = staged_values.draft(out);
+  const auto blend_with = [=](const auto& value_at) {
+    if (blended == others) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        blended[i] = choose(mask[i] != 0, value_at(i), blended[i]);
+      }
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) {
+        blended[i] = choose(mask[i] != 0, value_at(i), others[i]);
+      }
+    }
+  };
+  if (is_scalar) {
+    blend_with([scalar = load_number<T>(value.data, 0, value.type)](auto /*i*/) { return scalar; });
+  } else {
+    blend_with([values](const auto i) { return values[i]; });
+  }
+  Block<T>::store(blended, out);
+}
+
+/// Follows `out`. If `x` is fastest along another axis, or runs are short, that axis comes next.
+Frame frame_of_transfer(const ScatterProblem& problem, std::int64_t& strip) {
+  Frame frame{point_axes(problem), {}};
+  frame.rows.sort_by_stride(part::out);
+  frame.rows.merge();
+  strip = 1;
+  if (frame.rows.end() - frame.rows.begin() < 2) {
+    return frame;
+  }
+  Axes by_x = frame.rows;
+  by_x.sort_by_stride(part::x);
+  const bool is_transposed =
+      by_x.begin()->strides[part::out] != frame.rows.begin()->strides[part::out];
+  if (is_transposed || frame.rows.begin()->extent < long_run) {
+    frame.columns = frame.rows.take(frame.rows.begin());
+    strip = even_strip(frame.columns.extent, is_transposed ? transposed_strip : block_size);
+  }
+  if (is_transposed) {
+    frame.rows.sort_by_stride(part::x);
+  }
+  return frame;
+}
+
+}  // namespace
+
+void transfer_block(const ScatterProblem& problem, const Site& site, const Range rows) {
+  with_carrier(problem.type, problem.reduce == Reduce::add || problem.out.add,
+               [&](auto carrier) { blend<decltype(carrier)>(problem, site, rows); });
+}
+
+void transfer(const Step& step, const ScatterProblem& problem) {
+  if (!problem.mask && is_in_place(problem, problem.x)) {
+    return;
+  }
+  std::int64_t strip = 1;
+  const Frame frame = frame_of_transfer(problem, strip);
+  const Box box(problem, frame, Box::Numbering::offsets, step.alarm);
+  const auto transfer_stretch = [&](const Site& site, const Range rows) {
+    if (problem.mask) {
+      site.for_each_block(rows, site.block_rows(),
+                          [&](const Range block) { transfer_block(problem, site, block); });
+      return;
+    }
+    Table from;
+    Table to;
+    const bool is_one_run = box.walk(part::x).rank == 1 && box.walk(part::out).rank == 1;
+    site.for_each_block(rows, is_one_run ? rows.count : block_size, [&](const Range block) {
+      convey(site.places(part::x, block, from), site.places(part::out, block, to));
+    });
+  };
+  for_each_stretch(step, "kograd::scatter::transfer", box, strip, transfer_stretch);
+}
+
+void transfer_region(const Step& step, const ScatterProblem& problem, const Operand& source) {
+  ScatterProblem copy;
+  copy.type = problem.type;
+  copy.x = {source.data, source.type};
+  copy.out = {problem.out.data, problem.out.type, problem.out.add};
+  const auto add_axis = [&](const std::int64_t extent, const std::int64_t source_stride,
+                            const std::int64_t out_stride) {
+    if (extent > 1) {
+      const int axis = copy.shape.rank++;
+      copy.shape.extents[axis] = extent;
+      copy.roles[axis] = Role::slice;
+      copy.x.strides[axis] = source_stride;
+      copy.out.strides[axis] = out_stride;
+    }
+  };
+  for (int axis = 0; axis < problem.shape.rank; ++axis) {
+    if (problem.roles[axis] != Role::entry) {
+      add_axis(problem.shape.extents[axis], source.strides[axis], problem.out.strides[axis]);
+    }
+  }
+  for (int index = 0; index < problem.index_count; ++index) {
+    add_axis(problem.indices[index].extent, source.slot_strides[index],
+             problem.out.slot_strides[index]);
+  }
+  transfer(step, copy);
+}
+
+}  // namespace kograd::impl::host_scatter

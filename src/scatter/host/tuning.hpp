@@ -1,0 +1,74 @@
+/// \file
+/// The tuning of the scatter engine for CPUs. Measurements are of float32 on a Zen 3 core.
+#pragma once
+
+#include <cstdint>
+
+namespace kograd::impl::host_scatter {
+
+/// Elements are decoded, converted and staged so many at a time, in the first-level cache.
+inline constexpr std::int64_t block_size = 1024;
+
+/// A block ends with a run of at least this length, and so needs no table of offsets.
+inline constexpr std::int64_t long_run = 96;
+
+/// How far loads ask ahead, along a stream and through scattered elements: about the latency of
+/// memory times what a core can have in flight.
+inline constexpr std::int64_t prefetch_bytes = 2048;
+inline constexpr std::int64_t prefetch_points = 32;
+inline constexpr std::int64_t cache_line_bytes = 64;
+
+/// Elements that are scattered over more than this are prefetched.
+inline constexpr std::int64_t near_bytes = 256 << 10;
+
+/// Work is cut into about so many items where it can be, whatever the number of threads.
+inline constexpr std::int64_t ample_items = 64;
+
+/// With fewer panels than this, or pieces of them, a machine's cores may be left idle.
+inline constexpr std::int64_t enough_items = 16;
+
+/// So many points are sampled, and one bucket with a twelfth of them makes the indices skewed.
+inline constexpr int skew_samples = 256;
+inline constexpr int skewed_share = 12;
+
+/// Rows up to this size travel with their cells into the buckets. Fetched later, each would cost a
+/// cache line.
+inline constexpr std::int64_t carried_row_bytes = 16;
+
+/// A sum takes at most so many columns at a time, and reads across short sums rather than along.
+inline constexpr std::int64_t sum_strip = 256;
+inline constexpr std::int64_t short_sum = 64;
+
+/// The strip of a copy whose operands disagree on the fastest axis.
+inline constexpr std::int64_t transposed_strip = 32;
+
+/// The choices that tests force. All but `elements_per_thread` may change the grouping of sums.
+struct Tuning {
+  /// A thread is started for so many elements, about 10 microseconds of work.
+  std::int64_t elements_per_thread = 16 << 10;
+
+  /// Short lines share a panel until it has so many elements, which pay for setting it up.
+  std::int64_t panel_elements = 4 << 10;
+
+  /// The state of a tile should stay in a core's second-level cache. A panel that cannot be cut
+  /// further may take the second size, which still costs less than sorting its points.
+  std::int64_t tile_bytes = 256 << 10;
+  std::int64_t max_tile_bytes = 1 << 20;
+
+  /// The narrowest strips of a panel: of lines, whose indices are wide too, and of slices.
+  std::int64_t line_strip = 16;
+  std::int64_t slice_strip_bytes = 1024;
+
+  /// The least elements in a piece of a tile's points, of a sum, or of a mask.
+  std::int64_t piece_elements = 16 << 10;
+
+  /// The points that are sorted at a time; they stay in the second-level cache meanwhile. More are
+  /// taken if a bucket would get less than a segment of them.
+  std::int64_t chunk_points = 16 << 10;
+  std::int64_t segment_points = 32;
+
+  /// With more targets than this for each point, only those that are hit get a cell.
+  std::int64_t sparse_targets_per_point = 8;
+};
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,220 @@
+/// \file
+/// Every regime of the Engine for CPUs against the reference, with equal bits at any thread count.
+#include "scatter_host/forced_engine.hpp"
+#include "support/catch.hpp"
+#include "support/scatter_sweep.hpp"
+
+#include <limits>
+#include <map>
+
+namespace kograd::test {
+namespace {
+
+/// Threads, tiles, pieces and chunks even for small tensors.
+ScatterTuning finely_divided() {
+  ScatterTuning tuning;
+  tuning.elements_per_thread = 4;
+  tuning.panel_elements = 40;
+  tuning.tile_bytes = 1024;
+  tuning.max_tile_bytes = 4096;
+  tuning.line_strip = 3;
+  tuning.slice_strip_bytes = 24;
+  tuning.piece_elements = 8;
+  tuning.chunk_points = 50;
+  tuning.segment_points = 1;
+  return tuning;
+}
+
+ScatterTuning without_panels() {
+  ScatterTuning tuning = finely_divided();
+  tuning.max_tile_bytes = 0;
+  return tuning;
+}
+
+ScatterTuning always_sparse() {
+  ScatterTuning tuning = finely_divided();
+  tuning.sparse_targets_per_point = 0;
+  return tuning;
+}
+
+/// The bits of what a call wrote. A NaN that was computed may have any.
+std::vector<Word> outputs_of(const StoredScatter& call) {
+  const ScatterCase& c = call.filled();
+  std::vector<Word> words;
+  const auto append = [&](const Array& array) {
+    for (const Word word : array.words) {
+      words.push_back(is_nan(impl::component_of(c.type), word) ? ~Word{0} : word);
+    }
+  };
+  if (!c.is_gradient || c.x_grad != Store::skip) {
+    append(call.out());
+  }
+  if (c.is_gradient && c.is_put() && c.value_grad != Store::skip) {
+    append(call.value_grad());
+  }
+  return words;
+}
+
+/// Checks cases, and counts in how many calls each kernel ran.
+class Checker {
+ public:
+  explicit Checker(const ScatterTuning& tuning) : tuning_(tuning) {}
+
+  void check(const ScatterCase& c) {
+    INFO(describe(c));
+    std::vector<Word> first_bits;
+    for (const int threads : {1, 2, 3, 16}) {
+      CAPTURE(threads);
+      const StoredScatter call(c, host_memory());
+      const EngineTrace trace = run_forced(call, tuning_, threads);
+      for (const std::string& step : trace.steps) {
+        ++calls_[step];
+      }
+      CHECK(!trace.error);
+      if (threads == 1) {
+        first_bits = outputs_of(call);
+      } else {
+        CHECK((outputs_of(call) == first_bits));
+      }
+      if (threads == 1 || threads == 16) {
+        CHECK(call.faults() == "");
+      }
+    }
+  }
+
+  void check_random_cases(const int count, const std::uint64_t seed) {
+    Random random(seed);
+    for (int number = 0; number < count; ++number) {
+      const auto op = random.pick<ScatterOp>({ScatterOp::put_along_axis, ScatterOp::put_along_axis,
+                                              ScatterOp::put_along_axis, ScatterOp::take_along_axis,
+                                              ScatterOp::index_put, ScatterOp::index_get});
+      const int rank = number % 5 == 0 ? number / 5 % (max_rank + 1) : 1 + number % 3;
+      check(random_scatter_case(op, rank, 400, random));
+    }
+  }
+
+  void check_variations(const std::vector<ScatterCase>& shapes, const int count,
+                        const std::uint64_t seed) {
+    Random random(seed);
+    for (const ScatterCase& shape : shapes) {
+      for (const ScatterCase& c : variations_of(shape, count, random)) {
+        check(c);
+      }
+    }
+  }
+
+  /// Forward and backward under every reduction, with and without `x`.
+  void check_reductions(const ScatterCase& shape, const Hits hits, const std::uint64_t seed) {
+    Random random(seed);
+    for (const DType type : all_compiled_types()) {
+      for (const Reduce reduce : reductions_of(type)) {
+        for (const bool is_gradient : {false, true}) {
+          ScatterCase c = with_random_options(shape, random, {type});
+          c.options.reduce = reduce;
+          c.is_gradient = is_gradient;
+          c.hits = hits;
+          c.in_place = c.in_place && c.x_grad == Store::overwrite;
+          check(c);
+        }
+      }
+    }
+  }
+
+  void expect_kernels(const std::vector<std::string>& steps) {
+    for (const std::string& step : steps) {
+      CAPTURE(step);
+      CHECK(calls_[step] > 0);
+    }
+  }
+
+ private:
+  ScatterTuning tuning_;
+  std::map<std::string, int> calls_;
+};
+
+TEST_CASE("host scatters in small panels match the reference", "[scatter_host]") {
+  Checker checker(finely_divided());
+  checker.check_random_cases(500, 1);
+  checker.check_variations(
+      {along_axis_case({67, 5}, {67, 7}, 1), along_axis_case({6, 70}, {9, 70}, 0),
+       along_axis_case({5, 4, 11}, {5, 6, 1}, 1)},
+      30, 2);
+  checker.expect_kernels({"panels", "gather", "transfer", "sum", "total", "list", "check"});
+}
+
+TEST_CASE("host scatters in pieces of a panel match the reference", "[scatter_host]") {
+  Checker checker(finely_divided());
+  checker.check_reductions(along_axis_case({9}, {301}, 0), Hits::runs, 3);
+  checker.check_variations(
+      {along_axis_case({3, 7}, {3, 150}, 1), along_axis_case({4, 5}, {130, 5}, 0),
+       along_axis_case({3, 9}, {100, 1}, 0)},
+      30, 4);
+  checker.expect_kernels({"collect", "settle", "hand_out"});
+}
+
+TEST_CASE("host scatters through buckets match the reference", "[scatter_host]") {
+  Checker checker(without_panels());
+  checker.check_random_cases(500, 5);
+  checker.check_reductions(along_axis_case({300}, {310}, 0), Hits::uniform, 6);
+  checker.expect_kernels({"sort", "buckets", "unsort", "unordered"});
+}
+
+TEST_CASE("host scatters of skewed indices match the reference", "[scatter_host]") {
+  Checker checker(without_panels());
+  checker.check_reductions(along_axis_case({500}, {400}, 0), Hits::skewed, 7);
+  checker.check_reductions(along_axis_case({70, 5}, {80, 1}, 0), Hits::few, 8);
+  checker.expect_kernels({"sort", "collect", "settle", "hand_out", "buckets"});
+}
+
+TEST_CASE("host scatters that visit only their hits match the reference", "[scatter_host]") {
+  Checker checker(always_sparse());
+  checker.check_random_cases(500, 9);
+  checker.check_reductions(along_axis_case({900}, {100}, 0), Hits::skewed, 10);
+  checker.expect_kernels({"clear", "sort", "buckets", "panels"});
+}
+
+TEST_CASE("host scatters of more than a block match the reference", "[scatter_host]") {
+  const std::vector<ScatterCase> shapes = {
+      along_axis_case({2500}, {2600}, 0), along_axis_case({3, 2100}, {4, 1}, 0),
+      along_axis_case({2, 1100}, {3, 1100}, 0), along_axis_case({40, 2}, {1500, 1}, 0),
+      subscript_case({20, 1030}, {any_indices({2})})};
+  ScatterTuning long_chunks;
+  long_chunks.elements_per_thread = 4;
+  long_chunks.segment_points = 2000;
+  Checker(long_chunks).check_variations(shapes, 8, 11);
+  long_chunks.max_tile_bytes = 0;
+  long_chunks.piece_elements = 8;
+  Checker(long_chunks).check_variations(shapes, 8, 12);
+}
+
+TEST_CASE("every host regime reports the first bad index", "[scatter_host]") {
+  Random random(13);
+  for (const ScatterTuning& tuning : {finely_divided(), without_panels(), always_sparse()}) {
+    for (const ScatterCase& shape :
+         {along_axis_case({9}, {300}, 0), along_axis_case({300}, {300}, 0),
+          along_axis_case({30, 10}, {30, 10}, 0), along_axis_case({90, 6}, {300, 1}, 0)}) {
+      for (ScatterCase c : variations_of(shape, 20, random)) {
+        c.layouts.index = random.pick(output_layouts());
+        c.index_type = DType::i64;
+        const std::int64_t extent = c.shape[0];
+        const std::int64_t position = random.between(0, 298);
+        const auto bad = random.pick<std::int64_t>({extent, -extent - 1,
+                                                    std::numeric_limits<std::int64_t>::min(),
+                                                    std::numeric_limits<std::int64_t>::max()});
+        StoredScatter call(c, host_memory());
+        call.spoil(-1, position, bad);
+        call.spoil(-1, random.between(position + 1, 299), extent + 5);
+        const EngineTrace trace = run_forced(call, tuning, random.pick<int>({1, 16}));
+        INFO(describe(c));
+        REQUIRE(trace.error);
+        CHECK(trace.error->position == position);
+        CHECK(trace.error->value == bad);
+        CHECK(trace.error->extent == extent);
+        CHECK(call.damage() == "");
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kograd::test
