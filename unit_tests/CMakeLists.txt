@@ -19,9 +19,10 @@ else()
   kograd_add_test_sources(median_of_given_types WITHOUT_KOKKOS SOURCES
     median/test_errors.cpp median/test_finite_differences.cpp median/test_large.cpp
     support/test_check.cpp)
+  kograd_add_test_sources(scatter_steps WITHOUT_KOKKOS SOURCES interface/test_scatter_steps.cpp)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(interface LIBRARIES Threads::Threads SOURCES
-    interface/test_context.cpp interface/test_views.cpp)
+    interface/test_context.cpp interface/test_scatter.cpp interface/test_views.cpp)
 
   foreach(space IN LISTS KOGRAD_TEST_SPACES)
     string(TOLOWER ${space} label)

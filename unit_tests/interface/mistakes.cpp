@@ -6,6 +6,7 @@
 #ifdef KOGRAD_MAKE_MISTAKES
 #include "support/test_space.hpp"
 
+#include <complex>
 #include <vector>
 
 namespace kograd::test {
@@ -22,6 +23,10 @@ void make_mistakes(const TestSpace& space) {
   median(space, view<float*>(), view<double>());
   // expect: or unsigned integers of 8 or 16 bits
   median(space, view<unsigned*>(), view<unsigned>());
+  // expect: median: complex numbers have no order
+  median(space, view<Kokkos::complex<float>*>(), view<Kokkos::complex<float>>());
+  // expect: median: the elements must be numbers, not bool
+  median(space, view<bool*>(), view<bool>());
   // expect: out or out_grad must have at most the rank of x
   median(space, view<float*>(), view<float**>());
   // expect: x must be a View, DynRankView or TensorRef
@@ -34,6 +39,57 @@ void make_mistakes(const TestSpace& space) {
   median_grad(space, view<float*>(), view<std::int64_t*>(), view<float>(), view<double*>());
   // expect: x_grad must hold non-const values
   median_grad(space, none, view<std::int64_t*>(), view<float>(), add_to(view<const float*>()));
+}
+
+void make_scatter_mistakes(const TestSpace& space) {
+  const auto x = view<float*>();
+  const auto index = view<int*>();
+  // expect: x or out_grad must be a View, DynRankView or TensorRef
+  take_along_axis(space, std::vector<float>(), index, x, 0);
+  // expect: complex, bool, signed integers, or unsigned integers of 8 or 16 bits
+  take_along_axis(space, view<unsigned*>(), index, view<unsigned*>(), 0);
+  // expect: scatter: index must be a View, DynRankView or TensorRef
+  take_along_axis(space, x, 3, x, 0);
+  // expect: index must hold signed integers of 32 or 64 bits
+  take_along_axis(space, x, view<std::size_t*>(), x, 0);
+  // expect: index must have the rank of x or out_grad
+  take_along_axis(space, x, view<int**>(), x, 0);
+  // expect: scatter: out must be a View, DynRankView or TensorRef
+  take_along_axis(space, x, index, add_to(x), 0);
+  // expect: scatter: out must hold non-const values
+  take_along_axis(space, x, index, view<const float*>(), 0);
+  // expect: scatter: out must have the element type of x
+  take_along_axis(space, x, index, view<double*>(), 0);
+  // expect: out must have the rank of x
+  put_along_axis(space, x, index, 1, view<float**>(), 0);
+  // expect: value must be a number, a View, a DynRankView or a TensorRef
+  put_along_axis(space, x, index, "one", x, 0);
+  // expect: value must have the element type of x
+  put_along_axis(space, x, index, view<double*>(), x, 0);
+  // expect: a complex value needs an x of complex elements
+  put_along_axis(space, x, index, std::complex<float>(), x, 0);
+  // expect: x must have the element type of out_grad
+  put_along_axis_grad(space, view<double*>(), index, none, x, x, none, 0);
+  // expect: scatter: x must have the rank of out_grad
+  put_along_axis_grad(space, view<float**>(), index, none, x, x, none, 0);
+  // expect: a gradient must be a tensor, add_to.tensor. or none
+  index_put_grad(space, key(index), x, none, 1.0F);
+  // expect: a gradient must hold non-const values
+  index_get_grad(space, key(index), x, add_to(view<const float*>()));
+  // expect: a gradient must have the element type of out_grad
+  index_get_grad(space, key(index), x, view<double*>());
+  // expect: x_grad must have the rank of out_grad
+  take_along_axis_grad(space, index, x, view<float**>(), 0);
+  // expect: the subscript must be a Key
+  index_get(space, x, index, x);
+  // expect: a tensor must hold bool, or signed integers of 32 or 64 bits
+  key(x);
+  // expect: an item must be a tensor, an integer, a bool, a Slice
+  key(0.5);
+  // expect: at most one item may be an ellipsis
+  key(ellipsis, 1, ellipsis);
+  // expect: a tensor must be in a memory space that the Key names
+  key(1).append(index);
 }
 
 }  // namespace kograd::test

@@ -65,11 +65,6 @@ void for_each_workload(const std::function<void(const Workload&)>& check) {
   }
 }
 
-bool all_start_with(const Labels& labels, const std::string& prefix) {
-  return std::all_of(labels.begin(), labels.end(),
-                     [&](const std::string& label) { return label.rfind(prefix, 0) == 0; });
-}
-
 TEST_CASE("a warm forward call only launches labelled kernels", "[context]") {
   for_each_workload([](const Workload& workload) {
     for (const bool with_index : {false, true}) {

@@ -1,14 +1,11 @@
 /// \file
 /// The public functions on each kind of tensor argument.
-#include "reference/array.hpp"
-#include "support/backend.hpp"
+#include "interface/view_values.hpp"
 #include "support/catch.hpp"
 #include "support/test_space.hpp"
 #include "support/thrown.hpp"
 
 #include <kograd/kograd.hpp>
-
-#include <Kokkos_DynRankView.hpp>
 
 #include <cmath>
 #include <stdexcept>
@@ -16,62 +13,6 @@
 
 namespace kograd::test {
 namespace {
-
-using Values = std::vector<double>;
-using Kokkos::ALL;
-using Kokkos::LayoutLeft;
-using Kokkos::LayoutRight;
-
-template <class Data, class Layout = LayoutRight>
-using View = Kokkos::View<Data, Layout, TestMemorySpace>;
-
-/// Calls `visit` with the address of each element of a View, in row-major order. It asks the View
-/// itself, so that it shares nothing with the library's front end.
-template <class AnyView, class Visit>
-void for_each_address(const AnyView& view, const int rank, const Visit& visit) {
-  std::int64_t all_strides[max_rank] = {};
-  view.stride(all_strides);
-  Extents shape;
-  for (int axis = 0; axis < rank; ++axis) {
-    shape.push_back(static_cast<std::int64_t>(view.extent(axis)));
-  }
-  for (const std::int64_t offset : list_offsets(shape, Extents(all_strides, all_strides + rank))) {
-    visit(view.data() + offset);
-  }
-}
-
-template <class... Properties>
-int rank_of(const Kokkos::View<Properties...>& /*view*/) {
-  return static_cast<int>(Kokkos::View<Properties...>::rank);
-}
-
-template <class... Properties>
-int rank_of(const Kokkos::DynRankView<Properties...>& view) {
-  return static_cast<int>(view.rank());
-}
-
-template <class AnyView>
-AnyView assign(const AnyView& view, const Values& values) {
-  using Element = typename AnyView::value_type;
-  std::size_t next = 0;
-  for_each_address(view, rank_of(view), [&](Element* address) {
-    const Word word = from_double(impl::dtype_of<Element>(), values.at(next++));
-    backend_memory().copy_in(address, &word, sizeof(Element));
-  });
-  return view;
-}
-
-template <class AnyView>
-Values read(const AnyView& view) {
-  using Element = typename AnyView::value_type;
-  Values values;
-  for_each_address(view, rank_of(view), [&](const Element* address) {
-    Word word = 0;
-    backend_memory().copy_out(&word, address, sizeof(Element));
-    values.push_back(to_double(impl::dtype_of<Element>(), word));
-  });
-  return values;
-}
 
 Values matrix() { return {5, 1, 9, 3, 2, 8, 4, 6, 7, 7, 0, 7}; }
 

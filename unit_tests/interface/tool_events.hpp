@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -61,5 +62,10 @@ struct ToolEvents {
     return seen;
   }
 };
+
+inline bool all_start_with(const ToolEvents::Labels& labels, const std::string& prefix) {
+  return std::all_of(labels.begin(), labels.end(),
+                     [&](const std::string& label) { return label.rfind(prefix, 0) == 0; });
+}
 
 }  // namespace kograd::test

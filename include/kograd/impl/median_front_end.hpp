@@ -17,7 +17,10 @@ void run_median_grad(const Context<ExecSpace>& context, const MedianGradArgument
 template <class Space, class X, class Result, class Index>
 constexpr void check_median_types() {
   using Data = Traits<std::conditional_t<is_none<X>, Result, X>>;
-  static_assert(!Data::is_tensor || is_ordered(Data::type),
+  static_assert(!is_complex(Data::type), "kograd::median: complex numbers have no order");
+  static_assert(Data::type != DType::boolean,
+                "kograd::median: the elements must be numbers, not bool");
+  static_assert(!Data::is_tensor || Data::type != DType::unsupported,
                 "kograd::median: the elements must be float16, bfloat16, float, double, signed "
                 "integers, or unsigned integers of 8 or 16 bits");
   static_assert(!is_ordered(Data::type) || is_compiled_type(Data::type),

@@ -47,14 +47,16 @@ struct ScatterFrontEnd {
 
   static Tensor lead(const Lead& tensor) {
     static_assert(is_plain_tensor<Lead>,
-                  "kograd scatter: x or out_grad must be a View, DynRankView or TensorRef");
-    static_assert(!Traits<Lead>::is_tensor || type != DType::unsupported,
-                  "kograd scatter: the elements must be float16, bfloat16, float, double, complex, "
-                  "bool, signed integers, or unsigned integers of 8 or 16 bits");
-    static_assert(type == DType::unsupported || is_compiled_type(type),
-                  "kograd scatter: this element type is not in this build; add it to KOGRAD_TYPES");
+                  "kograd::scatter: x or out_grad must be a View, DynRankView or TensorRef");
+    static_assert(
+        !Traits<Lead>::is_tensor || type != DType::unsupported,
+        "kograd::scatter: the elements must be float16, bfloat16, float, double, complex, "
+        "bool, signed integers, or unsigned integers of 8 or 16 bits");
+    static_assert(
+        type == DType::unsupported || is_compiled_type(type),
+        "kograd::scatter: this element type is not in this build; add it to KOGRAD_TYPES");
     static_assert(Traits<Lead>::template is_accessible_from<Space>,
-                  "kograd scatter: x or out_grad must be in memory that the execution space can "
+                  "kograd::scatter: x or out_grad must be in memory that the execution space can "
                   "access");
     return erase_tensor(tensor);
   }
@@ -63,20 +65,20 @@ struct ScatterFrontEnd {
   static Tensor index(const IndexTensor& tensor) {
     using Index = Traits<IndexTensor>;
     static_assert(is_plain_tensor<IndexTensor>,
-                  "kograd scatter: index must be a View, DynRankView or TensorRef");
+                  "kograd::scatter: index must be a View, DynRankView or TensorRef");
     static_assert(!Index::is_tensor || is_coordinate(Index::type),
-                  "kograd scatter: index must hold signed integers of 32 or 64 bits");
+                  "kograd::scatter: index must hold signed integers of 32 or 64 bits");
     static_assert(Index::template is_accessible_from<Space>,
-                  "kograd scatter: index must be in memory that the execution space can access");
+                  "kograd::scatter: index must be in memory that the execution space can access");
     static_assert(may_have_one_rank<IndexTensor, Lead>,
-                  "kograd scatter: index must have the rank of x or out_grad");
+                  "kograd::scatter: index must have the rank of x or out_grad");
     return erase_tensor(tensor);
   }
 
   template <class... MemorySpaces>
   static const KeyItems& key(const Key<MemorySpaces...>& given) {
     static_assert((can_access<MemorySpaces>() && ...),
-                  "kograd scatter: the tensors of the key must be in memory that the execution "
+                  "kograd::scatter: the tensors of the key must be in memory that the execution "
                   "space can access");
     return given.items();
   }
@@ -84,19 +86,19 @@ struct ScatterFrontEnd {
   template <class Other>
   static KeyItems key(const Other& /*other*/) {
     static_assert(sizeof(Other) == 0,
-                  "kograd scatter: the subscript must be a Key; wrap its items in key(...)");
+                  "kograd::scatter: the subscript must be a Key; wrap its items in key(...)");
     return {};
   }
 
   template <class Given>
   static Value value([[maybe_unused]] const char* op, const Given& given) {
     static_assert(is_plain_tensor<Given> || is_scalar<Given>,
-                  "kograd scatter: value must be a number, a View, a DynRankView or a TensorRef");
-    static_assert(matches<Given>, "kograd scatter: value must have the element type of x");
+                  "kograd::scatter: value must be a number, a View, a DynRankView or a TensorRef");
+    static_assert(matches<Given>, "kograd::scatter: value must have the element type of x");
     static_assert(Traits<Given>::template is_accessible_from<Space>,
-                  "kograd scatter: value must be in memory that the execution space can access");
+                  "kograd::scatter: value must be in memory that the execution space can access");
     static_assert(!is_complex_scalar<Given> || is_complex(type) || type == DType::unsupported,
-                  "kograd scatter: a complex value needs an x of complex elements");
+                  "kograd::scatter: a complex value needs an x of complex elements");
     Value erased;
     if constexpr (!is_scalar<Given>) {
       erased = erase_tensor(given);
@@ -125,8 +127,9 @@ struct ScatterFrontEnd {
   static std::optional<Tensor> x_unless_none([[maybe_unused]] const X& x) {
     std::optional<Tensor> erased;
     if constexpr (!is_none<X>) {
-      static_assert(matches<X>, "kograd scatter: x must have the element type of out_grad");
-      static_assert(may_have_one_rank<X, Lead>, "kograd scatter: x must have the rank of out_grad");
+      static_assert(matches<X>, "kograd::scatter: x must have the element type of out_grad");
+      static_assert(may_have_one_rank<X, Lead>,
+                    "kograd::scatter: x must have the rank of out_grad");
       erased = ScatterFrontEnd<Space, X>::lead(x);
     }
     return erased;
@@ -135,24 +138,24 @@ struct ScatterFrontEnd {
   template <class Out>
   static Tensor out(const Out& tensor) {
     static_assert(is_plain_tensor<Out>,
-                  "kograd scatter: out must be a View, DynRankView or TensorRef");
-    static_assert(Traits<Out>::is_writable, "kograd scatter: out must hold non-const values");
-    static_assert(matches<Out>, "kograd scatter: out must have the element type of x");
+                  "kograd::scatter: out must be a View, DynRankView or TensorRef");
+    static_assert(Traits<Out>::is_writable, "kograd::scatter: out must hold non-const values");
+    static_assert(matches<Out>, "kograd::scatter: out must have the element type of x");
     static_assert(Traits<Out>::template is_accessible_from<Space>,
-                  "kograd scatter: out must be in memory that the execution space can access");
+                  "kograd::scatter: out must be in memory that the execution space can access");
     return erase_tensor(tensor);
   }
 
   template <class Grad>
   static Gradient gradient([[maybe_unused]] const Grad& grad) {
     static_assert(Traits<Grad>::is_tensor || is_none<Grad>,
-                  "kograd scatter: a gradient must be a tensor, add_to(tensor) or none");
+                  "kograd::scatter: a gradient must be a tensor, add_to(tensor) or none");
     static_assert(Traits<Grad>::is_writable,
-                  "kograd scatter: a gradient must hold non-const values");
+                  "kograd::scatter: a gradient must hold non-const values");
     static_assert(matches<Grad>,
-                  "kograd scatter: a gradient must have the element type of out_grad");
+                  "kograd::scatter: a gradient must have the element type of out_grad");
     static_assert(Traits<Grad>::template is_accessible_from<Space>,
-                  "kograd scatter: a gradient must be in memory that the execution space can "
+                  "kograd::scatter: a gradient must be in memory that the execution space can "
                   "access");
     Gradient erased;
     if constexpr (Traits<Grad>::is_tensor) {
@@ -164,14 +167,14 @@ struct ScatterFrontEnd {
   /// Those of `out` and `gradient`, where the rank is that of `Lead`.
   template <class Out>
   static Tensor out_of_same_rank(const Out& tensor) {
-    static_assert(may_have_one_rank<Out, Lead>, "kograd scatter: out must have the rank of x");
+    static_assert(may_have_one_rank<Out, Lead>, "kograd::scatter: out must have the rank of x");
     return out(tensor);
   }
 
   template <class Grad>
   static Gradient gradient_of_same_rank(const Grad& grad) {
     static_assert(may_have_one_rank<Grad, Lead>,
-                  "kograd scatter: x_grad must have the rank of out_grad");
+                  "kograd::scatter: x_grad must have the rank of out_grad");
     return gradient(grad);
   }
 
