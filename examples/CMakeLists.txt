@@ -12,6 +12,22 @@ if(KOGRAD_ENABLE_EXAMPLES)
     message(STATUS "kograd: median_gradient is left out, as it needs f64 on ${KOGRAD_DEFAULT_SPACE}")
   endif()
 
+  if(KOGRAD_DEFAULT_SPACE IN_LIST KOGRAD_COMPILED_SPACES AND "f64" IN_LIST KOGRAD_COMPILED_TYPES
+     AND "i32" IN_LIST KOGRAD_COMPILED_TYPES)
+    add_executable(particle_deposit particle_deposit.cpp)
+    kograd_set_compile_options(particle_deposit)
+    target_link_libraries(particle_deposit PRIVATE kograd::kograd)
+    if(KOGRAD_ENABLE_TESTS)
+      add_test(NAME example.particle_deposit
+               COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:particle_deposit>
+                       -P ${CMAKE_CURRENT_SOURCE_DIR}/check_thread_counts.cmake)
+      set_tests_properties(example.particle_deposit PROPERTIES LABELS examples)
+    endif()
+  else()
+    message(STATUS
+      "kograd: particle_deposit is left out, as it needs f64 and i32 on ${KOGRAD_DEFAULT_SPACE}")
+  endif()
+
   if(KOGRAD_ENABLE_TESTS)
     add_test(NAME example.readme_quotes_it
              COMMAND ${CMAKE_COMMAND} -DDOCUMENT=${PROJECT_SOURCE_DIR}/README.md
