@@ -181,12 +181,10 @@ void share(const Reduce reduce, const Operands& operands, const Element& g, cons
   }
 }
 
-/// A scalar counts, even if it has one use.
+/// An extent of 1, given or implied, stretches even to 1.
 bool is_stretched(const Extents& value, const Extents& shape) {
-  Extents padded(shape.size(), 1);
-  std::copy_n(value.rbegin(), std::min(value.size(), shape.size()), padded.rbegin());
-  return count_elements(value) == 1 ||
-         !std::equal(shape.begin(), shape.end(), padded.begin(), std::less_equal<>());
+  return value.empty() || value.size() < shape.size() ||
+         std::count(value.begin(), value.end(), 1) != 0;
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include <kograd/kograd.hpp>
 
+#include <memory>
+
 namespace kograd::test {
 namespace {
 
@@ -34,11 +36,16 @@ class SpaceMemory final : public Memory {
   }
 };
 
+/// Null outside `with_kokkos`.
+std::unique_ptr<Context<TestSpace>> scatter_context;
+
 }  // namespace
 
 int with_kokkos(const std::function<int()>& body) {
   Kokkos::initialize();
+  scatter_context = std::make_unique<Context<TestSpace>>(TestSpace());
   const int status = body();
+  scatter_context.reset();
   Kokkos::finalize();
   return status;
 }
@@ -46,6 +53,8 @@ int with_kokkos(const std::function<int()>& body) {
 bool backend_is_gpu() {
   return !Kokkos::SpaceAccessibility<TestSpace, Kokkos::HostSpace>::accessible;
 }
+
+int backend_concurrency() { return TestSpace().concurrency(); }
 
 const Memory& backend_memory() {
   static const SpaceMemory memory;
@@ -59,5 +68,22 @@ void run_forward(const impl::MedianArguments& arguments) {
 void run_gradient(const impl::MedianGradArguments& arguments) {
   impl::run_median_grad(impl::to_context(TestSpace()), arguments);
 }
+
+void run_scatter_operator(const impl::ScatterArguments& arguments, const Summation summation) {
+  scatter_context->set_summation(summation);
+  impl::run_scatter(*scatter_context, arguments);
+}
+
+impl::Shape run_indexed_shape(const impl::IndexedShapeArguments& arguments) {
+  return impl::run_indexed_shape(*scatter_context, arguments);
+}
+
+void defer_index_errors(const bool defer) { scatter_context->defer_index_errors(defer); }
+
+void check_index_errors() { scatter_context->check(); }
+
+std::size_t workspace_bytes() { return scatter_context->workspace_bytes(); }
+
+void release_scatter_workspace() { scatter_context->release_workspace(); }
 
 }  // namespace kograd::test

@@ -20,6 +20,7 @@ int with_kokkos(const std::function<int()>& body);
 const Memory& backend_memory();
 
 bool backend_is_gpu();
+int backend_concurrency();
 
 /// The library's own choice of regime, on the default instance of the space under test.
 void run_forward(const impl::MedianArguments& arguments);
