@@ -1,11 +1,14 @@
 #include "scatter/by_key.hpp"
 
 #include "core/broadcast.hpp"
+#include "core/error.hpp"
 #include "core/tensor.hpp"
 #include "scatter/subscript.hpp"
 
 #include <algorithm>
 #include <optional>
+#include <stdexcept>
+#include <string>
 
 namespace kograd::impl {
 namespace {
@@ -89,8 +92,9 @@ void add_index(Selection& selection, const char* op, const Shape& x, const Subsc
 }
 
 /// Axes of the mask that merge in all of `targets` share one list.
-void add_list(Selection& selection, const Targets targets, const Subscript& subscript,
-              const Subscript::AdvancedItem& mask, const bool may_stretch) {
+void add_list(Selection& selection, const char* op, const Targets targets,
+              const Subscript& subscript, const Subscript::AdvancedItem& mask,
+              const bool may_stretch) {
   const Shape& shape = mask.tensor->shape;
   Shape parts{1, {1}};
   int x_axes[max_rank] = {mask.x_axis};
@@ -112,12 +116,18 @@ void add_list(Selection& selection, const Targets targets, const Subscript& subs
   }
 
   const int axis = subscript.list_axis();
-  const std::int64_t count = selection.shape().extents[axis];
+  std::int64_t count = selection.shape().extents[axis];
+  // No list is longer than its mask, whatever the other shapes claim.
+  if (count > element_count(shape)) {
+    if (!may_stretch) {
+      throw std::out_of_range(op + (": " + name_of_item(mask.item)) + " is a mask of shape " +
+                              to_string(shape) + ", but the other shapes need " +
+                              std::to_string(count) + " true elements");
+    }
+    count = 1;
+  }
   selection.add_listed_mask({*mask.tensor, mask.item, count, may_stretch, parts, nullptr}, axis,
                             shape.rank == 0 ? nullptr : x_axes);
-  if (!may_stretch && count > element_count(shape)) {
-    selection.mark_impossible();
-  }
   if (!may_stretch && count == element_count(subscript.block)) {
     selection.mark_unique();
   }
@@ -150,7 +160,7 @@ Selection select_by_key(Engine& engine, const char* op, const char* x_name, cons
     add_index(selection, op, x, subscript, index);
   }
   for (std::size_t place = 0; place < subscript.masks.size(); ++place) {
-    add_list(selection, targets, subscript, subscript.masks[place],
+    add_list(selection, op, targets, subscript, subscript.masks[place],
              place != exact_mask && subscript.list_length() != 1);
   }
   return selection;

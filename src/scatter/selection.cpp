@@ -62,7 +62,7 @@ void Selection::add_listed_mask(const MaskList& list, const int axis, const int*
   const int index_count = x_axes == nullptr ? 0 : list.parts.rank;
   lists_.push_back({list, points_.index_count, index_count});
   Tensor coordinates{nullptr, DType::i64, shape_};
-  coordinates.strides[axis] = 1;
+  coordinates.strides[axis] = list.count == 1 ? 0 : 1;
   for (int part = 0; part < index_count; ++part) {
     append_index(coordinates, x_axes[part], list.parts.extents[part]);
   }
@@ -78,9 +78,7 @@ void Selection::filter_by(const Tensor& mask, const int x_axis) {
   }
 }
 
-bool Selection::is_empty() const {
-  return is_impossible_ || points_.point_count() == 0 || points_.slot_count() == 0;
-}
+bool Selection::is_empty() const { return points_.point_count() == 0 || points_.slot_count() == 0; }
 
 bool Selection::is_dense() const {
   return points_.slot_count() <= ScatterProblem::max_targets_per_point * points_.count(Role::entry);

@@ -34,6 +34,7 @@ class Selection {
 
   /// Adds a mask whose true elements are listed along `axis` of `shape()`. Part `p` of its
   /// positions steps along `x_axes[p]`; a mask of rank 0 has null there, and is only counted.
+  /// A list of one element stretches.
   void add_listed_mask(const MaskList& list, int axis, const int* x_axes);
 
   /// Keeps only the points where `mask`, which lies over the axes of `x` from `x_axis` on, is true.
@@ -41,9 +42,6 @@ class Selection {
 
   /// Says that no two points have one target.
   void mark_unique() { is_unique_ = true; }
-
-  /// Says that a mask cannot have the count that it needs, so that there is only that to report.
-  void mark_impossible() { is_impossible_ = true; }
 
   /// The shape of the result of a take, to which a value stretches.
   const Shape& shape() const { return shape_; }
@@ -112,7 +110,6 @@ class Selection {
   std::vector<IndexCheck> checks_;
   std::vector<ListedMask> lists_;
   bool is_unique_ = false;
-  bool is_impossible_ = false;
 };
 
 }  // namespace kograd::impl

@@ -12,8 +12,6 @@
 namespace kograd::impl {
 namespace {
 
-std::string name_of_item(const int item) { return "item " + std::to_string(item) + " of the key"; }
-
 bool is_mask(const Tensor& tensor) { return tensor.type == DType::boolean; }
 
 int axes_used_by(const KeyItem& item) {
@@ -152,6 +150,8 @@ class Reader {
 };
 
 }  // namespace
+
+std::string name_of_item(const int item) { return "item " + std::to_string(item) + " of the key"; }
 
 Subscript::Subscript(const char* op, const char* x_name, const Shape& x, const KeyItems& key) {
   Reader(op, x_name, x, *this).read(key);

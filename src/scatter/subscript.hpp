@@ -5,9 +5,13 @@
 #include <kograd/impl/scatter_arguments.hpp>
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace kograd::impl {
+
+/// For messages.
+std::string name_of_item(int item);
 
 /// A key, checked against a shape. Only the counts of its masks are still unknown.
 struct Subscript {

@@ -277,6 +277,10 @@ TEST_CASE("a Context defers the errors of indices and masks", "[interface][scatt
   CHECK_NOTHROW(context.check());
   CHECK(thrown<std::out_of_range>([&] { index_put(context, x, key(-4), 9, x); }) ==
         "kograd::index_put: item 0 of the key is -4, which is out of range for extent 3");
+  const TensorRef<float, TestMemorySpace> vast(pair.data(), {std::int64_t{1} << 50}, {0});
+  CHECK(thrown<std::out_of_range>([&] { index_put(context, x, key(mask), vast, x); }) ==
+        "kograd::index_put: item 0 of the key is a mask of shape (3), but the other shapes need "
+        "1125899906842624 true elements");
 }
 
 TEST_CASE("the Summation of a Context reaches the sums", "[interface][scatter][quick]") {
