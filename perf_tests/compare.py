@@ -1,21 +1,23 @@
 #!/usr/bin/env python3
-"""Times kograd beside its peers, and writes the tables and plots of docs/performance.md.
+"""Times kograd beside its peers, and writes the tables and plots of docs/performance*.md.
 
     compare.py measure BUILD/perf_tests/kograd_benchmark --spaces Cuda --output h100.json
     compare.py render h100.json cpu.json
 
 `measure` needs NumPy and uses whichever other peers can be imported. `render` needs Matplotlib,
-and can run on another machine.
+and can run on another machine. It rewrites the pages of the families that its reports have, and
+no other. Where two reports have one family on the same space and threads, it shows the later.
 """
 
 import argparse
+import math
 import subprocess
 import sys
 from pathlib import Path
 
 from comparison.results import Report
 
-DOCUMENT = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,11 +33,19 @@ def parse_arguments() -> argparse.Namespace:
         "--filter", default="", help="regular expression for what follows SPACE/ in a name"
     )
     measure.add_argument(
-        "--peer-filter", default="target/", help="the same, for the peers (default: %(default)s)"
+        "--peer-filter",
+        default="target/|/across",
+        help="the same, for the peers (default: %(default)s)",
+    )
+    measure.add_argument(
+        "--peer-seconds",
+        type=float,
+        default=math.inf,
+        help="after this long the peers start no further workload; target/ comes first",
     )
     render = commands.add_parser("render", help="write tables and plots from saved JSON")
     render.add_argument("reports", type=Path, nargs="+", help="files that `measure` wrote")
-    render.add_argument("--document", type=Path, default=DOCUMENT)
+    render.add_argument("--docs", type=Path, default=DOCS, help="the folder of the pages")
     return parser.parse_args()
 
 
@@ -43,16 +53,17 @@ def main() -> None:
     arguments = parse_arguments()
     # Each command imports only what its machine needs to have.
     if arguments.command == "measure":
-        from comparison.measure import run_kograd, run_peers
+        from comparison.measure import run_kograd
+        from comparison.peers import run_peers
 
         report = run_kograd(arguments.benchmark, arguments.spaces, arguments.filter)
         report.save(arguments.output)
-        for _ in run_peers(report, arguments.peer_filter):
+        for _ in run_peers(report, arguments.peer_filter, arguments.peer_seconds):
             report.save(arguments.output)
     else:
         from comparison.render import render
 
-        render([Report.load(path) for path in arguments.reports], arguments.document)
+        render([Report.load(path) for path in arguments.reports], arguments.docs)
 
 
 if __name__ == "__main__":

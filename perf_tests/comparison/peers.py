@@ -1,203 +1,130 @@
-"""The other libraries' ways to do a workload.
+"""Times the peers on the workloads that the benchmark executable describes."""
 
-A forward call is the library's own operator, with whatever rearranging it needs. PyTorch's gives
-the lower middle, which is no more work than the mean. Of a gradient only the backward pass is
-timed: by autograd in PyTorch, and as array expressions in the others.
-"""
+import math
+import re
+import statistics
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-import importlib
-import os
-from collections.abc import Callable
-from types import ModuleType
-from typing import Any
+from .families import FAMILIES
+from .family import Family
+from .inputs import Inputs
+from .libraries import Call, Library
+from .results import Description, Report, Space, Timing
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .results import Workload
-
-Array = Any
-Call = Callable[[], object]
-
-
-def as_rows(xp: ModuleType, x: Array, workload: Workload) -> Array:
-    """`x` with its reduced axes merged into the last one. Copies only if it must."""
-    kept = [n for axis, n in enumerate(workload.shape) if axis not in workload.axes]
-    last = tuple(range(len(kept), x.ndim))
-    return xp.moveaxis(x, tuple(workload.axes), last).reshape([*kept, workload.row_length])
+# A call repeats for this long, so one that takes longer is timed once.
+GPU_SECONDS = 0.03
+HOST_SECONDS = 0.1
+MOST_REPETITIONS = 101
+# A formulation whose first time is this many times the best so far is not repeated.
+HOPELESS = 1.5
 
 
-def median_of(library: ModuleType, workload: Workload) -> Callable[..., Array]:
-    median: Callable[..., Array] = library.nanmedian if workload.nan_share > 0 else library.median
-    return median
+@dataclass
+class Outcome:
+    """Of one peer on one workload: its fastest way, and why any failed."""
+
+    seconds: float = math.inf
+    is_exact: bool = True
+    failures: list[str] = field(default_factory=list)
 
 
-class Peer:
-    """A library with NumPy's interface. Constructing one that is absent raises ImportError."""
+def first_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".partition("\n")[0][:200]
 
-    name = "NumPy"
-    module = "numpy"
-    is_threaded = False
 
+def time_call(peer: Library, call: Call, best_seconds: float) -> float:
+    def time_once() -> float:
+        start = time.perf_counter()
+        peer.wait(call())
+        return time.perf_counter() - start
+
+    budget = GPU_SECONDS if peer.on_gpu else HOST_SECONDS
+    first = time_once()
+    times = [time_once() if peer.warms_up or first < budget else first]
+    if times[0] < HOPELESS * best_seconds:
+        while sum(times) < budget and len(times) < MOST_REPETITIONS:
+            times.append(time_once())
+    return statistics.median(times)
+
+
+def time_peer(peer: Library, family: Family, inputs: Inputs, workload: Description) -> Outcome:
+    # Each library has exceptions of its own, and none may end a long run.
+    outcome = Outcome()
+    try:
+        ways = family.list_ways(peer, inputs, workload)
+        while ways:
+            way = ways.pop(0)
+            try:
+                if (seconds := time_call(peer, way.call, outcome.seconds)) < outcome.seconds:
+                    outcome.seconds, outcome.is_exact = seconds, way.is_exact
+            except Exception as error:
+                outcome.failures.append(first_line(error))
+            del way
+        peer.release_memory()
+    except Exception as error:
+        outcome.failures.append(first_line(error))
+    return outcome
+
+
+class Comparison:
     def __init__(self) -> None:
-        self.library = importlib.import_module(self.module)
-        self.xp = self.library
+        self._inputs = Inputs()
+        self._peers: dict[type[Library], Library | str] = {}
+        self._outcomes: dict[tuple[type[Library], int, str], Outcome] = {}
 
-    @property
-    def version(self) -> str:
-        return str(self.library.__version__)
-
-    def use_threads(self, count: int) -> None:
-        """Matters only if `is_threaded`."""
-
-    def wait(self, result: object) -> None:
-        """Returns when the device has finished `result`."""
-
-    def release_memory(self) -> None:
-        """Leaves the device's memory to the next peer."""
-
-    def upload(self, x: NDArray[Any]) -> Array:
-        return self.xp.asarray(x)
-
-    def bind(self, function: Callable[..., Array], *arguments: Array) -> Call:
-        return lambda: function(*arguments)
-
-    def forward(self, x: Array, workload: Workload) -> Call:
-        axis = None if len(workload.axes) == x.ndim else tuple(workload.axes)
-        return self.bind(lambda x: median_of(self.xp, workload)(x, axis=axis), x)
-
-    def backward(self, x: Array, workload: Workload) -> Call | None:
-        rows = as_rows(self.xp, x, workload).reshape(-1, workload.row_length)
-        # The time does not depend on which element of random data is the median.
-        out_grad = self.xp.ones_like(rows[:, :1])
-        if workload.step == "gradient_evenly":
-            return self.bind(self.share_evenly, rows, rows[:, :1].copy(), out_grad)
-        index = self.xp.arange(rows.shape[0]) % workload.row_length
-        return self.bind(lambda i, g: self.send_to_index(rows.shape, i, g), index, out_grad)
-
-    def share_evenly(self, rows: Array, out: Array, out_grad: Array) -> Array:
-        ties = rows == out
-        axis = None if len(rows) == 1 else 1
-        return ties * (out_grad.T / self.xp.count_nonzero(ties, axis=axis)).astype(rows.dtype).T
-
-    def send_to_index(self, shape: tuple[int, int], index: Array, out_grad: Array) -> Array:
-        x_grad = self.xp.zeros(shape, dtype=out_grad.dtype)
-        x_grad[self.xp.arange(shape[0]), index] = out_grad[:, 0]
-        return x_grad
-
-
-class ForwardOnly(Peer):
-    def backward(self, x: Array, workload: Workload) -> Call | None:
+    def _find(self, kind: type[Library], space: Space) -> Library | None:
+        if kind not in self._peers:
+            try:
+                self._peers[kind] = kind()
+            except Exception as error:
+                self._peers[kind] = f"{kind.name} did not run: {first_line(error)}"
+                print(self._peers[kind], flush=True)
+        peer = self._peers[kind]
+        if isinstance(peer, Library):
+            space.peer_versions[peer.name] = peer.version
+            return peer
+        if peer not in space.peer_failures:
+            space.peer_failures.append(peer)
         return None
 
-
-class NumPySort(ForwardOnly):
-    """No operator, but what a user could write by hand: NumPy's sort is vectorised."""
-
-    name = "NumPy sort"
-
-    def forward(self, x: Array, workload: Workload) -> Call:
-        def median() -> Array:
-            rows = np.array(as_rows(np, x, workload), order="C")
-            rows.sort()
-            count = np.full((*rows.shape[:-1], 1), workload.row_length)
-            if workload.nan_share > 0:
-                count -= np.count_nonzero(np.isnan(rows), axis=-1, keepdims=True)
-            lower, upper = (np.take_along_axis(rows, n // 2, -1) for n in (count - 1, count))
-            return (lower + upper) / 2
-
-        return median
+    def add_peers(self, space: Space, name: str, timing: Timing) -> None:
+        family = next(family for family in FAMILIES if family.has(name))
+        for kind in family.gpu_peers if space.on_gpu else family.host_peers:
+            if (peer := self._find(kind, space)) is None or timing.workload is None:
+                continue
+            # A peer that has no threads takes the same time beside every host space.
+            key = (kind, space.concurrency if peer.is_threaded else 1, name)
+            if key not in self._outcomes:
+                peer.take_turn(space.concurrency)
+                self._outcomes[key] = time_peer(peer, family, self._inputs, timing.workload)
+            outcome = self._outcomes[key]
+            timing.peer_failures += [f"{peer.name} failed on {name}: {f}" for f in outcome.failures]
+            if outcome.seconds < math.inf:
+                timing.peer_ms[peer.name] = 1000 * outcome.seconds
+                timing.inexact_peers += [] if outcome.is_exact else [peer.name]
 
 
-class Bottleneck(ForwardOnly):
-    name = "Bottleneck"
-    module = "bottleneck"
-
-    def upload(self, x: NDArray[Any]) -> Array:
-        return x
-
-    def forward(self, x: Array, workload: Workload) -> Call:
-        return lambda: median_of(self.library, workload)(as_rows(np, x, workload), axis=-1)
-
-
-class PyTorch(Peer):
-    name = "PyTorch"
-    module = "torch"
-    is_threaded = True
-
-    def use_threads(self, count: int) -> None:
-        self.library.set_num_threads(count)
-
-    def upload(self, x: NDArray[Any]) -> Array:
-        return self.library.from_numpy(x)
-
-    def forward(self, x: Array, workload: Workload) -> Callable[[], Array]:
-        median = median_of(self.library, workload)
-        if len(workload.axes) == x.ndim:
-            return lambda: median(x)
-        if len(workload.axes) == 1:
-            return lambda: median(x, workload.axes[0]).values
-        return lambda: median(as_rows(self.library, x, workload), -1).values
-
-    def backward(self, x: Array, workload: Workload) -> Call | None:
-        # Its tie rule follows from the axes: evenly over all of them, else indexed.
-        is_evenly = workload.step == "gradient_evenly"
-        if is_evenly != (len(workload.axes) == x.ndim) or not x.is_floating_point():
-            return None
-        out = self.forward(x.requires_grad_(), workload)()
-        out_grad = self.library.ones_like(out)
-        return lambda: self.library.autograd.grad(out, x, out_grad, retain_graph=True)
-
-
-class PyTorchOnGpu(PyTorch):
-    def __init__(self) -> None:
-        super().__init__()
-        if not self.library.cuda.is_available():
-            raise ImportError("this PyTorch sees no GPU")
-
-    def wait(self, result: object) -> None:
-        self.library.cuda.synchronize()
-
-    def release_memory(self) -> None:
-        self.library.cuda.empty_cache()
-
-    def upload(self, x: NDArray[Any]) -> Array:
-        return super().upload(x).cuda()
-
-
-class CuPy(Peer):
-    name = "CuPy"
-    module = "cupy"
-
-    def wait(self, result: object) -> None:
-        self.library.cuda.runtime.deviceSynchronize()
-
-    def release_memory(self) -> None:
-        self.library.get_default_memory_pool().free_all_blocks()
-
-
-class Jax(Peer):
-    name = "JAX"
-    module = "jax"
-
-    def __init__(self) -> None:
-        # By default JAX takes most of the GPU's memory at once.
-        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-        super().__init__()
-        self.xp = importlib.import_module("jax.numpy")
-        self.library.config.update("jax_enable_x64", True)
-        if self.library.default_backend() != "gpu":
-            raise ImportError("this JAX sees no GPU")
-
-    def wait(self, result: object) -> None:
-        self.library.block_until_ready(result)
-
-    def bind(self, function: Callable[..., Array], *arguments: Array) -> Call:
-        return super().bind(self.library.jit(function), *arguments)
-
-    def send_to_index(self, shape: tuple[int, int], index: Array, out_grad: Array) -> Array:
-        return self.xp.where(self.xp.arange(shape[1]) == index[:, None], out_grad, 0)
-
-
-HOST_PEERS: list[type[Peer]] = [Peer, PyTorch, Bottleneck, NumPySort]
-GPU_PEERS: list[type[Peer]] = [PyTorchOnGpu, CuPy, Jax]
+def run_peers(report: Report, pattern: str, most_seconds: float) -> Iterator[None]:
+    """Adds the peers' times to `report`, and yields after each workload."""
+    warnings.filterwarnings("ignore", "All-NaN")
+    chosen = [
+        (space, name, timing)
+        for space in report.spaces
+        for name, timing in space.timings.items()
+        if timing.workload is not None and re.search(pattern, name)
+    ]
+    chosen.sort(key=lambda entry: not entry[1].startswith("target/"))
+    comparison = Comparison()
+    deadline = time.monotonic() + most_seconds
+    for done, (space, name, timing) in enumerate(chosen):
+        if time.monotonic() > deadline:
+            print(f"The peers' time is spent, with {len(chosen) - done} workloads left.")
+            return
+        comparison.add_peers(space, name, timing)
+        figures = "".join(f", {peer} {ms:.3g}" for peer, ms in timing.peer_ms.items())
+        line = f"{space.name}/{name}: kograd {timing.ms:.3g} ms{figures}"
+        print(line, *timing.peer_failures, sep="\n", flush=True)
+        yield

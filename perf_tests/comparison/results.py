@@ -1,33 +1,25 @@
 """What a measuring report saves, and rendering reads."""
 
 import json
-import math
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+# A workload, as the benchmark describes it. Every family's has h100_target_ms and
+# cpu_target_speedup; see workload.hpp.
+Description = dict[str, Any]
+
+Record = TypeVar("Record")
+
+# These benchmarks belong to no family, and every run has them.
+YARDSTICKS = ("target/copy", "small/empty-launch")
 
 
-@dataclass(frozen=True)
-class Workload:
-    """As the benchmark describes it; see workloads.hpp."""
-
-    shape: list[int]
-    axes: list[int]
-    nan_share: float
-    step: str
-    dtype: str
-    data: str
-    column_major: bool
-    h100_target_ms: float
-    cpu_target_speedup: float
-
-    @property
-    def row_length(self) -> int:
-        return math.prod(self.shape[axis] for axis in self.axes)
-
-    @property
-    def is_gradient(self) -> bool:
-        return self.step.startswith("gradient")
+def read_fields(kind: type[Record], description: Description) -> Record:
+    """The dataclass `kind`, from the members that it names. Lists become tuples."""
+    values = (description[member.name] for member in fields(kind))  # type: ignore[arg-type]
+    return kind(*(tuple(value) if isinstance(value, list) else value for value in values))
 
 
 @dataclass
@@ -39,8 +31,10 @@ class Timing:
     copy_ratio: float
     launch_ratio: float
     workspace_share: float
-    workload: Workload | None
+    workload: Description | None
     peer_ms: dict[str, float] = field(default_factory=dict)
+    inexact_peers: list[str] = field(default_factory=list)
+    peer_failures: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -54,6 +48,17 @@ class Space:
     timings: dict[str, Timing] = field(default_factory=dict)
     peer_versions: dict[str, str] = field(default_factory=dict)
     peer_failures: list[str] = field(default_factory=list)
+
+    def only(self, is_kept: Callable[[str], bool]) -> "Space":
+        """With the yardsticks, the timings whose names are kept, and the peers timed on those."""
+        timings = {n: t for n, t in self.timings.items() if is_kept(n) or n in YARDSTICKS}
+        timed = {peer for timing in timings.values() for peer in timing.peer_ms}
+        versions = {peer: text for peer, text in self.peer_versions.items() if peer in timed}
+        return replace(self, timings=timings, peer_versions=versions)
+
+    @property
+    def targets(self) -> dict[str, Timing]:
+        return {name: timing for name, timing in self.group("target/").items() if timing.workload}
 
     def group(self, prefix: str) -> dict[str, Timing]:
         """The timings whose names start with `prefix`, by the rest of the name."""
@@ -83,6 +88,5 @@ class Report:
 
 def _load_space(saved: dict[str, Any]) -> Space:
     for name, timing in saved["timings"].items():
-        timing["workload"] = timing["workload"] and Workload(**timing["workload"])
         saved["timings"][name] = Timing(**timing)
     return Space(**saved)
