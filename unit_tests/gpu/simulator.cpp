@@ -10,6 +10,13 @@
 #include <stdexcept>
 #include <vector>
 
+// Callers must assume nothing of what such a function does to registers and memory.
+#if __has_attribute(noipa)
+#define KOGRAD_OPAQUE __attribute__((noipa, no_sanitize_address))
+#else
+#define KOGRAD_OPAQUE __attribute__((noinline, no_sanitize_address))
+#endif
+
 namespace kograd::test {
 namespace {
 
@@ -18,8 +25,33 @@ constexpr std::size_t stack_bytes = std::size_t{64} << 10;
 
 enum class Wait : std::uint8_t { warp, team, done };
 
-struct Fiber {
+// A switch of ucontext makes a system call, which takes longer than all else here. So ucontext only
+// starts a fiber, and the compiler's own jumps switch between them: libc's are watched by ASan and
+// _FORTIFY_SOURCE, which take a jump to another stack for a fault.
+using JumpPoint = std::array<void*, 5>;
+
+/// The compiler allows no jump within the function that set the point.
+KOGRAD_OPAQUE void jump(JumpPoint& to) { __builtin_longjmp(to.data(), 1); }
+
+KOGRAD_OPAQUE void switch_fibers(JumpPoint& from, JumpPoint& to) {
+  if (__builtin_setjmp(from.data()) == 0) {
+    jump(to);
+  }
+}
+
+KOGRAD_OPAQUE void start_fiber(JumpPoint& from, std::vector<std::byte>& stack, void (*body)()) {
   ucontext_t context{};
+  getcontext(&context);
+  context.uc_stack = {stack.data(), 0, stack.size()};
+  makecontext(&context, body, 0);
+  if (__builtin_setjmp(from.data()) == 0) {
+    setcontext(&context);
+  }
+}
+
+/// Serves one rank of team after team.
+struct Fiber {
+  JumpPoint resume{};
   std::vector<std::byte> stack = std::vector<std::byte>(stack_bytes);
   Wait wait = Wait::done;
   std::uint64_t offered = 0;
@@ -35,15 +67,12 @@ class Scheduler {
 
   void run(const int team_size, const std::function<void(int)>& body) {
     body_ = &body;
-    fibers_.resize(std::max<std::size_t>(fibers_.size(), team_size));
-    for (int rank = 0; rank < team_size; ++rank) {
-      ucontext_t& context = fibers_[rank].context;
-      getcontext(&context);
-      context.uc_stack = {fibers_[rank].stack.data(), 0, stack_bytes};
-      context.uc_link = &home_;
-      makecontext(&context, enter, 0);
-      // AddressSanitizer would otherwise clear the whole stack's shadow at every switch.
-      context.uc_stack = {};
+    const auto is_stuck = [](const Fiber& fiber) { return fiber.wait != Wait::done; };
+    if (std::any_of(fibers_.begin(), fibers_.end(), is_stuck)) {
+      fibers_.clear();  // The last team ended in an error.
+    }
+    for (current_ = static_cast<int>(fibers_.size()); current_ < team_size; ++current_) {
+      start_fiber(home_, fibers_.emplace_back().stack, serve);
     }
     const int warps = team_size / width;
     for (Wait wait = Wait::team; wait != Wait::done;) {
@@ -64,14 +93,16 @@ class Scheduler {
     Fiber& fiber = fibers_[current_];
     fiber.wait = wait;
     fiber.offered = offered;
-    swapcontext(&fiber.context, &home_);
+    switch_fibers(fiber.resume, home_);
     return exchanged_.data();
   }
 
  private:
-  static void enter() {
-    (*get().body_)(get().current_);
-    get().fibers_[get().current_].wait = Wait::done;
+  static void serve() {
+    for (;;) {
+      get().wait_for(Wait::done);
+      (*get().body_)(get().current_);
+    }
   }
 
   /// Until the warp waits for its team, or is done.
@@ -80,7 +111,7 @@ class Scheduler {
     for (;;) {
       for (int turn = 0; turn < width; ++turn) {
         current_ = first + (backwards_ ? width - 1 - turn : turn);
-        swapcontext(&home_, &fibers_[current_].context);
+        switch_fibers(home_, fibers_[current_].resume);
       }
       for (int lane = 0; lane < width; ++lane) {
         if (fibers_[first + lane].wait != fibers_[first].wait) {
@@ -94,8 +125,8 @@ class Scheduler {
     }
   }
 
-  ucontext_t home_{};
-  std::deque<Fiber> fibers_;  // A context points into itself, and must not move.
+  JumpPoint home_{};
+  std::deque<Fiber> fibers_;
   std::array<std::uint64_t, width> exchanged_{};
   const std::function<void(int)>* body_ = nullptr;
   int current_ = 0;
@@ -113,6 +144,15 @@ const std::uint64_t* SimulatedWarp::exchange(const std::uint64_t bits) {
 std::uint32_t SimulatedWarp::ballot(const bool vote) {
   const std::uint64_t* const votes = exchange(vote ? std::uint64_t{1} << lane() : 0);
   return static_cast<std::uint32_t>(std::accumulate(votes, votes + width, std::uint64_t{0}));
+}
+
+std::uint32_t SimulatedWarp::match(const std::uint32_t value, const int bits) {
+  const std::uint64_t* const values = exchange(value);
+  std::uint32_t lanes = 0;
+  for (int other = 0; other < width; ++other) {
+    lanes |= (values[other] ^ value) % (1U << bits) == 0 ? 1U << other : 0;
+  }
+  return lanes;
 }
 
 void SimulatedTeam::barrier() { Scheduler::get().wait_for(Wait::team); }

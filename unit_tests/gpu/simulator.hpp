@@ -31,6 +31,7 @@ struct SimulatedWarp {
     return shuffle(value, lane() ^ lane_bits);
   }
   static std::uint32_t ballot(bool vote);
+  static std::uint32_t match(std::uint32_t value, int bits);
   static void sync() { exchange(0); }
 
  private:
