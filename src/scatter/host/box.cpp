@@ -26,20 +26,49 @@ void list_offsets(const Walk<1>& walk, const Range steps, std::int64_t* const of
   }
 }
 
-/// Adds `stride` times the slot of each index to its cell; whether one was bad.
-bool add_slots(const std::int64_t* const indices, const std::int64_t count,
-               const std::int64_t extent, const std::int64_t stride, std::int64_t* const cells) {
-  bool is_bad = false;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const std::int64_t slot = wrapped(indices[i], extent);
+/// Equal runs of indices, and how the cells of their lanes advance.
+struct Runs {
+  std::int64_t count;
+  std::int64_t length;
+  std::int64_t first_cell;
+  std::int64_t cell_stride;
+  std::int64_t run_stride;
+};
+
+/// Turns the indices of one tensor into steps through the cells.
+struct SlotDecoder {
+  std::int64_t extent;
+  std::int64_t stride;
+  Alarm& alarm;
+
+  std::int64_t operator()(const std::int64_t index) const {
+    const std::int64_t slot = wrapped(index, extent);
     if (__builtin_expect(static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(extent),
                          0)) {
-      is_bad = true;
-    } else {
-      cells[i] += slot * stride;
+      alarm.store(true, std::memory_order_relaxed);
+      return 0;
+    }
+    return slot * stride;
+  }
+};
+
+void add_slots(const SlotDecoder decode, const std::int64_t* const indices,
+               const std::int64_t count, std::int64_t* const cells) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    cells[i] += decode(indices[i]);
+  }
+}
+
+void set_cells(const SlotDecoder decode, const std::int64_t* indices, const Runs runs,
+               std::int64_t* cells) {
+  for (std::int64_t run = 0; run < runs.count; ++run) {
+    std::int64_t lane = runs.first_cell + run * runs.run_stride;
+    request(indices, prefetch_bytes);
+    for (const std::int64_t* const end = cells + runs.length; cells != end;
+         lane += runs.cell_stride) {
+      *cells++ = lane + decode(*indices++);
     }
   }
-  return is_bad;
 }
 
 }  // namespace
@@ -161,6 +190,10 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   const bool is_one_run = lanes.place_in_run(rows.first) + rows.count <= lanes.run_length();
   const bool is_one_lane = is_one_run && lanes.run_stride(0) == 0;
   Table scratch;
+  const Walk<1>& first_index = box_.walks_[part::index];
+  if (first_index.place_in_run(rows.first) + rows.count <= first_index.run_length()) {
+    points.index = places(part::index, rows, scratch);
+  }
   if (!is_decoded && is_one_lane && box_.columns_.extent == 1 && problem.index_count == 1 &&
       box_.slot_strides_[0] == 1) {
     const Places indices = places(part::index, rows, scratch);
@@ -179,31 +212,40 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   const std::int64_t width = points.is_row_wise ? 1 : width_;
   const std::int64_t scale = box_.numbering_ == Box::Numbering::cells ? width : 1;
   std::int64_t* const cells = table.entries;
-  std::int64_t* const firsts = width == 1 ? cells : scratch.entries;
+  Block<std::int64_t> block;
+  const auto decoder = [&](const int index) {
+    return SlotDecoder{problem.indices[index].extent, box_.slot_strides_[index] * scale,
+                       box_.alarm_};
+  };
+  const auto indices = [&](const int index) {
+    return block.read(places(part::index + index, rows, scratch));
+  };
+
+  const std::int64_t first_cell = lanes(rows.first)[0] * scale;
+  const std::int64_t row_stride = lanes.run_stride(0) * scale;
+  const std::int64_t column_stride = box_.columns_.strides[part::cell];
+  const std::int64_t length = lanes.run_length();
+  int index = 0;
   if (is_one_run) {
-    const std::int64_t stride = lanes.run_stride(0);
-    for (std::int64_t row = 0, first = lanes(rows.first)[0]; row < rows.count;
-         ++row, first += stride) {
-      firsts[row] = first;
-    }
+    set_cells(decoder(index++), indices(0),
+              width == 1 ? Runs{1, rows.count, first_cell, row_stride, 0}
+                         : Runs{rows.count, width, first_cell, column_stride, row_stride},
+              cells);
+  } else if (width == 1 && lanes.rank == 2 && rows.first % length == 0 &&
+             rows.count % length == 0) {
+    set_cells(decoder(index++), indices(0),
+              {rows.count / length, length, first_cell, row_stride, lanes.axes[1].stride[0]},
+              cells);
   } else {
-    list_offsets(lanes, rows, firsts);
-  }
-  if (width > 1) {
-    const std::int64_t stride = box_.columns_.strides[part::cell];
+    list_offsets(lanes, rows, scratch.entries);
     for (std::int64_t row = 0; row < rows.count; ++row) {
-      for (std::int64_t column = 0, cell = firsts[row] * scale; column < width;
-           ++column, cell += stride) {
-        cells[row * width + column] = cell;
+      for (std::int64_t column = 0; column < width; ++column) {
+        cells[row * width + column] = scratch.entries[row] * scale + column * column_stride;
       }
     }
   }
-  Block<std::int64_t> block;
-  for (int index = 0; index < problem.index_count; ++index) {
-    if (add_slots(block.read(places(part::index + index, rows, scratch)), rows.count * width,
-                  problem.indices[index].extent, box_.slot_strides_[index] * scale, cells)) {
-      box_.alarm_.store(true, std::memory_order_relaxed);
-    }
+  for (; index < problem.index_count; ++index) {
+    add_slots(decoder(index), indices(index), rows.count * width, cells);
   }
   points.cells = cells;
   return points;
@@ -223,13 +265,15 @@ Points Site::points(const Range rows, PointTables& tables, const bool is_decoded
 Range Site::next_block(const Range rows, const std::int64_t limit,
                        const Direction direction) const {
   const std::int64_t run = box_.run_length_;
-  const bool ends_with_run = run * width_ >= long_run;
-  const std::int64_t count = min(rows.count, limit);
-  if (direction == Direction::forwards) {
-    return {rows.first, ends_with_run ? min(count, run - rows.first % run) : count};
+  const bool is_forwards = direction == Direction::forwards;
+  const std::int64_t rest_of_run =
+      is_forwards ? run - rows.first % run : (rows.end() - 1) % run + 1;
+  std::int64_t count = min(limit, rest_of_run);
+  if (run * width_ < long_run && rest_of_run == run && run <= limit) {
+    count = limit - limit % run;
   }
-  const std::int64_t taken = ends_with_run ? min(count, (rows.end() - 1) % run + 1) : count;
-  return {rows.end() - taken, taken};
+  count = min(count, rows.count);
+  return {is_forwards ? rows.first : rows.end() - count, count};
 }
 
 }  // namespace kograd::impl::host_scatter

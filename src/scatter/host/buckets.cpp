@@ -137,57 +137,80 @@ class Buckets::Segments final : public Stream {
     const auto chunk_at = [&](const std::int64_t i) {
       return is_forwards ? chunks_.first + i : chunks_.end() - 1 - i;
     };
+    // Segments of rows that stay where they lie are joined, so that prefetches reach across them.
+    // Only notes need the ordinals of a block to be consecutive.
+    const bool joins =
+        is_forwards && !buckets_.is_carried_ && buckets_.kernel_.needs().note_bytes == 0;
     PointTables tables;
+    Range pending{0, 0};
+    const auto flush = [&] {
+      if (pending.count > 0) {
+        receiver.receive(points(pending, tables), direction);
+        pending.count = 0;
+      }
+    };
     for (std::int64_t i = 0; i < chunks_.count; ++i) {
       if (i + 4 < chunks_.count) {
         prefetch(buckets_.starts_of(chunk_at(i + 4)) + bucket_, 0);
       }
       if (i + 1 < chunks_.count) {
-        prefetch_segment(buckets_.segment(chunk_at(i + 1), bucket_));
+        request_segment(buckets_.segment(chunk_at(i + 1), bucket_));
       }
       const Range segment = buckets_.segment(chunk_at(i), bucket_);
       const std::int64_t blocks = segment.parts(block_size);
       for (std::int64_t block = 0; block < blocks; ++block) {
         const Range sorted = segment.part(is_forwards ? block : blocks - 1 - block, block_size);
-        receiver.receive(points(chunk_at(i), sorted, tables), direction);
+        if (!joins || pending.count + sorted.count > block_size) {
+          flush();
+        }
+        list(chunk_at(i), sorted, pending.count, tables);
+        pending = {sorted.first, pending.count + sorted.count};
       }
+    }
+    flush();
+  }
+
+  void request_segment(const Range sorted) const {
+    const auto request_array = [&](const void* const array, const std::int64_t item_bytes) {
+      request_range(array, sorted.first * item_bytes,
+                    min(sorted.count * item_bytes, prefetch_bytes));
+    };
+    request_array(buckets_.cells_, sizeof(std::uint32_t));
+    if (!buckets_.is_carried_) {
+      request_array(buckets_.links_, sizeof(std::uint32_t));
+    } else if (buckets_.problem_.value) {
+      request_array(buckets_.values_.data, site_.width() * size_of(buckets_.values_.type));
     }
   }
 
-  void prefetch_segment(const Range sorted) const {
-    const auto prefetch_array = [&](const void* const array, const std::int64_t item_bytes) {
-      const std::int64_t bytes = min(sorted.count * item_bytes, prefetch_bytes / 2);
-      for (std::int64_t byte = 0; byte < bytes; byte += cache_line_bytes) {
-        prefetch(array, sorted.first * item_bytes + byte);
+  /// Enters some sorted points of a chunk in the tables, from `place` on.
+  void list(const std::int64_t chunk, const Range sorted, const std::int64_t place,
+            PointTables& tables) const {
+    std::copy_n(buckets_.cells_ + sorted.first, sorted.count, tables.cells.entries + place);
+    const auto list_offsets = [&](const int part, Table& table) {
+      if (buckets_.is_carried_ || !operand_of(buckets_.problem_, part)) {
+        return;
+      }
+      const Walk<1>& walk = site_.box().walk(part);
+      const std::int64_t first = chunk * buckets_.chunk_length_;
+      for (std::int64_t i = 0; i < sorted.count; ++i) {
+        table.entries[place + i] = walk(first + buckets_.links_[sorted.first + i])[0];
       }
     };
-    prefetch_array(buckets_.cells_, sizeof(std::uint32_t));
-    if (!buckets_.is_carried_) {
-      prefetch_array(buckets_.links_, sizeof(std::uint32_t));
-    } else if (buckets_.problem_.value) {
-      prefetch_array(buckets_.values_.data, site_.width() * size_of(buckets_.values_.type));
-    }
+    list_offsets(part::value, tables.value);
+    list_offsets(part::result, tables.result);
   }
 
-  Points points(const std::int64_t chunk, const Range sorted, PointTables& tables) const {
+  Points points(const Range sorted, const PointTables& tables) const {
     Points points;
     points.rows = sorted.count;
     points.width = site_.width();
     points.is_row_wise = site_.box().is_row_wise();
     points.cells = tables.cells.entries;
     points.ordinal = sorted.first;
-    std::copy_n(buckets_.cells_ + sorted.first, sorted.count, tables.cells.entries);
-
-    const auto places = [&](const int part, const Places& carried, Table& table) {
-      if (buckets_.is_carried_) {
-        return carried.part(sorted);
-      }
-      const Walk<1>& walk = site_.box().walk(part);
-      const std::int64_t first = chunk * buckets_.chunk_length_;
-      for (std::int64_t i = 0; i < sorted.count; ++i) {
-        table.entries[i] = walk(first + buckets_.links_[sorted.first + i])[0];
-      }
-      return site_.origin_of(part).listed(table.entries, sorted.count);
+    const auto places = [&](const int part, const Places& carried, const Table& table) {
+      return buckets_.is_carried_ ? carried.part(sorted)
+                                  : site_.origin_of(part).listed(table.entries, sorted.count);
     };
     if (buckets_.problem_.value) {
       points.value = places(part::value, buckets_.values_, tables.value);
@@ -236,8 +259,9 @@ Buckets::Buckets(const Step& step, const Team& team, const ScatterProblem& probl
     shift_ = bucket_shift(rows_.count, strip_ * needs.whole_cell_bytes, tuning.tile_bytes);
   }
   bucket_count_ = rows_.parts(std::int64_t{1} << shift_);
-  chunk_length_ = max(min(tuning.chunk_points, ceil_div(points_.count, ample_items)),
-                      tuning.segment_points * bucket_count_);
+  chunk_length_ =
+      max(min(tuning.chunk_points, ceil_div(points_.count, ample_items - 4)),
+          ceil_div(tuning.segment_points, min(strip_, std::int64_t{8})) * bucket_count_);
   chunk_length_ = min(chunk_length_, min(points_.count, std::int64_t{1} << 31));
   chunk_count_ = points_.parts(chunk_length_);
   allocate();
@@ -294,6 +318,11 @@ void Buckets::sort_chunk(const std::int64_t chunk, const int worker) const {
   std::fill_n(cursors, bucket_count_, 0);
   site.for_each_block(rows, block_size, [&](const Range block) {
     std::int64_t* const found = targets + (block.first - rows.first);
+    // The second pass writes these in no order that the hardware could follow.
+    request_range(cells_, block.first * sizeof(*cells_), block.count * sizeof(*cells_));
+    if (is_carried_ && problem_.value) {
+      request_range(values_.part(block).data, 0, block.count * strip_ * size_of(values_.type));
+    }
     Points points = site.locate(block, table, table_.keys != nullptr);
     if (table_.keys != nullptr) {
       table_.replace_by_places(table.entries, block.count);

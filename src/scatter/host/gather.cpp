@@ -67,16 +67,29 @@ void gather(const Step& step, const ScatterProblem& problem) {
   }
 
   const Box box(problem, frame, Box::Numbering::offsets, step.alarm);
-  const bool is_far = !is_dense || slots * size > near_bytes || problem.count(Role::line) > 1;
+  const bool is_far = !is_dense || slots * size > near_bytes;
+  const bool is_streamed = frame.columns.extent * size >= wide_row_bytes &&
+                           problem.point_count() >= step.tuning.streamed_bytes / size;
   const auto gather_stretch = [&](const Site& site, const Range rows) {
     const Places x = site.origin_of(part::x);
     const bool is_by_element = only_moves && !box.is_row_wise();
     PointTables tables;
     site.for_each_block(rows, block_size, [&](const Range block) {
-      const Points points = site.points(block, tables, !is_by_element);
-      if (!is_by_element) {
+      Points points = site.points(block, tables, !is_by_element);
+      if (!only_moves) {
         convey(x.listed(points.cells, block.count), points.result);
         return;
+      }
+      if (box.is_row_wise()) {
+        move(x.listed(points.cells, block.count), points.result, is_streamed);
+        return;
+      }
+      // In place of the values, the loop looks ahead through the next line of `x`.
+      const Walk<1>& lanes = box.walk(part::cell);
+      const std::int64_t place = lanes.place_in_run(block.first);
+      const std::int64_t next_line = block.first - place + lanes.run_length();
+      if (points.extent > place && next_line < box.point_rows()) {
+        points.value = packed_places(x.data + (lanes(next_line)[0] + place) * size, x.type, 1, 1);
       }
       with_word(problem.type, [&](auto word) {
         using Word = decltype(word);

@@ -122,6 +122,24 @@ void Panels::run(const Team& team) const {
 void Panels::run_in_pieces(const Team& team) const {
   const std::int64_t piece_count = pieces();
   const std::int64_t stride = piece_stride(cells(), kernel_);
+  const auto points_of = [&](const Tile& whole, const std::int64_t piece) {
+    return SiteStream(whole.site, even_part(whole.site.box().point_rows(), piece_count, piece));
+  };
+  if (team.size() == 1 && kernel_.needs().can_fold) {
+    // Two states stay in the cache, and give the same bits.
+    const States two{step_.host.workspace(2 * stride), 2, stride};
+    team.for_each("kograd::scatter::fold", count(), [&](const auto panel, int /*worker*/) {
+      const Tile whole = tile(panel, nullptr);
+      kernel_.collect(whole, two, 0, points_of(whole, 0));
+      for (std::int64_t piece = 1; piece < piece_count; ++piece) {
+        kernel_.collect(whole, two, 1, points_of(whole, piece));
+        kernel_.fold(whole, two);
+      }
+      kernel_.settle(whole, {two.first}, whole.all_rows());
+    });
+    return;
+  }
+
   const std::int64_t bytes = piece_count * stride + note_bytes();
   std::byte* const memory = step_.host.workspace(count() * bytes);
   const auto states = [&](const std::int64_t panel) {
@@ -133,10 +151,6 @@ void Panels::run_in_pieces(const Team& team) const {
       visit(tile(panel, states(panel)[piece_count]), states(panel), item % piece_count);
     });
   };
-  const auto points_of = [&](const Tile& whole, const std::int64_t piece) {
-    return SiteStream(whole.site, even_part(whole.site.box().point_rows(), piece_count, piece));
-  };
-
   for_each_piece("kograd::scatter::collect", [&](const Tile& whole, States all, auto piece) {
     kernel_.collect(whole, all, piece, points_of(whole, piece));
   });

@@ -44,13 +44,16 @@ void move_strided_rows(const Places from, const Places to) {
   }
 }
 
-void move_packed_rows(const Places from, const Places to) {
+void move_packed_rows(const Places from, const Places to, const bool is_streamed) {
   const std::int64_t size = size_of(from.type);
   const RowPrefetcher prefetch_row(from.is_packed() ? to : from);
   for (std::int64_t row = 0; row < from.rows; ++row) {
     prefetch_row(row);
-    std::memmove(to.data + to.offset(row) * size, from.data + from.offset(row) * size,
-                 from.width * size);
+    copy_row(to.data + to.offset(row) * size, from.data + from.offset(row) * size,
+             from.width * size, is_streamed);
+  }
+  if (is_streamed) {
+    cpu::finish_streaming();
   }
 }
 
@@ -115,7 +118,7 @@ void add_to(const T* const array, const Places& to) {
 
 }  // namespace
 
-void move(const Places& from, const Places& to) {
+void move(const Places& from, const Places& to, const bool is_streamed) {
   const std::int64_t size = size_of(from.type);
   if (from.is_packed() && to.is_packed()) {
     if (from.data != to.data) {
@@ -125,7 +128,7 @@ void move(const Places& from, const Places& to) {
     with_size(size, [&](const auto constant) { move_strided_rows<constant()>(from, to); });
   } else if (!with_size(from.width * size,
                         [&](const auto constant) { move_items<constant()>(from, to); })) {
-    move_packed_rows(from, to);
+    move_packed_rows(from, to, is_streamed);
   }
 }
 

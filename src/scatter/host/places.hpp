@@ -4,6 +4,8 @@
 
 #include "primitives/host_team.hpp"
 #include "primitives/number.hpp"
+#include "primitives/simd/common.hpp"
+#include "primitives/stream_out.hpp"
 #include "scatter/host/tuning.hpp"
 
 #include <cstddef>
@@ -67,9 +69,20 @@ inline Places packed_places(const void* const data, const DType type, const std:
   return {static_cast<std::byte*>(const_cast<void*>(data)), type, false, rows, width, width};
 }
 
-/// The address may lie outside every object.
-inline void prefetch(const void* const data, const std::int64_t bytes) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) + bytes));
+/// Like `prefetch`, but into the second-level cache, which has room for more requests.
+inline void request(const void* const data, const std::uint64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the object
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) + bytes),
+                     0, 2);
+  asm volatile("");  // GCC 12 deletes calls of functions that do nothing but prefetch.
+}
+
+inline void request_range(const void* const data, const std::int64_t first,
+                          const std::int64_t bytes) {
+  for (std::int64_t byte = 0; byte < bytes; byte += cache_line_bytes) {
+    request(data, first + byte);
+  }
+  request(data, first + bytes - 1);
 }
 
 /// Asks for the rows that a loop over packed rows will soon reach.
@@ -83,11 +96,7 @@ class RowPrefetcher {
 
   void operator()(const std::int64_t row) const {
     if (places_.offsets == nullptr || row + distance_ < places_.listed_rows) {
-      const std::int64_t first = places_.offset(row + distance_) * size_;
-      for (std::int64_t byte = 0; byte < bytes_; byte += cache_line_bytes) {
-        prefetch(places_.data, first + byte);
-      }
-      prefetch(places_.data, first + bytes_ - 1);
+      request_range(places_.data, places_.offset(row + distance_) * size_, bytes_);
     }
   }
 
@@ -98,8 +107,18 @@ class RowPrefetcher {
   std::int64_t distance_;
 };
 
+/// Copies `bytes` to `to`; if `is_streamed`, past the caches and until `cpu::finish_streaming`.
+inline void copy_row(void* const to, const void* const from, const std::int64_t bytes,
+                     const bool is_streamed) {
+  if (is_streamed) {
+    cpu::stream_out(to, from, bytes);
+  } else {
+    std::memmove(to, from, bytes);
+  }
+}
+
 /// Copies the bits of any number of elements, which may be their own destination. Ignores `add`.
-void move(const Places& from, const Places& to);
+void move(const Places& from, const Places& to, bool is_streamed = false);
 
 /// The same between any two types that compute alike, and with regard to `add`.
 /// \pre from.width <= block_size

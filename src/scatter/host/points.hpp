@@ -41,6 +41,9 @@ struct Points {
   Places value;
   Places result;
 
+  /// The first index, if it is read in order: a later block will want what follows it.
+  Places index;
+
   std::int64_t count() const { return rows * width; }
 };
 
@@ -52,8 +55,26 @@ struct Cells {
   bool is_far = false;  ///< Not in the cache.
 };
 
+/// Asks for the elements of an array that lie some way ahead of a loop over points.
+class Lookahead {
+ public:
+  Lookahead(const Places& places, const std::int64_t step)
+      : data_(places.data),
+        size_(places.data != nullptr && places.is_packed() ? size_of(places.type) : 0),
+        distance_(size_ == 0 ? 0 : step * prefetch_bytes) {
+    data_ = size_ == 0 ? this : data_;
+  }
+
+  void operator()(const std::int64_t i) const { request(data_, distance_ + i * size_); }
+
+ private:
+  const void* data_;
+  std::int64_t size_;
+  std::int64_t distance_;
+};
+
 /// Calls `visit(cell, i)` for each point, where `cell` indexes `cells.data` and `i` counts through
-/// the block. The calls for one row of a row-wise block may not depend on each other.
+/// the block.
 template <Direction direction = Direction::forwards, class T, class Visit>
 void for_each_point(const Points& points, const Cells<T> cells, const Visit visit) {
   constexpr std::int64_t step = direction == Direction::forwards ? 1 : -1;
@@ -64,18 +85,17 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   const std::uint64_t last = points.last;
   const bool is_row_wise = points.is_row_wise || cells.pitch != width;
   const std::int64_t count = is_row_wise ? points.rows : points.count();
+  const std::int64_t end = step > 0 ? count : -1;
+  std::int64_t i = step > 0 ? 0 : count - 1;
 
-  bool is_bad = false;
-  const auto number_at = [&](const std::int64_t i) {
-    std::int64_t number = wrapped(numbers[i], extent);
+  const auto number_at = [&](const std::int64_t at) {
+    std::int64_t number = wrapped(numbers[at], extent);
     if (__builtin_expect(static_cast<std::uint64_t>(number) > last, 0)) {
-      is_bad = true;
+      points.alarm->store(true, std::memory_order_relaxed);
       number = 0;
     }
     return base + number;
   };
-  std::int64_t i = step > 0 ? 0 : count - 1;
-  const std::int64_t end = step > 0 ? count : -1;
   if (is_row_wise) {
     for (; i != end; i += step) {
       const std::int64_t first = number_at(i) * cells.pitch;
@@ -83,20 +103,38 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
         visit(first + column, i * width + column);
       }
     }
-  } else {
-    if (cells.is_far && count > prefetch_points) {
-      for (; i != end - step * prefetch_points; i += step) {
-        const std::uint64_t later = wrapped(numbers[i + step * prefetch_points], extent);
-        prefetch(cells.data, (base + later) * sizeof(T));
-        visit(number_at(i), i);
+    return;
+  }
+
+  // A cache line of indices at a time, until one of them is negative or bad.
+  const auto visit_plain_indices = [&] {
+    constexpr int group = cache_line_bytes / sizeof(std::int64_t);
+    const Lookahead streams[] = {{points.index, step}, {points.value, step}, {points.result, step}};
+    for (; (end - i) * step >= group; i += group * step) {
+      for (const Lookahead& stream : streams) {
+        stream(i);
+      }
+#pragma GCC unroll 8
+      for (int member = 0; member < group; ++member) {
+        const std::int64_t number = numbers[i + member * step];
+        if (__builtin_expect(static_cast<std::uint64_t>(number) > last, 0)) {
+          i += member * step;
+          return;
+        }
+        visit(base + number, i + member * step);
       }
     }
-    for (; i != end; i += step) {
-      visit(number_at(i), i);
-    }
+  };
+  if (!cells.is_far) {
+    visit_plain_indices();
   }
-  if (is_bad) {
-    points.alarm->store(true, std::memory_order_relaxed);
+  for (; cells.is_far && (end - i) * step > prefetch_points; i += step) {
+    const std::uint64_t later = wrapped(numbers[i + step * prefetch_points], extent);
+    request(cells.data, (base + later) * sizeof(T));
+    visit(number_at(i), i);
+  }
+  for (; i != end; i += step) {
+    visit(number_at(i), i);
   }
 }
 

@@ -34,6 +34,39 @@ struct SteadyExtreme : Extreme<Number> {
   }
 };
 
+/// Reduce::assign for wide rows, which are read only if they end up in `out`.
+void copy_last_rows(const Tile& tile, const Stream& points, const bool is_streamed) {
+  Table x_table;
+  Table out_table;
+  const Places x = tile.places(part::x, tile.all_rows(), x_table);
+  const Places out = tile.places(part::out, tile.all_rows(), out_table);
+  const std::int64_t size = size_of(out.type);
+  const std::byte* sources[block_size];
+  for (std::int64_t row = 0; row < out.rows; ++row) {
+    sources[row] = x.data + x.offset(row) * size;
+  }
+  points.for_each_block([&](const Points& block) {
+    for (std::int64_t row = 0; row < block.rows; ++row) {
+      sources[block.cells[row]] = block.value.data + block.value.offset(row) * size;
+    }
+  });
+  const std::int64_t bytes = out.width * size;
+  const std::int64_t ahead = ceil_div(prefetch_bytes, bytes);
+  for (std::int64_t row = 0; row < out.rows; ++row) {
+    request_range(sources[min(row + ahead, out.rows - 1)], 0, min(bytes, prefetch_bytes));
+    copy_row(out.data + out.offset(row) * size, sources[row], bytes, is_streamed);
+  }
+  cpu::finish_streaming();
+}
+
+bool has_few_wide_rows(const Tile& tile, const DType type) {
+  const Box& box = tile.site.box();
+  const Strides& strides = box.columns().strides;
+  return box.is_row_wise() && tile.width() * size_of(type) >= wide_row_bytes &&
+         tile.rows.count <= block_size && strides[part::x] == 1 && strides[part::value] == 1 &&
+         strides[part::out] == 1;
+}
+
 template <class Reduction>
 class Accumulate final : public Kernel {
   using Number = typename Reduction::Number;
@@ -43,13 +76,15 @@ class Accumulate final : public Kernel {
   static constexpr bool totals_are_numbers = std::is_same_v<Total, Number>;
 
  public:
-  Accumulate(const ScatterProblem& problem, const Reduction& reduction)
+  Accumulate(const ScatterProblem& problem, const Reduction& reduction, const Tuning& tuning)
       : Kernel(problem),
         reduction_(reduction),
+        is_streamed_(problem.target_count() >= tuning.streamed_bytes / size_of(problem.type)),
         includes_self_(problem.include_self || is_assign),
         is_plain_(totals_are_numbers && includes_self_ && problem.reduce != Reduce::mean) {
     constexpr std::int64_t counted_bytes = sizeof(std::int64_t) + sizeof(Total);
     needs_.cell_bytes = counted_bytes;
+    needs_.can_fold = true;
     needs_.whole_cell_bytes = is_plain_ ? sizeof(Total) : counted_bytes;
     needs_.works_in_out = is_plain_ && is_stored_as<Number>(problem.type);
   }
@@ -67,7 +102,7 @@ class Accumulate final : public Kernel {
   void collect(const Tile& tile, const States states, const std::int64_t piece,
                const Stream& points) const override {
     std::int64_t* const hits = hits_in(states[piece]);
-    Total* const totals = totals_in(tile, states[piece]);
+    Total* const totals = cells_in<Total>(tile, states[piece]);
     if (piece == 0 && includes_self_) {
       Table table;
       Block<Number> block;
@@ -91,18 +126,19 @@ class Accumulate final : public Kernel {
   void settle(const Tile& tile, const States states, const Range rows) const override {
     Table table;
     tile.for_each_block(rows, [&](const Range block, const Range cells) {
-      Total* const totals = totals_in(tile, states[0]) + cells.first;
-      for (std::int64_t piece = 1; piece < states.count; ++piece) {
-        merge(totals, totals_in(tile, states[piece]) + cells.first,
-              hits_in(states[piece]) + cells.first, cells.count);
-      }
+      merge(tile, states, cells);
+      const Total* const totals = cells_in<Total>(tile, states[0]) + cells.first;
       const Places out = tile.places(part::out, block, table);
       if (counts_hits(tile)) {
-        finish(tile, block, totals, total_hits(states, cells), out);
+        finish(tile, block, totals, hits_in(states[0]) + cells.first, out);
       } else if constexpr (totals_are_numbers) {
         Block<Number>::store(totals, out);
       }
     });
+  }
+
+  void fold(const Tile& tile, const States states) const override {
+    merge(tile, states, {0, tile.cells()});
   }
 
  private:
@@ -110,12 +146,14 @@ class Accumulate final : public Kernel {
     return !is_plain_ || is_assign || tile.keys != nullptr;
   }
 
-  static Total* totals_in(const Tile& tile, std::byte* const state) {
-    return reinterpret_cast<Total*>(hits_in(state) + tile.cells());
-  }
-
   /// The cells start as `x` and end as `out`.
   void run_plainly(const Tile& tile, std::byte* const state, const Stream& points) const {
+    if (is_assign && !problem_.hits_only &&
+        tile.site.origin_of(part::x).data != tile.site.origin_of(part::out).data &&
+        has_few_wide_rows(tile, problem_.type)) {
+      copy_last_rows(tile, points, is_streamed_);
+      return;
+    }
     const Cells<Total> cells = cells_in_out_or<Total>(tile, state);
     const bool is_in_out = static_cast<void*>(cells.data) != state;
     if (is_in_out) {
@@ -154,16 +192,21 @@ class Accumulate final : public Kernel {
                    });
   }
 
-  void merge(Total* const totals, const Total* const later,
-             [[maybe_unused]] const std::int64_t* const later_hits,
-             const std::int64_t count) const {
+  void merge(const Tile& tile, const States states, const Range cells) const {
     const Reduction reduction = reduction_;
-    for (std::int64_t i = 0; i < count; ++i) {
-      if constexpr (is_assign) {
-        totals[i] = choose(later_hits[i] != 0, later[i], totals[i]);
-      } else {
-        totals[i] = reduction.combine(totals[i], later[i]);
+    Total* const totals = cells_in<Total>(tile, states[0]);
+    for (std::int64_t piece = 1; piece < states.count; ++piece) {
+      const Total* const later = cells_in<Total>(tile, states[piece]);
+      for (std::int64_t cell = cells.first; cell < cells.end(); ++cell) {
+        if constexpr (is_assign) {
+          totals[cell] = choose(hits_in(states[piece])[cell] != 0, later[cell], totals[cell]);
+        } else {
+          totals[cell] = reduction.combine(totals[cell], later[cell]);
+        }
       }
+    }
+    if (counts_hits(tile)) {
+      total_hits(states, cells);
     }
   }
 
@@ -173,7 +216,12 @@ class Accumulate final : public Kernel {
     const std::int64_t self = includes_self_ ? 1 : 0;
     const Reduction reduction = reduction_;
     Number results[block_size];
-    for (std::int64_t i = 0; i < count; ++i) {
+    bool is_divided = false;
+    if constexpr (std::is_floating_point_v<Total>) {
+      is_divided = problem_.reduce == Reduce::mean;
+      divide(totals, hits, self, is_divided ? count : 0, results);
+    }
+    for (std::int64_t i = 0; i < count && !is_divided; ++i) {
       results[i] = reduction.finish(totals[i], max<std::int64_t>(hits[i] + self, 1));
     }
     Table table;
@@ -186,14 +234,12 @@ class Accumulate final : public Kernel {
       return;
     }
     Block<Number> block;
-    const Number* const x = block.read(tile.places(part::x, rows, table));
-    for (std::int64_t i = 0; i < count; ++i) {
-      results[i] = choose(hits[i] != 0, results[i], x[i]);
-    }
+    keep_unhit(hits, block.read(tile.places(part::x, rows, table)), count, results);
     block.store(results, out);
   }
 
   Reduction reduction_;
+  bool is_streamed_;
   bool includes_self_;
   bool is_plain_;  ///< It does not matter which targets are hit.
 };
@@ -202,7 +248,7 @@ class Accumulate final : public Kernel {
 
 void scatter(const Step& step, const ScatterProblem& problem) {
   const auto run = [&](const auto reduction) {
-    run_kernel(step, problem, Accumulate(problem, reduction));
+    run_kernel(step, problem, Accumulate(problem, reduction, step.tuning));
   };
   const Reduce reduce = problem.reduce;
   const bool is_mean = reduce == Reduce::mean;

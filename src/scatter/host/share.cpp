@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace kograd::impl::host_scatter {
 namespace {
@@ -19,42 +20,29 @@ constexpr DType type_of() {
   }
 }
 
-/// `shares[i] = share_of(numbers[i], counts[i] + extra)`, or the number itself for a count of 0.
-template <class Number>
-void divide(const Number* const numbers, const std::int64_t* const counts, const std::int64_t extra,
-            const std::int64_t count, Number* const shares) {
-  if constexpr (std::is_floating_point_v<Number>) {
-    std::int64_t bits = 0;
-    for (std::int64_t i = 0; i < count; ++i) {
-      bits |= counts[i] + extra;
-    }
-    if (bits < (1 << 24)) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        const auto divisor = static_cast<std::int32_t>(counts[i] + extra);
-        const Number share = numbers[i] / static_cast<Number>(max(divisor, 1));
-        shares[i] = choose(divisor > 1, share, numbers[i]);
-      }
-      return;
-    }
-  }
-  for (std::int64_t i = 0; i < count; ++i) {
-    shares[i] = share_of(numbers[i], max<std::int64_t>(counts[i] + extra, 1));
-  }
-}
-
-/// What the Kernels have in common: each state begins with the hits, and a target that is not hit
-/// passes `out_grad` on.
-template <class T>
+/// What the Kernels have in common. A state holds the hits of the cells and then a Cell for each,
+/// and a target that is not hit passes `out_grad` on.
+template <class T, class Cell>
 class Share : public Kernel {
  public:
+  void collect(const Tile& tile, const States states, const std::int64_t piece,
+               const Stream& points) const override {
+    std::int64_t* const hits = clear_hits(tile, states[piece]);
+    points.for_each_block([hits](const Points& block) { count_hits(block, hits); });
+  }
+
   void settle(const Tile& tile, const States states, const Range rows) const final {
     Table table;
     Block<T> block;
     T own_shares[block_size];
     tile.for_each_block(rows, [&](const Range some, const Range cells) {
       const T* const out_grad = block.read(tile.places(part::out_grad, some, table));
+      const std::int64_t* const hits = hits_in(states[0]) + cells.first;
+      if (counts_hits(tile)) {
+        total_hits(states, cells);
+      }
       std::fill_n(own_shares, cells.count, T());
-      const std::int64_t* const hits = split({tile, states, some, cells}, out_grad, own_shares);
+      split({tile, states, some, cells}, out_grad, own_shares);
       if (!problem_.out) {
         return;
       }
@@ -63,8 +51,8 @@ class Share : public Kernel {
         block.store_hits(own_shares, hits, out);
         return;
       }
-      for (std::int64_t i = 0; i < cells.count; ++i) {
-        own_shares[i] = choose(hits[i] != 0, own_shares[i], out_grad[i]);
+      if (counts_hits(tile)) {
+        keep_unhit(hits, out_grad, cells.count, own_shares);
       }
       block.store(own_shares, out);
     });
@@ -77,50 +65,47 @@ class Share : public Kernel {
     States states;
     Range rows;
     Range cells;
+
+    Cell* cells_of(const std::int64_t piece) const {
+      return cells_in<Cell>(tile, states[piece]) + cells.first;
+    }
   };
 
-  Share(const ScatterProblem& problem, const std::int64_t bytes_beside_hits)
+  /// Unless it `needs_hits`, the Kernel gives all of `out_grad` to an `x` that is the only operand.
+  Share(const ScatterProblem& problem, const bool needs_hits)
       : Kernel(problem),
-        may_rewrite_(!problem.hits_only || is_in_place(problem, problem.out_grad)) {
-    needs_.cell_bytes = needs_.whole_cell_bytes = sizeof(std::int64_t) + bytes_beside_hits;
+        may_rewrite_(!problem.hits_only || is_in_place(problem, problem.out_grad)),
+        needs_hits_(needs_hits || !problem.include_self || !may_rewrite_) {
+    needs_.cell_bytes = needs_.whole_cell_bytes = sizeof(std::int64_t) + sizeof(Cell);
     needs_.result_type = type_of<T>();
   }
   ~Share() = default;
 
-  /// Prepares the states for `hand_out`, sets the shares of `x` that are not 0 where a target is
-  /// hit, and returns the total hits.
-  virtual const std::int64_t* split(const Settling& block, const T* out_grad,
-                                    T* own_shares) const = 0;
+  bool counts_hits(const Tile& tile) const { return needs_hits_ || tile.keys != nullptr; }
+
+  /// Null if hits are not counted.
+  std::int64_t* clear_hits(const Tile& tile, std::byte* const state) const {
+    std::int64_t* const hits = counts_hits(tile) ? hits_in(state) : nullptr;
+    std::fill_n(hits, hits != nullptr ? tile.cells() : 0, 0);
+    return hits;
+  }
+
+  /// Prepares the states for `hand_out`, and sets the shares of `x` that are not 0. The first state
+  /// has the hits of all.
+  virtual void split(const Settling& block, const T* out_grad, T* own_shares) const = 0;
 
   bool may_rewrite_;  ///< A target that is not hit may be given its element of `out_grad`.
-};
 
-/// For the Kernels whose state has only a share beside the hits.
-template <class T>
-class ShareByHits : public Share<T> {
- public:
-  void collect(const Tile& tile, const States states, const std::int64_t piece,
-               const Stream& points) const final {
-    std::int64_t* const hits = hits_in(states[piece]);
-    std::fill_n(hits, tile.cells(), 0);
-    points.for_each_block([hits](const Points& block) { count_hits(block, hits); });
-  }
-
- protected:
-  explicit ShareByHits(const ScatterProblem& problem) : Share<T>(problem, sizeof(T)) {}
-  ~ShareByHits() = default;
-
-  static T* shares_in(const Tile& tile, std::byte* const state) {
-    return reinterpret_cast<T*>(hits_in(state) + tile.cells());
-  }
+ private:
+  bool needs_hits_;
 };
 
 /// Reduce::assign. The points come backwards, and each takes what its cell holds and leaves 0.
 template <class T>
-class ShareWithLast final : public ShareByHits<T> {
+class ShareWithLast final : public Share<T, T> {
  public:
   explicit ShareWithLast(const ScatterProblem& problem)
-      : ShareByHits<T>(problem), is_plain_(!problem.out || this->may_rewrite_) {
+      : Share<T, T>(problem, true), is_plain_(!problem.out || this->may_rewrite_) {
     if (is_plain_) {
       this->needs_.whole_cell_bytes = sizeof(T);
       this->needs_.works_in_out = problem.out && !problem.out.add && is_stored_as<T>(problem.type);
@@ -147,26 +132,22 @@ class ShareWithLast final : public ShareByHits<T> {
 
   void hand_out(const Tile& tile, const States states, const std::int64_t piece,
                 const Stream& points) const override {
-    take(points, {this->shares_in(tile, states[piece]), tile.width()});
+    take(points, {cells_in<T>(tile, states[piece]), tile.width()});
   }
 
  private:
-  const std::int64_t* split(const typename Share<T>::Settling& block, const T* const out_grad,
-                            T* /*own_shares*/) const override {
+  void split(const typename Share<T, T>::Settling& block, const T* const out_grad,
+             T* /*own_shares*/) const override {
     const Range cells = block.cells;
-    const auto shares_of = [&](const std::int64_t piece) {
-      return this->shares_in(block.tile, block.states[piece]) + cells.first;
-    };
-    std::copy_n(out_grad, cells.count, shares_of(block.states.count - 1));
+    std::copy_n(out_grad, cells.count, block.cells_of(block.states.count - 1));
     for (std::int64_t piece = block.states.count - 1; piece > 0; --piece) {
       const std::int64_t* const hits = hits_in(block.states[piece]) + cells.first;
-      const T* const offered = shares_of(piece);
-      T* const left = shares_of(piece - 1);
+      const T* const offered = block.cells_of(piece);
+      T* const left = block.cells_of(piece - 1);
       for (std::int64_t i = 0; i < cells.count; ++i) {
         left[i] = choose(hits[i] == 0, offered[i], T());
       }
     }
-    return total_hits(block.states, cells);
   }
 
   void take(const Stream& points, const Cells<T> cells) const {
@@ -192,107 +173,99 @@ class ShareWithLast final : public ShareByHits<T> {
 
 /// Reduce::add and Reduce::mean: all operands of a target get the same.
 template <class T>
-class ShareEvenly final : public ShareByHits<T> {
+class ShareEvenly final : public Share<T, T> {
  public:
-  explicit ShareEvenly(const ScatterProblem& problem) : ShareByHits<T>(problem) {}
+  explicit ShareEvenly(const ScatterProblem& problem) : Share<T, T>(problem, true) {}
 
   void hand_out(const Tile& tile, const States states, std::int64_t /*piece*/,
                 const Stream& points) const override {
-    const Cells<const T> shares{this->shares_in(tile, states[0]), tile.width()};
+    const Cells<const T> shares{cells_in<T>(tile, states[0]), tile.width()};
     points.for_each_block([&](const Points& block) { fetch_results(block, shares); });
   }
 
  private:
-  const std::int64_t* split(const typename Share<T>::Settling& block, const T* const out_grad,
-                            T* const own_shares) const override {
+  void split(const typename Share<T, T>::Settling& block, const T* const out_grad,
+             T* const own_shares) const override {
     const ScatterProblem& problem = this->problem_;
     const std::int64_t count = block.cells.count;
-    const std::int64_t* const hits = total_hits(block.states, block.cells);
-    T* const shares = this->shares_in(block.tile, block.states[0]) + block.cells.first;
+    const std::int64_t* const hits = hits_in(block.states[0]) + block.cells.first;
+    T* const shares = block.cells_of(0);
     if (problem.reduce == Reduce::mean) {
       divide(out_grad, hits, problem.include_self ? 1 : 0, count, shares);
     } else {
       std::copy_n(out_grad, count, shares);
     }
     std::copy_n(shares, problem.include_self ? count : 0, own_shares);
-    return hits;
+  }
+};
+
+template <class Number>
+struct Contest {
+  using Key = decltype(Bits<sizeof(Number)>::value);
+
+  std::int64_t ties;
+  Key best;
+  Number share;
+
+  void enter(const Key key, const std::int64_t count) {
+    ties = (ties & -std::int64_t{key <= best}) + (count & -std::int64_t{key >= best});
+    best = max(best, key);
   }
 };
 
 /// Reduce::amin and Reduce::amax. Operands become integer keys that are equal for equivalent
 /// operands and greatest for the result, so one pass without a branch finds it and its ties.
 template <class Number>
-class ShareWithExtremes final : public Share<Number> {
-  using Key = decltype(Bits<sizeof(Number)>::value);
-
-  struct State {
-    std::int64_t* hits;
-    std::int64_t* ties;
-    Key* best;
-    Number* shares;
-  };
+class ShareWithExtremes final : public Share<Number, Contest<Number>> {
+  using Cell = Contest<Number>;
+  using Key = typename Cell::Key;
 
  public:
-  explicit ShareWithExtremes(const ScatterProblem& problem)
-      : Share<Number>(problem, sizeof(std::int64_t) + sizeof(Key) + sizeof(Number)) {}
+  explicit ShareWithExtremes(const ScatterProblem& problem) : Share<Number, Cell>(problem, false) {}
 
   void collect(const Tile& tile, const States states, const std::int64_t piece,
                const Stream& points) const override {
-    const State state = state_in(tile, states[piece]);
-    const bool has_self = piece == 0 && this->problem_.include_self;
-    std::fill_n(state.hits, tile.cells(), 0);
-    std::fill_n(state.ties, tile.cells(), has_self ? 1 : 0);
-    if (has_self) {
+    Cell* const contests = cells_in<Cell>(tile, states[piece]);
+    std::int64_t* const hits = this->clear_hits(tile, states[piece]);
+    Key keys[block_size];
+    if (piece == 0 && this->problem_.include_self) {
       Table table;
       tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
-        load_keys(tile.places(part::x, rows, table), state.best + cells.first);
+        load_keys(tile.places(part::x, rows, table), keys);
+        std::transform(keys, keys + cells.count, contests + cells.first, [](const Key key) {
+          return Cell{1, key, 0};
+        });
       });
     } else {
-      std::fill_n(state.best, tile.cells(), std::numeric_limits<Key>::min());
+      std::fill_n(contests, tile.cells(), Cell{0, std::numeric_limits<Key>::min(), 0});
     }
     points.for_each_block([&](const Points& block) {
-      Key keys[block_size];
       load_keys(block.value, keys);
-      for_each_point(block, Cells<Key>{state.best, block.width},
-                     [state, &keys](const auto cell, const auto i) {
-                       ++state.hits[cell];
-                       enter(state, cell, keys[i], 1);
-                     });
+      for_each_point(
+          block, Cells<Cell>{contests, block.width},
+          [contests, &keys](const auto cell, const auto i) { contests[cell].enter(keys[i], 1); });
+      count_hits(block, hits);
     });
   }
 
   void hand_out(const Tile& tile, const States states, std::int64_t /*piece*/,
                 const Stream& points) const override {
-    const State state = state_in(tile, states[0]);
+    const Cell* const contests = cells_in<Cell>(tile, states[0]);
     points.for_each_block([&](const Points& block) {
       Key keys[block_size];
       load_keys(block.value, keys);
       Block<Number> staged;
       Number* const results = staged.draft(block.result);
-      for_each_point(block, Cells<Key>{state.best, block.width},
-                     [state, results, &keys](const auto cell, const auto i) {
+      for_each_point(block, Cells<const Cell>{contests, block.width},
+                     [contests, results, &keys](const auto cell, const auto i) {
                        results[i] =
-                           choose(keys[i] == state.best[cell], state.shares[cell], Number());
+                           choose(keys[i] == contests[cell].best, contests[cell].share, Number());
                      });
       staged.store(results, block.result);
     });
   }
 
  private:
-  static State state_in(const Tile& tile, std::byte* const memory) {
-    StateArrays arrays(tile, memory);
-    return {arrays.next<std::int64_t>(), arrays.next<std::int64_t>(), arrays.next<Key>(),
-            arrays.next<Number>()};
-  }
-
-  static void enter(const State& state, const std::int64_t cell, const Key key,
-                    const std::int64_t count) {
-    const Key best = state.best[cell];
-    state.ties[cell] = choose<std::int64_t>(key <= best, state.ties[cell], 0) +
-                       choose<std::int64_t>(key >= best, count, 0);
-    state.best[cell] = max(best, key);
-  }
-
   void load_keys(const Places& from, Key* const keys) const {
     Block<Number> block;
     const Number* const numbers = block.read(from);
@@ -310,139 +283,142 @@ class ShareWithExtremes final : public Share<Number> {
     }
   }
 
-  const std::int64_t* split(const typename Share<Number>::Settling& block,
-                            const Number* const out_grad, Number* const own_shares) const override {
-    const Range cells = block.cells;
-    const State state = state_in(block.tile, block.states[0]);
+  void split(const typename Share<Number, Cell>::Settling& block, const Number* const out_grad,
+             Number* const own_shares) const override {
+    const std::int64_t count = block.cells.count;
+    Cell* const contests = block.cells_of(0);
     for (std::int64_t piece = 1; piece < block.states.count; ++piece) {
-      const State later = state_in(block.tile, block.states[piece]);
-      for (std::int64_t cell = cells.first; cell < cells.end(); ++cell) {
-        enter(state, cell, later.best[cell], later.ties[cell]);
+      const Cell* const later = block.cells_of(piece);
+      for (std::int64_t i = 0; i < count; ++i) {
+        contests[i].enter(later[i].best, later[i].ties);
       }
     }
-    Number* const shares = state.shares + cells.first;
-    divide(out_grad, state.ties + cells.first, 0, cells.count, shares);
+    Table table;
+    Number shares[block_size];
+    std::transform(contests, contests + count, table.entries,
+                   [](const Cell& cell) { return cell.ties; });
+    divide(out_grad, table.entries, 0, count, shares);
+    for (std::int64_t i = 0; i < count; ++i) {
+      contests[i].share = shares[i];
+    }
     if (this->problem_.include_self && this->problem_.out) {
-      Table table;
       Key keys[block_size];
       load_keys(block.tile.places(part::x, block.rows, table), keys);
-      for (std::int64_t i = 0; i < cells.count; ++i) {
-        own_shares[i] = choose(keys[i] == state.best[cells.first + i], shares[i], Number());
+      for (std::int64_t i = 0; i < count; ++i) {
+        own_shares[i] = choose(keys[i] == contests[i].best, shares[i], Number());
       }
     }
-    return total_hits(block.states, cells);
   }
+};
+
+template <class Number>
+struct Factors {
+  using Total = typename Product<Number>::Total;
+
+  Total running;  ///< The product of the piece, and once settled that of all operands before it.
+  Total later;    ///< The product of the pieces after it.
+  Number out_grad;
 };
 
 /// Reduce::mul. Backwards, each point notes the product of the later ones in its piece; forwards,
 /// it meets that of all earlier operands.
 template <class Number>
-class ShareWithFactors final : public Share<Number> {
+class ShareWithFactors final : public Share<Number, Factors<Number>> {
   using Rule = Product<Number>;
   using Total = typename Rule::Total;
-
-  struct State {
-    std::int64_t* hits;
-    Total* running;  ///< The product of the piece, and once settled that of all before it.
-    Total* later;    ///< The product of the pieces after it.
-    Number* out_grad;
-  };
+  using Cell = Factors<Number>;
 
  public:
-  explicit ShareWithFactors(const ScatterProblem& problem)
-      : Share<Number>(problem, 2 * sizeof(Total) + sizeof(Number)) {
+  explicit ShareWithFactors(const ScatterProblem& problem) : Share<Number, Cell>(problem, false) {
     this->needs_.note_bytes = problem.result ? sizeof(Total) : 0;
   }
 
   void collect(const Tile& tile, const States states, const std::int64_t piece,
                const Stream& points) const override {
-    const State state = state_in(tile, states[piece]);
-    std::fill_n(state.hits, tile.cells(), 0);
-    std::fill_n(state.running, tile.cells(), Rule::identity());
+    Cell* const factors = cells_in<Cell>(tile, states[piece]);
+    std::int64_t* const hits = this->clear_hits(tile, states[piece]);
+    std::fill_n(factors, tile.cells(), Cell{Rule::identity(), Rule::identity(), Number()});
     points.for_each_block<Direction::backwards>([&](const Points& block) {
       Block<Number> staged;
       const Number* const values = staged.read(block.value);
       Total unused[block_size];
       Total* const notes = this->problem_.result ? notes_of(tile, block) : unused;
       for_each_point<Direction::backwards>(
-          block, Cells<Total>{state.running, block.width}, [=](const auto cell, const auto i) {
-            const Total suffix = state.running[cell];
-            ++state.hits[cell];
+          block, Cells<Cell>{factors, block.width}, [=](const auto cell, const auto i) {
+            const Total suffix = factors[cell].running;
+            factors[cell].running = Rule::combine(Rule::lift(values[i]), suffix);
             notes[i] = suffix;
-            state.running[cell] = Rule::combine(Rule::lift(values[i]), suffix);
           });
+      count_hits(block, hits);
     });
   }
 
   void hand_out(const Tile& tile, const States states, const std::int64_t piece,
                 const Stream& points) const override {
-    const State state = state_in(tile, states[piece]);
-    const State first = state_in(tile, states[0]);
-    const std::int64_t lone_hits = this->problem_.include_self ? 0 : 1;
+    Cell* const factors = cells_in<Cell>(tile, states[piece]);
     points.for_each_block([&](const Points& block) {
-      Block<Number> staged_values;
       Block<Number> staged;
-      const Number* const values = staged_values.read(block.value);
-      const Total* const notes = notes_of(tile, block);
-      Number* const results = staged.draft(block.result);
-      for_each_point(block, Cells<Total>{state.running, block.width},
-                     [=](const auto cell, const auto i) {
-                       const Total prefix = state.running[cell];
-                       const Total suffix = Rule::combine(notes[i], state.later[cell]);
-                       state.running[cell] = Rule::combine(prefix, Rule::lift(values[i]));
-                       const Number out_grad = first.out_grad[cell];
-                       results[i] = choose(first.hits[cell] == lone_hits, out_grad,
-                                           Rule::share(out_grad, Rule::combine(prefix, suffix)));
+      const Number* const values = staged.read(block.value);
+      Total* const notes = notes_of(tile, block);
+      Number out_grads[block_size];
+      for_each_point(block, Cells<Cell>{factors, block.width},
+                     [=, &out_grads](const auto cell, const auto i) {
+                       const Cell own = factors[cell];
+                       factors[cell].running = Rule::combine(own.running, Rule::lift(values[i]));
+                       notes[i] = Rule::combine(own.running, Rule::combine(notes[i], own.later));
+                       out_grads[i] = own.out_grad;
                      });
+      Number* const results = staged.draft(block.result);
+      share_each(out_grads, notes, block.count(), results);
       staged.store(results, block.result);
     });
   }
 
  private:
-  static State state_in(const Tile& tile, std::byte* const memory) {
-    StateArrays arrays(tile, memory);
-    return {arrays.next<std::int64_t>(), arrays.next<Total>(), arrays.next<Total>(),
-            arrays.next<Number>()};
-  }
-
   static Total* notes_of(const Tile& tile, const Points& block) {
     return reinterpret_cast<Total*>(tile.notes) + block.ordinal * block.width;
   }
 
-  const std::int64_t* split(const typename Share<Number>::Settling& block,
-                            const Number* const out_grad, Number* const own_shares) const override {
-    const Range cells = block.cells;
+  /// `Rule::share`, with no branch for real numbers.
+  static void share_each(const Number* const out_grads, const Total* const others,
+                         const std::int64_t count, Number* const shares) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      if constexpr (is_complex_number<Number>) {
+        shares[i] = Rule::share(out_grads[i], others[i]);
+      } else {
+        shares[i] = choose(others[i] == 1, out_grads[i], times(out_grads[i], others[i]));
+      }
+    }
+  }
+
+  void split(const typename Share<Number, Cell>::Settling& block, const Number* const out_grad,
+             Number* const own_shares) const override {
+    const std::int64_t count = block.cells.count;
     Total products[block_size];
-    std::fill_n(products, cells.count, Rule::identity());
+    std::fill_n(products, count, Rule::identity());
     for (std::int64_t piece = block.states.count - 1; piece >= 0; --piece) {
-      const State state = state_in(block.tile, block.states[piece]);
-      for (std::int64_t i = 0; i < cells.count; ++i) {
-        state.later[cells.first + i] = products[i];
-        products[i] = Rule::combine(state.running[cells.first + i], products[i]);
+      Cell* const factors = block.cells_of(piece);
+      for (std::int64_t i = 0; i < count; ++i) {
+        factors[i].later = products[i];
+        products[i] = Rule::combine(factors[i].running, products[i]);
       }
     }
     if (this->problem_.include_self) {
+      share_each(out_grad, products, count, own_shares);
       Table table;
       Block<Number> staged;
       const Number* const x = staged.read(block.tile.places(part::x, block.rows, table));
-      for (std::int64_t i = 0; i < cells.count; ++i) {
-        own_shares[i] = Rule::share(out_grad[i], products[i]);
-        products[i] = Rule::lift(x[i]);
-      }
+      std::transform(x, x + count, products, Rule::lift);
     } else {
-      std::fill_n(products, cells.count, Rule::identity());
+      std::fill_n(products, count, Rule::identity());
     }
     for (std::int64_t piece = 0; piece < block.states.count; ++piece) {
-      Total* const running = state_in(block.tile, block.states[piece]).running + cells.first;
-      for (std::int64_t i = 0; i < cells.count; ++i) {
-        const Total own = running[i];
-        running[i] = products[i];
-        products[i] = Rule::combine(products[i], own);
+      Cell* const factors = block.cells_of(piece);
+      for (std::int64_t i = 0; i < count; ++i) {
+        products[i] = Rule::combine(products[i], std::exchange(factors[i].running, products[i]));
+        factors[i].out_grad = out_grad[i];
       }
     }
-    std::copy_n(out_grad, cells.count,
-                state_in(block.tile, block.states[0]).out_grad + cells.first);
-    return total_hits(block.states, cells);
   }
 };
 

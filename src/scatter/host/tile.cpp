@@ -70,11 +70,14 @@ void Kernel::run(const Tile& tile, std::byte* const state, const Stream& points)
 }
 
 void count_hits(const Points& points, std::int64_t* const hits) {
+  if (hits == nullptr) {
+    return;
+  }
   for_each_point(points, Cells<std::int64_t>{hits, points.width},
                  [hits](const auto cell, auto /*i*/) { ++hits[cell]; });
 }
 
-const std::int64_t* total_hits(const States states, const Range cells) {
+void total_hits(const States states, const Range cells) {
   std::int64_t* const totals = hits_in(states[0]) + cells.first;
   for (std::int64_t piece = 1; piece < states.count; ++piece) {
     const std::int64_t* const hits = hits_in(states[piece]) + cells.first;
@@ -82,7 +85,6 @@ const std::int64_t* total_hits(const States states, const Range cells) {
       totals[i] += hits[i];
     }
   }
-  return totals;
 }
 
 }  // namespace kograd::impl::host_scatter

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "scatter/host/box.hpp"
+#include "scatter/reductions.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -88,6 +89,8 @@ class Kernel {
 
     /// Given a pitch of `out`, `run` needs no state, and in place it touches only what is hit.
     bool works_in_out = false;
+
+    bool can_fold = false;
   };
 
   const Needs& needs() const { return needs_; }
@@ -102,6 +105,9 @@ class Kernel {
   virtual void settle(const Tile& tile, States states, Range rows) const = 0;
   virtual void hand_out(const Tile& /*tile*/, States /*states*/, std::int64_t /*piece*/,
                         const Stream& /*points*/) const {}
+
+  /// If `can_fold`: leaves in the first of two states what settling would make of both.
+  virtual void fold(const Tile& /*tile*/, States /*states*/) const {}
 
  protected:
   explicit Kernel(const ScatterProblem& problem) : problem_(problem) {}
@@ -137,7 +143,7 @@ inline std::int64_t piece_stride(const std::int64_t cells, const Kernel& kernel)
 
 /// The rows that go with a piece when a tile is settled. Threads do not share cache lines.
 inline Range rows_to_settle(const Tile& tile, const std::int64_t pieces, const std::int64_t piece) {
-  const std::int64_t unit = ceil_div(cache_line_bytes, tile.width());
+  const std::int64_t unit = ceil_div<std::int64_t>(cache_line_bytes, tile.width());
   const Range units = even_part(tile.rows.parts(unit), pieces, piece);
   return {units.first * unit, min(units.end() * unit, tile.rows.count) - units.first * unit};
 }
@@ -159,30 +165,55 @@ void store_tile(const T* const array, const Tile& tile) {
   });
 }
 
-/// Many states begin with the number of points that hit each cell.
+/// Most states hold the number of points that hit each cell, and then an array of some other type.
 inline std::int64_t* hits_in(std::byte* const state) {
   return reinterpret_cast<std::int64_t*>(state);
 }
+
+template <class T>
+T* cells_in(const Tile& tile, std::byte* const state) {
+  return reinterpret_cast<T*>(hits_in(state) + tile.cells());
+}
+
+/// Does nothing if `hits` is null.
 void count_hits(const Points& points, std::int64_t* hits);
 
-/// Adds the hits of all pieces to those of the first, and returns these from `cells.first` on.
-const std::int64_t* total_hits(States states, Range cells);
+/// Adds the hits of all pieces to those of the first.
+void total_hits(States states, Range cells);
 
-/// Lays out the arrays of a state, one element for each cell, from the most aligned to the least.
-class StateArrays {
- public:
-  StateArrays(const Tile& tile, std::byte* const state) : cells_(tile.cells()), next_(state) {}
-
-  template <class T>
-  T* next() {
-    T* const array = reinterpret_cast<T*>(next_);
-    next_ += cells_ * sizeof(T);
-    return array;
+/// Overwrites the `results` that have no hits with `originals`.
+template <class T>
+void keep_unhit(const std::int64_t* const hits, const T* const originals, const std::int64_t count,
+                T* const results) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    // Baseline x86-64 has no comparison of 64-bit vectors.
+    const auto folded =
+        static_cast<std::uint32_t>(hits[i] | (static_cast<std::uint64_t>(hits[i]) >> 32));
+    results[i] = choose(folded != 0, results[i], originals[i]);
   }
+}
 
- private:
-  std::int64_t cells_;
-  std::byte* next_;
-};
+/// `shares[i] = share_of(numbers[i], counts[i] + extra)`, or the number itself for a count of 0.
+template <class Number>
+void divide(const Number* const numbers, const std::int64_t* const counts, const std::int64_t extra,
+            const std::int64_t count, Number* const shares) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    std::int64_t bits = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      bits |= counts[i] + extra;
+    }
+    if (bits < (1 << 24)) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        const auto divisor = static_cast<std::int32_t>(counts[i] + extra);
+        const Number share = numbers[i] / static_cast<Number>(divisor + (divisor == 0 ? 1 : 0));
+        shares[i] = choose(divisor > 1, share, numbers[i]);
+      }
+      return;
+    }
+  }
+  for (std::int64_t i = 0; i < count; ++i) {
+    shares[i] = share_of(numbers[i], max<std::int64_t>(counts[i] + extra, 1));
+  }
+}
 
 }  // namespace kograd::impl::host_scatter

@@ -16,10 +16,13 @@ inline constexpr std::int64_t long_run = 96;
 /// memory times what a core can have in flight.
 inline constexpr std::int64_t prefetch_bytes = 2048;
 inline constexpr std::int64_t prefetch_points = 32;
-inline constexpr std::int64_t cache_line_bytes = 64;
 
-/// Elements that are scattered over more than this are prefetched.
-inline constexpr std::int64_t near_bytes = 256 << 10;
+/// Elements that are scattered over more than this are prefetched. Nearer ones arrive in time.
+inline constexpr std::int64_t near_bytes = 2 << 20;
+
+/// Rows from this size are moved whole: only those that count, and past the caches if they are
+/// many.
+inline constexpr std::int64_t wide_row_bytes = 256;
 
 /// Work is cut into about so many items where it can be, whatever the number of threads.
 inline constexpr std::int64_t ample_items = 64;
@@ -63,9 +66,13 @@ struct Tuning {
   std::int64_t piece_elements = 16 << 10;
 
   /// The points that are sorted at a time; they stay in the second-level cache meanwhile. More are
-  /// taken if a bucket would get less than a segment of them.
-  std::int64_t chunk_points = 16 << 10;
+  /// taken if a bucket would get less than a segment of them. With a power of two, all segments
+  /// would be written through the same few cache sets.
+  std::int64_t chunk_points = 17 << 10;
   std::int64_t segment_points = 32;
+
+  /// An output of this size leaves the caches anyway.
+  std::int64_t streamed_bytes = 32 << 20;
 
   /// With more targets than this for each point, only those that are hit get a cell.
   std::int64_t sparse_targets_per_point = 8;
