@@ -60,6 +60,18 @@ struct Walk {
     return offsets;
   }
 
+  /// `(*this)(step)[operand]`, for an operand that is known only at run time.
+  KOGRAD_FUNCTION std::int64_t offset(std::int64_t step, const int operand) const {
+    std::int64_t sum = origin[operand];
+    KOGRAD_NO_UNROLL
+    for (int axis = 0; axis + 1 < rank; ++axis) {
+      const std::int64_t outer = axes[axis].extent.quotient(step);
+      sum += (step - outer * axes[axis].extent.value()) * axes[axis].stride[operand];
+      step = outer;
+    }
+    return sum + step * axes[rank - 1].stride[operand];
+  }
+
  private:
   KOGRAD_FUNCTION static void advance(Offsets<Operands>& offsets, const Axis& axis,
                                       const std::int64_t steps) {

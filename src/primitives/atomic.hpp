@@ -3,8 +3,11 @@
 /// Kokkos's own take generic addresses on CUDA, which hides that a counter is in scratch.
 #pragma once
 
+#include <kograd/impl/bit_cast.hpp>
+
 #include <Kokkos_Core.hpp>
 
+#include <cstdint>
 #include <type_traits>
 
 namespace kograd::impl {
@@ -33,6 +36,26 @@ KOKKOS_FORCEINLINE_FUNCTION T fetch_max(T* const target, const std::common_type_
 }
 
 #undef KOGRAD_ATOMIC
+
+/// Adds to a floating number in a tensor. CUDA's atomic addition of floats flushes subnormals to
+/// zero, which loses less than an ulp of a term above 2^-100; smaller ones take the slow way.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION void add_atomically(Real* const target, const Real term) {
+  if constexpr (std::is_same_v<Real, float>) {
+    if (term > -0x1p-100F && term < 0x1p-100F) {
+      auto* const bits = reinterpret_cast<std::uint32_t*>(target);
+      std::uint32_t seen = 0;
+      std::uint32_t expected = 0;
+      do {
+        expected = seen;
+        seen = Kokkos::atomic_compare_exchange(
+            bits, expected, bit_cast<std::uint32_t>(bit_cast<float>(expected) + term));
+      } while (seen != expected);
+      return;
+    }
+  }
+  Kokkos::atomic_add(target, term);
+}
 
 /// Reads what another team of this kernel wrote before its `Kokkos::memory_fence`.
 template <class T>

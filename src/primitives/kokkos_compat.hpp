@@ -40,6 +40,17 @@ void fence(const ExecSpace& space, [[maybe_unused]] const char* label) {
 #endif
 }
 
+/// Waits for the work queued on `space`, and returns what it left at `value` in its memory.
+template <class ExecSpace, class T>
+T read_back(const ExecSpace& space, const T* const value) {
+  T copy{};
+  Kokkos::deep_copy(
+      space, Kokkos::View<T, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&copy),
+      Kokkos::View<const T, typename ExecSpace::memory_space, Kokkos::MemoryUnmanaged>(value));
+  fence(space, "kograd::read_back");
+  return copy;
+}
+
 /// Compares equal for instances whose kernels run in one order, and so can share a workspace.
 template <class ExecSpace>
 auto queue_of([[maybe_unused]] const ExecSpace& space) {

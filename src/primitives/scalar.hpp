@@ -83,6 +83,30 @@ KOGRAD_FUNCTION int lowest_bit(const std::uint64_t bits) {
 #endif
 }
 
+/// The index of the highest bit that is set, or -1.
+KOGRAD_FUNCTION int highest_bit(const std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(bits));
+#else
+  return bit_width(bits) - 1;
+#endif
+}
+
+/// The first number from `begin` on for which `holds`, or `end`. It must hold for all after that.
+template <class Predicate>
+KOGRAD_FUNCTION std::int64_t first_where(std::int64_t begin, std::int64_t end,
+                                         const Predicate& holds) {
+  while (begin < end) {
+    const std::int64_t middle = begin + (end - begin) / 2;
+    if (holds(middle)) {
+      end = middle;
+    } else {
+      begin = middle + 1;
+    }
+  }
+  return end;
+}
+
 /// The upper half of the 128-bit product.
 KOGRAD_FUNCTION std::uint64_t multiply_high(const std::uint64_t a, const std::uint64_t b) {
 #ifdef __CUDA_ARCH__

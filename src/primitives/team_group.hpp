@@ -7,6 +7,9 @@
 
 namespace kograd::impl {
 
+/// Two halves, each with 8 bytes for each of 32 warps.
+inline constexpr std::size_t team_group_scratch_bytes = 512;
+
 /// A whole team with the interface of a LaneGroup. The team is any number of warps up to
 /// `max_warps`, and all its threads must make each call. A reduction costs one barrier.
 template <class Team>
@@ -15,7 +18,7 @@ class TeamGroup {
   using Lanes = LaneGroup<typename Team::Warp>;
 
   static constexpr int max_warps = 32;
-  static constexpr std::size_t scratch_bytes = sizeof(std::uint64_t) * 2 * max_warps;
+  static constexpr std::size_t scratch_bytes = team_group_scratch_bytes;
 
   KOGRAD_FUNCTION TeamGroup(const Team& team, std::byte* const scratch)
       : team_(team), lanes_(team.rank()), scratch_(scratch) {}

@@ -23,6 +23,7 @@ struct SingleLane {
     return value;
   }
   KOGRAD_FUNCTION static std::uint32_t ballot(const bool vote) { return vote ? 1 : 0; }
+  KOGRAD_FUNCTION static std::uint32_t match(std::uint32_t /*value*/, int /*bits*/) { return 1; }
   KOGRAD_FUNCTION static void sync() {}
 };
 
@@ -48,6 +49,29 @@ struct CudaWarp {
   }
   KOGRAD_FUNCTION static std::uint32_t ballot(const bool vote) {
     return KOGRAD_ON_DEVICE(__ballot_sync(all, vote), vote);
+  }
+  /// The lanes that pass the same `value`, which is below 2^`bits`, and `bits` at most 14.
+  KOGRAD_FUNCTION static std::uint32_t match(const std::uint32_t value, const int bits) {
+#if defined(KOGRAD_HW_MATCH) && defined(__CUDA_ARCH__)
+    return __match_any_sync(all, value);
+#endif
+    std::uint32_t lanes = all;
+    if (bits > 0) {
+      lanes = match_bits<0, 4>(value);
+    }
+    if (bits > 4) {
+      lanes &= match_bits<4, 8>(value);
+    }
+    if (bits > 8) {
+      lanes &= match_bits<8, 10>(value);
+    }
+    if (bits > 10) {
+      lanes &= match_bits<10, 12>(value);
+    }
+    if (bits > 12) {
+      lanes &= match_bits<12, 14>(value);
+    }
+    return lanes;
   }
   /// Orders the lanes' accesses to scratch.
   KOGRAD_FUNCTION static void sync() { KOGRAD_ON_DEVICE(__syncwarp(), ); }
@@ -80,6 +104,17 @@ struct CudaWarp {
 
  private:
   static constexpr unsigned all = 0xffffffffU;
+
+  template <int First, int End>
+  KOGRAD_FUNCTION static std::uint32_t match_bits(const std::uint32_t value) {
+    std::uint32_t lanes = all;
+    for (int bit = First; bit < End; ++bit) {
+      const bool is_set = (value & (1U << bit)) != 0;
+      const std::uint32_t votes = ballot(is_set);
+      lanes &= is_set ? votes : ~votes;
+    }
+    return lanes;
+  }
 };
 
 #undef KOGRAD_ON_DEVICE

@@ -26,6 +26,8 @@ KOGRAD_FUNCTION Number share_of(const Number number, const std::int64_t count) {
       return static_cast<float>(static_cast<double>(number) / static_cast<double>(count));
     }
     return number / static_cast<float>(static_cast<int>(count));
+  } else if constexpr (std::is_integral_v<Number>) {
+    return static_cast<Number>(number / count);
   } else {
     return number / static_cast<Number>(count);
   }
@@ -123,6 +125,8 @@ struct Product {
   KOGRAD_FUNCTION static Number share(const Number out_grad, Total others) {
     if constexpr (is_complex_number<Number>) {
       others.product = conjugate(others.product);
+    } else if (others == 1) {
+      return out_grad;  // A lone operand's is a copy, even of a NaN.
     }
     return finish(combine(lift(out_grad), others));
   }

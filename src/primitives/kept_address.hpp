@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kograd/impl/macros.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kograd::impl {
+
+/// The address of `data[offset]`, for a loop that adds other offsets to it. nvcc is made to keep it
+/// whole: it would rather work it out again at every access, in twice the instructions.
+/// \pre `data` is not in scratch.
+template <class Cell>
+KOGRAD_FUNCTION Cell* kept_address(Cell* const data, const std::int64_t offset) {
+#ifdef __CUDA_ARCH__
+  std::size_t address = __cvta_generic_to_global(data + offset);
+  asm("" : "+l"(address));
+  return static_cast<Cell*>(__cvta_global_to_generic(address));
+#else
+  return data + offset;
+#endif
+}
+
+}  // namespace kograd::impl

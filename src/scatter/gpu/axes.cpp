@@ -1,0 +1,111 @@
+#include "scatter/gpu/axes.hpp"
+
+#include <functional>
+
+namespace kograd::impl::gpu {
+
+AxisOrder::AxisOrder(const ScatterProblem& problem, const std::initializer_list<Role> roles) {
+  for (int axis = problem.shape.rank - 1; axis >= 0; --axis) {
+    if (problem.shape.extents[axis] > 1 &&
+        std::find(roles.begin(), roles.end(), problem.roles[axis]) != roles.end()) {
+      append(axis);
+    }
+  }
+}
+
+void AxisOrder::append_indices(const ScatterProblem& problem) {
+  for (int index = problem.index_count - 1; index >= 0; --index) {
+    if (problem.indices[index].extent > 1) {
+      append(max_axes + index);
+    }
+  }
+}
+
+AxisOrder& AxisOrder::follow(const Operand& leader) {
+  const auto is_faster = [&](const int a, const int b) {
+    const auto distance = [&](const int axis) {
+      return static_cast<std::uint64_t>(std::abs(stride_along(leader, axis)) - 1);
+    };
+    return distance(a) < distance(b);
+  };
+  int* const first = axes_.data();
+  for (int* axis = first; axis != first + size_; ++axis) {
+    std::rotate(std::upper_bound(first, axis, *axis, is_faster), axis, axis + 1);
+  }
+  return *this;
+}
+
+AxisOrder& AxisOrder::keep_entries_in_order(const ScatterProblem& problem) {
+  const AxisOrder entries(problem, {Role::entry});
+  const int* next = entries.begin();
+  for (int place = 0; place < size_; ++place) {
+    if (problem.roles[axes_[place]] == Role::entry) {
+      axes_[place] = *next++;
+    }
+  }
+  return *this;
+}
+
+std::int64_t extent_along(const ScatterProblem& problem, const int axis) {
+  return axis < max_axes ? problem.shape.extents[axis] : problem.indices[axis - max_axes].extent;
+}
+
+std::int64_t stride_along(const Operand& operand, const int axis) {
+  if (!operand) {
+    return 0;
+  }
+  return size_of(operand.type) *
+         (axis < max_axes ? operand.strides[axis] : operand.slot_strides[axis - max_axes]);
+}
+
+Operand operand_of(const Index& index) {
+  Operand operand{const_cast<void*>(index.data), index.type};
+  std::copy_n(index.strides, max_axes, operand.strides);
+  return operand;
+}
+
+Data data_of(const Operand& operand) {
+  return {static_cast<std::byte*>(operand.data), operand.type, operand.add};
+}
+
+const Operand& target_leader(const ScatterProblem& problem) {
+  if (problem.out) {
+    return problem.out;
+  }
+  return problem.out_grad ? problem.out_grad : problem.x;
+}
+
+const Operand& point_leader(const ScatterProblem& problem) {
+  return problem.result ? problem.result : problem.value;
+}
+
+Points points_along(const ScatterProblem& problem, const AxisOrder& order,
+                    const std::array<Operand, Points::operands>& operands) {
+  std::array<Operand, Points::operands + max_rank> all;
+  std::copy(operands.begin(), operands.end(), all.begin());
+  Points points{{}, problem.index_count, {}};
+  for (int number = 0; number < problem.index_count; ++number) {
+    const Index& index = problem.indices[number];
+    Operand& operand = all[Points::operands + number];
+    operand = operand_of(index);
+    points.indices[number] = {data_of(operand), index.extent,
+                              stride_along(operands[0], max_axes + number)};
+  }
+  points.walk = walk_along(problem, order, all);
+  return points;
+}
+
+bool has_wide_slices(const ScatterProblem& problem, const std::int64_t bytes) {
+  AxisOrder order(problem, {Role::line, Role::slice});
+  order.append_indices(problem);
+  std::int64_t slice_bytes = size_of(problem.type);
+  for (const int axis : order.follow(target_leader(problem))) {
+    if (axis >= max_axes || problem.roles[axis] != Role::slice) {
+      break;
+    }
+    slice_bytes *= problem.shape.extents[axis];
+  }
+  return slice_bytes >= bytes;
+}
+
+}  // namespace kograd::impl::gpu

@@ -1,0 +1,93 @@
+/// \file
+/// Order among the threads of a team, without sorting.
+///
+/// A team holds a *batch*: each warp `batch_length` consecutive *steps* of one item a lane. Lanes of
+/// a step that want the same place are *peers*, and settle among themselves. Steps follow each other
+/// within a warp, and warps take *turns*. So every place sees its items in order, at a cost that
+/// hardly depends on how many collide.
+#pragma once
+
+#include "primitives/scalar.hpp"
+#include "scatter/gpu/tuning.hpp"
+
+#include <cstdint>
+#include <cstring>
+
+namespace kograd::impl::gpu {
+
+template <class Team>
+KOGRAD_FUNCTION int lane_of(const Team& team) {
+  return team.rank() & (Team::Warp::width - 1);
+}
+
+template <class Team>
+KOGRAD_FUNCTION int warp_of(const Team& team) {
+  return team.rank() / Team::Warp::width;
+}
+
+template <class Team>
+KOGRAD_FUNCTION std::uint32_t lanes_before(const Team& team) {
+  return (1U << lane_of(team)) - 1;
+}
+
+template <class Team>
+KOGRAD_FUNCTION std::uint32_t lanes_after(const Team& team) {
+  return ~1U << lane_of(team);
+}
+
+/// Of this thread's first item; its others follow a warp's width apart.
+template <class Team>
+KOGRAD_FUNCTION int place_in_batch(const Team& team) {
+  return warp_of(team) * Team::Warp::width * batch_length + lane_of(team);
+}
+
+/// Which of a thread's items, `Width` apart, are among the next `remaining`.
+template <int Width>
+KOGRAD_FUNCTION unsigned valid_below(const std::int64_t remaining) {
+  const auto items = static_cast<int>(clamp<std::int64_t>(remaining, 0, Width * batch_length));
+  return (1U << ceil_div(items, Width)) - 1;
+}
+
+/// Calls `work` in turn `mine` of `turns`. All threads must call it; it ends with a barrier.
+template <class Team, class Work>
+KOGRAD_FUNCTION void take_turn(const Team& team, const int turns, const int mine,
+                               const Work& work) {
+  KOGRAD_NO_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    if (turn == mine) {
+      work();
+    }
+    team.barrier();
+  }
+}
+
+template <class Warp, class T>
+KOGRAD_FUNCTION T shuffle_any(T value, const int lane) {
+  std::uint32_t words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof(T));
+  KOGRAD_UNROLL
+  for (std::uint32_t& word : words) {
+    word = Warp::shuffle(word, lane);
+  }
+  memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+/// Combines `total` with those of the lane `link`, of its link, and so on to a link of -1, in as
+/// many rounds as the longest chain has bits.
+template <class Warp, class Rule>
+KOGRAD_FUNCTION typename Rule::Total fold_chain(const Rule& rule, typename Rule::Total total,
+                                                int link) {
+  while (Warp::ballot(link >= 0) != 0) {
+    const int lane = link & (Warp::width - 1);
+    const auto earlier = shuffle_any<Warp>(total, lane);
+    const int next = Warp::shuffle(link, lane);
+    if (link >= 0) {
+      total = rule.combine(earlier, total);
+      link = next;
+    }
+  }
+  return total;
+}
+
+}  // namespace kograd::impl::gpu

@@ -1,0 +1,57 @@
+/// \file
+/// The launchers of the GPU regimes. Each is defined in the header named beside it, and compiled for
+/// the GPU spaces by a source file; the tests also compile them for a simulated GPU.
+#pragma once
+
+#include "primitives/index_error_sink.hpp"
+#include "scatter/gpu/plans.hpp"
+#include "scatter/gpu/run_plan.hpp"
+#include "scatter/gpu/tile_plan.hpp"
+
+#include <kograd/config.hpp>
+
+#ifndef KOGRAD_SORT_REGS
+#define KOGRAD_SORT_REGS 64
+#define KOGRAD_SHARE_REGS 64
+#define KOGRAD_SCATTER_REGS 64
+#endif
+
+namespace kograd::impl::gpu {
+
+// streams.hpp
+template <class Space>
+void transfer(const Space& space, const TransferPlan& plan);
+template <class Space>
+void go_directly(const Space& space, const DirectPlan& plan);
+template <class Space>
+void check_indices(const Space& space, const CheckPlan& plan, const IndexErrorSink& errors);
+template <class Space>
+void place_constants(const Space& space, const Constants& constants, Constants* place);
+
+// masks.hpp
+template <class Space>
+void count_mask(const Space& space, const MaskPlan& plan);
+template <class Space>
+void list_mask(const Space& space, const MaskPlan& plan, const IndexErrorSink& errors);
+
+// sum.hpp
+template <class Space>
+void sum(const Space& space, const ScatterProblem& problem, const Setting& setting);
+
+// sort.hpp
+template <class Space>
+void sort(const Space& space, const SortPlan& plan);
+
+// tiles.hpp
+template <class Space>
+void scatter_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan);
+template <class Space>
+void share_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan);
+
+// runs.hpp
+template <class Space>
+void scatter_in_runs(const Space& space, const ScatterProblem& problem, const RunPlan& plan);
+template <class Space>
+void share_in_runs(const Space& space, const ScatterProblem& problem, const RunPlan& plan);
+
+}  // namespace kograd::impl::gpu

@@ -1,0 +1,238 @@
+/// \file
+/// What the regimes do at a target. Forward, a rule is a reduction of reductions.hpp. Backward, it
+/// also has a Verdict, which a target reaches from the Total of its points and hands to each:
+///
+///     Verdict judge(total, count, x, out_grad, x_share)    // for a target that `count` points hit
+///     Number share(verdict, its place, its value, or the Total of the others)  // for one point
+#pragma once
+
+#include "scatter/gpu/batch.hpp"
+#include "scatter/problem.hpp"
+#include "scatter/reductions.hpp"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kograd::impl::gpu {
+
+/// Reduce::assign.
+template <class Word>
+struct Last {
+  using Number = Word;
+  using Total = Word;
+
+  KOGRAD_FUNCTION static Total identity() { return 0; }
+  KOGRAD_FUNCTION static Total lift(const Word word) { return word; }
+  KOGRAD_FUNCTION static Total combine(Total /*earlier*/, const Total later) { return later; }
+  KOGRAD_FUNCTION static Word finish(const Total total, std::int64_t /*count*/) { return total; }
+};
+
+/// The gradient of assign, add and mean, which needs no value. The Total is the place of the last
+/// point, counted from 1, or the number of points.
+template <class NumberType>
+struct ShareByPlace {
+  using Number = NumberType;
+  using Total = std::uint32_t;
+
+  struct Verdict {
+    std::uint32_t winner;
+    Number share;
+  };
+
+  Reduce reduce;
+  bool include_self;  ///< False under assign.
+
+  KOGRAD_FUNCTION static Total identity() { return 0; }
+  KOGRAD_FUNCTION Total combine(const Total a, const Total b) const {
+    return reduce == Reduce::assign ? max(a, b) : a + b;
+  }
+
+  KOGRAD_FUNCTION Verdict judge(const Total total, const std::int64_t count, Number /*x*/,
+                                const Number out_grad, Number& x_share) const {
+    const Number share =
+        reduce == Reduce::mean ? share_of(out_grad, count + (include_self ? 1 : 0)) : out_grad;
+    x_share = include_self ? share : 0;
+    return {total, share};
+  }
+
+  KOGRAD_FUNCTION Number share(const Verdict& verdict, const std::uint32_t place) const {
+    return reduce != Reduce::assign || place == verdict.winner ? verdict.share : 0;
+  }
+};
+
+/// The gradient of amin and amax.
+template <class NumberType>
+struct ShareByValue {
+  using Number = NumberType;
+
+  struct Total {
+    Number extreme;
+    std::uint32_t ties;
+  };
+  struct Verdict {
+    Number extreme;
+    Number share;
+  };
+
+  Extreme<Number> order;
+  bool include_self;
+
+  KOGRAD_FUNCTION Total identity() const { return {order.identity(), 0}; }
+  KOGRAD_FUNCTION static Total lift(const Number number) { return {number, 1}; }
+  KOGRAD_FUNCTION Total combine(const Total a, const Total b) const {
+    if (order.beats(b.extreme, a.extreme)) {
+      return b;
+    }
+    return {a.extreme, a.ties + (are_equivalent(a.extreme, b.extreme) ? b.ties : 0)};
+  }
+
+  KOGRAD_FUNCTION Verdict judge(Total total, std::int64_t /*count*/, const Number x,
+                                const Number out_grad, Number& x_share) const {
+    if (include_self) {
+      total = combine(lift(x), total);
+    }
+    const Verdict verdict{total.extreme, share_of(out_grad, max(total.ties, 1U))};
+    x_share = include_self ? share(verdict, x) : 0;
+    return verdict;
+  }
+
+  KOGRAD_FUNCTION static Number share(const Verdict& verdict, const Number value) {
+    return are_equivalent(value, verdict.extreme) ? verdict.share : 0;
+  }
+};
+
+/// The gradient of mul. The regime finds for each point the product of the other points.
+template <class NumberType>
+struct ShareByProduct : Product<NumberType> {
+  using Number = NumberType;
+  using Total = typename Product<Number>::Total;
+
+  struct Verdict {
+    Total self;
+    Number out_grad;
+  };
+
+  bool include_self;
+
+  KOGRAD_FUNCTION Verdict judge(const Total total, std::int64_t /*count*/, const Number x,
+                                const Number out_grad, Number& x_share) const {
+    x_share = include_self ? Product<Number>::share(out_grad, total) : Number();
+    return {include_self ? this->lift(x) : this->identity(), out_grad};
+  }
+
+  KOGRAD_FUNCTION Number share(const Verdict& verdict, const Total others) const {
+    return Product<Number>::share(verdict.out_grad, this->combine(verdict.self, others));
+  }
+};
+
+/// How much of its points a rule must see.
+enum class Needs : std::uint8_t { places, last_value, values, other_values };
+
+template <class Rule>
+inline constexpr Needs needs = Needs::values;
+template <class Word>
+inline constexpr Needs needs<Last<Word>> = Needs::last_value;
+template <class Number>
+inline constexpr Needs needs<ShareByPlace<Number>> = Needs::places;
+template <class Number>
+inline constexpr Needs needs<ShareByProduct<Number>> = Needs::other_values;
+
+template <class Rule, class = void>
+inline constexpr bool is_for_gradient = false;
+template <class Rule>
+inline constexpr bool is_for_gradient<Rule, std::void_t<typename Rule::Verdict>> = true;
+
+/// Whether the rule may be that of a mean.
+template <class Rule>
+inline constexpr bool may_count = std::is_same_v<Rule, SumPortably>;
+template <class Number>
+inline constexpr bool may_count<Sum<Number>> = true;
+
+/// What a target holds in scratch: a Total, and for a gradient a Verdict in its place.
+template <class Rule, bool = is_for_gradient<Rule>>
+union Cell {
+  typename Rule::Total total;
+};
+
+template <class Rule>
+union Cell<Rule, true> {
+  typename Rule::Total total;
+  typename Rule::Verdict verdict;
+};
+
+/// A product is taken both ways; the first is its Total.
+template <class Number>
+union Cell<ShareByProduct<Number>, true> {
+  typename Product<Number>::Total total;
+  typename Product<Number>::Total ways[2];
+  typename ShareByProduct<Number>::Verdict verdict;
+};
+
+/// What a plan must know of a rule.
+struct RuleSizes {
+  Needs needs;
+  std::size_t total_bytes;
+  std::size_t cell_bytes;
+};
+
+template <class Rule>
+inline constexpr RuleSizes sizes_of = {needs<Rule>, sizeof(typename Rule::Total), sizeof(Cell<Rule>)};
+
+/// The element of `out` at a target that `count` points hit.
+template <class Rule>
+KOGRAD_FUNCTION typename Rule::Number reduce_at_target(const Rule& rule, const bool include_self,
+                                                       const typename Rule::Number x,
+                                                       const typename Rule::Total& total,
+                                                       const std::int64_t count) {
+  if (count == 0) {
+    return x;
+  }
+  return rule.finish(include_self ? rule.combine(rule.lift(x), total) : total,
+                     count + (include_self ? 1 : 0));
+}
+
+template <class Visit>
+void with_sum_rule(const ScatterProblem& problem, const Visit& visit) {
+  using T = DType;
+  const bool is_mean = problem.reduce == Reduce::mean;
+  if (problem.summation == Summation::portable && is_floating(problem.type)) {
+    if constexpr (compiles_any_of(T::f16, T::bf16, T::f32, T::f64, T::c64, T::c128)) {
+      visit(SumPortably{is_mean});
+    }
+  } else {
+    with_real_number(problem.type, [&](auto number) { visit(Sum<decltype(number)>{is_mean}); });
+  }
+}
+
+template <class Visit>
+void with_scatter_rule(const ScatterProblem& problem, const Visit& visit) {
+  if (problem.reduce == Reduce::assign) {
+    with_word(problem.type, [&](auto word) { visit(Last<decltype(word)>()); });
+  } else if (problem.reduce == Reduce::add || problem.reduce == Reduce::mean) {
+    with_sum_rule(problem, visit);
+  } else if (problem.reduce == Reduce::mul) {
+    with_number(problem.type, [&](auto number) { visit(Product<decltype(number)>()); });
+  } else {
+    with_real_number(problem.type, [&](auto number) {
+      visit(Extreme<decltype(number)>{problem.reduce == Reduce::amax});
+    });
+  }
+}
+
+template <class Visit>
+void with_share_rule(const ScatterProblem& problem, const Visit& visit) {
+  const bool self = problem.include_self && problem.reduce != Reduce::assign;
+  if (problem.reduce == Reduce::mul) {
+    with_number(problem.type, [&](auto number) { visit(ShareByProduct<decltype(number)>{{}, self}); });
+  } else if (problem.reduce == Reduce::amin || problem.reduce == Reduce::amax) {
+    with_real_number(problem.type, [&](auto number) {
+      visit(ShareByValue<decltype(number)>{{problem.reduce == Reduce::amax}, self});
+    });
+  } else {
+    with_word_or_real(problem.type, [&](auto number) {
+      visit(ShareByPlace<decltype(number)>{problem.reduce, self});
+    });
+  }
+}
+
+}  // namespace kograd::impl::gpu

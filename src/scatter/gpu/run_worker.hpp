@@ -1,0 +1,146 @@
+/// \file
+/// What a thread can do with the sorted points: find runs, and fold them.
+#pragma once
+
+#include "scatter/gpu/run_plan.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::gpu {
+
+/// Element `i` of the keys, the ordinals or the ends.
+KOGRAD_FUNCTION std::int64_t number_at(const Data& numbers, const std::int64_t i) {
+  return numbers.type == DType::i64 ? element_at<std::int64_t>(numbers.bytes, 8 * i)
+                                    : element_at<std::int32_t>(numbers.bytes, 4 * i);
+}
+
+KOGRAD_FUNCTION bool ends_run(const RunPlan& plan, const std::int64_t point) {
+  return point + 1 == plan.size || number_at(plan.keys, point + 1) != number_at(plan.keys, point);
+}
+
+/// How many points of its run lie beyond `point`, going by `direction`, which is 1 or -1.
+KOGRAD_FUNCTION std::int64_t rest_of_run(const RunPlan& plan, const std::int64_t point,
+                                         const int direction) {
+  const std::int64_t key = number_at(plan.keys, point);
+  const std::int64_t room = direction > 0 ? plan.size - 1 - point : point;
+  const auto differs = [&](const std::int64_t distance) {
+    return number_at(plan.keys, point + direction * distance) != key;
+  };
+  std::int64_t reach = 1;
+  while (reach <= room && !differs(reach)) {
+    reach *= 2;
+  }
+  return first_where(reach / 2 + 1, min(reach, room + 1), differs) - 1;
+}
+
+template <class Rule>
+class RunWorker {
+ public:
+  using Number = typename Rule::Number;
+  using Total = typename Rule::Total;
+
+  static constexpr int length = strip_length(sizes_of<Rule>);
+
+  KOGRAD_FUNCTION RunWorker(const RunPlan& plan, const Rule& rule, const Items& items,
+                            const std::int64_t thread)
+      : plan_(plan), rule_(rule) {
+    const std::int64_t outer = items.inner.quotient(thread);
+    const std::int64_t inner = thread - outer * items.inner.value();
+    item_ = items.are_adjacent ? inner : outer;
+    strip_ = plan.strips[items.are_adjacent ? outer : inner];
+    in_slice_ = plan.slice(strip_.step);
+    is_idle_ = item_ >= items.count || strip_.valid == 0 || plan.tensors.guard.halts();
+  }
+
+  KOGRAD_FUNCTION bool is_idle() const { return is_idle_; }
+  KOGRAD_FUNCTION std::int64_t item() const { return item_; }
+  KOGRAD_FUNCTION unsigned valid() const { return strip_.valid; }
+
+  KOGRAD_FUNCTION Spaced at_target(const Offsets<3>& target, const int operand) const {
+    return strip_.places(plan_.slice, operand, target[operand] + in_slice_[operand]);
+  }
+
+  KOGRAD_FUNCTION Spaced at_point(const std::int64_t point, const int operand) const {
+    return at_ordinal(number_at(plan_.ordinals, point), operand);
+  }
+
+  KOGRAD_FUNCTION void load_values(Number (&values)[length], const std::int64_t point) const {
+    load(values, plan_.tensors.value, at_point(point, at_value), valid());
+  }
+
+  /// This thread's totals of a block. \pre level >= 1
+  KOGRAD_FUNCTION Total& summary(const int level, const std::int64_t block, const int k) const {
+    return reinterpret_cast<Total*>(
+        plan_.summaries[level - 1])[block * plan_.slice.size + strip_.step + (k << strip_.spacing_bits)];
+  }
+
+  KOGRAD_FUNCTION void clear(Total (&totals)[length]) const {
+    KOGRAD_UNROLL
+    for (Total& total : totals) {
+      total = rule_.identity();
+    }
+  }
+
+  /// Appends some points of one run to `totals`, with the help of the first `levels` levels.
+  KOGRAD_FUNCTION void fold(Total (&totals)[length], std::int64_t point, const std::int64_t end,
+                            const int levels) const {
+    const std::int64_t in_block = (std::int64_t{1} << plan_.summary_bits) - 1;
+    while (point < end) {
+      int level = 0;
+      while (level < levels && ((point >> (level * plan_.summary_bits)) & in_block) == 0 &&
+             (end - point) >> (level * plan_.summary_bits) > in_block) {
+        ++level;
+      }
+      if (level == 0) {
+        const std::int64_t stop = min((point | in_block) + 1, end);
+        fold_points(totals, point, stop);
+        point = stop;
+        continue;
+      }
+      KOGRAD_UNROLL
+      for (int k = 0; k < length; ++k) {
+        if (has(valid(), k)) {
+          totals[k] = rule_.combine(totals[k], summary(level, point >> (level * plan_.summary_bits), k));
+        }
+      }
+      point += std::int64_t{1} << (level * plan_.summary_bits);
+    }
+  }
+
+  KOGRAD_FUNCTION void append(Total (&totals)[length], const Number (&values)[length]) const {
+    KOGRAD_UNROLL
+    for (int k = 0; k < length; ++k) {
+      totals[k] = rule_.combine(totals[k], rule_.lift(values[k]));
+    }
+  }
+
+ private:
+  KOGRAD_FUNCTION Spaced at_ordinal(const std::int64_t ordinal, const int operand) const {
+    const int of_slice = RunPlan::slice_points + operand;
+    return strip_.places(plan_.slice, of_slice,
+                         plan_.points.offset(ordinal, operand) + in_slice_[of_slice]);
+  }
+
+  /// Each ordinal is loaded a step ahead, so that a step waits for memory only once.
+  KOGRAD_FUNCTION void fold_points(Total (&totals)[length], std::int64_t point,
+                                   const std::int64_t end) const {
+    std::int64_t ordinal = number_at(plan_.ordinals, point);
+    KOGRAD_NO_UNROLL
+    while (point++ < end) {
+      const std::int64_t next = number_at(plan_.ordinals, min(point, end - 1));
+      Number values[length];
+      load(values, plan_.tensors.value, at_ordinal(ordinal, at_value), valid());
+      append(totals, values);
+      ordinal = next;
+    }
+  }
+
+  const RunPlan& plan_;
+  const Rule& rule_;
+  std::int64_t item_;
+  Strip strip_;
+  Offsets<5> in_slice_;
+  bool is_idle_;
+};
+
+}  // namespace kograd::impl::gpu

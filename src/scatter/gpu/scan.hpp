@@ -1,0 +1,54 @@
+/// \file
+/// Prefix sums of counts.
+#pragma once
+
+#include "primitives/team_group.hpp"
+#include "scatter/gpu/launch.hpp"
+#include "scatter/gpu/plans.hpp"
+
+namespace kograd::impl::gpu {
+
+/// Calls `put(i, sum of get before i)` for `i` below `count`, each in one thread, which is the same
+/// in every scan of that count. The last thread returns the total.
+template <class Count, class Team, class Get, class Put>
+KOGRAD_FUNCTION Count scan(const Team& team, const TeamGroup<Team>& group, const int count,
+                           const Get& get, const Put& put) {
+  const int each = (count + team.size() - 1) >> lowest_bit(static_cast<std::uint32_t>(team.size()));
+  const int first = team.rank() * each;
+  const int end = min(first + each, count);
+  Count mine = 0;
+  for (int i = first; i < end; ++i) {
+    mine += get(i);
+  }
+  Count before = group.sum_so_far(mine) - mine;
+  for (int i = first; i < end; ++i) {
+    const Count next = before + get(i);
+    put(i, before);
+    before = next;
+  }
+  return before;
+}
+
+struct ScanColumns : Bounds<64> {
+  ScanPlan plan;
+
+  template <class Team>
+  KOGRAD_FUNCTION void operator()(const Team& team) const {
+    const std::int64_t column = team.number();
+    const TeamGroup<Team> group(team, team.scratch());
+    const auto total = scan<std::uint64_t>(
+        team, group, static_cast<int>(plan.rows), [&](const int row) { return plan.row(row)[column]; },
+        [&](const int row, const std::uint64_t before) { plan.row(row)[column] = before; });
+    if (team.rank() == team.size() - 1) {
+      plan.row(plan.rows)[column] = total;
+    }
+  }
+};
+
+template <class Space>
+void scan_columns(const Space& space, const ScanPlan& plan) {
+  launch(space, "kograd::scatter::scan", {plan.columns, plan.team_size}, ScanColumns{{}, plan},
+         team_group_scratch_bytes);
+}
+
+}  // namespace kograd::impl::gpu

@@ -1,0 +1,9 @@
+#include "scatter/gpu/sort.hpp"
+
+namespace kograd::impl::gpu {
+
+#define KOGRAD_INSTANTIATE(Space) \
+  template void sort(const Space&, const SortPlan&);
+KOGRAD_FOR_EACH_GPU_SPACE(KOGRAD_INSTANTIATE)
+
+}  // namespace kograd::impl::gpu

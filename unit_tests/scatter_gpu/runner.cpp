@@ -1,0 +1,40 @@
+#include "scatter_gpu/runner.hpp"
+
+#include "scatter/compose.hpp"
+#include "support/test_space.hpp"
+
+#ifdef KOGRAD_TEST_SIMULATES_GPU
+#include "gpu/simulated_teams.hpp"
+#include "scatter/gpu/masks.hpp"
+#include "scatter/gpu/runs.hpp"
+#include "scatter/gpu/sort.hpp"
+#include "scatter/gpu/streams.hpp"
+#include "scatter/gpu/sum.hpp"
+#include "scatter/gpu/tiles.hpp"
+#endif
+#include "scatter/gpu/engine.hpp"
+
+namespace kograd::test {
+
+#ifdef KOGRAD_TEST_SIMULATES_GPU
+using Gpu = SimulatedGpu;
+#else
+using Gpu = TestSpace;
+#endif
+
+ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, const bool defers_errors) {
+  return [=](const impl::ScatterArguments& arguments, const Summation summation) {
+    // A new Context has a workspace of just the size that is asked for, where sanitizers see a slip.
+    const Context<TestSpace> context{TestSpace()};
+    context.defer_index_errors(defers_errors);
+    {
+      impl::Call<TestSpace> call(context, "kograd::test");
+      const Gpu gpu;
+      impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call, tuning);
+      impl::compose(engine, arguments, summation);
+    }
+    context.check();
+  };
+}
+
+}  // namespace kograd::test

@@ -1,0 +1,13 @@
+/// \file
+/// Whole operators on the GPU engine, with a tuning of the test's choice.
+#pragma once
+
+#include "scatter/gpu/tuning.hpp"
+#include "support/stored_scatter.hpp"
+
+namespace kograd::test {
+
+/// On the GPU under test, or on a simulated one.
+ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, bool defers_errors = false);
+
+}  // namespace kograd::test

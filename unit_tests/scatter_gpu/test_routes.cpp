@@ -1,0 +1,127 @@
+/// \file
+/// Each route of the GPU engine, forced, with thresholds so low that small tensors cross them all.
+#include "scatter_gpu/runner.hpp"
+#include "support/catch.hpp"
+#include "support/scatter_sweep.hpp"
+#include "support/thrown.hpp"
+
+#include <stdexcept>
+#include <string>
+#include <tuple>
+
+namespace kograd::test {
+namespace {
+
+using impl::gpu::Route;
+using impl::gpu::Tuning;
+
+constexpr Route routes[] = {Route::direct, Route::lines, Route::partition, Route::runs};
+
+Tuning tiny_tuning(const Route route, Random& random) {
+  Tuning tuning;
+  tuning.route = route;
+  tuning.stream_warps = 1 << random.between(0, 1);
+  tuning.scatter_warps = 1 << random.between(0, 2);
+  tuning.share_warps = 1 << random.between(0, 2);
+  tuning.sort_warps = 1 << random.between(0, 2);
+  tuning.scratch_bytes = random.chance(0.5) ? 1500 : 6000;
+  tuning.pieces = random.chance(0.5) ? 1 : 64;
+  tuning.min_piece_entries = 64;
+  tuning.piece_entries_per_cell = 1;
+  tuning.sort_bits = static_cast<int>(random.between(3, 7));
+  tuning.has_wide_keys = random.chance(0.25);
+  tuning.counting_teams = 3;
+  tuning.summary_bits = 2;
+  tuning.sum_teams = 8;
+  tuning.min_sum_strips = 1;
+  return tuning;
+}
+
+/// The simulator takes a thousand times as long as a GPU.
+int rounds(const int when_simulated, const bool is_quick) {
+  return backend_is_gpu() && !is_quick ? 12 * when_simulated : when_simulated;
+}
+
+/// Every route that is forced here applies only to packed tensors, or is at its best with them.
+ScatterCase packed(ScatterCase c, Random& random) {
+  const Layout layout = random.chance(0.5) ? Layout::row_major : Layout::column_major;
+  c.layouts = {layout, layout, layout, layout, layout, layout};
+  return c;
+}
+
+void check_variations(const ScatterCase& base, const Route route, const int count, Random& random) {
+  for (const ScatterCase& c : variations_of(base, count, random)) {
+    const Tuning tuning = tiny_tuning(route, random);
+    INFO("route " << static_cast<int>(route));
+    check_scatter(random.chance(0.5) ? packed(c, random) : c, gpu_runner(tuning));
+  }
+}
+
+void check_routes(const bool is_quick) {
+  Random random(is_quick ? 1 : 2);
+  const int count = rounds(8, is_quick);
+  for (const auto& [shape, index_shape, axis] : {std::tuple<Extents, Extents, int>{{40, 9}, {40, 7}, 1},
+                                                 {{11, 37}, {21, 37}, 0},
+                                                 {{3, 100}, {3, 700}, 1},
+                                                 {{5, 3}, {600, 3}, 0},
+                                                 {{2, 600}, {2, 300}, 1},
+                                                 {{7}, {3000}, 0},
+                                                 {{2, 20, 5}, {2, 33, 1}, 1}}) {
+    check_variations(along_axis_case(shape, index_shape, axis), Route::lines, count, random);
+  }
+  for (const Route route : {Route::partition, Route::runs}) {
+    check_variations(along_axis_case({900}, {2500}, 0), route, 2 * count, random);
+    check_variations(along_axis_case({50, 9}, {70, 9}, 0), route, count, random);
+    check_variations(subscript_case({30, 41}, {any_indices({900}), any_indices({900})}), route, count,
+                     random);
+    check_variations(subscript_case({4, 5}, {any_indices({1300}), any_indices({1300})}), route, count,
+                     random);
+  }
+  check_variations(along_axis_case({12, 45}, {90, 1}, 0), Route::runs, 2 * count, random);
+  check_variations(along_axis_case({11, 60}, {1, 50}, 1), Route::runs, count, random);
+  check_variations(subscript_case({9, 300}, {any_indices({20})}), Route::direct, count, random);
+  check_variations(subscript_case({50, 61}, {any_mask({50, 61})}), Route::automatic, count, random);
+}
+
+}  // namespace
+
+TEST_CASE("Every GPU route matches the reference", "[scatter][gpu][quick]") { check_routes(true); }
+
+TEST_CASE("Every GPU route matches the reference on more cases", "[scatter][gpu]") {
+  if (backend_is_gpu()) {
+    check_routes(false);
+  }
+  Random random(3);
+  for (int round = 0; round < rounds(400, false); ++round) {
+    const auto op = static_cast<ScatterOp>(random.between(0, 3));
+    const ScatterCase c = random_scatter_case(op, static_cast<int>(random.between(0, 9)), 200, random);
+    check_scatter(c, gpu_runner(tiny_tuning(routes[round % 4], random)));
+  }
+}
+
+TEST_CASE("Every GPU route finds the first bad index, and spares what is updated in place",
+          "[scatter][gpu][quick]") {
+  Random random(4);
+  for (const Route route : routes) {
+    for (int round = 0; round < 8; ++round) {
+      ScatterCase c = along_axis_case({2, 300}, {2, 400}, 1);
+      c.type = compiled_types().front();
+      c.options.reduce = round % 2 == 0 ? Reduce::assign : Reduce::add;
+      c.value_form = route == Route::direct ? ValueForm::scalar : ValueForm::full;
+      c.is_gradient = round / 2 % 2 == 1;
+      c.in_place = round / 4 == 1;
+      const bool defers = round == 5;
+      INFO("route " << static_cast<int>(route) << ", " << describe(c));
+      StoredScatter stored(c);
+      stored.spoil(-1, 777, 300);
+      stored.spoil(-1, 411, -301);
+      const ScatterRunner run = gpu_runner(tiny_tuning(route, random), defers);
+      CHECK(thrown<std::out_of_range>([&] { run(stored.arguments(), c.summation); }) ==
+            "kograd::test: index holds -301 at row-major position 411, which is out of range for "
+            "extent 300");
+      CHECK(stored.damage(defers).empty());
+    }
+  }
+}
+
+}  // namespace kograd::test
