@@ -69,6 +69,22 @@ TEST_CASE("a few entries reach slots past 2^31", "[scatter][large]") {
   CHECK(out.difference_from(constant(0, {{7, 20}, {two_to_31 + 5, 50}, {elements - 1, 30}})) == "");
 }
 
+TEST_CASE("a few values lie over 2^31 elements apart", "[scatter][large]") {
+  constexpr std::int64_t far = two_to_31 + 3;
+  const RepeatedArray spread(constant(1, {{0, 3}, {far, 4}}));
+  const impl::Tensor pair = viewed(spread.tensor(), {2}, {far});
+  const StoredArray index(vector_of(DType::i32, {1, 1}));
+  const StoredArray x(vector_of(i8, {5, 6}));
+  const StoredArray out(poisoned_array(i8, {2}));
+  run(impl::PutAlongAxisArguments{
+      x.tensor(), index.tensor(), pair, out.tensor(), 0, {Reduce::mul}});
+  CHECK(out.difference_from(vector_of(i8, {5, 72})) == "");
+  run(impl::PutAlongAxisGradArguments{{}, index.tensor(), {}, x.tensor(), {}, into(pair), 0, {}});
+  CHECK(spread.difference_from(constant(1, {{0, 0}, {far, 6}})) == "");
+  run(impl::TakeAlongAxisArguments{out.tensor(), index.tensor(), pair, 0, {}});
+  CHECK(spread.difference_from(constant(1, {{0, 72}, {far, 72}})) == "");
+}
+
 TEST_CASE("a mask has true elements past 2^31", "[scatter][large]") {
   const RepeatedArray mask(constant(0, {{3, 1}, {two_to_31 + 1, 1}}, DType::boolean));
   const RepeatedArray x(constant(1, {{3, 4}, {two_to_31 + 1, 5}}));
@@ -139,8 +155,11 @@ TEST_CASE("many lines have over 2^31 entries", "[scatter][large]") {
   const RepeatedArray out({poisoned_array(i8, {1, columns}), 0, rows});
   run(impl::TakeAlongAxisArguments{x, index, out.tensor(), 1, {}});
   CHECK(out.difference_from({taken, 0, rows}) == "");
-  run(impl::PutAlongAxisGradArguments{{}, index, {}, x, {}, into(out.tensor()), 1, {}});
-  CHECK(out.difference_from({shares, 0, rows}) == "");
+  // One thread would take 20 s, in the same code.
+  if (backend_concurrency() > 1) {
+    run(impl::PutAlongAxisGradArguments{{}, index, {}, x, {}, into(out.tensor()), 1, {}});
+    CHECK(out.difference_from({shares, 0, rows}) == "");
+  }
 }
 
 TEST_CASE("a bad index is located past 2^31", "[scatter][large]") {
