@@ -10,6 +10,15 @@ set(KOGRAD_TEST_SPACES ${KOGRAD_HOST_SPACES} ${KOGRAD_GPU_SPACES})
 # More than one, and odd, so that work does not divide evenly.
 set(KOGRAD_TEST_THREADS 3 CACHE STRING "OpenMP tests run with one thread and with this many")
 
+# Off by default: compiler caches and clang-tidy cannot use a precompiled header.
+option(KOGRAD_TEST_PRECOMPILE "Precompile Catch2's header for the tests" OFF)
+
+# Test cases take far longer to optimise than to run. nvcc has no -Og.
+set(KOGRAD_TEST_OPTIMISES_LESS OFF)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT KOGRAD_USES_NVCC)
+  set(KOGRAD_TEST_OPTIMISES_LESS ON)
+endif()
+
 # kograd_add_test_objects(target space sources...) makes an object library. Its files see `space`
 # as TestSpace (support/test_space.hpp); if `space` is empty, they include no Kokkos header.
 function(kograd_add_test_objects target space)
@@ -23,6 +32,24 @@ function(kograd_add_test_objects target space)
     target_link_libraries(${target} PRIVATE Kokkos::kokkos)
   else()
     kograd_compile_without_kokkos(${target})
+  endif()
+endfunction()
+
+# Shortens the compiling of the test cases in `target`: its files test_*.cpp. Without Kokkos, its
+# other files are references and checkers, which run for long enough to be worth -O1.
+function(kograd_compile_cases_quickly target without_kokkos)
+  if(NOT KOGRAD_TEST_OPTIMISES_LESS)
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE -Og)
+  if(without_kokkos)
+    get_target_property(helpers ${target} SOURCES)
+    list(FILTER helpers EXCLUDE REGEX "(^|/)test_[^/]*$")
+    set_property(SOURCE ${helpers} APPEND PROPERTY COMPILE_OPTIONS -O1)
+    set_property(SOURCE ${helpers} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+    if(KOGRAD_TEST_PRECOMPILE)
+      target_precompile_headers(${target} REUSE_FROM kograd_test_precompiled)
+    endif()
   endif()
 endfunction()
 
@@ -47,6 +74,7 @@ function(kograd_add_test_sources name)
     if(NOT TARGET ${objects})
       kograd_add_test_objects(${objects} "${space}" ${arg_SOURCES})
       target_link_libraries(${objects} PRIVATE ${arg_LIBRARIES})
+      kograd_compile_cases_quickly(${objects} ${arg_WITHOUT_KOKKOS})
     endif()
     set(executable kograd_test_${label})
     if(arg_EXECUTABLE)
@@ -99,7 +127,16 @@ foreach(space IN LISTS KOGRAD_TEST_SPACES)
   kograd_add_test_objects(kograd_test_backend_${label} ${space} support/backend.cpp)
 endforeach()
 
-# Under the sanitizers, GCC 12 warns wrongly about the <regex> in Catch2's main.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+if(KOGRAD_TEST_OPTIMISES_LESS)
+  target_compile_options(kograd_test_harness PRIVATE -O1)
+  # This file holds all of Catch2 2, which is neither under test nor slow.
+  set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+
+  if(KOGRAD_TEST_PRECOMPILE)
+    file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+    kograd_add_test_objects(kograd_test_precompiled "" ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+    target_compile_options(kograd_test_precompiled PRIVATE -Og)
+    target_precompile_headers(kograd_test_precompiled PRIVATE
+      support/catch.hpp <algorithm> <complex> <functional> <map> <numeric> <optional> <variant>)
+  endif()
 endif()

@@ -8,6 +8,8 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 example_packages=(g++ cmake ninja-build libhwy-dev libnetcdf-dev libpng-dev ferret-datasets)
 test_packages=("${example_packages[@]}" catch2 netcdf-bin python3)
+lint_packages=("${test_packages[@]}" libbenchmark-dev clang-format clang-tidy libomp-dev
+  python3-venv git)
 
 say() { printf '\n== [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
 

@@ -43,13 +43,14 @@ build_kokkos() {
 
 # Sets kokkos_dir to the folder of the KokkosConfig.cmake to use.
 provide_kokkos() {
-  local probe=$deps/find-kokkos
-  rm -rf "$probe"
-  mkdir -p "$probe"
+  # A folder of its own, as two scripts may run at once.
+  local probe
+  probe=$(mktemp -d -t kograd-find-kokkos.XXXXXX)
   if cmake -S "$root/scripts/lib/find_kokkos" -B "$probe" -G Ninja >"$probe/log" 2>&1; then
     kokkos_dir=$(<"$probe/kokkos_dir")
   elif [[ ${Kokkos_ROOT:-} ]]; then
     cat "$probe/log" >&2
+    rm -rf "$probe"
     fail "Kokkos_ROOT is $Kokkos_ROOT, which holds no usable Kokkos with Serial and OpenMP."
   else
     if [[ ! -d $deps/kokkos ]]; then
@@ -58,5 +59,6 @@ provide_kokkos() {
     fi
     kokkos_dir=$deps/kokkos/lib/cmake/Kokkos
   fi
+  rm -rf "$probe"
   say "Using the Kokkos of $kokkos_dir"
 }
