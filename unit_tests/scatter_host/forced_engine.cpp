@@ -25,7 +25,7 @@ class ForcedCall final : public impl::cpu::Host,
 
   int concurrency() const override { return threads_; }
 
-  /// Only the first, the middle and the last worker run, which may be all that find work anyway.
+  /// Only the first, the middle and the last worker run: workers take items until none is left.
   void launch(const char* const label, const int workers, const Task task,
               const void* const closure) const override {
     trace_.steps.insert(std::strrchr(label, ':') + 1);

@@ -1,5 +1,6 @@
 /// \file
 /// Every regime of the Engine for CPUs against the reference, with equal bits at any thread count.
+#include "primitives/number.hpp"
 #include "scatter_host/forced_engine.hpp"
 #include "support/catch.hpp"
 #include "support/scatter_sweep.hpp"
@@ -28,6 +29,7 @@ ScatterTuning finely_divided() {
 ScatterTuning without_panels() {
   ScatterTuning tuning = finely_divided();
   tuning.max_tile_bytes = 0;
+  tuning.narrow_count = 0;
   return tuning;
 }
 
@@ -185,6 +187,84 @@ TEST_CASE("host scatters of more than a block match the reference", "[scatter_ho
   long_chunks.max_tile_bytes = 0;
   long_chunks.piece_elements = 8;
   Checker(long_chunks).check_variations(shapes, 8, 12);
+}
+
+TEST_CASE("host scatters of wide rows match the reference", "[scatter_host]") {
+  ScatterTuning tuning = without_panels();
+  tuning.streamed_bytes = 0;
+  Checker checker(tuning);
+  Random random(14);
+  const ScatterCase rows = subscript_case({7, 261}, {any_indices({16})});
+  for (ScatterCase c : variations_of(rows, 60, random)) {
+    c.layouts = {};
+    c.layouts.out = random.pick<Layout>({Layout::row_major, Layout::offset, Layout::padded});
+    c.value_form = ValueForm::full;
+    checker.check(c);
+  }
+  checker.expect_kernels({"buckets", "gather"});
+}
+
+TEST_CASE("one thread alone adds rows in the order of memory", "[scatter_host]") {
+  ScatterTuning tuning;
+  tuning.max_tile_bytes = 0;
+  tuning.elements_per_thread = 4;
+  Checker checker(tuning);
+  ScatterCase c = along_axis_case({5, 70}, {40, 1}, 0);
+
+  for (const DType type : all_compiled_types()) {
+    c.type = type;
+    c.options.reduce = Reduce::add;
+    c.numbers = Numbers::normal;
+    checker.check(c);
+  }
+  checker.expect_kernels({"buckets"});
+  if (impl::compiles_any_of(DType::f32)) {
+    checker.expect_kernels({"alone"});
+  }
+}
+
+TEST_CASE("host scatters of long runs of one index match the reference", "[scatter_host]") {
+  Checker checker({});
+  checker.check_reductions(along_axis_case({6}, {1100}, 0), Hits::sorted, 15);
+}
+
+TEST_CASE("the workspace of a host scatter is small at any number of threads", "[scatter_host]") {
+  constexpr std::int64_t entries = 1 << 15;
+  ScatterTuning tuning;
+  tuning.elements_per_thread /= 8;
+  tuning.piece_elements /= 8;
+  tuning.tile_bytes /= 8;
+  tuning.max_tile_bytes /= 8;
+  tuning.chunk_points /= 8;
+  for (const std::int64_t slots : {entries / 16, entries, 8 * entries, 9 * entries}) {
+    for (const Hits hits : {Hits::uniform, Hits::skewed}) {
+      for (const Reduce reduce : {Reduce::mul, Reduce::mean}) {
+        ScatterCase c = along_axis_case({slots}, {entries}, 0);
+        c.type = reduce == Reduce::mul ? DType::c128 : DType::f64;
+        if (!impl::compiles_any_of(c.type)) {
+          continue;
+        }
+        c.options.reduce = reduce;
+        c.is_gradient = reduce == Reduce::mul;
+        c.summation = Summation::portable;
+        c.hits = hits;
+        INFO(describe(c));
+        const StoredScatter call(c, host_memory());
+        for (const int threads : {1, 16}) {
+          CHECK(run_forced(call, tuning, threads).workspace_bytes <=
+                std::size_t{entries} * 8 * size_of(c.type));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("many lines need no workspace on a host, or a buffer for each thread", "[scatter_host]") {
+  ScatterCase c = along_axis_case({1024, 256}, {1024, 256}, 1);
+  c.type = all_compiled_types().front();
+  CHECK(run_forced(StoredScatter(c, host_memory()), {}, 16).workspace_bytes == 0);
+  c.options = {Reduce::add, false};
+  CHECK(run_forced(StoredScatter(c, host_memory()), {}, 16).workspace_bytes <= 16 << 16);
 }
 
 TEST_CASE("every host regime reports the first bad index", "[scatter_host]") {

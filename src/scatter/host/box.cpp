@@ -52,15 +52,23 @@ struct SlotDecoder {
   }
 };
 
-void add_slots(const SlotDecoder decode, const std::int64_t* const indices,
-               const std::int64_t count, std::int64_t* const cells) {
-  for (std::int64_t i = 0; i < count; ++i) {
-    cells[i] += decode(indices[i]);
-  }
+void add_slots(const SlotDecoder decode, const Places& places, std::int64_t* const cells) {
+  Block<std::int64_t> block;
+  const std::int64_t* const indices = block.read(places);
+  for_each_ahead<std::int64_t>(places.count(), {Lookahead(places)},
+                               [=](const auto i) { cells[i] += decode(indices[i]); });
 }
 
-void set_cells(const SlotDecoder decode, const std::int64_t* indices, const Runs runs,
+void set_cells(const SlotDecoder decode, const Places& places, const Runs runs,
                std::int64_t* cells) {
+  Block<std::int64_t> block;
+  const std::int64_t* indices = block.read(places);
+  if (runs.count == 1) {
+    for_each_ahead<std::int64_t>(runs.length, {Lookahead(places)}, [=](const auto i) {
+      cells[i] = runs.first_cell + i * runs.cell_stride + decode(indices[i]);
+    });
+    return;
+  }
   for (std::int64_t run = 0; run < runs.count; ++run) {
     std::int64_t lane = runs.first_cell + run * runs.run_stride;
     request(indices, prefetch_bytes);
@@ -73,10 +81,15 @@ void set_cells(const SlotDecoder decode, const std::int64_t* indices, const Runs
 
 }  // namespace
 
-Box::Box(const ScatterProblem& problem, const Frame& frame, const Numbering numbering, Alarm& alarm)
+Box::Box(const ScatterProblem& problem, const Frame& frame, const Numbering numbering,
+         const Step& step)
     : problem_(problem),
-      alarm_(alarm),
+      alarm_(step.alarm),
       numbering_(numbering),
+      is_streamed_(
+          frame.columns.extent * size_of(problem.type) >= wide_row_bytes &&
+          (numbering == Numbering::cells ? problem.target_count() : problem.point_count()) >=
+              step.tuning.streamed_bytes / size_of(problem.type)),
       columns_(frame.columns),
       point_rows_(frame.rows.size()),
       run_length_(point_rows_) {
@@ -190,10 +203,7 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   const bool is_one_run = lanes.place_in_run(rows.first) + rows.count <= lanes.run_length();
   const bool is_one_lane = is_one_run && lanes.run_stride(0) == 0;
   Table scratch;
-  const Walk<1>& first_index = box_.walks_[part::index];
-  if (first_index.place_in_run(rows.first) + rows.count <= first_index.run_length()) {
-    points.index = places(part::index, rows, scratch);
-  }
+
   if (!is_decoded && is_one_lane && box_.columns_.extent == 1 && problem.index_count == 1 &&
       box_.slot_strides_[0] == 1) {
     const Places indices = places(part::index, rows, scratch);
@@ -203,6 +213,7 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
     } else {
       Block<std::int64_t>::load(indices, table.entries);
     }
+    points.index = indices.offsets == nullptr ? indices : Places();
     points.base = lanes(rows.first)[0];
     points.extent = problem.indices[0].extent;
     points.last = points.extent - 1;
@@ -212,14 +223,11 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   const std::int64_t width = points.is_row_wise ? 1 : width_;
   const std::int64_t scale = box_.numbering_ == Box::Numbering::cells ? width : 1;
   std::int64_t* const cells = table.entries;
-  Block<std::int64_t> block;
   const auto decoder = [&](const int index) {
     return SlotDecoder{problem.indices[index].extent, box_.slot_strides_[index] * scale,
                        box_.alarm_};
   };
-  const auto indices = [&](const int index) {
-    return block.read(places(part::index + index, rows, scratch));
-  };
+  const auto indices = [&](const int index) { return places(part::index + index, rows, scratch); };
 
   const std::int64_t first_cell = lanes(rows.first)[0] * scale;
   const std::int64_t row_stride = lanes.run_stride(0) * scale;
@@ -245,7 +253,7 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
     }
   }
   for (; index < problem.index_count; ++index) {
-    add_slots(decoder(index), indices(index), rows.count * width, cells);
+    add_slots(decoder(index), indices(index), cells);
   }
   points.cells = cells;
   return points;

@@ -30,13 +30,16 @@ class Box {
     offsets,
   };
 
-  Box(const ScatterProblem& problem, const Frame& frame, Numbering numbering, Alarm& alarm);
+  Box(const ScatterProblem& problem, const Frame& frame, Numbering numbering, const Step& step);
 
   std::int64_t point_rows() const { return point_rows_; }
   std::int64_t target_rows() const { return target_rows_; }
   const Axis& columns() const { return columns_; }
   const Walk<1>& walk(const int part) const { return walks_[part]; }
   bool is_row_wise() const { return columns_.extent > 1 && columns_.role == Role::slice; }
+
+  /// Whether whole rows should be written past the caches.
+  bool is_streamed() const { return is_streamed_; }
 
   /// The pitch at which strips of `out` of this width can serve as the cells, or 0 if they cannot.
   std::int64_t pitch_of_out(std::int64_t width) const;
@@ -47,6 +50,7 @@ class Box {
   const ScatterProblem& problem_;
   Alarm& alarm_;
   Numbering numbering_;
+  bool is_streamed_;
   Axis columns_;
   std::int64_t point_rows_;
   std::int64_t target_rows_ = 0;

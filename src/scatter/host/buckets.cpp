@@ -119,7 +119,10 @@ class Buckets {
   Places results_;
   std::byte* notes_;
   States piece_states_;
-  States scratch_;  ///< Of each worker: first for the chunk that it sorts, then for its tile.
+
+  /// Of each worker, in the same memory: for the chunk that it sorts, and later for its tile.
+  States sorting_;
+  States tile_states_;
 };
 
 /// The points of one bucket in some chunks.
@@ -243,11 +246,14 @@ Buckets::Buckets(const Step& step, const Team& team, const ScatterProblem& probl
       is_carried_(columns_.count * size_of(problem.type) <= carried_row_bytes) {
   const Tuning& tuning = step.tuning;
   const Kernel::Needs& needs = kernel.needs();
+  // The tiles of all workers take at most 16 bytes for each point.
+  const std::int64_t tile_bytes =
+      min(tuning.tile_bytes, 16 * points_.count * columns_.count / team.size());
   if (bucketing == Bucketing::hashed) {
     rows_.count = table_.size = points_.count + points_.count / 2 + 1;
     // Few points need not be spread over ample buckets.
     shift_ = bucket_shift(team.size() == 1 ? rows_.count * ample_items : rows_.count,
-                          strip_ * needs.cell_bytes, tuning.tile_bytes / 4);
+                          strip_ * needs.cell_bytes, min(tile_bytes, tuning.tile_bytes / 4));
   } else if (bucketing == Bucketing::in_out) {
     shift_ = bucket_shift(rows_.count, 1, std::int64_t{1} << 31);
   } else if (bucketing == Bucketing::skewed) {
@@ -256,7 +262,7 @@ Buckets::Buckets(const Step& step, const Team& team, const ScatterProblem& probl
     piece_length_ = max(ceil_div(points_.count, ample_items),
                         max(needs.cell_bytes / 16, std::int64_t{1}) << shift_);
   } else {
-    shift_ = bucket_shift(rows_.count, strip_ * needs.whole_cell_bytes, tuning.tile_bytes);
+    shift_ = bucket_shift(rows_.count, strip_ * needs.whole_cell_bytes, tile_bytes);
   }
   bucket_count_ = rows_.parts(std::int64_t{1} << shift_);
   chunk_length_ =
@@ -276,8 +282,10 @@ void Buckets::allocate() {
     cell_bytes = 0;
   }
   const std::int64_t sorting_bytes = (chunk_length_ + bucket_count_) * sizeof(std::int64_t);
-  scratch_.stride = round_up(max(tile_cells * cell_bytes, sorting_bytes), cache_line_bytes);
-  scratch_.count = team_.at_most(max(chunk_count_, bucket_count_ * strip_count_)).size();
+  sorting_.stride = round_up(sorting_bytes, cache_line_bytes);
+  sorting_.count = team_.at_most(chunk_count_).size();
+  tile_states_.stride = round_up(tile_cells * cell_bytes, cache_line_bytes);
+  tile_states_.count = team_.at_most(bucket_count_ * strip_count_).size();
   piece_states_.stride = piece_stride(tile_cells, kernel_);
   piece_states_.count = piece_length_ == 0 ? 0 : points_.count / piece_length_ * strip_count_;
 
@@ -293,7 +301,8 @@ void Buckets::allocate() {
   const auto results = layout.add<std::byte>(carried_bytes(problem_.result, needs.result_type));
   const auto notes = layout.add<std::byte>(elements * needs.note_bytes);
   const auto piece_states = layout.add<std::byte>(piece_states_.count * piece_states_.stride);
-  const auto scratch = layout.add<std::byte>(scratch_.count * scratch_.stride);
+  const auto scratch = layout.add<std::byte>(
+      max(sorting_.count * sorting_.stride, tile_states_.count * tile_states_.stride));
 
   std::byte* const memory = step_.host.workspace(layout.bytes());
   table_.keys = table_.size > 0 ? keys.in(memory) : nullptr;
@@ -304,13 +313,13 @@ void Buckets::allocate() {
   results_ = packed_places(results.in(memory), needs.result_type, points_.count, strip_);
   notes_ = notes.in(memory);
   piece_states_.first = piece_states.in(memory);
-  scratch_.first = scratch.in(memory);
+  sorting_.first = tile_states_.first = scratch.in(memory);
 }
 
 void Buckets::sort_chunk(const std::int64_t chunk, const int worker) const {
   const Site site(whole_, {}, columns_.part(0, strip_));
   const Range rows = points_.part(chunk, chunk_length_);
-  auto* const targets = reinterpret_cast<std::int64_t*>(scratch_[worker]);
+  auto* const targets = reinterpret_cast<std::int64_t*>(sorting_[worker]);
   auto* const cursors = reinterpret_cast<std::uint32_t*>(targets + chunk_length_);
   const int shift = shift_;
   Table table;
@@ -329,6 +338,11 @@ void Buckets::sort_chunk(const std::int64_t chunk, const int worker) const {
     }
     points.width = 1;
     points.is_row_wise = false;
+    Table value_table;
+    if (is_carried_ && problem_.value) {
+      points.value =
+          site.places(part::value, block, value_table);  // Only to be looked ahead through.
+    }
     for_each_point(points, Cells<std::int64_t>{nullptr, 1}, [=](const auto row, const auto i) {
       found[i] = row;
       ++cursors[row >> shift];
@@ -466,7 +480,7 @@ void Buckets::run() const {
         if (std::none_of(pieces.begin(), pieces.end(),
                          [&](const Piece& piece) { return piece.bucket == bucket; })) {
           const Tile whole = tile(bucket, item % strip_count_);
-          kernel_.run(whole, scratch_[worker], Segments(*this, whole, {0, chunk_count_}));
+          kernel_.run(whole, tile_states_[worker], Segments(*this, whole, {0, chunk_count_}));
         }
       });
   if (is_carried_ && problem_.result) {

@@ -66,10 +66,8 @@ void gather(const Step& step, const ScatterProblem& problem) {
     }
   }
 
-  const Box box(problem, frame, Box::Numbering::offsets, step.alarm);
+  const Box box(problem, frame, Box::Numbering::offsets, step);
   const bool is_far = !is_dense || slots * size > near_bytes;
-  const bool is_streamed = frame.columns.extent * size >= wide_row_bytes &&
-                           problem.point_count() >= step.tuning.streamed_bytes / size;
   const auto gather_stretch = [&](const Site& site, const Range rows) {
     const Places x = site.origin_of(part::x);
     const bool is_by_element = only_moves && !box.is_row_wise();
@@ -81,7 +79,7 @@ void gather(const Step& step, const ScatterProblem& problem) {
         return;
       }
       if (box.is_row_wise()) {
-        move(x.listed(points.cells, block.count), points.result, is_streamed);
+        move(x.listed(points.cells, block.count), points.result, box.is_streamed());
         return;
       }
       // In place of the values, the loop looks ahead through the next line of `x`.

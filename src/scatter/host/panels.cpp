@@ -22,9 +22,12 @@ Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& ke
   const std::int64_t lanes = problem.point_count() / entries;
 
   columns_ = {0, frame.columns.extent};
-  const std::int64_t least_strip = frame.columns.role == Role::line
-                                       ? tuning.line_strip
-                                       : ceil_div(tuning.slice_strip_bytes, size_of(problem.type));
+  std::int64_t least_strip = ceil_div(tuning.slice_strip_bytes, size_of(problem.type));
+  if (frame.columns.role == Role::line) {
+    const std::int64_t affordable =
+        min(lanes / enough_items, tuning.max_tile_bytes / kernel.needs().whole_cell_bytes / slots);
+    least_strip = tuning.line_strip * clamp<std::int64_t>(affordable / tuning.line_strip, 1, 4);
+  }
   const bool visits_only_hits = problem.hits_only && kernel.needs().works_in_out;
   const std::int64_t lane_elements = visits_only_hits ? entries : max(entries, slots);
   std::int64_t wanted = min(ceil_div(tuning.panel_elements, lane_elements), fitting_lanes);
@@ -54,9 +57,9 @@ Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& ke
       last.rows.add(axis);
     }
   }
-  box_.emplace(problem, full, Box::Numbering::cells, step.alarm);
+  box_.emplace(problem, full, Box::Numbering::cells, step);
   if (cut_.extent % lanes_per_cut_ != 0) {
-    last_box_.emplace(problem, last, Box::Numbering::cells, step.alarm);
+    last_box_.emplace(problem, last, Box::Numbering::cells, step);
   }
 }
 

@@ -107,6 +107,51 @@ class RowPrefetcher {
   std::int64_t distance_;
 };
 
+/// Asks for the elements of an array that lie some way ahead of a loop, which takes steps of 1 or
+/// -1.
+class Lookahead {
+ public:
+  Lookahead(const Places& places, const std::int64_t step = 1)
+      : data_(places.data),
+        size_(places.data != nullptr && places.is_packed() ? size_of(places.type) : 0),
+        distance_(size_ == 0 ? 0 : step * prefetch_bytes) {
+    data_ = size_ == 0 ? this : data_;
+  }
+
+  void operator()(const std::int64_t i) const { request(data_, distance_ + i * size_); }
+
+ private:
+  const void* data_;
+  std::int64_t size_;
+  std::int64_t distance_;
+};
+
+/// Calls `visit(i)` from 0 to `count` - 1, in loops that can be vectorised, while it looks ahead
+/// through arrays of elements no larger than T. No call may depend on another.
+template <class T, std::size_t Streams, class Visit>
+void for_each_ahead(const std::int64_t count, const Lookahead (&streams)[Streams],
+                    const Visit visit) {
+  constexpr std::int64_t line = cache_line_bytes / sizeof(T);
+  constexpr std::int64_t group = max<std::int64_t>(line, 32);
+  std::int64_t first = 0;
+  for (; first + group <= count; first += group) {
+    for (const Lookahead& stream : streams) {
+      for (std::int64_t i = 0; i < group; i += line) {
+        stream(first + i);
+      }
+    }
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+    for (std::int64_t i = 0; i < group; ++i) {
+      visit(first + i);
+    }
+  }
+  for (; first < count; ++first) {
+    visit(first);
+  }
+}
+
 /// Copies `bytes` to `to`; if `is_streamed`, past the caches and until `cpu::finish_streaming`.
 inline void copy_row(void* const to, const void* const from, const std::int64_t bytes,
                      const bool is_streamed) {

@@ -19,21 +19,35 @@ inline std::int64_t wrapped(const std::int64_t index, const std::int64_t extent)
 
 enum class Direction : std::uint8_t { forwards, backwards };
 
-/// A *cell* is the number of a target within a tile.
-struct Points {
+/// A *cell* is the number of a target within a tile. These may be the user's indices where they
+/// lie, still to be wrapped, checked and added to `base`: a pass for that would leave memory idle.
+struct CellNumbers {
+  const std::int64_t* cells = nullptr;
+  std::int64_t base = 0;
+  std::int64_t extent = 0;
+  std::uint64_t last = ~std::uint64_t{0};
+  Alarm* alarm = nullptr;
+
+  /// What entry `i` of `cells` stands for.
+  std::int64_t cell_at(const std::int64_t i) const {
+    const std::int64_t number = wrapped(cells[i], extent);
+    if (__builtin_expect(static_cast<std::uint64_t>(number) > last, 0)) {
+      alarm->store(true, std::memory_order_relaxed);
+      return base;
+    }
+    return base + number;
+  }
+};
+
+struct Points : CellNumbers {
   std::int64_t rows = 0;
   std::int64_t width = 1;
 
   /// `cells` has one entry for each row, the number of a row of cells; if not, one for each point.
   bool is_row_wise = false;
 
-  /// These may be the user's indices where they lie, which `for_each_point` then wraps by `extent`,
-  /// checks against `last` and adds to `base`: a pass of its own would leave the memory idle.
-  const std::int64_t* cells = nullptr;
-  std::int64_t base = 0;
-  std::int64_t extent = 0;
-  std::uint64_t last = ~std::uint64_t{0};
-  Alarm* alarm = nullptr;
+  /// In a row-wise block `cells` may reach past `rows`, to this many entries.
+  std::int64_t located_rows = 0;
 
   /// Of the first row. It grows along the points of a tile.
   std::int64_t ordinal = 0;
@@ -41,7 +55,7 @@ struct Points {
   Places value;
   Places result;
 
-  /// The first index, if it is read in order: a later block will want what follows it.
+  /// The index, if it is read where it lies: a later block will want what follows it.
   Places index;
 
   std::int64_t count() const { return rows * width; }
@@ -53,24 +67,6 @@ struct Cells {
   T* data;
   std::int64_t pitch;
   bool is_far = false;  ///< Not in the cache.
-};
-
-/// Asks for the elements of an array that lie some way ahead of a loop over points.
-class Lookahead {
- public:
-  Lookahead(const Places& places, const std::int64_t step)
-      : data_(places.data),
-        size_(places.data != nullptr && places.is_packed() ? size_of(places.type) : 0),
-        distance_(size_ == 0 ? 0 : step * prefetch_bytes) {
-    data_ = size_ == 0 ? this : data_;
-  }
-
-  void operator()(const std::int64_t i) const { request(data_, distance_ + i * size_); }
-
- private:
-  const void* data_;
-  std::int64_t size_;
-  std::int64_t distance_;
 };
 
 /// Calls `visit(cell, i)` for each point, where `cell` indexes `cells.data` and `i` counts through
@@ -88,17 +84,11 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   const std::int64_t end = step > 0 ? count : -1;
   std::int64_t i = step > 0 ? 0 : count - 1;
 
-  const auto number_at = [&](const std::int64_t at) {
-    std::int64_t number = wrapped(numbers[at], extent);
-    if (__builtin_expect(static_cast<std::uint64_t>(number) > last, 0)) {
-      points.alarm->store(true, std::memory_order_relaxed);
-      number = 0;
-    }
-    return base + number;
-  };
+  // A copy that no store can change.
+  const CellNumbers own = points;
   if (is_row_wise) {
     for (; i != end; i += step) {
-      const std::int64_t first = number_at(i) * cells.pitch;
+      const std::int64_t first = own.cell_at(i) * cells.pitch;
       for (std::int64_t column = 0; column < width; ++column) {
         visit(first + column, i * width + column);
       }
@@ -131,11 +121,24 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   for (; cells.is_far && (end - i) * step > prefetch_points; i += step) {
     const std::uint64_t later = wrapped(numbers[i + step * prefetch_points], extent);
     request(cells.data, (base + later) * sizeof(T));
-    visit(number_at(i), i);
+    visit(own.cell_at(i), i);
   }
   for (; i != end; i += step) {
-    visit(number_at(i), i);
+    visit(own.cell_at(i), i);
   }
+}
+
+/// Whether a few probes suggest that the single points of a block come in long runs of one cell.
+inline bool has_long_runs(const Points& points) {
+  if (points.width > 1 || points.rows < 4 * long_run) {
+    return false;
+  }
+  int found = 0;
+  for (std::int64_t quarter = 0; quarter < 4; ++quarter) {
+    const std::int64_t* const probe = points.cells + quarter * long_run;
+    found += probe[0] == probe[long_run / 7] && probe[0] == probe[long_run / 3] ? 1 : 0;
+  }
+  return found >= 3;
 }
 
 /// Stores `cells[cell]` as the result of each point.

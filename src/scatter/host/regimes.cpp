@@ -7,6 +7,14 @@
 namespace kograd::impl::host_scatter {
 namespace {
 
+/// Whether the bits of the results depend on how the points of a target are grouped.
+bool rounds(const ScatterProblem& problem) {
+  const bool is_sum = problem.reduce == Reduce::add || problem.reduce == Reduce::mean;
+  return is_floating(component_of(problem.type)) &&
+         (problem.reduce == Reduce::mul ||
+          (is_sum && !problem.out_grad && problem.summation != Summation::portable));
+}
+
 /// Points without conflicts need no owner: after the copy, any thread applies any of them.
 void run_unordered(const Step& step, const ScatterProblem& problem, const Kernel& kernel) {
   ScatterProblem in_place = problem;
@@ -16,12 +24,24 @@ void run_unordered(const Step& step, const ScatterProblem& problem, const Kernel
   }
   source = problem.out;
   const Frame frame = ordered_frame(in_place, Columns::slices);
-  const Box whole(in_place, frame, Box::Numbering::cells, step.alarm);
+  const Box whole(in_place, frame, Box::Numbering::cells, step);
   for_each_stretch(step, "kograd::scatter::unordered", whole,
                    even_strip(frame.columns.extent, block_size),
                    [&](const Site& site, const Range rows) {
                      kernel.run({site, {0, whole.target_rows()}}, nullptr, SiteStream(site, rows));
                    });
+}
+
+/// If the points outweigh the targets, one thread does best to read them in the order of memory.
+void run_alone(const Team& team, const Box& whole, const Kernel& kernel) {
+  const Range columns{0, whole.columns().extent};
+  const std::int64_t strip = even_strip(columns.count, block_size);
+  team.for_each("kograd::scatter::alone", columns.parts(strip),
+                [&](const auto item, int /*worker*/) {
+                  const Site site(whole, {}, columns.part(item, strip));
+                  kernel.run({site, {0, whole.target_rows()}}, nullptr,
+                             SiteStream(site, {0, whole.point_rows()}));
+                });
 }
 
 }  // namespace
@@ -34,14 +54,14 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   const Team team = step.team(is_sparse ? points : max(points, problem.target_count()));
 
   const Panels panels(step, problem, kernel);
-  if (!is_sparse && panels.pieces() > 1) {
+  const bool may_cut = !is_sparse && (team.size() > 1 || rounds(problem));
+  if (may_cut && panels.pieces() > 1) {
     panels.run_in_pieces(team);
     return;
   }
-  const bool may_be_skewed = !is_sparse && !problem.is_conflict_free &&
-                             points >= enough_items * step.tuning.piece_elements &&
-                             problem.count(Role::line) < enough_items &&
-                             (panels.count() < enough_items || !panels.fit());
+  const bool may_be_skewed =
+      may_cut && !problem.is_conflict_free && points >= enough_items * step.tuning.piece_elements &&
+      problem.count(Role::line) < enough_items && (panels.count() < enough_items || !panels.fit());
   const bool are_panels_possible = panels.are_in_out() || (panels.fit() && !is_sparse);
   if (!may_be_skewed && are_panels_possible && (panels.fit() || is_sparse) &&
       team.is_filled_by(panels.count())) {
@@ -50,7 +70,7 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   }
 
   const Frame frame = ordered_frame(problem, Columns::slices);
-  const Box whole(problem, frame, Box::Numbering::cells, step.alarm);
+  const Box whole(problem, frame, Box::Numbering::cells, step);
   const bool is_in_out = kernel.needs().works_in_out && whole.pitch_of_out(1) != 0;
   // Sorting about doubles the work on single elements, and costs nothing beside wide rows.
   const bool has_wide_rows = frame.columns.extent * size_of(problem.type) >= cache_line_bytes;
@@ -62,6 +82,9 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   } else if (are_panels_possible && (has_wide_rows ? panels.fit() && team.size() == 1
                                                    : 2 * panels.count() >= team.size())) {
     panels.run(team);
+  } else if (team.size() == 1 && is_in_out && problem.reduce != Reduce::assign &&
+             whole.point_rows() >= 2 * whole.target_rows()) {
+    run_alone(team, whole, kernel);
   } else if (problem.is_conflict_free && is_in_out && (problem.hits_only || !has_wide_rows)) {
     run_unordered(step, problem, kernel);
   } else if (!is_sparse) {

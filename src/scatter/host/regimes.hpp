@@ -6,8 +6,8 @@
 
 namespace kograd::impl::host_scatter {
 
-/// Only regimes that cut the points of a target into pieces change how sums are grouped. They are
-/// chosen by shapes and indices alone, and only the others by the number of threads.
+/// Only regimes that cut the points of a target into pieces change how sums are grouped. Where that
+/// changes bits they are chosen by shapes and indices alone, not by the number of threads.
 void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& kernel);
 
 }  // namespace kograd::impl::host_scatter

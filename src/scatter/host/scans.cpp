@@ -16,7 +16,7 @@ class Scan {
 
   Scan(const Step& step, const Tensor& tensor, const Order order)
       : problem_(problem_of(tensor)),
-        box_(problem_, frame_of(problem_, order), Box::Numbering::offsets, step.alarm),
+        box_(problem_, frame_of(problem_, order), Box::Numbering::offsets, step),
         elements_{0, box_.point_rows()},
         chunk_length_(max(step.tuning.piece_elements, elements_.count / (16 * ample_items))),
         team_(step.team(elements_.count)) {}
@@ -106,6 +106,32 @@ std::int64_t count_in_chunk(const Scan& scan, const std::int64_t chunk) {
     total += count;
   });
   return total;
+}
+
+/// Lists the positions of the true elements of a block, eight elements at a time.
+std::int64_t find_true(const std::int8_t* const mask, const Range block,
+                       std::int64_t* const positions) {
+  static constexpr CompressOrders<8> orders;
+  std::uint8_t flags[block_size + 8];
+  std::transform(mask, mask + block.count, flags, [](const std::int8_t byte) { return byte != 0; });
+  std::fill_n(flags + block.count, 8, 0);
+  std::uint16_t places[block_size + 8];
+  std::int64_t count = 0;
+  for (int first = 0; first < block.count; first += 8) {
+    std::uint64_t bytes = 0;
+    for (int byte = 0; byte < 8; ++byte) {
+      bytes |= std::uint64_t{flags[first + byte]} << (8 * byte);
+    }
+    // These products gather the eight flags, and their sum, in the highest byte.
+    const std::uint8_t* const order = orders.of[bytes * 0x0102040810204080 >> 56];
+    for (int i = 0; i < 8; ++i) {
+      places[count + i] = static_cast<std::uint16_t>(first + order[i]);
+    }
+    count += static_cast<std::int64_t>(bytes * 0x0101010101010101 >> 56);
+  }
+  std::transform(places, places + count, positions,
+                 [&](const std::uint16_t place) { return block.first + place; });
+  return count;
 }
 
 /// Splits row-major positions into coordinates.
@@ -198,11 +224,7 @@ std::optional<std::int64_t> list_true(const Step& step, const MaskList& list) {
         return;
       }
       std::int64_t positions[block_size];
-      std::int64_t count = 0;
-      for (std::int64_t i = 0; i < block.count; ++i) {
-        positions[count] = block.first + i;
-        count += mask[i] != 0 ? 1 : 0;
-      }
+      const std::int64_t count = find_true(mask, block, positions);
       coordinates.store(positions, {next, count});
       next += count;
     });

@@ -2,6 +2,7 @@
 /// The Kernel of `scatter`.
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
+#include "scatter/host/wide_rows.hpp"
 #include "scatter/reductions.hpp"
 
 #include <algorithm>
@@ -34,39 +35,6 @@ struct SteadyExtreme : Extreme<Number> {
   }
 };
 
-/// Reduce::assign for wide rows, which are read only if they end up in `out`.
-void copy_last_rows(const Tile& tile, const Stream& points, const bool is_streamed) {
-  Table x_table;
-  Table out_table;
-  const Places x = tile.places(part::x, tile.all_rows(), x_table);
-  const Places out = tile.places(part::out, tile.all_rows(), out_table);
-  const std::int64_t size = size_of(out.type);
-  const std::byte* sources[block_size];
-  for (std::int64_t row = 0; row < out.rows; ++row) {
-    sources[row] = x.data + x.offset(row) * size;
-  }
-  points.for_each_block([&](const Points& block) {
-    for (std::int64_t row = 0; row < block.rows; ++row) {
-      sources[block.cells[row]] = block.value.data + block.value.offset(row) * size;
-    }
-  });
-  const std::int64_t bytes = out.width * size;
-  const std::int64_t ahead = ceil_div(prefetch_bytes, bytes);
-  for (std::int64_t row = 0; row < out.rows; ++row) {
-    request_range(sources[min(row + ahead, out.rows - 1)], 0, min(bytes, prefetch_bytes));
-    copy_row(out.data + out.offset(row) * size, sources[row], bytes, is_streamed);
-  }
-  cpu::finish_streaming();
-}
-
-bool has_few_wide_rows(const Tile& tile, const DType type) {
-  const Box& box = tile.site.box();
-  const Strides& strides = box.columns().strides;
-  return box.is_row_wise() && tile.width() * size_of(type) >= wide_row_bytes &&
-         tile.rows.count <= block_size && strides[part::x] == 1 && strides[part::value] == 1 &&
-         strides[part::out] == 1;
-}
-
 template <class Reduction>
 class Accumulate final : public Kernel {
   using Number = typename Reduction::Number;
@@ -76,10 +44,10 @@ class Accumulate final : public Kernel {
   static constexpr bool totals_are_numbers = std::is_same_v<Total, Number>;
 
  public:
-  Accumulate(const ScatterProblem& problem, const Reduction& reduction, const Tuning& tuning)
+  Accumulate(const ScatterProblem& problem, const Reduction& reduction)
       : Kernel(problem),
         reduction_(reduction),
-        is_streamed_(problem.target_count() >= tuning.streamed_bytes / size_of(problem.type)),
+
         includes_self_(problem.include_self || is_assign),
         is_plain_(totals_are_numbers && includes_self_ && problem.reduce != Reduce::mean) {
     constexpr std::int64_t counted_bytes = sizeof(std::int64_t) + sizeof(Total);
@@ -148,10 +116,8 @@ class Accumulate final : public Kernel {
 
   /// The cells start as `x` and end as `out`.
   void run_plainly(const Tile& tile, std::byte* const state, const Stream& points) const {
-    if (is_assign && !problem_.hits_only &&
-        tile.site.origin_of(part::x).data != tile.site.origin_of(part::out).data &&
-        has_few_wide_rows(tile, problem_.type)) {
-      copy_last_rows(tile, points, is_streamed_);
+    if (is_assign && has_wide_rows_to_move(problem_, tile)) {
+      assign_wide_rows(tile, points);
       return;
     }
     const Cells<Total> cells = cells_in_out_or<Total>(tile, state);
@@ -173,8 +139,14 @@ class Accumulate final : public Kernel {
     if (points.is_row_wise && value.has_packed_rows() && is_stored_as<Number>(value.type)) {
       const RowPrefetcher prefetch_row(value);
       const std::int64_t width = points.width;
+      const std::int64_t row_bytes = min<std::int64_t>(width * sizeof(Total), prefetch_bytes);
+      const std::int64_t ahead = min(ceil_div(prefetch_bytes, row_bytes), prefetch_points);
       for (std::int64_t row = 0; row < points.rows; ++row) {
         prefetch_row(row);
+        if (cells.is_far && row + ahead < points.located_rows) {
+          request_range(cells.data, points.cells[row + ahead] * cells.pitch * sizeof(Total),
+                        row_bytes);
+        }
         const Number* __restrict const values =
             reinterpret_cast<const Number*>(value.data) + value.offset(row);
         Total* __restrict const totals = cells.data + points.cells[row] * cells.pitch;
@@ -185,11 +157,28 @@ class Accumulate final : public Kernel {
       return;
     }
     Block<Number> block;
-    for_each_point(points, cells,
-                   [reduction, totals = cells.data, values = block.read(value)](const auto cell,
-                                                                                const auto i) {
-                     totals[cell] = reduction.combine(totals[cell], reduction.lift(values[i]));
-                   });
+    const Number* const values = block.read(value);
+    Total* const totals = cells.data;
+    if (is_assign || !has_long_runs(points)) {
+      for_each_point(points, cells, [=](const auto cell, const auto i) {
+        totals[cell] = reduction.combine(totals[cell], reduction.lift(values[i]));
+      });
+      return;
+    }
+    // The total of a run stays in a register: through memory, each step takes three times as long.
+    const Lookahead later_indices(points.index);
+    const Lookahead later_values(value);
+    for (std::int64_t i = 0; i < points.rows;) {
+      const std::int64_t number = points.cells[i];
+      Total& stored = totals[points.cell_at(i) * cells.pitch];
+      Total total = stored;
+      for (; i < points.rows && points.cells[i] == number; ++i) {
+        later_indices(i);
+        later_values(i);
+        total = reduction.combine(total, reduction.lift(values[i]));
+      }
+      stored = total;
+    }
   }
 
   void merge(const Tile& tile, const States states, const Range cells) const {
@@ -239,7 +228,7 @@ class Accumulate final : public Kernel {
   }
 
   Reduction reduction_;
-  bool is_streamed_;
+
   bool includes_self_;
   bool is_plain_;  ///< It does not matter which targets are hit.
 };
@@ -248,7 +237,7 @@ class Accumulate final : public Kernel {
 
 void scatter(const Step& step, const ScatterProblem& problem) {
   const auto run = [&](const auto reduction) {
-    run_kernel(step, problem, Accumulate(problem, reduction, step.tuning));
+    run_kernel(step, problem, Accumulate(problem, reduction));
   };
   const Reduce reduce = problem.reduce;
   const bool is_mean = reduce == Reduce::mean;

@@ -2,6 +2,7 @@
 /// The Kernels of `share`.
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
+#include "scatter/host/wide_rows.hpp"
 #include "scatter/reductions.hpp"
 
 #include <algorithm>
@@ -20,8 +21,8 @@ constexpr DType type_of() {
   }
 }
 
-/// What the Kernels have in common. A state holds the hits of the cells and then a Cell for each,
-/// and a target that is not hit passes `out_grad` on.
+/// What the Kernels have in common. A state holds the hits of the cells, if they are counted, and
+/// then a Cell for each. A target that is not hit passes `out_grad` on.
 template <class T, class Cell>
 class Share : public Kernel {
  public:
@@ -65,18 +66,22 @@ class Share : public Kernel {
     States states;
     Range rows;
     Range cells;
-
-    Cell* cells_of(const std::int64_t piece) const {
-      return cells_in<Cell>(tile, states[piece]) + cells.first;
-    }
   };
+
+  Cell* cells_of(const Tile& tile, std::byte* const state) const {
+    return counts_hits(tile) ? cells_in<Cell>(tile, state) : reinterpret_cast<Cell*>(state);
+  }
+  Cell* cells_of(const Settling& block, const std::int64_t piece) const {
+    return cells_of(block.tile, block.states[piece]) + block.cells.first;
+  }
 
   /// Unless it `needs_hits`, the Kernel gives all of `out_grad` to an `x` that is the only operand.
   Share(const ScatterProblem& problem, const bool needs_hits)
       : Kernel(problem),
         may_rewrite_(!problem.hits_only || is_in_place(problem, problem.out_grad)),
         needs_hits_(needs_hits || !problem.include_self || !may_rewrite_) {
-    needs_.cell_bytes = needs_.whole_cell_bytes = sizeof(std::int64_t) + sizeof(Cell);
+    needs_.cell_bytes = sizeof(std::int64_t) + sizeof(Cell);
+    needs_.whole_cell_bytes = needs_hits_ ? needs_.cell_bytes : std::int64_t{sizeof(Cell)};
     needs_.result_type = type_of<T>();
   }
   ~Share() = default;
@@ -117,6 +122,10 @@ class ShareWithLast final : public Share<T, T> {
       Kernel::run(tile, state, points);
       return;
     }
+    if (has_wide_rows_to_move(this->problem_, tile)) {
+      share_wide_rows(tile, points);
+      return;
+    }
     const Cells<T> cells = this->template cells_in_out_or<T>(tile, state);
     const bool is_in_out = static_cast<void*>(cells.data) != state;
     if (is_in_out) {
@@ -132,18 +141,18 @@ class ShareWithLast final : public Share<T, T> {
 
   void hand_out(const Tile& tile, const States states, const std::int64_t piece,
                 const Stream& points) const override {
-    take(points, {cells_in<T>(tile, states[piece]), tile.width()});
+    take(points, {this->cells_of(tile, states[piece]), tile.width()});
   }
 
  private:
   void split(const typename Share<T, T>::Settling& block, const T* const out_grad,
              T* /*own_shares*/) const override {
     const Range cells = block.cells;
-    std::copy_n(out_grad, cells.count, block.cells_of(block.states.count - 1));
+    std::copy_n(out_grad, cells.count, this->cells_of(block, block.states.count - 1));
     for (std::int64_t piece = block.states.count - 1; piece > 0; --piece) {
       const std::int64_t* const hits = hits_in(block.states[piece]) + cells.first;
-      const T* const offered = block.cells_of(piece);
-      T* const left = block.cells_of(piece - 1);
+      const T* const offered = this->cells_of(block, piece);
+      T* const left = this->cells_of(block, piece - 1);
       for (std::int64_t i = 0; i < cells.count; ++i) {
         left[i] = choose(hits[i] == 0, offered[i], T());
       }
@@ -179,7 +188,7 @@ class ShareEvenly final : public Share<T, T> {
 
   void hand_out(const Tile& tile, const States states, std::int64_t /*piece*/,
                 const Stream& points) const override {
-    const Cells<const T> shares{cells_in<T>(tile, states[0]), tile.width()};
+    const Cells<const T> shares{this->cells_of(tile, states[0]), tile.width()};
     points.for_each_block([&](const Points& block) { fetch_results(block, shares); });
   }
 
@@ -189,9 +198,9 @@ class ShareEvenly final : public Share<T, T> {
     const ScatterProblem& problem = this->problem_;
     const std::int64_t count = block.cells.count;
     const std::int64_t* const hits = hits_in(block.states[0]) + block.cells.first;
-    T* const shares = block.cells_of(0);
+    T* const shares = this->cells_of(block, 0);
     if (problem.reduce == Reduce::mean) {
-      divide(out_grad, hits, problem.include_self ? 1 : 0, count, shares);
+      divide(out_grad, hits, std::int64_t{problem.include_self}, count, shares);
     } else {
       std::copy_n(out_grad, count, shares);
     }
@@ -199,33 +208,31 @@ class ShareEvenly final : public Share<T, T> {
   }
 };
 
-template <class Number>
+template <class Key>
 struct Contest {
-  using Key = decltype(Bits<sizeof(Number)>::value);
-
-  std::int64_t ties;
   Key best;
-  Number share;
+  Key ties;  ///< Once settled: the bits of the share of each.
 
-  void enter(const Key key, const std::int64_t count) {
-    ties = (ties & -std::int64_t{key <= best}) + (count & -std::int64_t{key >= best});
+  void enter(const Key key, const Key count) {
+    ties = (ties & -Key{key <= best}) + (count & -Key{key >= best});
     best = max(best, key);
   }
 };
 
 /// Reduce::amin and Reduce::amax. Operands become integer keys that are equal for equivalent
 /// operands and greatest for the result, so one pass without a branch finds it and its ties.
-template <class Number>
-class ShareWithExtremes final : public Share<Number, Contest<Number>> {
-  using Cell = Contest<Number>;
-  using Key = typename Cell::Key;
+/// \pre A Key holds a Number, and the count of a target's operands.
+template <class Number, class Key>
+class ShareWithExtremes final : public Share<Number, Contest<Key>> {
+  using Cell = Contest<Key>;
+  using Word = decltype(Bits<sizeof(Number)>::value);
 
  public:
   explicit ShareWithExtremes(const ScatterProblem& problem) : Share<Number, Cell>(problem, false) {}
 
   void collect(const Tile& tile, const States states, const std::int64_t piece,
                const Stream& points) const override {
-    Cell* const contests = cells_in<Cell>(tile, states[piece]);
+    Cell* const contests = this->cells_of(tile, states[piece]);
     std::int64_t* const hits = this->clear_hits(tile, states[piece]);
     Key keys[block_size];
     if (piece == 0 && this->problem_.include_self) {
@@ -233,11 +240,11 @@ class ShareWithExtremes final : public Share<Number, Contest<Number>> {
       tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
         load_keys(tile.places(part::x, rows, table), keys);
         std::transform(keys, keys + cells.count, contests + cells.first, [](const Key key) {
-          return Cell{1, key, 0};
+          return Cell{key, 1};
         });
       });
     } else {
-      std::fill_n(contests, tile.cells(), Cell{0, std::numeric_limits<Key>::min(), 0});
+      std::fill_n(contests, tile.cells(), Cell{std::numeric_limits<Key>::min(), 0});
     }
     points.for_each_block([&](const Points& block) {
       load_keys(block.value, keys);
@@ -250,17 +257,18 @@ class ShareWithExtremes final : public Share<Number, Contest<Number>> {
 
   void hand_out(const Tile& tile, const States states, std::int64_t /*piece*/,
                 const Stream& points) const override {
-    const Cell* const contests = cells_in<Cell>(tile, states[0]);
+    const Cell* const contests = this->cells_of(tile, states[0]);
     points.for_each_block([&](const Points& block) {
       Key keys[block_size];
       load_keys(block.value, keys);
       Block<Number> staged;
       Number* const results = staged.draft(block.result);
-      for_each_point(block, Cells<const Cell>{contests, block.width},
-                     [contests, results, &keys](const auto cell, const auto i) {
-                       results[i] =
-                           choose(keys[i] == contests[cell].best, contests[cell].share, Number());
-                     });
+      for_each_point(
+          block, Cells<const Cell>{contests, block.width},
+          [contests, results, &keys](const auto cell, const auto i) {
+            const Cell own = contests[cell];
+            results[i] = bit_cast<Number>(static_cast<Word>(own.ties & -Key{keys[i] == own.best}));
+          });
       staged.store(results, block.result);
     });
   }
@@ -269,16 +277,16 @@ class ShareWithExtremes final : public Share<Number, Contest<Number>> {
   void load_keys(const Places& from, Key* const keys) const {
     Block<Number> block;
     const Number* const numbers = block.read(from);
-    const Key flip = this->problem_.reduce == Reduce::amax ? 0 : -1;
+    const Word flip = this->problem_.reduce == Reduce::amax ? 0 : -1;
     for (std::int64_t i = 0, count = from.count(); i < count; ++i) {
       if constexpr (std::is_integral_v<Number>) {
         keys[i] = numbers[i] ^ flip;
       } else {
-        constexpr Key greatest = std::numeric_limits<Key>::max();
-        const auto bits = bit_cast<Key>(numbers[i]);
-        const Key sign = (bits >> (8 * sizeof(Key) - 1)) ^ flip;
+        constexpr Word greatest = std::numeric_limits<Word>::max();
+        const auto bits = bit_cast<Word>(numbers[i]);
+        const Word sign = (bits >> (8 * sizeof(Word) - 1)) ^ flip;
         keys[i] =
-            choose<Key>(numbers[i] != numbers[i], greatest, ((bits & greatest) ^ sign) - sign);
+            choose<Word>(numbers[i] != numbers[i], greatest, ((bits & greatest) ^ sign) - sign);
       }
     }
   }
@@ -286,23 +294,22 @@ class ShareWithExtremes final : public Share<Number, Contest<Number>> {
   void split(const typename Share<Number, Cell>::Settling& block, const Number* const out_grad,
              Number* const own_shares) const override {
     const std::int64_t count = block.cells.count;
-    Cell* const contests = block.cells_of(0);
+    Cell* const contests = this->cells_of(block, 0);
     for (std::int64_t piece = 1; piece < block.states.count; ++piece) {
-      const Cell* const later = block.cells_of(piece);
+      const Cell* const later = this->cells_of(block, piece);
       for (std::int64_t i = 0; i < count; ++i) {
         contests[i].enter(later[i].best, later[i].ties);
       }
     }
-    Table table;
+    Key keys[block_size];
     Number shares[block_size];
-    std::transform(contests, contests + count, table.entries,
-                   [](const Cell& cell) { return cell.ties; });
-    divide(out_grad, table.entries, 0, count, shares);
+    std::transform(contests, contests + count, keys, [](const Cell& cell) { return cell.ties; });
+    divide(out_grad, keys, Key{0}, count, shares);
     for (std::int64_t i = 0; i < count; ++i) {
-      contests[i].share = shares[i];
+      contests[i] = {contests[i].best, bit_cast<Word>(shares[i])};
     }
     if (this->problem_.include_self && this->problem_.out) {
-      Key keys[block_size];
+      Table table;
       load_keys(block.tile.places(part::x, block.rows, table), keys);
       for (std::int64_t i = 0; i < count; ++i) {
         own_shares[i] = choose(keys[i] == contests[i].best, shares[i], Number());
@@ -311,42 +318,35 @@ class ShareWithExtremes final : public Share<Number, Contest<Number>> {
   }
 };
 
-template <class Number>
-struct Factors {
-  using Total = typename Product<Number>::Total;
-
-  Total running;  ///< The product of the piece, and once settled that of all operands before it.
-  Total later;    ///< The product of the pieces after it.
-  Number out_grad;
-};
-
 /// Reduce::mul. Backwards, each point notes the product of the later ones in its piece; forwards,
-/// it meets that of all earlier operands.
+/// it meets that of all earlier operands. A Cell is the first of these, and once settled the
+/// second.
 template <class Number>
-class ShareWithFactors final : public Share<Number, Factors<Number>> {
+class ShareWithFactors final : public Share<Number, typename Product<Number>::Total> {
   using Rule = Product<Number>;
   using Total = typename Rule::Total;
-  using Cell = Factors<Number>;
 
  public:
-  explicit ShareWithFactors(const ScatterProblem& problem) : Share<Number, Cell>(problem, false) {
+  explicit ShareWithFactors(const ScatterProblem& problem) : Share<Number, Total>(problem, false) {
+    this->needs_.cell_bytes += sizeof(Number) + sizeof(Total);
+    this->needs_.whole_cell_bytes += sizeof(Number);
     this->needs_.note_bytes = problem.result ? sizeof(Total) : 0;
   }
 
   void collect(const Tile& tile, const States states, const std::int64_t piece,
                const Stream& points) const override {
-    Cell* const factors = cells_in<Cell>(tile, states[piece]);
+    Total* const suffixes = this->cells_of(tile, states[piece]);
     std::int64_t* const hits = this->clear_hits(tile, states[piece]);
-    std::fill_n(factors, tile.cells(), Cell{Rule::identity(), Rule::identity(), Number()});
+    std::fill_n(suffixes, tile.cells(), Rule::identity());
     points.for_each_block<Direction::backwards>([&](const Points& block) {
       Block<Number> staged;
       const Number* const values = staged.read(block.value);
       Total unused[block_size];
       Total* const notes = this->problem_.result ? notes_of(tile, block) : unused;
       for_each_point<Direction::backwards>(
-          block, Cells<Cell>{factors, block.width}, [=](const auto cell, const auto i) {
-            const Total suffix = factors[cell].running;
-            factors[cell].running = Rule::combine(Rule::lift(values[i]), suffix);
+          block, Cells<Total>{suffixes, block.width}, [=](const auto cell, const auto i) {
+            const Total suffix = suffixes[cell];
+            suffixes[cell] = Rule::combine(Rule::lift(values[i]), suffix);
             notes[i] = suffix;
           });
       count_hits(block, hits);
@@ -355,19 +355,26 @@ class ShareWithFactors final : public Share<Number, Factors<Number>> {
 
   void hand_out(const Tile& tile, const States states, const std::int64_t piece,
                 const Stream& points) const override {
-    Cell* const factors = cells_in<Cell>(tile, states[piece]);
+    const Cells<Total> prefixes{this->cells_of(tile, states[piece]), tile.width()};
+    const Number* const out_grad = out_grad_of(tile, states[0]);
     points.for_each_block([&](const Points& block) {
+      Total* const notes = notes_of(tile, block);
+      if (piece + 1 < states.count) {
+        for_each_point(
+            block, prefixes,
+            [notes, later = later_of(tile, states[piece])](const auto cell, const auto i) {
+              notes[i] = Rule::combine(notes[i], later[cell]);
+            });
+      }
       Block<Number> staged;
       const Number* const values = staged.read(block.value);
-      Total* const notes = notes_of(tile, block);
       Number out_grads[block_size];
-      for_each_point(block, Cells<Cell>{factors, block.width},
-                     [=, &out_grads](const auto cell, const auto i) {
-                       const Cell own = factors[cell];
-                       factors[cell].running = Rule::combine(own.running, Rule::lift(values[i]));
-                       notes[i] = Rule::combine(own.running, Rule::combine(notes[i], own.later));
-                       out_grads[i] = own.out_grad;
-                     });
+      for_each_point(block, prefixes, [=, &out_grads](const auto cell, const auto i) {
+        const Total prefix = prefixes.data[cell];
+        out_grads[i] = out_grad[cell];
+        prefixes.data[cell] = Rule::combine(prefix, Rule::lift(values[i]));
+        notes[i] = Rule::combine(prefix, notes[i]);
+      });
       Number* const results = staged.draft(block.result);
       share_each(out_grads, notes, block.count(), results);
       staged.store(results, block.result);
@@ -375,6 +382,14 @@ class ShareWithFactors final : public Share<Number, Factors<Number>> {
   }
 
  private:
+  /// After the Cells come `out_grad`, and the products of the later pieces unless there are none.
+  Number* out_grad_of(const Tile& tile, std::byte* const state) const {
+    return reinterpret_cast<Number*>(this->cells_of(tile, state) + tile.cells());
+  }
+  Total* later_of(const Tile& tile, std::byte* const state) const {
+    return reinterpret_cast<Total*>(out_grad_of(tile, state) + tile.cells());
+  }
+
   static Total* notes_of(const Tile& tile, const Points& block) {
     return reinterpret_cast<Total*>(tile.notes) + block.ordinal * block.width;
   }
@@ -391,17 +406,16 @@ class ShareWithFactors final : public Share<Number, Factors<Number>> {
     }
   }
 
-  void split(const typename Share<Number, Cell>::Settling& block, const Number* const out_grad,
+  void split(const typename Share<Number, Total>::Settling& block, const Number* const out_grad,
              Number* const own_shares) const override {
     const std::int64_t count = block.cells.count;
+    const std::int64_t last = block.states.count - 1;
     Total products[block_size];
-    std::fill_n(products, count, Rule::identity());
-    for (std::int64_t piece = block.states.count - 1; piece >= 0; --piece) {
-      Cell* const factors = block.cells_of(piece);
-      for (std::int64_t i = 0; i < count; ++i) {
-        factors[i].later = products[i];
-        products[i] = Rule::combine(factors[i].running, products[i]);
-      }
+    std::copy_n(this->cells_of(block, last), count, products);
+    for (std::int64_t piece = last - 1; piece >= 0; --piece) {
+      const Total* const own = this->cells_of(block, piece);
+      std::copy_n(products, count, later_of(block.tile, block.states[piece]) + block.cells.first);
+      std::transform(own, own + count, products, products, Rule::combine);
     }
     if (this->problem_.include_self) {
       share_each(out_grad, products, count, own_shares);
@@ -412,13 +426,14 @@ class ShareWithFactors final : public Share<Number, Factors<Number>> {
     } else {
       std::fill_n(products, count, Rule::identity());
     }
-    for (std::int64_t piece = 0; piece < block.states.count; ++piece) {
-      Cell* const factors = block.cells_of(piece);
+    for (std::int64_t piece = 0; piece < last; ++piece) {
+      Total* const own = this->cells_of(block, piece);
       for (std::int64_t i = 0; i < count; ++i) {
-        products[i] = Rule::combine(products[i], std::exchange(factors[i].running, products[i]));
-        factors[i].out_grad = out_grad[i];
+        products[i] = Rule::combine(products[i], std::exchange(own[i], products[i]));
       }
     }
+    std::copy_n(products, count, this->cells_of(block, last));
+    std::copy_n(out_grad, count, out_grad_of(block.tile, block.states[0]) + block.cells.first);
   }
 };
 
@@ -464,7 +479,13 @@ void share(const Step& step, const ScatterProblem& problem) {
     if (reduce == Reduce::mul) {
       run_kernel(step, problem, ShareWithFactors<Number>(problem));
     } else if constexpr (!is_complex_number<Number>) {
-      run_kernel(step, problem, ShareWithExtremes<Number>(problem));
+      if constexpr (std::is_same_v<Number, float>) {
+        if (problem.count(Role::entry) < step.tuning.narrow_count) {
+          run_kernel(step, problem, ShareWithExtremes<float, std::int32_t>(problem));
+          return;
+        }
+      }
+      run_kernel(step, problem, ShareWithExtremes<Number, std::int64_t>(problem));
     }
   });
 }

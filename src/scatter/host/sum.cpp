@@ -58,7 +58,7 @@ class Summer {
   Summer(const Step& step, const ScatterProblem& problem)
       : step_(step),
         problem_(problem),
-        box_(problem, frame_of_sum(problem, terms_), Box::Numbering::offsets, step.alarm),
+        box_(problem, frame_of_sum(problem, terms_), Box::Numbering::offsets, step),
         columns_{0, box_.columns().extent},
         strip_(even_strip(columns_.count, sum_strip)) {}
 
@@ -122,14 +122,16 @@ class Summer {
     Table table;
     Block<Term> staged;
     Term* const room = staged.room;
-    const Term* terms = staged.read(places_of_terms(site, rows, table));
+    const Places x = places_of_terms(site, rows, table);
+    const Term* terms = staged.read(x);
     Term kept[block_size];
     if (problem_.mask) {
       Block<std::int8_t> staged_mask;
-      const std::int8_t* const mask = staged_mask.read(site.places(part::mask, rows, table));
-      for (std::int64_t i = 0; i < rows.count * width; ++i) {
-        kept[i] = choose(mask[i] != 0, terms[i], Term());
-      }
+      const Places places = site.places(part::mask, rows, table);
+      const std::int8_t* const mask = staged_mask.read(places);
+      for_each_ahead<Term>(
+          places.count(), {Lookahead(x), Lookahead(places)},
+          [&kept, mask, terms](const auto i) { kept[i] = choose(mask[i] != 0, terms[i], Term()); });
       terms = kept;
     }
     std::int64_t left = rows.count;

@@ -42,7 +42,7 @@ void Tile::copy_to_out(const int source) const {
 }
 
 void Stream::Receiver::receive(const Points& points, const Direction direction) const {
-  if (points.count() <= block_size) {
+  if (!points.is_row_wise) {
     call(closure, points);
     return;
   }
@@ -54,6 +54,7 @@ void Stream::Receiver::receive(const Points& points, const Direction direction) 
     const Range some = rows.part(direction == Direction::forwards ? i : blocks - 1 - i, length);
     block.rows = some.count;
     block.cells = points.cells + some.first;
+    block.located_rows = points.rows - some.first;
     block.ordinal = points.ordinal + some.first;
     block.value = points.value.part(some);
     block.result = points.result.part(some);

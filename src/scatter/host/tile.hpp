@@ -194,11 +194,11 @@ void keep_unhit(const std::int64_t* const hits, const T* const originals, const 
 }
 
 /// `shares[i] = share_of(numbers[i], counts[i] + extra)`, or the number itself for a count of 0.
-template <class Number>
-void divide(const Number* const numbers, const std::int64_t* const counts, const std::int64_t extra,
+template <class Number, class Count>
+void divide(const Number* const numbers, const Count* const counts, const Count extra,
             const std::int64_t count, Number* const shares) {
   if constexpr (std::is_floating_point_v<Number>) {
-    std::int64_t bits = 0;
+    Count bits = 0;
     for (std::int64_t i = 0; i < count; ++i) {
       bits |= counts[i] + extra;
     }

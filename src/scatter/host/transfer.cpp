@@ -17,7 +17,8 @@ void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
   const Places out = site.places(part::out, rows, out_table);
 
   Block<std::int8_t> staged_mask;
-  const std::int8_t* const mask = staged_mask.read(site.places(part::mask, rows, table));
+  const Places mask_places = site.places(part::mask, rows, table);
+  const std::int8_t* const mask = staged_mask.read(mask_places);
 
   Block<T> staged_values;
   const Places value = site.places(part::value, rows, table);
@@ -27,8 +28,10 @@ void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
 
   Block<T> staged_x;
   const T* others = staged_x.room;
+  Places x = out;
   if (is_sum || !problem.hits_only) {
-    others = staged_x.read(site.places(part::x, rows, table));
+    x = site.places(part::x, rows, table);
+    others = staged_x.read(x);
   }
   if (is_sum) {
     std::transform(others, others + count, values, staged_values.room, plus<T>);
@@ -41,18 +44,12 @@ void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
     others = staged_x.read(out);
   }
 
-  // The draft may be `others` itself, but never overlaps it otherwise.
   T* const blended = staged_values.draft(out);
-  const auto blend_with = [=](const auto& value_at) {
-    if (blended == others) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        blended[i] = choose(mask[i] != 0, value_at(i), blended[i]);
-      }
-    } else {
-      for (std::int64_t i = 0; i < count; ++i) {
-        blended[i] = choose(mask[i] != 0, value_at(i), others[i]);
-      }
-    }
+  const Lookahead streams[] = {{x}, {out}, {is_scalar ? mask_places : value}};
+  const auto blend_with = [&](const auto value_at) {
+    for_each_ahead<T>(count, streams, [=](const auto i) {
+      blended[i] = choose(mask[i] != 0, value_at(i), others[i]);
+    });
   };
   if (is_scalar) {
     blend_with([scalar = load_number<T>(value.data, 0, value.type)](auto /*i*/) { return scalar; });
@@ -88,7 +85,9 @@ Frame frame_of_transfer(const ScatterProblem& problem, std::int64_t& strip) {
 }  // namespace
 
 void transfer_block(const ScatterProblem& problem, const Site& site, const Range rows) {
-  with_carrier(problem.type, problem.reduce == Reduce::add || problem.out.add,
+  // Integers wrap, so they add as words.
+  const bool is_integer = is_ordered(problem.type) && !is_floating(problem.type);
+  with_carrier(problem.type, !is_integer && (problem.reduce == Reduce::add || problem.out.add),
                [&](auto carrier) { blend<decltype(carrier)>(problem, site, rows); });
 }
 
@@ -98,7 +97,7 @@ void transfer(const Step& step, const ScatterProblem& problem) {
   }
   std::int64_t strip = 1;
   const Frame frame = frame_of_transfer(problem, strip);
-  const Box box(problem, frame, Box::Numbering::offsets, step.alarm);
+  const Box box(problem, frame, Box::Numbering::offsets, step);
   const auto transfer_stretch = [&](const Site& site, const Range rows) {
     if (problem.mask) {
       site.for_each_block(rows, site.block_rows(),

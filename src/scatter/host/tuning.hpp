@@ -58,7 +58,8 @@ struct Tuning {
   std::int64_t tile_bytes = 256 << 10;
   std::int64_t max_tile_bytes = 1 << 20;
 
-  /// The narrowest strips of a panel: of lines, whose indices are wide too, and of slices.
+  /// The narrowest strips of a panel: of lines, whose indices are wide too, and of slices. Up to
+  /// four times as many lines are taken while they fit, as each row of a strip costs a TLB miss.
   std::int64_t line_strip = 16;
   std::int64_t slice_strip_bytes = 1024;
 
@@ -70,6 +71,9 @@ struct Tuning {
   /// would be written through the same few cache sets.
   std::int64_t chunk_points = 17 << 10;
   std::int64_t segment_points = 32;
+
+  /// With fewer entries than this, ties of floats are counted in 32 bits.
+  std::int64_t narrow_count = INT32_MAX;
 
   /// An output of this size leaves the caches anyway.
   std::int64_t streamed_bytes = 32 << 20;
