@@ -3,6 +3,7 @@
 /// compiled. Sums and products of integers wrap, so signed and unsigned ones share a format.
 #pragma once
 
+#include "primitives/fast_half.hpp"
 #include "primitives/number.hpp"
 
 #include <cstdint>
@@ -15,6 +16,10 @@ KOGRAD_FUNCTION To convert(const From from) {
   if constexpr (is_complex_number<To>) {
     using Component = decltype(To::re);
     return {static_cast<Component>(from.re), static_cast<Component>(from.im)};
+  } else if constexpr (std::is_same_v<From, float16>) {
+    return widen_half(from);
+  } else if constexpr (std::is_same_v<To, float16>) {
+    return narrow_to_half(from);
   } else {
     return static_cast<To>(from);
   }

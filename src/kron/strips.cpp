@@ -38,17 +38,21 @@ struct InterleavedAxes {
 }  // namespace
 
 Strips cut_strips(const Problem& problem, const std::int64_t max_length,
-                  const std::int64_t cached_bytes) {
+                  const std::int64_t max_line_bytes) {
+  const Walk<3>& inner = problem.inner.walk;
+  const Walk<3>& outer = problem.outer.walk;
+  const bool outer_is_smaller = outer.size < inner.size;
   const InterleavedAxes axes(problem);
   WalkBuilder<3> within;
-  WalkBuilder<4> starts[2];  // Of the inner factor and the outer.
+  WalkBuilder<4> fast_starts;
+  WalkBuilder<4> slow_starts;
   std::int64_t line_length = 1;
-  bool outer_is_fast = false;
   bool is_cut = false;
   for (int number = 0; number < axes.count; ++number) {
     const auto& [extent, stride, is_outer] = axes.of[number];
     std::int64_t piece = 1;
     std::int64_t line_stride = 0;
+    bool is_fast = is_outer == outer_is_smaller;
     if (!is_cut) {
       const std::int64_t room = number < max_axes ? max_length / line_length : 1;
       is_cut = extent > room;
@@ -56,30 +60,19 @@ Strips cut_strips(const Problem& problem, const std::int64_t max_length,
       within.add(piece, stride);
       line_stride = line_length;
       line_length *= extent;
-      outer_is_fast = is_outer;
+      is_fast = is_fast || line_length <= max_line_bytes / size_of(problem.type);
     }
-    starts[is_outer].add(ceil_div(extent, piece),
-                         {{piece * stride[in_out], piece * stride[in_inner],
-                           piece * stride[in_outer], piece * line_stride}});
+    (is_fast ? fast_starts : slow_starts)
+        .add(ceil_div(extent, piece), {{piece * stride[in_out], piece * stride[in_inner],
+                                        piece * stride[in_outer], piece * line_stride}});
   }
 
-  const Walk<3>& inner = problem.inner.walk;
-  const Walk<3>& outer = problem.outer.walk;
-  if (std::max(inner.size, outer.size) > cached_bytes / size_of(problem.type)) {
-    outer_is_fast = outer.size < inner.size;
-  }
   Walk<3> first_strip = within.in_order();
   first_strip.origin = {{inner.origin[in_out] + outer.origin[in_out], inner.origin[in_values],
                          outer.origin[in_values]}};
-  const Walk<4> fast = starts[outer_is_fast].in_order();
-  return {problem.out,
-          problem.inner.values,
-          problem.outer.values,
-          first_strip,
-          fast,
-          starts[!outer_is_fast].in_order(),
-          Divisor(fast.size),
-          line_length};
+  const Walk<4> fast = fast_starts.in_order();
+  return {problem.out, problem.inner.values,   problem.outer.values, first_strip,
+          fast,        slow_starts.in_order(), Divisor(fast.size),   line_length};
 }
 
 }  // namespace kograd::impl::kronecker

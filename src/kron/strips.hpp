@@ -24,8 +24,8 @@ struct Strips {
   const void* outer;
   Walk<3> within;  ///< The first strip. The outer factor stays the same along its runs.
 
-  /// The starts of the strips, along the axes of one factor and of the other. A *line* is the
-  /// strips that make up the axis that is cut, and `in_line` counts its elements.
+  /// The starts of the strips, in two walks as there may be 18 axes. A *line* is the strips that
+  /// make up the axis that is cut, and `in_line` counts its elements.
   Walk<4> fast_starts;
   Walk<4> slow_starts;
   Divisor fast_count;
@@ -43,9 +43,11 @@ struct Strips {
   }
 };
 
-/// Strips of at most `max_length` elements. They are numbered so that a factor of more than
-/// `cached_bytes` is read from memory once, and otherwise so that neighbours follow each other.
+/// Strips of at most `max_length` elements. Their numbers run along a line first, as a cache line
+/// whose two ends are written far apart in time has to be read back. Then they run through the
+/// smaller factor, so that the larger is read from memory once. For the sake of that, a line of
+/// more than `max_line_bytes` comes second.
 /// \pre problem.size() > 0
-Strips cut_strips(const Problem& problem, std::int64_t max_length, std::int64_t cached_bytes);
+Strips cut_strips(const Problem& problem, std::int64_t max_length, std::int64_t max_line_bytes);
 
 }  // namespace kograd::impl::kronecker

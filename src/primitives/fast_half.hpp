@@ -39,7 +39,8 @@ KOGRAD_FUNCTION float16 narrow_to_half(const float wide) {
 #else
   const auto bits = bit_cast<std::uint32_t>(wide);
   const auto magnitude = static_cast<std::int32_t>(bits & 0x7fffffffU);
-  const std::int32_t normal = (magnitude - ((127 - 15) << 23) + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+  const std::int32_t normal =
+      (magnitude - ((127 - 15) << 23) + 0xfff + ((magnitude >> 13) & 1)) >> 13;
   // Beside 0.5 a float's last bit is worth 2^-24, so the addition does the rounding.
   const std::int32_t subnormal = bit_cast<std::int32_t>(bit_cast<float>(magnitude) + 0.5F) & 0x7ff;
   const std::int32_t finite = choose_bits(magnitude < 0x38800000, subnormal, normal);

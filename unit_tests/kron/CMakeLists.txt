@@ -14,7 +14,7 @@ if(KOGRAD_HOST_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(kron_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
-    SOURCES test_host_kernels.cpp test_plans.cpp)
+    SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp)
 endif()
 
 if(KOGRAD_GPU_SPACES)

@@ -29,9 +29,10 @@ host::Tuning draw_tuning(const Hold hold, Random& random) {
   tuning.hold = hold;
   tuning.elements_per_thread = 16;
   tuning.cached_bytes = random.chance(0.5) ? 0 : tuning.cached_bytes;
+  tuning.max_line_bytes = random.chance(0.5) ? 0 : tuning.max_line_bytes;
   tuning.strip_length = random.pick<int>({2, 70, host::max_strip_length});
   tuning.strips_per_task = 3;
-  tuning.held_length = random.pick<int>({20, host::max_held_length});
+  tuning.held_bytes = random.pick<int>({80, host::max_held_bytes});
   tuning.streamed_length = random.pick<int>({8, host::max_streamed_length});
   return tuning;
 }
@@ -52,7 +53,7 @@ TEST_CASE("the CPU kernels of kron take runs of any length in every type", "[kro
   host::Tuning tuning;
   tuning.cached_bytes = 0;
   for (const DType type : kron_types()) {
-    for (std::int64_t run = 1; run <= 12; ++run) {
+    for (std::int64_t run = 1; run <= 17; ++run) {
       check_kron({{2, 11}, {3, run}, type}, host_kron(tuning, 1));
     }
   }

@@ -7,6 +7,7 @@
 #include "kron/gpu/cursor.hpp"
 #include "kron/gpu/fold.hpp"
 #include "kron/gpu/kernels.hpp"
+#include "primitives/kept_address.hpp"
 #include "primitives/team.hpp"
 
 #include <cstddef>
@@ -97,7 +98,8 @@ struct SumBlocks {
     for (int slot = 0; slot < Slots; ++slot) {
       const bool is_busy = cursor.is_inside();
       share.count += is_busy ? 1 : 0;
-      share.entries[slot] = static_cast<const Cell*>(out_grad) + (is_busy ? cursor[in_out] : 0);
+      share.entries[slot] =
+          kept_address(static_cast<const Cell*>(out_grad), is_busy ? cursor[in_out] : 0);
       values[slot] = load(is_busy && held.values != nullptr, held.values, cursor[in_values]);
       cursor.advance(held_hop);
     }

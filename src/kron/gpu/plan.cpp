@@ -112,7 +112,7 @@ FoldPlan plan_fold(Side& side, const int team_size, const Tuning& tuning) {
 
 ProductPlan plan_product(const Problem& problem, const Device& device, const Tuning& tuning) {
   const int team_size = min(max_team_size, device.max_team_size);
-  const Strips strips = cut_strips(problem, team_size * strip_slots, tuning.cached_bytes);
+  const Strips strips = cut_strips(problem, team_size * strip_slots, tuning.max_line_bytes);
   const auto strips_per_team = static_cast<int>(
       clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, tuning.strips_per_team));
   const int threads = 1 << ceil_log2(ceil_div(strips.within.size, strip_slots));

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kron/gpu/kernels.hpp"
+#include "primitives/kept_address.hpp"
 #include "primitives/team.hpp"
 
 #include <cstdint>
@@ -44,9 +45,9 @@ struct WriteStrips {
     for (int slot = 0; slot < strip_slots; ++slot) {
       const int place = team.rank() + slot * team.size();
       const Offsets<3> offsets = strips.within(place < strips.within.size ? place : 0);
-      out[slot] = static_cast<Cell*>(strips.out) + offsets[in_out];
-      inner[slot] = static_cast<const Cell*>(strips.inner) + offsets[in_inner];
-      outer[slot] = static_cast<const Cell*>(strips.outer) + offsets[in_outer];
+      out[slot] = kept_address(static_cast<Cell*>(strips.out), offsets[in_out]);
+      inner[slot] = kept_address(static_cast<const Cell*>(strips.inner), offsets[in_inner]);
+      outer[slot] = kept_address(static_cast<const Cell*>(strips.outer), offsets[in_outer]);
     }
     team.barrier();
 

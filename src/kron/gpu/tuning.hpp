@@ -39,14 +39,15 @@ struct Tuning {
   int strips_per_team = 32;
   std::int64_t wanted_teams = 2048;
 
-  /// A factor up to this size stays in the L2 cache.
-  std::int64_t cached_bytes = 4 << 20;
+  /// A line up to this size stays in the L2 cache until it is needed again.
+  std::int64_t max_line_bytes = 4 << 20;
 
   Hold hold = Hold::cheaper;
 
   /// Costs of a way to hold a factor, in cache lines touched by a warp's load: of starting and
   /// ending a block, to be shared among the streamed elements; and of an idle slot per busy one.
-  int block_cost = 200;
+  /// With these a 3 x 3 factor on the left is held and a 5 x 5 one streamed, each 10% the faster.
+  int block_cost = 24;
   int idle_slot_cost = 4;
 
   /// A thread adds at most this many terms in a row, which bounds the rounding error.

@@ -53,6 +53,15 @@ struct WalkedSide : Side {
     return cpu::Range{0, walk.size}.part(number, segment_length);
   }
 
+  /// The address of a step, if there is one and the following steps lie right behind it.
+  template <class F>
+  static const typename F::Cell* first_cell(const void* data, const Walk<1>& walk,
+                                            const std::int64_t step) {
+    return data != nullptr && step < walk.size && walk.run_stride(0) == 1
+               ? static_cast<const typename F::Cell*>(data) + walk(step)[0]
+               : nullptr;
+  }
+
   /// Zeros if the values are not needed.
   template <class F>
   void load(const cpu::Range steps, typename F::Number* const __restrict to) const {
@@ -105,6 +114,10 @@ class Block {
     streamed_.load<F>(streamed, streamed_values_);
     std::fill_n(held_sums_, held.count, Number());
     std::fill_n(streamed_sums_, streamed.count, Vector{});
+    next_values_ = WalkedSide::first_cell<F>(held_.values, held_.values_walk, held.end());
+    final_sums_ = held_.is_final()
+                      ? WalkedSide::first_cell<F>(held_.gradient, held_.gradient_walk, held.first)
+                      : nullptr;
     streamed_count_ = static_cast<int>(streamed.count);
     list_offsets(streamed_.out_walk, streamed, streamed_offsets_);
 
@@ -133,6 +146,8 @@ class Block {
   using L = Lanes<Number>;
   using Vector = typename L::Vector;
   using Times = typename L::TimesConjugate;
+
+  static constexpr int max_held_length = max_held_bytes / sizeof(Number);
 
   struct Adjacent {
     std::int64_t operator[](const std::int64_t place) const { return place; }
@@ -208,12 +223,20 @@ class Block {
       return terms;
     };
 
+    // Beside a tiny factor, the held one and its gradient are a third of all traffic.
+    const Cell* const wanted_soon[] = {first == 0 ? next_values_ : nullptr,
+                                       first == 0 ? final_sums_ : nullptr};
     Vector entries[Rows];
     std::int64_t place = 0;
     for (; place + L::count <= places.count; place += L::count) {
       for (int row = 0; row < Rows; ++row) {
         entries[row] = offsets.load(rows[row], place);
         prefetch(rows[row] + offsets[place], prefetch_bytes);
+      }
+      for (const Cell* const cells : wanted_soon) {
+        if (cells != nullptr) {
+          prefetch(cells, (places.first + place) * sizeof(Cell));
+        }
       }
       L::store(L::load(held_sums + place) + add_vectors(entries, L::load(values + place)),
                held_sums + place);
@@ -240,6 +263,8 @@ class Block {
   const WalkedSide& held_;
   const WalkedSide& streamed_;
   int streamed_count_ = 0;
+  const Cell* next_values_ = nullptr;
+  const Cell* final_sums_ = nullptr;
 
   alignas(cache_line_bytes) Number held_values_[max_held_length];
   Number held_sums_[max_held_length];

@@ -7,12 +7,20 @@ namespace kograd::impl::kronecker::host {
 namespace {
 
 /// The inner factor if vectors can be loaded along it. Otherwise the one whose gathers stay within
-/// few cache lines, or failing that the larger.
+/// fewer cache lines, unless it is too small to pay for the sums across lanes.
 bool should_hold_inner(const Problem& problem) {
   const Walk<1> inner = walk_of(problem.inner.walk, in_out);
   const Walk<1> outer = walk_of(problem.outer.walk, in_out);
-  return inner.run_length() >= min_vector_run ||
-         (outer.run_length() < min_vector_run && inner.size >= outer.size);
+  if (inner.run_length() >= min_vector_run) {
+    return true;
+  }
+  if (min(inner.size, outer.size) < min_gathered_size) {
+    return inner.size >= outer.size;
+  }
+  const auto reach = [](const Walk<1>& walk) {
+    return walk(min_gathered_size - 1)[0] - walk(0)[0];
+  };
+  return reach(inner) <= reach(outer);
 }
 
 template <class F>
@@ -45,9 +53,10 @@ Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
       tuning.hold == Hold::cheaper ? should_hold_inner(problem) : tuning.hold == Hold::inner;
   const Walk<1> held = walk_of((holds_inner ? problem.inner : problem.outer).walk, in_out);
   const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).walk.size;
+  const int held_length = tuning.held_bytes / number_size(problem.type);
   // Whole runs where some fit, so that no cache line is fetched by two blocks.
-  const std::int64_t unit = held.run_length() <= tuning.held_length ? held.run_length() : 4;
-  return {problem, holds_inner, even_length(held.size, tuning.held_length, unit),
+  const std::int64_t unit = held.run_length() <= held_length ? held.run_length() : 4;
+  return {problem, holds_inner, even_length(held.size, held_length, unit),
           even_length(streamed, tuning.streamed_length, streamed_together)};
 }
 

@@ -44,7 +44,7 @@ struct Lanes {
     return vector;
   }
 
-  static void store(const Vector vector, Number* to) { std::memcpy(to, &vector, sizeof(vector)); }
+  static void store(const Vector vector, void* to) { std::memcpy(to, &vector, sizeof(vector)); }
 
   static Number sum(const Vector v) {
     if constexpr (is_complex && count == 1) {

@@ -1,14 +1,20 @@
 /// \file
-/// The forward pass: a strip is a list of runs, each a run of the inner factor times one element of
-/// the outer.
+/// The forward pass. A strip is a list of *patches*: one run of the inner factor times each of a
+/// few evenly spaced elements of the outer.
 #include "kron/host/kernels.hpp"
+#include "kron/host/lanes.hpp"
 #include "kron/strips.hpp"
 #include "primitives/stream_out.hpp"
 
 #include <array>
+#include <cstring>
 
 namespace kograd::impl::kronecker::host {
 namespace {
+
+/// A number that the compiler knows.
+template <int Value>
+using Fixed = std::integral_constant<std::int64_t, Value>;
 
 template <class F>
 class StripWriter {
@@ -16,25 +22,33 @@ class StripWriter {
   StripWriter(const Strips& strips, const bool is_large)
       : strips_(strips),
         run_length_(static_cast<int>(strips.within.run_length())),
-        out_stride_(strips.within.run_stride(in_out)),
-        inner_stride_(strips.within.run_stride(in_inner)) {
-    const Walk<1> out = walk_of(strips.within, in_out);
-    streams_ = is_large && out.rank == 1 && out.run_stride(0) == 1;
-    for (int run = 0; run * run_length_ < strips.within.size; ++run) {
-      runs_[run] = strips.within(run * run_length_);
-      runs_[run][in_out] -= strips.within.origin[in_out];
+        along_run_(strips.within.axes[0].stride),
+        between_runs_(strips.within.axes[1].stride),
+        is_large_(is_large) {
+    const Walk<3>& within = strips.within;
+    const Walk<1> out = walk_of(within, in_out);
+    is_buffered_ = out.rank == 1 && out.run_stride(0) == 1 &&
+                   (is_large || (run_length_ > 2 && run_length_ <= max_padded_run));
+    runs_per_patch_ =
+        between_runs_[in_inner] == 0 ? static_cast<int>(within.axes[1].extent.value()) : 1;
+    const int patch_size = run_length_ * runs_per_patch_;
+    for (int patch = 0; patch * patch_size < within.size; ++patch) {
+      patches_[patch] = within(patch * patch_size);
+      patches_[patch][in_out] -= within.origin[in_out];
     }
   }
 
   void operator()(const cpu::Range numbers) const {
-    Cell buffer[max_strip_length];
+    alignas(cache_line_bytes) Cell buffer[max_strip_length + max_padded_run];
     for (std::int64_t number = numbers.first; number < numbers.end(); ++number) {
       const Strip strip = strips_(number);
       Cell* const out =
           static_cast<Cell*>(strips_.out) + (strips_.within.origin[in_out] + strip.start[in_out]);
-      write(strip, streams_ ? buffer : out);
-      if (streams_) {
+      write(strip, is_buffered_ ? buffer : out);
+      if (is_buffered_ && is_large_) {
         cpu::stream_out(out, buffer, strip.length * sizeof(Cell));
+      } else if (is_buffered_) {
+        std::memcpy(out, buffer, strip.length * sizeof(Cell));
       }
     }
     cpu::finish_streaming();
@@ -42,62 +56,106 @@ class StripWriter {
 
  private:
   using Cell = typename F::Cell;
+  using Number = typename F::Number;
+  using L = Lanes<Number>;
 
-  template <int Value>
-  using Fixed = std::integral_constant<int, Value>;
+  /// Short runs of elements that need no conversion are padded to one, two or four vectors.
+  static constexpr int max_padded_run = sizeof(Cell) == sizeof(Number) ? 4 * L::count : 0;
+
+  struct Patch {
+    const Cell* run;
+    const Cell* factors;
+    Cell* out;
+    int length;
+    int runs;
+  };
 
   void write(const Strip& strip, Cell* const out) const {
-    // A strip that is one run may end early.
+    // A strip that is one run, or one patch, may end early.
     const int length = min(run_length_, static_cast<int>(strip.length));
-    if (out_stride_ != 1 || inner_stride_ != 1) {
-      write_runs(strip, out, length, out_stride_, inner_stride_);
-    } else if (length == 2) {
-      write_runs(strip, out, Fixed<2>(), Fixed<1>(), Fixed<1>());
-    } else if (length == 3) {
-      write_runs(strip, out, Fixed<3>(), Fixed<1>(), Fixed<1>());
-    } else if (length == 4) {
-      write_runs(strip, out, Fixed<4>(), Fixed<1>(), Fixed<1>());
+    const int all_runs = static_cast<int>(strip.length) / length;
+    const int runs = min(runs_per_patch_, all_runs);
+    for (int number = 0; number * runs < all_runs; ++number) {
+      const Offsets<3>& start = patches_[number];
+      write({static_cast<const Cell*>(strips_.inner) + (strip.start[in_inner] + start[in_inner]),
+             static_cast<const Cell*>(strips_.outer) + (strip.start[in_outer] + start[in_outer]),
+             out + start[in_out], length, runs});
+    }
+  }
+
+  void write(const Patch& patch) const {
+    const std::int64_t factor_stride = between_runs_[in_outer];
+    const std::int64_t pitch = between_runs_[in_out];
+    const Fixed<1> one;
+    const bool is_packed = along_run_[in_out] == 1 && along_run_[in_inner] == 1;
+    if (is_packed && patch.length == 2 && pitch == 2 && factor_stride == 1) {
+      // With all strides known, the compiler vectorises across the runs.
+      multiply(patch.run, one, patch.factors, one, patch.out, one, Fixed<2>(), Fixed<2>(),
+               patch.runs);
+    } else if (is_buffered_ && patch.length <= max_padded_run) {
+      if constexpr (max_padded_run > 0) {
+        const int vectors = ceil_div(patch.length, L::count);
+        vectors == 1 ? write_padded<1>(patch)
+                     : (vectors == 2 ? write_padded<2>(patch) : write_padded<4>(patch));
+      }
+    } else if (is_packed) {
+      multiply(patch.run, one, patch.factors, factor_stride, patch.out, one, pitch, patch.length,
+               patch.runs);
     } else {
-      write_runs(strip, out, length, Fixed<1>(), Fixed<1>());
+      multiply(patch.run, along_run_[in_inner], patch.factors, factor_stride, patch.out,
+               along_run_[in_out], pitch, patch.length, patch.runs);
     }
   }
 
-  /// Each of the last three is a number, or Fixed.
-  template <class Length, class Stride>
-  void write_runs(const Strip& strip, Cell* const out, const Length length, const Stride out_stride,
-                  const Stride inner_stride) const {
-    const Cell* const inner = static_cast<const Cell*>(strips_.inner);
-    const Cell* const outer = static_cast<const Cell*>(strips_.outer);
-    const Offsets<3> start = strip.start;
-    const Offsets<3>* const end = runs_.data() + strip.length / length;
-    for (const Offsets<3>* run = runs_.data(); run != end; ++run) {
-      scale(inner + (start[in_inner] + (*run)[in_inner]), inner_stride,
-            outer[start[in_outer] + (*run)[in_outer]].number, out + (*run)[in_out], out_stride,
-            length);
+  /// Into the buffer, where the next run overwrites what lies past the end of this one.
+  template <int Vectors>
+  void write_padded(const Patch patch) const {
+    const Offsets<3> between = between_runs_;
+    typename L::TimesConjugate times_run[Vectors];
+    for (int vector = 0; vector < Vectors; ++vector) {
+      times_run[vector] = typename L::TimesConjugate(L::make([&](const int lane) {
+        const int step = min(vector * L::count + lane, patch.length - 1);
+        return conjugate(patch.run[step * along_run_[in_inner]].number);
+      }));
+    }
+    for (std::int64_t row = 0; row < patch.runs; ++row) {
+      const Number factor = patch.factors[row * between[in_outer]].number;
+      for (int vector = 0; vector < Vectors; ++vector) {
+        L::store(times_run[vector](L::make([&](int) { return factor; })),
+                 patch.out + row * between[in_out] + vector * L::count);
+      }
     }
   }
 
-  template <class Length, class Stride>
-  static void scale(const Cell* __restrict from, const Stride from_stride,
-                    const typename F::Element factor, Cell* __restrict to, const Stride to_stride,
-                    const Length length) {
-    for (std::int64_t step = 0; step < length; ++step) {
-      to[step * to_stride].number = F::product(from[step * from_stride].number, factor);
+  /// Each stride and the length is an integer, or Fixed.
+  template <class Stride, class FactorStride, class Pitch, class Length>
+  static void multiply(const Cell* __restrict run, const Stride run_stride,
+                       const Cell* __restrict factors, const FactorStride factor_stride,
+                       Cell* __restrict out, const Stride out_stride, const Pitch pitch,
+                       const Length length, const int runs) {
+    for (std::int64_t row = 0; row < runs; ++row) {
+      const typename F::Element factor = factors[row * factor_stride].number;
+      for (std::int64_t step = 0; step < length; ++step) {
+        out[row * pitch + step * out_stride].number =
+            F::product(run[step * run_stride].number, factor);
+      }
     }
   }
 
   const Strips& strips_;
   int run_length_;
-  std::int64_t out_stride_;
-  std::int64_t inner_stride_;
-  bool streams_;
-  std::array<Offsets<3>, max_strip_length / 2> runs_;
+  Offsets<3> along_run_;
+  Offsets<3> between_runs_;
+  int runs_per_patch_;
+  bool is_large_;
+  bool is_buffered_;  ///< Strips are packed in `out`, and are put together in a buffer first.
+  std::array<Offsets<3>, max_strip_length / 2> patches_;
 };
 
 }  // namespace
 
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning) {
-  const Strips strips = cut_strips(problem, tuning.strip_length, tuning.cached_bytes);
+  const Strips strips = cut_strips(problem, tuning.strip_length, tuning.max_line_bytes);
   const cpu::Range numbers{0, strips.count()};
   const cpu::Team team(host, problem.size(), tuning.elements_per_thread);
   with_format(problem.type, [&](auto format) {

@@ -1,5 +1,5 @@
 /// \file
-/// The constants of the CPU kernels, measured on an AMD EPYC.
+/// The constants of the CPU kernels, measured on an AMD EPYC and an Intel Xeon.
 #pragma once
 
 #include "kron/blocks.hpp"
@@ -8,12 +8,13 @@
 
 namespace kograd::impl::kronecker::host {
 
-/// A strip of the forward pass, which stays in the L1 cache beside its table of runs.
-inline constexpr int max_strip_length = 1024;
+/// A strip of the forward pass, which stays in the L1 cache beside its table of patches. Computing
+/// a short one overlaps with streaming the last out: 512 elements are 20% faster than 1024.
+inline constexpr int max_strip_length = 512;
 
-/// The segments of a block. They keep a chain of float additions to 256 terms, and the partial
-/// sums under 2% of `out_grad`, for 16-bit floats too.
-inline constexpr int max_held_length = 1024;
+/// The segments of a block. They keep a chain of float additions to about 256 terms, and the
+/// partial sums under 2% of `out_grad`, for 16-bit floats too.
+inline constexpr int max_held_bytes = 4096;
 inline constexpr int max_streamed_length = 256;
 
 /// Streamed elements that share the loads and stores of the held sums.
@@ -21,6 +22,9 @@ inline constexpr int streamed_together = 4;
 
 /// Shorter runs are gathered through a table of offsets, as their ends would cost more.
 inline constexpr int min_vector_run = 8;
+
+/// A factor with fewer elements is not gathered if the other is larger.
+inline constexpr int min_gathered_size = 64;
 
 /// The hardware stops at the end of a page, and loses track where several runs are read together.
 inline constexpr int prefetch_bytes = 4096;
@@ -33,14 +37,17 @@ struct Tuning {
   /// About 10 microseconds of work.
   std::int64_t elements_per_thread = 1 << 15;
 
-  /// A tensor up to this size stays in the caches. A larger `out` is written past them.
+  /// A larger `out` is written past the caches, which halves the time on one core.
   std::int64_t cached_bytes = 8 << 20;
+
+  /// A line up to this size stays in the L2 cache until it is needed again.
+  std::int64_t max_line_bytes = 256 << 10;
 
   int strip_length = max_strip_length;
   int strips_per_task = 16;
 
   Hold hold = Hold::cheaper;
-  int held_length = max_held_length;
+  int held_bytes = max_held_bytes;
   int streamed_length = max_streamed_length;
 };
 
