@@ -8,8 +8,18 @@ if(KOGRAD_ENABLE_EXAMPLES)
       set_tests_properties(example.median_gradient PROPERTIES LABELS examples
         PASS_REGULAR_EXPRESSION "medians 5 6\ngradient of row 0: 0\\.5 0 0\\.5 0\n$")
     endif()
+
+    add_executable(nearest_kronecker nearest_kronecker.cpp)
+    kograd_set_compile_options(nearest_kronecker)
+    target_link_libraries(nearest_kronecker PRIVATE kograd::kograd)
+    if(KOGRAD_ENABLE_TESTS)
+      add_test(NAME example.nearest_kronecker COMMAND nearest_kronecker)
+      set_tests_properties(example.nearest_kronecker PROPERTIES LABELS examples
+        ENVIRONMENT "OMP_NUM_THREADS=2;OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+    endif()
   else()
-    message(STATUS "kograd: median_gradient is left out, as it needs f64 on ${KOGRAD_DEFAULT_SPACE}")
+    message(STATUS "kograd: median_gradient and nearest_kronecker are left out, as they need f64 "
+                   "on ${KOGRAD_DEFAULT_SPACE}")
   endif()
 
   if(KOGRAD_DEFAULT_SPACE IN_LIST KOGRAD_COMPILED_SPACES AND "f64" IN_LIST KOGRAD_COMPILED_TYPES

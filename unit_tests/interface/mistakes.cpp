@@ -92,5 +92,25 @@ void make_scatter_mistakes(const TestSpace& space) {
   key(1).append(index);
 }
 
+void make_kron_mistakes(const TestSpace& space) {
+  const auto x = view<float*>();
+  // expect: x, y and out must each be a View, DynRankView or TensorRef
+  kron(space, x, 2.0F, x);
+  // expect: kron: out must hold non-const values
+  kron(space, x, x, view<const float*>());
+  // expect: kron: the elements must be float16, bfloat16, float, double, complex
+  kron(space, view<bool*>(), view<bool*>(), view<bool*>());
+  // expect: kron: all tensors must have one element type
+  kron_grad(space, x, x, x, none, view<double*>());
+  // expect: must have the greater of the ranks of x and y
+  kron(space, x, x, view<float**>());
+  // expect: a factor may be none only if just its own gradient is wanted
+  kron_grad(space, none, x, x, x, x);
+  // expect: a gradient must have the rank of its factor
+  kron_grad(space, x, x, x, view<float**>(), none);
+  // expect: kron_grad: a gradient must hold non-const values
+  kron_grad(space, x, x, x, add_to(view<const float*>()), none);
+}
+
 }  // namespace kograd::test
 #endif
