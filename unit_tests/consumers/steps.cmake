@@ -25,7 +25,7 @@ function(expect_failure pattern)
   endif()
 endfunction()
 
-# Configures the consumer with the arguments, builds it and runs its median.
+# Configures the consumer with the arguments, builds it and runs it.
 function(run_consumer)
   run(${configure} -S ${work}/project -B ${work}/consumer -DCONSUMER_SPACE=${SPACE} ${ARGN})
   run(${CMAKE_COMMAND} --build ${work}/consumer --parallel 2)

@@ -23,9 +23,24 @@ int main(int argc, char* argv[]) {
     x(i) = static_cast<CONSUMER_VALUE>(7 * i % count);
   }
 
-  const Kokkos::View<CONSUMER_VALUE, Kokkos::HostSpace> out("out");
-  kograd::median(space, x, out);
+  const Kokkos::View<CONSUMER_VALUE, Kokkos::HostSpace> median("median");
+  kograd::median(space, x, median);
+
+  // The sums of the elements at even and at odd positions, which are the even and the odd numbers.
+  const Kokkos::View<int*, Kokkos::HostSpace> parity("parity", count);
+  for (int i = 0; i < count; ++i) {
+    parity(i) = i % 2;
+  }
+  const Kokkos::View<CONSUMER_VALUE*, Kokkos::HostSpace> sums("sums", 2);
+  kograd::put_along_axis(space, sums, parity, x, sums, 0, {kograd::Reduce::add});
+
+  const Kokkos::View<CONSUMER_VALUE*, Kokkos::HostSpace> products("products", 2 * count);
+  kograd::kron(space, sums, x, products);
+
   space.fence();
-  std::cout << "median " << out() << '\n';
-  return out() == 499.5 ? EXIT_SUCCESS : EXIT_FAILURE;
+  std::cout << "median " << median() << ", sums " << sums(0) << ' ' << sums(1) << ", product "
+            << products(count + 1) << '\n';
+  const bool is_right = median() == 499.5 && sums(0) == 249500 && sums(1) == 250000 &&
+                        products(count + 1) == 250000 * 7;
+  return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }
