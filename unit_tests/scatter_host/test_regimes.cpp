@@ -154,6 +154,23 @@ TEST_CASE("host scatters in pieces of a panel match the reference", "[scatter_ho
   checker.expect_kernels({"collect", "settle", "hand_out"});
 }
 
+TEST_CASE("merging pieces keeps the bits of a target that is not hit", "[scatter_host]") {
+  if (!impl::compiles_any_of(DType::f32)) {
+    return;
+  }
+  ScatterCase c = along_axis_case({3}, {200}, 0);
+  c.index = filled_array(DType::i64, {200}, 1);
+  const Word minus_zero = 0x80000000;
+  const Word signalling_nan = 0x7f800001;
+  c.x = {minus_zero, 0, signalling_nan};
+  Checker checker(finely_divided());
+  for (const Reduce reduce : reductions_of(c.type)) {
+    c.options.reduce = reduce;
+    checker.check(c);
+  }
+  checker.expect_kernels({"fold", "settle"});
+}
+
 TEST_CASE("host scatters through buckets match the reference", "[scatter_host]") {
   Checker checker(without_panels());
   checker.check_random_cases(500, 5);

@@ -115,22 +115,28 @@ std::int64_t find_true(const std::int8_t* const mask, const Range block,
   std::uint8_t flags[block_size + 8];
   std::transform(mask, mask + block.count, flags, [](const std::int8_t byte) { return byte != 0; });
   std::fill_n(flags + block.count, 8, 0);
-  std::uint16_t places[block_size + 8];
+  constexpr std::uint64_t ones = 0x0101010101010101;
   std::int64_t count = 0;
-  for (int first = 0; first < block.count; first += 8) {
-    std::uint64_t bytes = 0;
-    for (int byte = 0; byte < 8; ++byte) {
-      bytes |= std::uint64_t{flags[first + byte]} << (8 * byte);
+  for_each_part({0, block.count}, 256, [&](const Range group) {
+    std::uint8_t places[256 + 8];
+    std::int64_t found = 0;
+    for (std::int64_t first = 0; first < group.count; first += 8) {
+      const std::uint8_t* const eight = flags + group.first + first;
+      const auto byte = [eight](const int i) { return std::uint64_t{eight[i]} << (8 * i); };
+      const std::uint64_t bytes =
+          byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7);
+      // These products gather the eight flags, and their sum, in the highest byte.
+      std::uint64_t order = 0;
+      std::memcpy(&order, orders.of[bytes * 0x0102040810204080 >> 56], sizeof(order));
+      order += first * ones;
+      std::memcpy(places + found, &order, sizeof(order));
+      found += static_cast<std::int64_t>(bytes * ones >> 56);
     }
-    // These products gather the eight flags, and their sum, in the highest byte.
-    const std::uint8_t* const order = orders.of[bytes * 0x0102040810204080 >> 56];
-    for (int i = 0; i < 8; ++i) {
-      places[count + i] = static_cast<std::uint16_t>(first + order[i]);
-    }
-    count += static_cast<std::int64_t>(bytes * 0x0101010101010101 >> 56);
-  }
-  std::transform(places, places + count, positions,
-                 [&](const std::uint16_t place) { return block.first + place; });
+    std::transform(
+        places, places + found, positions + count,
+        [first = block.first + group.first](const std::uint8_t place) { return first + place; });
+    count += found;
+  });
   return count;
 }
 

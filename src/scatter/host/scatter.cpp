@@ -189,6 +189,10 @@ class Accumulate final : public Kernel {
       for (std::int64_t cell = cells.first; cell < cells.end(); ++cell) {
         if constexpr (is_assign) {
           totals[cell] = choose(hits_in(states[piece])[cell] != 0, later[cell], totals[cell]);
+        } else if constexpr (std::is_floating_point_v<Total>) {
+          // Even the identity would change a -0 or a signalling NaN that no point hits.
+          totals[cell] = choose(later[cell] == reduction.identity(), totals[cell],
+                                reduction.combine(totals[cell], later[cell]));
         } else {
           totals[cell] = reduction.combine(totals[cell], later[cell]);
         }

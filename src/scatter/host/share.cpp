@@ -278,7 +278,7 @@ class ShareWithExtremes final : public Share<Number, Contest<Key>> {
     Block<Number> block;
     const Number* const numbers = block.read(from);
     const Word flip = this->problem_.reduce == Reduce::amax ? 0 : -1;
-    for (std::int64_t i = 0, count = from.count(); i < count; ++i) {
+    for_each_ahead<Number>(from.count(), {Lookahead(from)}, [=](const auto i) {
       if constexpr (std::is_integral_v<Number>) {
         keys[i] = numbers[i] ^ flip;
       } else {
@@ -288,7 +288,7 @@ class ShareWithExtremes final : public Share<Number, Contest<Key>> {
         keys[i] =
             choose<Word>(numbers[i] != numbers[i], greatest, ((bits & greatest) ^ sign) - sign);
       }
-    }
+    });
   }
 
   void split(const typename Share<Number, Cell>::Settling& block, const Number* const out_grad,
