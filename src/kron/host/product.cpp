@@ -94,9 +94,7 @@ class StripWriter {
                patch.runs);
     } else if (is_buffered_ && patch.length <= max_padded_run) {
       if constexpr (max_padded_run > 0) {
-        const int vectors = ceil_div(patch.length, L::count);
-        vectors == 1 ? write_padded<1>(patch)
-                     : (vectors == 2 ? write_padded<2>(patch) : write_padded<4>(patch));
+        write_short_runs(patch);
       }
     } else if (is_packed) {
       multiply(patch.run, one, patch.factors, factor_stride, patch.out, one, pitch, patch.length,
@@ -105,6 +103,34 @@ class StripWriter {
       multiply(patch.run, along_run_[in_inner], patch.factors, factor_stride, patch.out,
                along_run_[in_out], pitch, patch.length, patch.runs);
     }
+  }
+
+  void write_short_runs(const Patch& patch) const {
+    if (patch.length == 3 && L::count == 4 && between_runs_[in_outer] == 1) {
+      write_padded<1>(write_triples(patch));
+    } else if (patch.length <= L::count) {
+      write_padded<1>(patch);
+    } else if (patch.length <= 2 * L::count) {
+      write_padded<2>(patch);
+    } else {
+      write_padded<4>(patch);
+    }
+  }
+
+  /// Writes four runs of three as three vectors, and returns the runs that are left.
+  Patch write_triples(Patch patch) const {
+    if constexpr (L::count == 4) {
+      const auto at = [&](const int step) { return patch.run[step * along_run_[in_inner]].number; };
+      const typename L::Vector runs[] = {
+          {at(0), at(1), at(2), at(0)}, {at(1), at(2), at(0), at(1)}, {at(2), at(0), at(1), at(2)}};
+      for (; patch.runs >= 4; patch.runs -= 4, patch.factors += 4, patch.out += 12) {
+        const typename L::Vector f = L::load(patch.factors);
+        L::store(runs[0] * typename L::Vector{f[0], f[0], f[0], f[1]}, patch.out);
+        L::store(runs[1] * typename L::Vector{f[1], f[1], f[2], f[2]}, patch.out + 4);
+        L::store(runs[2] * typename L::Vector{f[2], f[3], f[3], f[3]}, patch.out + 8);
+      }
+    }
+    return patch;
   }
 
   /// Into the buffer, where the next run overwrites what lies past the end of this one.
