@@ -120,7 +120,7 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   }
   for (; cells.is_far && (end - i) * step > prefetch_points; i += step) {
     const std::uint64_t later = wrapped(numbers[i + step * prefetch_points], extent);
-    request(cells.data, (base + later) * sizeof(T));
+    prefetch(cells.data, static_cast<std::int64_t>((base + later) * sizeof(T)));
     visit(own.cell_at(i), i);
   }
   for (; i != end; i += step) {

@@ -6,6 +6,7 @@
 #include "scatter/reductions.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kograd::impl::host_scatter {
 namespace {
@@ -30,7 +31,7 @@ struct SteadyExtreme : Extreme<Number> {
       return choose(this->beats(b, a), b, a);
     } else {
       const Number sign = this->is_max ? 1 : -1;
-      return choose((int{a == a} & int{!(sign * b <= sign * a)}) != 0, b, a);
+      return choose((int{!std::isnan(a)} & int{!(sign * b <= sign * a)}) != 0, b, a);
     }
   }
 };

@@ -6,6 +6,7 @@
 #include "scatter/reductions.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -285,8 +286,7 @@ class ShareWithExtremes final : public Share<Number, Contest<Key>> {
         constexpr Word greatest = std::numeric_limits<Word>::max();
         const auto bits = bit_cast<Word>(numbers[i]);
         const Word sign = (bits >> (8 * sizeof(Word) - 1)) ^ flip;
-        keys[i] =
-            choose<Word>(numbers[i] != numbers[i], greatest, ((bits & greatest) ^ sign) - sign);
+        keys[i] = choose<Word>(std::isnan(numbers[i]), greatest, ((bits & greatest) ^ sign) - sign);
       }
     });
   }

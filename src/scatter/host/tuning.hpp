@@ -1,5 +1,5 @@
 /// \file
-/// The tuning of the scatter engine for CPUs. Measurements are of float32 on a Zen 3 core.
+/// The tuning of the scatter engine for CPUs.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +45,7 @@ inline constexpr std::int64_t short_sum = 64;
 /// The strip of a copy whose operands disagree on the fastest axis.
 inline constexpr std::int64_t transposed_strip = 32;
 
-/// The choices that tests force. All but `elements_per_thread` may change the grouping of sums.
+/// The choices that tests force. Those of sizes may change the grouping of sums.
 struct Tuning {
   /// A thread is started for so many elements, about 10 microseconds of work.
   std::int64_t elements_per_thread = 16 << 10;

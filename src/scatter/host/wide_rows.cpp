@@ -44,7 +44,7 @@ void assign_wide_rows(const Tile& tile, const Stream& points) {
     }
   });
   const std::int64_t bytes = out.width * size_of(out.type);
-  const std::int64_t ahead = ceil_div(2 * prefetch_bytes, bytes);
+  const std::int64_t ahead = ceil_div(prefetch_bytes, bytes);
   for (std::int64_t row = 0; row < out.rows; ++row) {
     request_range(sources[min(row + ahead, out.rows - 1)], 0, min(bytes, prefetch_bytes));
     copy_row(row_of(out, row), sources[row], bytes, is_streamed);
