@@ -43,10 +43,9 @@ struct Strips {
   }
 };
 
-/// Strips of at most `max_length` elements. Their numbers run along a line first, as a cache line
-/// whose two ends are written far apart in time has to be read back. Then they run through the
-/// smaller factor, so that the larger is read from memory once. For the sake of that, a line of
-/// more than `max_line_bytes` comes second.
+/// Strips of at most `max_length` elements. Their numbers run along a line first, which follows
+/// memory, and then through the smaller factor, so that the larger is read from memory once. For
+/// the sake of that, a line of more than `max_line_bytes` comes second.
 /// \pre problem.size() > 0
 Strips cut_strips(const Problem& problem, std::int64_t max_length, std::int64_t max_line_bytes);
 

@@ -14,7 +14,7 @@ Tuning draw_tuning(const Hold hold, Random& random) {
   Tuning tuning;
   tuning.hold = hold;
   tuning.wanted_teams = tuning.wanted_warps = 1;
-  tuning.strips_per_team = random.pick<int>({1, 3, 32});
+  tuning.strips_per_team = tuning.unaligned_strips_per_team = random.pick<int>({1, 3, 32});
   tuning.max_line_bytes = random.chance(0.5) ? 0 : tuning.max_line_bytes;
   tuning.idle_slot_cost = random.pick<int>({-100, 4, 100});
   tuning.min_turns = 1;

@@ -1,5 +1,5 @@
 /// \file
-/// What the plans of kron_grad promise at sizes that no test could allocate.
+/// What the plans of kron and kron_grad promise at sizes that no test could allocate.
 #include "kron/case.hpp"
 #include "kron/gpu/plan.hpp"
 #include "kron/host/kernels.hpp"
@@ -62,6 +62,14 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
       CHECK(blocks.streamed.is_final());
     }
   }
+}
+
+TEST_CASE("a GPU team of kron gets fewer strips where rows are not aligned", "[kron]") {
+  const auto strips = [](const Extents& y) {
+    return gpu::plan_product(problem_of({{3, 3}, y}), h100).strips_per_team;
+  };
+  CHECK(strips({5461, 5440}) == gpu::Tuning().strips_per_team);
+  CHECK(strips({5461, 5461}) == gpu::Tuning().unaligned_strips_per_team);
 }
 
 TEST_CASE("kron_grad skips the work of a gradient that is none", "[kron]") {

@@ -9,6 +9,19 @@ namespace {
 
 constexpr int max_warp_width = 64;
 constexpr int line_bytes = 128;
+constexpr int sector_bytes = 32;
+
+/// Whether every strip starts where a sector of memory does.
+bool are_aligned(const Strips& strips, const int element_bytes) {
+  std::uint64_t bits =
+      reinterpret_cast<std::uintptr_t>(strips.out) + strips.within.origin[in_out] * element_bytes;
+  for (const Walk<4>* starts : {&strips.fast_starts, &strips.slow_starts}) {
+    for (int axis = 0; axis < starts->rank; ++axis) {
+      bits |= starts->axes[axis].stride[in_out] * element_bytes;
+    }
+  }
+  return bits % sector_bytes == 0;
+}
 
 /// The offsets in `out_grad` of a factor's first steps.
 class LeadingOffsets {
@@ -113,8 +126,10 @@ FoldPlan plan_fold(Side& side, const int team_size, const Tuning& tuning) {
 ProductPlan plan_product(const Problem& problem, const Device& device, const Tuning& tuning) {
   const int team_size = min(max_team_size, device.max_team_size);
   const Strips strips = cut_strips(problem, team_size * strip_slots, tuning.max_line_bytes);
-  const auto strips_per_team = static_cast<int>(
-      clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, tuning.strips_per_team));
+  const int most = are_aligned(strips, size_of(problem.type)) ? tuning.strips_per_team
+                                                              : tuning.unaligned_strips_per_team;
+  const auto strips_per_team =
+      static_cast<int>(clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, most));
   const int threads = 1 << ceil_log2(ceil_div(strips.within.size, strip_slots));
   return {problem.type, strips, max(threads, device.warp_width), strips_per_team};
 }

@@ -35,8 +35,11 @@ inline constexpr std::int64_t out_grad_per_workspace = 50;
 
 /// Tests change these to reach every path with small tensors.
 struct Tuning {
-  /// The forward pass gives a team this many strips, if that leaves `wanted_teams`.
+  /// The forward pass gives a team this many strips, if that leaves `wanted_teams`. Where strips
+  /// start inside a sector, longer-lived teams are slower: 3 x 3 by 5461 x 5461 takes 0.52 ms with
+  /// 18 strips, 0.65 ms with 32 and 0.81 ms with 72.
   int strips_per_team = 32;
+  int unaligned_strips_per_team = 16;
   std::int64_t wanted_teams = 2048;
 
   /// A line up to this size stays in the L2 cache until it is needed again.
