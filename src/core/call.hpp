@@ -42,6 +42,9 @@ class Call {
   /// sinks with an error, the one made first is heard.
   IndexErrorSink index_errors(std::int64_t extent);
 
+  /// Waits, and says whether a kernel has met a bad index. If none has, the call launches no more.
+  bool wait_for_index_errors();
+
   /// Unless the Context defers index errors: waits, and throws if a kernel reported one.
   void report_index_errors();
 
@@ -49,6 +52,7 @@ class Call {
   const ExecSpace& space_;
   Resources<ExecSpace>& resources_;
   const char* op_;
+  bool is_found_sound_ = false;
   std::lock_guard<std::mutex> lock_;
 };
 

@@ -57,9 +57,13 @@ struct Resources {
     error_raised() = 0;
   }
 
-  void wait_and_report(const ExecSpace& space) {
+  bool wait_for_error(const ExecSpace& space) const {
     fence(space, "kograd::index_error::wait");
-    if (error_raised.data() != nullptr && error_raised() != 0) {
+    return error_raised.data() != nullptr && error_raised() != 0;
+  }
+
+  void wait_and_report(const ExecSpace& space) {
+    if (wait_for_error(space)) {
       IndexErrorRecord record;
       Kokkos::deep_copy(space, HostRecord<IndexErrorRecord>(&record), error);
       clear_error(space);
@@ -181,8 +185,14 @@ IndexErrorSink Call<ExecSpace>::index_errors(const std::int64_t extent) {
 }
 
 template <class ExecSpace>
+bool Call<ExecSpace>::wait_for_index_errors() {
+  is_found_sound_ = !resources_.wait_for_error(space_);
+  return !is_found_sound_;
+}
+
+template <class ExecSpace>
 void Call<ExecSpace>::report_index_errors() {
-  if (!resources_.defer_index_errors) {
+  if (!resources_.defer_index_errors && !is_found_sound_) {
     resources_.wait_and_report(space_);
   }
 }

@@ -52,8 +52,25 @@ class Team {
   }
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return rank_; }
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return member_.team_size(); }
-  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member_.team_barrier(); }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
+#ifdef __CUDA_ARCH__
+    __syncthreads();  // What `team_barrier` does for a TeamPolicy, after a test and two branches.
+#else
+    member_.team_barrier();
+#endif
+  }
   KOKKOS_FORCEINLINE_FUNCTION std::byte* scratch() const { return scratch_; }
+
+  /// The same address, kept in a register. Where registers are short, nvcc would rather derive it
+  /// anew at every access, in ten instructions. All lanes of a warp must call this together.
+  KOKKOS_FORCEINLINE_FUNCTION std::byte* pinned_scratch() const {
+#ifdef __CUDA_ARCH__
+    const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(scratch_));
+    return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
+#else
+    return scratch_;
+#endif
+  }
 
  private:
   const Member& member_;

@@ -23,7 +23,9 @@ struct SingleLane {
     return value;
   }
   KOGRAD_FUNCTION static std::uint32_t ballot(const bool vote) { return vote ? 1 : 0; }
-  KOGRAD_FUNCTION static std::uint32_t match(std::uint32_t /*value*/, int /*bits*/) { return 1; }
+  template <int N>
+  KOGRAD_FUNCTION static void match(const int (&/*values*/)[N], int /*bits*/,
+                                    std::uint32_t (&/*lanes*/)[N]) {}
   KOGRAD_FUNCTION static void sync() {}
 };
 
@@ -50,28 +52,16 @@ struct CudaWarp {
   KOGRAD_FUNCTION static std::uint32_t ballot(const bool vote) {
     return KOGRAD_ON_DEVICE(__ballot_sync(all, vote), vote);
   }
-  /// The lanes that pass the same `value`, which is below 2^`bits`, and `bits` at most 14.
-  KOGRAD_FUNCTION static std::uint32_t match(const std::uint32_t value, const int bits) {
-#if defined(KOGRAD_HW_MATCH) && defined(__CUDA_ARCH__)
-    return __match_any_sync(all, value);
-#endif
-    std::uint32_t lanes = all;
-    if (bits > 0) {
-      lanes = match_bits<0, 4>(value);
-    }
-    if (bits > 4) {
-      lanes &= match_bits<4, 8>(value);
-    }
-    if (bits > 8) {
-      lanes &= match_bits<8, 10>(value);
-    }
-    if (bits > 10) {
-      lanes &= match_bits<10, 12>(value);
-    }
-    if (bits > 12) {
-      lanes &= match_bits<12, 14>(value);
-    }
-    return lanes;
+  /// Removes from each of `lanes` those whose value differs from this lane's. The values are below
+  /// 2^`bits`, and `bits` is at most 14.
+  template <int N>
+  KOGRAD_FUNCTION static void match(const int (&values)[N], const int bits,
+                                    std::uint32_t (&lanes)[N]) {
+    match_bits<0, 4>(values, bits, lanes);
+    match_bits<4, 8>(values, bits, lanes);
+    match_bits<8, 10>(values, bits, lanes);
+    match_bits<10, 12>(values, bits, lanes);
+    match_bits<12, 14>(values, bits, lanes);
   }
   /// Orders the lanes' accesses to scratch.
   KOGRAD_FUNCTION static void sync() { KOGRAD_ON_DEVICE(__syncwarp(), ); }
@@ -105,15 +95,26 @@ struct CudaWarp {
  private:
   static constexpr unsigned all = 0xffffffffU;
 
-  template <int First, int End>
-  KOGRAD_FUNCTION static std::uint32_t match_bits(const std::uint32_t value) {
-    std::uint32_t lanes = all;
-    for (int bit = First; bit < End; ++bit) {
-      const bool is_set = (value & (1U << bit)) != 0;
-      const std::uint32_t votes = ballot(is_set);
-      lanes &= is_set ? votes : ~votes;
+  /// One vote for each bit. From C++, nvcc spends six instructions on each, against three.
+  template <int First, int End, int N>
+  KOGRAD_FUNCTION static void match_bits([[maybe_unused]] const int (&values)[N],
+                                         [[maybe_unused]] const int bits,
+                                         [[maybe_unused]] std::uint32_t (&lanes)[N]) {
+#ifdef __CUDA_ARCH__
+    if (bits > First) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+#pragma unroll
+        for (int bit = First; bit < End; ++bit) {
+          asm volatile(
+              "{ .reg .pred p; .reg .b32 b; and.b32 b, %1, %2; setp.ne.u32 p, b, 0;"
+              "  vote.sync.ballot.b32 b, p, -1; @!p not.b32 b, b; and.b32 %0, %0, b; }"
+              : "+r"(lanes[k])
+              : "r"(values[k]), "r"(1 << bit));
+        }
+      }
     }
-    return lanes;
+#endif
   }
 };
 

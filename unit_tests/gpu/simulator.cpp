@@ -146,7 +146,7 @@ std::uint32_t SimulatedWarp::ballot(const bool vote) {
   return static_cast<std::uint32_t>(std::accumulate(votes, votes + width, std::uint64_t{0}));
 }
 
-std::uint32_t SimulatedWarp::match(const std::uint32_t value, const int bits) {
+std::uint32_t SimulatedWarp::lanes_alike(const std::uint32_t value, const int bits) {
   const std::uint64_t* const values = exchange(value);
   std::uint32_t lanes = 0;
   for (int other = 0; other < width; ++other) {

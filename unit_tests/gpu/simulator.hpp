@@ -31,11 +31,17 @@ struct SimulatedWarp {
     return shuffle(value, lane() ^ lane_bits);
   }
   static std::uint32_t ballot(bool vote);
-  static std::uint32_t match(std::uint32_t value, int bits);
+  template <int N>
+  static void match(const int (&values)[N], const int bits, std::uint32_t (&lanes)[N]) {
+    for (int k = 0; k < N; ++k) {
+      lanes[k] &= lanes_alike(values[k], bits);
+    }
+  }
   static void sync() { exchange(0); }
 
  private:
   static int lane();
+  static std::uint32_t lanes_alike(std::uint32_t value, int bits);
 
   /// Waits for the warp, and returns what each lane passed.
   static const std::uint64_t* exchange(std::uint64_t bits);
@@ -53,6 +59,7 @@ class SimulatedTeam {
   int size() const { return size_; }
   static void barrier();
   std::byte* scratch() const { return scratch_; }
+  std::byte* pinned_scratch() const { return scratch_; }
 
  private:
   std::int64_t number_;

@@ -24,7 +24,8 @@ using Gpu = TestSpace;
 
 ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, const bool defers_errors) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
-    // A new Context has a workspace of just the size that is asked for, where sanitizers see a slip.
+    // A new Context has a workspace of just the size that is asked for, where sanitizers see a
+    // slip.
     const Context<TestSpace> context{TestSpace()};
     context.defer_index_errors(defers_errors);
     {

@@ -21,8 +21,9 @@ Tuning tiny_tuning(const Route route, Random& random) {
   Tuning tuning;
   tuning.route = route;
   tuning.stream_warps = 1 << random.between(0, 1);
-  tuning.scatter_warps = 1 << random.between(0, 2);
-  tuning.share_warps = 1 << random.between(0, 2);
+  tuning.tile_warps = 1 << random.between(0, 2);
+  tuning.scatter_bytes_per_warp = tuning.share_bytes_per_warp = 400;
+  tuning.max_points_of_small_call = 0;
   tuning.sort_warps = 1 << random.between(0, 2);
   tuning.scratch_bytes = random.chance(0.5) ? 1500 : 6000;
   tuning.pieces = random.chance(0.5) ? 1 : 64;
@@ -30,7 +31,8 @@ Tuning tiny_tuning(const Route route, Random& random) {
   tuning.piece_entries_per_cell = 1;
   tuning.sort_bits = static_cast<int>(random.between(3, 7));
   tuning.has_wide_keys = random.chance(0.25);
-  tuning.counting_teams = 3;
+  tuning.counting_teams = tuning.sort_counting_teams = 3;
+  tuning.cache_bytes = random.chance(0.5) ? 500 : 1 << 20;
   tuning.summary_bits = 2;
   tuning.sum_teams = 8;
   tuning.min_sum_strips = 1;
@@ -59,24 +61,26 @@ void check_variations(const ScatterCase& base, const Route route, const int coun
 
 void check_routes(const bool is_quick) {
   Random random(is_quick ? 1 : 2);
-  const int count = rounds(8, is_quick);
-  for (const auto& [shape, index_shape, axis] : {std::tuple<Extents, Extents, int>{{40, 9}, {40, 7}, 1},
-                                                 {{11, 37}, {21, 37}, 0},
-                                                 {{3, 100}, {3, 700}, 1},
-                                                 {{5, 3}, {600, 3}, 0},
-                                                 {{2, 600}, {2, 300}, 1},
-                                                 {{7}, {3000}, 0},
-                                                 {{2, 20, 5}, {2, 33, 1}, 1}}) {
+  const int count = rounds(16, is_quick);
+  for (const auto& [shape, index_shape, axis] :
+       {std::tuple<Extents, Extents, int>{{40, 9}, {40, 7}, 1},
+        {{11, 37}, {21, 37}, 0},
+        {{3, 100}, {3, 700}, 1},
+        {{5, 3}, {600, 3}, 0},
+        {{2, 600}, {2, 300}, 1},
+        {{7}, {3000}, 0},
+        {{2, 20, 5}, {2, 33, 1}, 1}}) {
     check_variations(along_axis_case(shape, index_shape, axis), Route::lines, count, random);
   }
   for (const Route route : {Route::partition, Route::runs}) {
     check_variations(along_axis_case({900}, {2500}, 0), route, 2 * count, random);
     check_variations(along_axis_case({50, 9}, {70, 9}, 0), route, count, random);
-    check_variations(subscript_case({30, 41}, {any_indices({900}), any_indices({900})}), route, count,
-                     random);
-    check_variations(subscript_case({4, 5}, {any_indices({1300}), any_indices({1300})}), route, count,
-                     random);
+    check_variations(subscript_case({30, 41}, {any_indices({900}), any_indices({900})}), route,
+                     count, random);
+    check_variations(subscript_case({4, 5}, {any_indices({1300}), any_indices({1300})}), route,
+                     count, random);
   }
+  check_variations(along_axis_case({70, 131}, {9, 131}, 0), Route::partition, 3 * count, random);
   check_variations(along_axis_case({12, 45}, {90, 1}, 0), Route::runs, 2 * count, random);
   check_variations(along_axis_case({11, 60}, {1, 50}, 1), Route::runs, count, random);
   check_variations(subscript_case({9, 300}, {any_indices({20})}), Route::direct, count, random);
@@ -92,10 +96,44 @@ TEST_CASE("Every GPU route matches the reference on more cases", "[scatter][gpu]
     check_routes(false);
   }
   Random random(3);
-  for (int round = 0; round < rounds(400, false); ++round) {
+  for (int round = 0; round < rounds(800, false); ++round) {
     const auto op = static_cast<ScatterOp>(random.between(0, 3));
-    const ScatterCase c = random_scatter_case(op, static_cast<int>(random.between(0, 9)), 200, random);
+    const ScatterCase c =
+        random_scatter_case(op, static_cast<int>(random.between(0, 9)), 200, random);
     check_scatter(c, gpu_runner(tiny_tuning(routes[round % 4], random)));
+  }
+}
+
+TEST_CASE("A gather from lines that lie side by side matches the reference",
+          "[scatter][gpu][quick]") {
+  for (const std::int64_t lines : {513, 768, 1000}) {
+    ScatterCase c = along_axis_case({2, 4, lines}, {2, 3, lines}, 1);
+    c.op = ScatterOp::take_along_axis;
+    c.type = compiled_types().front();
+    check_scatter(c, gpu_runner({}));
+  }
+}
+
+TEST_CASE("The GPU stretches one true element, and refuses any other wrong count",
+          "[scatter][gpu][quick]") {
+  Random random(5);
+  ScatterCase c = subscript_case({700, 9}, {any_mask({700}), any_indices({300})});
+  c.type = compiled_types().front();
+  c.in_place = true;
+  for (const std::int64_t true_count : {1, 300}) {
+    c.true_count = true_count;
+    check_scatter(c, gpu_runner(tiny_tuning(Route::automatic, random)));
+  }
+  for (const Route route : routes) {
+    StoredScatter stored(c);
+    for (std::int64_t position = 0; position < 700; ++position) {
+      stored.spoil(0, position, position % 2);
+    }
+    const ScatterRunner run = gpu_runner(tiny_tuning(route, random));
+    CHECK(thrown<std::out_of_range>([&] { run(stored.arguments(), c.summation); }) ==
+          "kograd::test: item 0 of the key is a mask with 350 true elements, but the other shapes "
+          "need 300");
+    CHECK(stored.damage().empty());
   }
 }
 

@@ -64,9 +64,7 @@ Operand operand_of(const Index& index) {
   return operand;
 }
 
-Data data_of(const Operand& operand) {
-  return {static_cast<std::byte*>(operand.data), operand.type, operand.add};
-}
+Data data_of(const Operand& operand) { return Data::of(operand.data, operand.type, operand.add); }
 
 const Operand& target_leader(const ScatterProblem& problem) {
   if (problem.out) {
@@ -83,7 +81,7 @@ Points points_along(const ScatterProblem& problem, const AxisOrder& order,
                     const std::array<Operand, Points::operands>& operands) {
   std::array<Operand, Points::operands + max_rank> all;
   std::copy(operands.begin(), operands.end(), all.begin());
-  Points points{{}, problem.index_count, {}};
+  Points points{{}, problem.index_count, {}, true};
   for (int number = 0; number < problem.index_count; ++number) {
     const Index& index = problem.indices[number];
     Operand& operand = all[Points::operands + number];
@@ -92,6 +90,10 @@ Points points_along(const ScatterProblem& problem, const AxisOrder& order,
                               stride_along(operands[0], max_axes + number)};
   }
   points.walk = walk_along(problem, order, all);
+  for (int number = 0; number < problem.index_count; ++number) {
+    points.runs_in_slices =
+        points.runs_in_slices && points.walk.run_stride(Points::operands + number) == 0;
+  }
   return points;
 }
 

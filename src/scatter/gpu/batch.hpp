@@ -16,7 +16,12 @@ namespace kograd::impl::gpu {
 struct Data {
   std::byte* bytes = nullptr;
   DType type = DType::unsupported;
+  int size = 0;
   bool add = false;
+
+  static Data of(void* const data, const DType type, const bool add = false) {
+    return {static_cast<std::byte*>(data), type, size_of(type), add};
+  }
 
   KOGRAD_FUNCTION explicit operator bool() const { return bytes != nullptr; }
 };
@@ -24,17 +29,40 @@ struct Data {
 /// How kernels tell each other that an index is bad. Which one is found out afterwards.
 struct Guard {
   std::uint64_t* suspect = nullptr;
+  int* raised = nullptr;  ///< For the host.
   std::uint64_t call = 0;
   bool protects = false;
 
-  KOGRAD_FUNCTION void notice() const { *suspect = call; }
+  KOGRAD_FUNCTION void notice() const {
+    *suspect = call;
+    *raised = 1;
+  }
   KOGRAD_FUNCTION bool has_noticed() const { return *suspect == call; }
 
   /// The same for all threads: under protection, an earlier kernel has seen every index.
   KOGRAD_FUNCTION bool halts() const { return protects && has_noticed(); }
 };
 
+inline constexpr unsigned all_valid = (1U << batch_length) - 1;
+
 KOGRAD_FUNCTION bool has(const unsigned valid, const int k) { return (valid & (1U << k)) != 0; }
+
+template <class T>
+KOGRAD_FUNCTION T& element_at(std::byte* const bytes, const std::int64_t offset = 0) {
+  return reinterpret_cast<Stored<T>*>(bytes + offset)->number;
+}
+
+// Places are an array of offsets, or one of the following. `for_each_place` calls
+// `visit(k, address, whether k is valid)` for the first `N`, in as few instructions as it can.
+
+template <int N, class Visit>
+KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const std::int64_t (&offsets)[N],
+                                    const unsigned valid, const Visit& visit) {
+  KOGRAD_UNROLL
+  for (int k = 0; k < N; ++k) {
+    visit(k, displaced(bytes, offsets[k]), has(valid, k));
+  }
+}
 
 /// Evenly spaced offsets.
 struct Spaced {
@@ -44,44 +72,99 @@ struct Spaced {
   KOGRAD_FUNCTION std::int64_t operator[](const int k) const { return first + k * step; }
 };
 
+template <int N, class Visit>
+KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Spaced& places,
+                                    const unsigned valid, const Visit& visit) {
+  std::byte* address = displaced(bytes, places.first);
+  KOGRAD_UNROLL
+  for (int k = 0; k < N; ++k) {
+    visit(k, address, has(valid, k));
+    address = displaced(address, places.step);
+  }
+}
+
+/// Offsets at distances that are the same for all threads. Most threads have all of them.
+struct Stepped {
+  std::int64_t first;
+  const std::int64_t (&steps)[batch_length];
+};
+
+template <int N, class Visit>
+KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Stepped& places,
+                                    const unsigned valid, const Visit& visit) {
+  std::byte* const first = displaced(bytes, places.first);
+  if (valid == all_valid) {
+    KOGRAD_UNROLL
+    for (int k = 0; k < N; ++k) {
+      visit(k, first + (k == 0 ? 0 : places.steps[k]), true);
+    }
+  } else {
+    KOGRAD_UNROLL
+    for (int k = 0; k < N; ++k) {
+      visit(k, displaced(first, k == 0 ? 0 : places.steps[k]), has(valid, k));
+    }
+  }
+}
+
 /// The offsets of numbered elements.
 template <class Count>
 struct Scaled {
   const Count (&numbers)[batch_length];
   std::int64_t stride;
-
-  KOGRAD_FUNCTION std::int64_t operator[](const int k) const {
-    return static_cast<std::int64_t>(numbers[k]) * stride;
-  }
 };
 
-template <class T>
-KOGRAD_FUNCTION T& element_at(std::byte* const bytes, const std::int64_t offset) {
-  return reinterpret_cast<Stored<T>*>(bytes + offset)->number;
+template <int N, class Count, class Visit>
+KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Scaled<Count>& places,
+                                    const unsigned valid, const Visit& visit) {
+  KOGRAD_UNROLL
+  for (int k = 0; k < N; ++k) {
+    visit(k, displaced(bytes, static_cast<std::int64_t>(places.numbers[k]) * places.stride),
+          has(valid, k));
+  }
 }
 
 /// Elements that do not exist become 0.
 template <class Element, class Number, int N, class Places>
 KOGRAD_FUNCTION void load_as(Number (&numbers)[N], std::byte* const bytes, const Places& places,
                              const unsigned valid) {
-  KOGRAD_UNROLL
-  for (int k = 0; k < N; ++k) {
-    numbers[k] = has(valid, k) ? element_at<Element>(bytes, places[k]) : Element();
+  for_each_place<N>(bytes, places, valid, [&](const int k, std::byte* address, const bool exists) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to extend
+    numbers[k] = exists ? element_at<Element>(address) : Element();
+  });
+}
+
+template <class Element, class Number, int N, class Places>
+KOGRAD_FUNCTION void store_as(const Number (&numbers)[N], std::byte* const bytes,
+                              const Places& places, const unsigned valid) {
+  for_each_place<N>(bytes, places, valid, [&](const int k, std::byte* address, const bool exists) {
+    if (exists) {
+      element_at<Element>(address) = static_cast<Element>(numbers[k]);
+    }
+  });
+}
+
+/// Calls `visit(Element())` with a signed integer of `size` bytes, which is less than Number's.
+template <class Number, class Visit>
+KOGRAD_FUNCTION void with_narrow_bits(const int size, const Visit& visit) {
+  if (sizeof(Number) == 8 && size == 4) {
+    visit(std::int32_t{0});
+  } else if (std::is_integral_v<Number> && size == 1) {
+    visit(std::int8_t{0});
+  } else {
+    visit(std::int16_t{0});
   }
 }
 
 template <class Number, int N, class Places>
 KOGRAD_FUNCTION void load(Number (&numbers)[N], const Data& data, const Places& places,
                           const unsigned valid) {
-  if (is_stored_as<Number>(data.type)) {
+  if (is_complex_number<Number> || data.size == static_cast<int>(sizeof(Number))) {
     load_as<Number>(numbers, data.bytes, places, valid);
   } else if constexpr (!is_complex_number<Number>) {
-    const int size = std::is_same_v<Number, float> ? 2 : size_of(data.type);
     std::int32_t words[N];
-    KOGRAD_UNROLL
-    for (int k = 0; k < N; ++k) {
-      words[k] = has(valid, k) ? load_word<std::int32_t>(data.bytes + places[k], 0, size) : 0;
-    }
+    with_narrow_bits<Number>(data.size, [&](auto element) {
+      load_as<decltype(element)>(words, data.bytes, places, valid);
+    });
     KOGRAD_UNROLL
     for (int k = 0; k < N; ++k) {
       numbers[k] = widen<Number>(words[k], data.type);
@@ -92,21 +175,17 @@ KOGRAD_FUNCTION void load(Number (&numbers)[N], const Data& data, const Places& 
 template <class Number, int N, class Places>
 KOGRAD_FUNCTION void store(const Number (&numbers)[N], const Data& data, const Places& places,
                            const unsigned valid) {
-  if (is_stored_as<Number>(data.type)) {
-    KOGRAD_UNROLL
-    for (int k = 0; k < N; ++k) {
-      if (has(valid, k)) {
-        element_at<Number>(data.bytes, places[k]) = numbers[k];
-      }
-    }
+  if (is_complex_number<Number> || data.size == static_cast<int>(sizeof(Number))) {
+    store_as<Number>(numbers, data.bytes, places, valid);
   } else if constexpr (!is_complex_number<Number>) {
-    const int size = std::is_same_v<Number, float> ? 2 : size_of(data.type);
+    std::int32_t words[N];
     KOGRAD_UNROLL
     for (int k = 0; k < N; ++k) {
-      if (has(valid, k)) {
-        store_word(data.bytes + places[k], 0, size, narrow(numbers[k], data.type));
-      }
+      words[k] = narrow(numbers[k], data.type);
     }
+    with_narrow_bits<Number>(data.size, [&](auto element) {
+      store_as<decltype(element)>(words, data.bytes, places, valid);
+    });
   }
 }
 

@@ -21,8 +21,9 @@ class GpuEngine final : public Engine {
   GpuEngine(const Space& space, Call<CallSpace>& call, const Tuning& tuning)
       : space_(space),
         call_(call),
-        setting_{Teams<Space>::Warp::width, tuning, {},
-                 [&call](const std::size_t bytes) { return call.workspace(bytes); }} {}
+        setting_{Teams<Space>::Warp::width, tuning, {}, [&call](const std::size_t bytes) {
+                   return call.workspace(bytes);
+                 }} {}
 
   void begin(std::vector<IndexCheck> checks, const bool protect) override {
     checks_ = std::move(checks);
@@ -32,7 +33,13 @@ class GpuEngine final : public Engine {
     }
   }
 
-  void end() override { check(has_read_indices_); }
+  void end() override {
+    // Where the call waits anyway, the host can see that there is nothing to look for.
+    const bool may_wait = has_read_indices_ && !checks_.empty() && !call_.defers_index_errors();
+    if (!may_wait || call_.wait_for_index_errors()) {
+      check(has_read_indices_);
+    }
+  }
 
   std::byte* staging(const std::size_t bytes) override { return call_.staging(bytes); }
 
@@ -95,12 +102,18 @@ class GpuEngine final : public Engine {
   }
 
   void run(const ScatterProblem& problem, const PartitionPlan& plan) {
+    make_keys(space_, plan.keys);
     sort(space_, plan.sort);
     note_reading(problem);
     run(problem, plan.tiles);
+    if (plan.delivery) {
+      sort(space_, plan.delivery->sort);
+      go_directly(space_, plan.delivery->direct);
+    }
   }
 
   void run(const ScatterProblem& problem, const RunsPlan& plan) {
+    make_keys(space_, plan.keys);
     sort(space_, plan.sort);
     note_reading(problem);
     prepare_to_write();
@@ -111,7 +124,7 @@ class GpuEngine final : public Engine {
     IndexErrorSink errors = call_.index_errors(extent);
     errors.origin = origin;
     if (setting_.guard.suspect == nullptr) {
-      setting_.guard = {&errors.record->suspect, errors.call, protect_};
+      setting_.guard = {&errors.record->suspect, errors.raised, errors.call, protect_};
     }
     return errors;
   }

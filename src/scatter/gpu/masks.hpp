@@ -26,7 +26,7 @@ KOGRAD_FUNCTION void for_each_mask_batch(const Team& team, const MaskPlan& plan,
     } else {
       KOGRAD_NO_UNROLL
       for (int k = 0; has(valid, k); ++k) {
-        set |= load_mask<1>(plan.mask, plan.walk(first + std::int64_t{k} * width), 1) << k;
+        set |= load_mask<1>(plan.mask, plan.walk(first + std::int64_t{k} * width).of, 1) << k;
       }
     }
     visit(first, set);
@@ -39,8 +39,8 @@ struct CountMask : Bounds<40> {
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     std::uint64_t count = 0;
-    for_each_mask_batch(team, plan,
-                        [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); });
+    for_each_mask_batch(
+        team, plan, [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); });
     count = TeamGroup<Team>(team, team.scratch()).sum(count);
     if (team.rank() == 0) {
       *plan.scan.row(team.number()) = count;
@@ -73,7 +73,8 @@ struct ListMask : Bounds<48> {
       for (int k = 0; k < batch_length; ++k) {
         const std::uint32_t votes = Warp::ballot(has(set, k));
         if (has(set, k)) {
-          write(place + popcount(votes & lanes_before(team)), first + std::int64_t{k} * Warp::width);
+          write(place + popcount(votes & lanes_before(team)),
+                first + std::int64_t{k} * Warp::width);
         }
         place += popcount(votes);
       }

@@ -1,14 +1,14 @@
 /// \file
 /// Order among the threads of a team, without sorting.
 ///
-/// A team holds a *batch*: each warp `batch_length` consecutive *steps* of one item a lane. Lanes of
-/// a step that want the same place are *peers*, and settle among themselves. Steps follow each other
-/// within a warp, and warps take *turns*. So every place sees its items in order, at a cost that
-/// hardly depends on how many collide.
+/// A team holds a *batch*: each warp `batch_length` consecutive *steps* of one item a lane. Lanes
+/// of a step that want the same place are *peers*, and settle among themselves. Steps follow each
+/// other within a warp, and warps take *turns*. So every place sees its items in order, at a cost
+/// that hardly depends on how many collide.
 #pragma once
 
 #include "primitives/scalar.hpp"
-#include "scatter/gpu/tuning.hpp"
+#include "scatter/gpu/batch.hpp"
 
 #include <cstdint>
 #include <cstring>
@@ -22,7 +22,7 @@ KOGRAD_FUNCTION int lane_of(const Team& team) {
 
 template <class Team>
 KOGRAD_FUNCTION int warp_of(const Team& team) {
-  return team.rank() / Team::Warp::width;
+  return static_cast<int>(static_cast<unsigned>(team.rank()) / Team::Warp::width);
 }
 
 template <class Team>
@@ -33,6 +33,11 @@ KOGRAD_FUNCTION std::uint32_t lanes_before(const Team& team) {
 template <class Team>
 KOGRAD_FUNCTION std::uint32_t lanes_after(const Team& team) {
   return ~1U << lane_of(team);
+}
+
+template <class Team>
+KOGRAD_FUNCTION bool is_last_of(const Team& team, const std::uint32_t peers) {
+  return peers >> lane_of(team) == 1;
 }
 
 /// Of this thread's first item; its others follow a warp's width apart.
@@ -46,6 +51,25 @@ template <int Width>
 KOGRAD_FUNCTION unsigned valid_below(const std::int64_t remaining) {
   const auto items = static_cast<int>(clamp<std::int64_t>(remaining, 0, Width * batch_length));
   return (1U << ceil_div(items, Width)) - 1;
+}
+
+/// For each of a thread's items that is `valid`, the lanes of `candidates` with a valid item in
+/// that step and the same place, which is below 2^`bits`; for the others, none.
+template <class Warp>
+KOGRAD_FUNCTION void find_peers(std::uint32_t (&peers)[batch_length],
+                                const int (&places)[batch_length], const int bits,
+                                const unsigned valid, const std::uint32_t candidates) {
+  KOGRAD_UNROLL
+  for (std::uint32_t& lanes : peers) {
+    lanes = candidates;
+  }
+  if (Warp::ballot(valid != all_valid) != 0) {
+    KOGRAD_UNROLL
+    for (int k = 0; k < batch_length; ++k) {
+      peers[k] &= Warp::ballot(has(valid, k)) & (has(valid, k) ? ~0U : 0);
+    }
+  }
+  Warp::match(places, bits, peers);
 }
 
 /// Calls `work` in turn `mine` of `turns`. All threads must call it; it ends with a barrier.

@@ -9,8 +9,6 @@ AxisOrder all_axes_of(const ScatterProblem& problem) {
   return {problem, {Role::entry, Role::line, Role::slice}};
 }
 
-Data bytes_of(const Tensor& tensor) { return {static_cast<std::byte*>(tensor.data), tensor.type}; }
-
 /// Whether the operand has an axis in `order` that is closer in memory than any in `others`.
 bool is_closer_along(const Operand& operand, const AxisOrder& order, const AxisOrder& others) {
   const auto distance = [&](const AxisOrder& axes) {
@@ -77,7 +75,12 @@ DirectPlan plan_direct(const ScatterProblem& problem, const DirectPlan::Action a
   } else {
     order.follow(target);
   }
-  return {stream_of(points_along(problem, order, {target, point}), setting), data_of(target),
+  Stream stream = stream_of(points_along(problem, order, {target, point}), setting);
+  // Where lines lie side by side, a bundle of them is finished while its targets are in the cache.
+  if (order.begin() != order.end() && problem.roles[*order.begin()] == Role::line) {
+    stream.strips.go_across_runs();
+  }
+  return {stream, Data::of(target.data, target.type, action == DirectPlan::Action::add),
           data_of(point), action};
 }
 
@@ -96,7 +99,7 @@ CheckPlan plan_check(const Tensor& index, const bool only_if_noticed, const Sett
   Threads threads = Threads::for_each_of(strips.count(), setting.stream_team_size());
   // A kernel that has most likely nothing to do should take no time to do it.
   threads.teams = min(threads.teams, only_if_noticed ? 128 : 8 * setting.tuning.counting_teams);
-  return {walk, strips, threads, bytes_of(index), setting.guard, only_if_noticed};
+  return {walk, strips, threads, Data::of(index.data, index.type), setting.guard, only_if_noticed};
 }
 
 MaskPlan plan_mask(const MaskList& list, const Setting& setting) {
@@ -106,7 +109,7 @@ MaskPlan plan_mask(const MaskList& list, const Setting& setting) {
   }
   MaskPlan plan{};
   plan.walk = builder.in_order();
-  plan.mask = bytes_of(list.mask);
+  plan.mask = Data::of(list.mask.data, list.mask.type);
   const int team_size = setting.stream_team_size();
   const std::int64_t batch = std::int64_t{team_size} * batch_length;
   plan.stretch = batch * ceil_div(plan.walk.size, batch * setting.tuning.counting_teams);
@@ -147,15 +150,20 @@ SumPlan plan_sum(const ScatterProblem& problem, const std::size_t total_bytes,
   for (const int axis : results) {
     order.append(axis);
   }
-  plan.points = points_along(problem, order, {problem.x, problem.mask, problem.out, problem.result});
+  plan.points =
+      points_along(problem, order, {problem.x, problem.mask, problem.out, problem.result});
   const int adjacent =
-      are_results_adjacent ? 1 << ceil_log2(min<std::int64_t>(plan.result_count, setting.warp_width)) : 1;
+      are_results_adjacent
+          ? 1 << ceil_log2(min<std::int64_t>(plan.result_count, setting.warp_width))
+          : 1;
   plan.strips = Strips(plan.term_count, plan.term_count == 1 ? 1 : plan.points.walk.run_length(),
                        batch_length, setting.warp_width / adjacent);
 
-  plan.of_terms = shape_of_sum(plan.result_count, plan.strips.count(), are_results_adjacent, setting);
+  plan.of_terms =
+      shape_of_sum(plan.result_count, plan.strips.count(), are_results_adjacent, setting);
   const std::int64_t workers = 1 << plan.of_terms.worker_bits;
-  const std::int64_t wanted_chunks = ceil_div(setting.tuning.sum_teams, plan.of_terms.groups.value());
+  const std::int64_t wanted_chunks =
+      ceil_div(setting.tuning.sum_teams, plan.of_terms.groups.value());
   plan.chunk_strips = workers * max(ceil_div(plan.strips.count(), workers * wanted_chunks),
                                     setting.tuning.min_sum_strips);
   plan.chunks = ceil_div(plan.strips.count(), plan.chunk_strips);

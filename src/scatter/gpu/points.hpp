@@ -12,14 +12,14 @@ namespace kograd::impl::gpu {
 /// Some steps of one run, evenly spaced.
 struct Strip {
   std::int64_t step;
-  int spacing_bits;
+  int spacing;
   unsigned valid;
 
   /// Of one operand of the walk, whose offset at `step` is `first`.
   template <int Operands>
   KOGRAD_FUNCTION Spaced places(const Walk<Operands>& walk, const int operand,
                                 const std::int64_t first) const {
-    return {first, walk.run_stride(operand) * (1 << spacing_bits)};
+    return {first, walk.run_stride(operand) * spacing};
   }
 };
 
@@ -29,34 +29,59 @@ class Strips {
  public:
   Strips() = default;
 
-  /// Strips of up to `length` steps, interleaved by up to `max_spacing`, a power of two.
+  /// Strips of up to `length` steps. A long run is cut into *bundles* of `max_spacing` of them, a
+  /// power of two; a short one is one bundle, with as few strips as it needs.
   Strips(const std::int64_t steps, const std::int64_t run, const int length, const int max_spacing)
-      : run_(run),
-        length_(length),
-        spacing_bits_(ceil_log2(min<std::int64_t>(ceil_div(run, length), max_spacing))),
-        bundles_(ceil_div(run, length << spacing_bits_)),
-        count_((steps / run * bundles_.value()) << spacing_bits_) {}
+      : run_(run), length_(length) {
+    const bool is_short = ceil_div(run, length) <= std::int64_t{2} * max_spacing;
+    spacing_ = is_short ? static_cast<int>(ceil_div(run, length)) : max_spacing;
+    lane_mask_ = is_short ? -1 : max_spacing - 1;
+    const std::int64_t bundle = std::int64_t{length} * spacing_;
+    last_bundle_ = (run - 1) / bundle * spacing_;
+    last_length_ = static_cast<int>((run - last_bundle_ * length) / spacing_);
+    longer_lanes_ = static_cast<int>((run - last_bundle_ * length) % spacing_);
+    divisor_ = Divisor(last_bundle_ + spacing_);
+    count_ = steps / run * divisor_.value();
+  }
+
+  /// Numbers the first bundle of every run, then the second, and so on.
+  void go_across_runs() {
+    if (last_bundle_ > 0) {
+      divisor_ = Divisor(count_ / divisor_.value() * spacing_);
+      across_shift_ = ceil_log2(spacing_);
+    }
+  }
 
   KOGRAD_FUNCTION std::int64_t count() const { return count_; }
 
   /// A `number` past the last gives an empty strip at step 0.
   KOGRAD_FUNCTION Strip operator[](const std::int64_t number) const {
-    const std::int64_t bundle = number >> spacing_bits_;
-    const std::int64_t runs_before = bundles_.quotient(bundle);
-    const std::int64_t first = (bundle - runs_before * bundles_.value()) * (length_ << spacing_bits_) +
-                               (number & ((1 << spacing_bits_) - 1));
-    if (number >= count_ || first >= run_) {
-      return {0, 0, 0};
+    std::int64_t runs_before = divisor_.quotient(number);
+    std::int64_t in_run = number - runs_before * divisor_.value();
+    if (across_shift_ >= 0) {
+      const std::int64_t bundle = runs_before;
+      runs_before = in_run >> across_shift_;
+      in_run = (bundle << across_shift_) + (in_run & lane_mask_);
     }
-    const auto length = min<std::int64_t>(((run_ - first - 1) >> spacing_bits_) + 1, length_);
-    return {runs_before * run_ + first, spacing_bits_, (1U << length) - 1};
+    const int lane = static_cast<int>(in_run) & lane_mask_;
+    const int length =
+        in_run < last_bundle_ ? length_ : last_length_ + (lane < longer_lanes_ ? 1 : 0);
+    if (number >= count_ || length == 0) {
+      return {0, spacing_, 0};
+    }
+    return {runs_before * run_ + (in_run - lane) * length_ + lane, spacing_, (1U << length) - 1};
   }
 
  private:
   std::int64_t run_ = 1;
   int length_ = 1;
-  int spacing_bits_ = 0;
-  Divisor bundles_;
+  int spacing_ = 1;
+  int lane_mask_ = -1;
+  int across_shift_ = -1;
+  std::int64_t last_bundle_ = 0;  ///< Its first strip.
+  int last_length_ = 1;           ///< Of its strips; the first `longer_lanes_` have a step more.
+  int longer_lanes_ = 0;
+  Divisor divisor_;
   std::int64_t count_ = 0;
 };
 
@@ -73,6 +98,7 @@ struct Points {
   Walk<operands + max_rank> walk;  ///< The operands, then the indices.
   int index_count;
   Coordinates indices[max_rank];
+  bool runs_in_slices;  ///< No index moves along a run.
 
   /// The offsets of a strip's elements.
   class Cursor {
@@ -85,13 +111,27 @@ struct Points {
     }
 
     /// Of the first operand, with the slots.
-    KOGRAD_FUNCTION void find_targets(std::int64_t (&targets)[batch_length], const unsigned valid,
+    KOGRAD_FUNCTION void find_targets(std::int64_t (&targets)[batch_length],
                                       const Guard& guard) const {
       const Spaced bases = (*this)[0];
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         targets[k] = bases[k];
       }
+      add_slots(targets, strip_.valid, guard);
+    }
+
+    /// The same in fewer instructions. \pre `runs_in_slices`
+    KOGRAD_FUNCTION Spaced find_slice(const Guard& guard) const {
+      std::int64_t first[1] = {first_[0]};
+      add_slots(first, strip_.valid & 1, guard);
+      return strip_.places(points_.walk, 0, first[0]);
+    }
+
+   private:
+    template <int N>
+    KOGRAD_FUNCTION void add_slots(std::int64_t (&targets)[N], const unsigned valid,
+                                   const Guard& guard) const {
       KOGRAD_NO_UNROLL
       for (int number = 0; number < points_.index_count; ++number) {
         const Coordinates& axis = points_.indices[number];
@@ -99,24 +139,12 @@ struct Points {
         const Spaced places = strip_.places(
             points_.walk, operand,
             number == 0 ? first_[operands] : points_.walk.offset(strip_.step, operand));
-        if (places.step == 0) {
-          add_slots<1>(targets, axis, places, valid != 0 ? 1 : 0, guard);
-        } else {
-          add_slots<batch_length>(targets, axis, places, valid, guard);
+        std::int64_t slots[N];
+        load_slots(slots, axis.index, places, valid, axis.extent, guard);
+        KOGRAD_UNROLL
+        for (int k = 0; k < N; ++k) {
+          targets[k] += slots[k] * axis.slot_stride;
         }
-      }
-    }
-
-   private:
-    template <int N>
-    KOGRAD_FUNCTION static void add_slots(std::int64_t (&targets)[batch_length],
-                                          const Coordinates& axis, const Spaced places,
-                                          const unsigned valid, const Guard& guard) {
-      std::int64_t slots[N];
-      load_slots(slots, axis.index, places, valid, axis.extent, guard);
-      KOGRAD_UNROLL
-      for (int k = 0; k < batch_length; ++k) {
-        targets[k] += slots[k % N] * axis.slot_stride;
       }
     }
 

@@ -1,6 +1,6 @@
 /// \file
-/// The launchers of the GPU regimes. Each is defined in the header named beside it, and compiled for
-/// the GPU spaces by a source file; the tests also compile them for a simulated GPU.
+/// The launchers of the GPU regimes. Each is defined in the header named beside it, and compiled
+/// for the GPU spaces by a source file; the tests also compile them for a simulated GPU.
 #pragma once
 
 #include "primitives/index_error_sink.hpp"
@@ -9,12 +9,6 @@
 #include "scatter/gpu/tile_plan.hpp"
 
 #include <kograd/config.hpp>
-
-#ifndef KOGRAD_SORT_REGS
-#define KOGRAD_SORT_REGS 64
-#define KOGRAD_SHARE_REGS 64
-#define KOGRAD_SCATTER_REGS 64
-#endif
 
 namespace kograd::impl::gpu {
 
@@ -39,6 +33,8 @@ template <class Space>
 void sum(const Space& space, const ScatterProblem& problem, const Setting& setting);
 
 // sort.hpp
+template <class Space>
+void make_keys(const Space& space, const KeysPlan& plan);
 template <class Space>
 void sort(const Space& space, const SortPlan& plan);
 

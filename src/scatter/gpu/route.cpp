@@ -34,10 +34,17 @@ RuleSizes sizes_of_rule(const ScatterProblem& problem) {
 }  // namespace
 
 Tuning knobs() {  // KNOBS
-  static const Tuning tuning = [] { Tuning t;
-#define K(name) if (const char* v = std::getenv("K_" #name)) t.name = static_cast<decltype(t.name)>(std::atoll(v));
-  K(route) K(scratch_bytes) K(scatter_warps) K(share_warps) K(max_parts) K(pieces) K(sort_bits) K(sort_warps) K(counting_teams) K(sum_teams) K(list_pieces) K(stream_warps) K(min_piece_entries)
-  return t; }();
+  static const Tuning tuning = [] {
+    Tuning t;
+#define K(name)                                \
+  if (const char* v = std::getenv("K_" #name)) \
+    t.name = static_cast<decltype(t.name)>(std::atoll(v));
+    K(route)
+    K(scratch_bytes) K(tile_warps) K(scatter_bytes_per_warp) K(share_bytes_per_warp)
+        K(min_group_bits) K(sort_counting_teams) K(max_parts) K(pieces) K(sort_bits) K(sort_warps)
+            K(counting_teams) K(sum_teams) K(list_pieces) K(stream_warps)
+                K(min_piece_entries) return t;
+  }();
   return tuning;
 }
 
@@ -45,8 +52,8 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
   const Tuning& tuning = setting.tuning;
   const RuleSizes rule = sizes_of_rule(problem);
   // Sorting the indices alone is cheap, but takes several launches.
-  const bool is_wide = has_wide_slices(problem, tuning.min_wide_slice_bytes) &&
-                       problem.point_count() > tuning.max_points_of_small_call;
+  const bool is_small = problem.point_count() <= tuning.max_points_of_small_call;
+  const bool is_wide = !is_small && has_wide_slices(problem, tuning.min_wide_slice_bytes);
   const auto may_take = [&](const Route route, const bool is_best) {
     return tuning.route == Route::automatic ? is_best : tuning.route == route;
   };
@@ -61,12 +68,15 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
     }
   }
   // Atomics lose to a partition unless their targets stay in the cache.
-  if (action && may_take(Route::direct, !is_wide && (problem.is_conflict_free ||
-                                                     problem.target_count() * size_of(problem.type) <=
-                                                         tuning.max_atomic_bytes))) {
+  if (action &&
+      may_take(Route::direct, !is_wide && (problem.is_conflict_free ||
+                                           problem.target_count() * size_of(problem.type) <=
+                                               tuning.cache_bytes))) {
     return plan_direct(problem, *action, setting);
   }
-  if (may_take(Route::partition, !is_wide)) {
+  // A partition sorts each element of a slice by itself.
+  if (may_take(Route::partition,
+               !is_wide && (is_small || problem.count(Role::slice) < batch_length))) {
     if (const auto plan = plan_partition(problem, rule, setting)) {
       return *plan;
     }

@@ -3,7 +3,7 @@
 /// also has a Verdict, which a target reaches from the Total of its points and hands to each:
 ///
 ///     Verdict judge(total, count, x, out_grad, x_share)    // for a target that `count` points hit
-///     Number share(verdict, its place, its value, or the Total of the others)  // for one point
+///     Number share(verdict, its place, its rank, or the Total of the others)  // for one point
 #pragma once
 
 #include "scatter/gpu/batch.hpp"
@@ -60,30 +60,40 @@ struct ShareByPlace {
   }
 };
 
-/// The gradient of amin and amax.
+/// The gradient of amin and amax. It ranks operands by unsigned integers, of which the greatest
+/// wins and equivalent numbers share one.
 template <class NumberType>
 struct ShareByValue {
   using Number = NumberType;
+  using Rank = std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint64_t>;
 
   struct Total {
-    Number extreme;
+    Rank best;
     std::uint32_t ties;
   };
   struct Verdict {
-    Number extreme;
+    Rank best;
     Number share;
   };
 
-  Extreme<Number> order;
+  bool is_max;
   bool include_self;
 
-  KOGRAD_FUNCTION Total identity() const { return {order.identity(), 0}; }
-  KOGRAD_FUNCTION static Total lift(const Number number) { return {number, 1}; }
-  KOGRAD_FUNCTION Total combine(const Total a, const Total b) const {
-    if (order.beats(b.extreme, a.extreme)) {
-      return b;
+  KOGRAD_FUNCTION Rank rank_of(const Number number) const {
+    constexpr Rank sign = Rank{1} << (8 * sizeof(Rank) - 1);
+    const Rank inversion = is_max ? 0 : ~Rank{0};
+    const auto bits = bit_cast<Rank>(number);
+    if constexpr (std::is_integral_v<Number>) {
+      return bits ^ sign ^ inversion;
+    } else {
+      return number != number ? ~Rank{0} : (number < 0 ? ~bits : bits | sign) ^ inversion;
     }
-    return {a.extreme, a.ties + (are_equivalent(a.extreme, b.extreme) ? b.ties : 0)};
+  }
+
+  KOGRAD_FUNCTION static Total identity() { return {0, 0}; }
+  KOGRAD_FUNCTION Total lift(const Number number) const { return {rank_of(number), 1}; }
+  KOGRAD_FUNCTION static Total combine(const Total a, const Total b) {
+    return {max(a.best, b.best), (a.best >= b.best ? a.ties : 0) + (b.best >= a.best ? b.ties : 0)};
   }
 
   KOGRAD_FUNCTION Verdict judge(Total total, std::int64_t /*count*/, const Number x,
@@ -91,13 +101,13 @@ struct ShareByValue {
     if (include_self) {
       total = combine(lift(x), total);
     }
-    const Verdict verdict{total.extreme, share_of(out_grad, max(total.ties, 1U))};
-    x_share = include_self ? share(verdict, x) : 0;
+    const Verdict verdict{total.best, share_of(out_grad, max(total.ties, 1U))};
+    x_share = include_self ? share(verdict, rank_of(x)) : 0;
     return verdict;
   }
 
-  KOGRAD_FUNCTION static Number share(const Verdict& verdict, const Number value) {
-    return are_equivalent(value, verdict.extreme) ? verdict.share : 0;
+  KOGRAD_FUNCTION static Number share(const Verdict& verdict, const Rank rank) {
+    return rank == verdict.best ? verdict.share : 0;
   }
 };
 
@@ -126,7 +136,7 @@ struct ShareByProduct : Product<NumberType> {
 };
 
 /// How much of its points a rule must see.
-enum class Needs : std::uint8_t { places, last_value, values, other_values };
+enum class Needs : std::uint8_t { places, last_value, values, ranks, other_values };
 
 template <class Rule>
 inline constexpr Needs needs = Needs::values;
@@ -135,7 +145,17 @@ inline constexpr Needs needs<Last<Word>> = Needs::last_value;
 template <class Number>
 inline constexpr Needs needs<ShareByPlace<Number>> = Needs::places;
 template <class Number>
+inline constexpr Needs needs<ShareByValue<Number>> = Needs::ranks;
+template <class Number>
 inline constexpr Needs needs<ShareByProduct<Number>> = Needs::other_values;
+
+/// Whether a Total comes from all the values.
+KOGRAD_FUNCTION constexpr bool folds(const Needs needs) { return needs >= Needs::values; }
+
+/// Whether a Total is built by integer atomics, in any order, and shows by itself if it is empty.
+KOGRAD_FUNCTION constexpr bool is_unordered(const Needs needs) {
+  return needs == Needs::places || needs == Needs::ranks;
+}
 
 template <class Rule, class = void>
 inline constexpr bool is_for_gradient = false;
@@ -176,7 +196,8 @@ struct RuleSizes {
 };
 
 template <class Rule>
-inline constexpr RuleSizes sizes_of = {needs<Rule>, sizeof(typename Rule::Total), sizeof(Cell<Rule>)};
+inline constexpr RuleSizes sizes_of = {needs<Rule>, sizeof(typename Rule::Total),
+                                       sizeof(Cell<Rule>)};
 
 /// The element of `out` at a target that `count` points hit.
 template <class Rule>
@@ -184,11 +205,9 @@ KOGRAD_FUNCTION typename Rule::Number reduce_at_target(const Rule& rule, const b
                                                        const typename Rule::Number x,
                                                        const typename Rule::Total& total,
                                                        const std::int64_t count) {
-  if (count == 0) {
-    return x;
-  }
-  return rule.finish(include_self ? rule.combine(rule.lift(x), total) : total,
-                     count + (include_self ? 1 : 0));
+  const auto result = rule.finish(include_self ? rule.combine(rule.lift(x), total) : total,
+                                  max<std::int64_t>(count, 1) + (include_self ? 1 : 0));
+  return count == 0 ? x : result;
 }
 
 template <class Visit>
@@ -223,10 +242,12 @@ template <class Visit>
 void with_share_rule(const ScatterProblem& problem, const Visit& visit) {
   const bool self = problem.include_self && problem.reduce != Reduce::assign;
   if (problem.reduce == Reduce::mul) {
-    with_number(problem.type, [&](auto number) { visit(ShareByProduct<decltype(number)>{{}, self}); });
+    with_number(problem.type, [&](auto number) {
+      visit(ShareByProduct<decltype(number)>{{}, self});
+    });
   } else if (problem.reduce == Reduce::amin || problem.reduce == Reduce::amax) {
     with_real_number(problem.type, [&](auto number) {
-      visit(ShareByValue<decltype(number)>{{problem.reduce == Reduce::amax}, self});
+      visit(ShareByValue<decltype(number)>{problem.reduce == Reduce::amax, self});
     });
   } else {
     with_word_or_real(problem.type, [&](auto number) {

@@ -16,9 +16,8 @@ namespace kograd::impl::gpu {
 
 /// How many elements of a slice one thread takes, so that their totals stay in registers.
 constexpr int strip_length(const RuleSizes& rule) {
-  return rule.needs == Needs::places || rule.needs == Needs::last_value
-             ? batch_length
-             : clamp(32 / static_cast<int>(rule.cell_bytes), 1, batch_length);
+  return folds(rule.needs) ? clamp(32 / static_cast<int>(rule.cell_bytes), 1, batch_length)
+                           : batch_length;
 }
 
 /// One thread for each item and each strip of the slice.
@@ -42,8 +41,8 @@ struct RunPlan {
   std::int64_t size;  ///< Of the keys.
   Data keys, ordinals;
 
-  /// For each key, where its run ends, or 0. Absent under `hits_only`: a run is then found from its
-  /// last point.
+  /// For each key, where its run ends, or 0. Absent if most keys have none: a run is then found
+  /// from its last point.
   Data ends;
   Threads for_each_key, for_each_point;
   Items of_targets, of_points;
@@ -52,9 +51,13 @@ struct RunPlan {
   int levels;
   std::byte* summaries[max_levels];  ///< From level 1 on.
   Items of_summaries[max_levels];
+
+  /// Shorter runs are folded without summaries.
+  KOGRAD_FUNCTION std::int64_t longest_plain_run() const { return std::int64_t{4} << summary_bits; }
 };
 
 struct RunsPlan {
+  KeysPlan keys;
   SortPlan sort;
   RunPlan runs;
 };

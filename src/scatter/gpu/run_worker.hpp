@@ -8,10 +8,13 @@
 
 namespace kograd::impl::gpu {
 
+KOGRAD_FUNCTION std::int64_t number_in(std::byte* const address, const int size) {
+  return size == 8 ? element_at<std::int64_t>(address) : element_at<std::int32_t>(address);
+}
+
 /// Element `i` of the keys, the ordinals or the ends.
 KOGRAD_FUNCTION std::int64_t number_at(const Data& numbers, const std::int64_t i) {
-  return numbers.type == DType::i64 ? element_at<std::int64_t>(numbers.bytes, 8 * i)
-                                    : element_at<std::int32_t>(numbers.bytes, 4 * i);
+  return number_in(numbers.bytes + i * numbers.size, numbers.size);
 }
 
 KOGRAD_FUNCTION bool ends_run(const RunPlan& plan, const std::int64_t point) {
@@ -71,7 +74,8 @@ class RunWorker {
   /// This thread's totals of a block. \pre level >= 1
   KOGRAD_FUNCTION Total& summary(const int level, const std::int64_t block, const int k) const {
     return reinterpret_cast<Total*>(
-        plan_.summaries[level - 1])[block * plan_.slice.size + strip_.step + (k << strip_.spacing_bits)];
+        plan_.summaries[level - 1])[block * plan_.slice.size + strip_.step +
+                                    std::int64_t{k} * strip_.spacing];
   }
 
   KOGRAD_FUNCTION void clear(Total (&totals)[length]) const {
@@ -83,8 +87,9 @@ class RunWorker {
 
   /// Appends some points of one run to `totals`, with the help of the first `levels` levels.
   KOGRAD_FUNCTION void fold(Total (&totals)[length], std::int64_t point, const std::int64_t end,
-                            const int levels) const {
+                            int levels) const {
     const std::int64_t in_block = (std::int64_t{1} << plan_.summary_bits) - 1;
+    levels = end - point > plan_.longest_plain_run() ? levels : 0;
     while (point < end) {
       int level = 0;
       while (level < levels && ((point >> (level * plan_.summary_bits)) & in_block) == 0 &&
@@ -92,7 +97,7 @@ class RunWorker {
         ++level;
       }
       if (level == 0) {
-        const std::int64_t stop = min((point | in_block) + 1, end);
+        const std::int64_t stop = levels == 0 ? end : min((point | in_block) + 1, end);
         fold_points(totals, point, stop);
         point = stop;
         continue;
@@ -100,7 +105,8 @@ class RunWorker {
       KOGRAD_UNROLL
       for (int k = 0; k < length; ++k) {
         if (has(valid(), k)) {
-          totals[k] = rule_.combine(totals[k], summary(level, point >> (level * plan_.summary_bits), k));
+          totals[k] =
+              rule_.combine(totals[k], summary(level, point >> (level * plan_.summary_bits), k));
         }
       }
       point += std::int64_t{1} << (level * plan_.summary_bits);
@@ -117,17 +123,20 @@ class RunWorker {
  private:
   KOGRAD_FUNCTION Spaced at_ordinal(const std::int64_t ordinal, const int operand) const {
     const int of_slice = RunPlan::slice_points + operand;
-    return strip_.places(plan_.slice, of_slice,
-                         plan_.points.offset(ordinal, operand) + in_slice_[of_slice]);
+    const std::int64_t offset = plan_.points.rank == 1 ? ordinal * plan_.points.run_stride(operand)
+                                                       : plan_.points.offset(ordinal, operand);
+    return strip_.places(plan_.slice, of_slice, offset + in_slice_[of_slice]);
   }
 
   /// Each ordinal is loaded a step ahead, so that a step waits for memory only once.
-  KOGRAD_FUNCTION void fold_points(Total (&totals)[length], std::int64_t point,
+  KOGRAD_FUNCTION void fold_points(Total (&totals)[length], const std::int64_t point,
                                    const std::int64_t end) const {
+    std::byte* address = plan_.ordinals.bytes + point * plan_.ordinals.size;
     std::int64_t ordinal = number_at(plan_.ordinals, point);
     KOGRAD_NO_UNROLL
-    while (point++ < end) {
-      const std::int64_t next = number_at(plan_.ordinals, min(point, end - 1));
+    for (auto left = static_cast<int>(end - point); left > 0; --left) {
+      address += left > 1 ? plan_.ordinals.size : 0;
+      const std::int64_t next = number_in(address, plan_.ordinals.size);
       Number values[length];
       load(values, plan_.tensors.value, at_ordinal(ordinal, at_value), valid());
       append(totals, values);

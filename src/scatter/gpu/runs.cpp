@@ -2,7 +2,7 @@
 
 namespace kograd::impl::gpu {
 
-#define KOGRAD_INSTANTIATE(Space) \
+#define KOGRAD_INSTANTIATE(Space)                                                     \
   template void scatter_in_runs(const Space&, const ScatterProblem&, const RunPlan&); \
   template void share_in_runs(const Space&, const ScatterProblem&, const RunPlan&);
 KOGRAD_FOR_EACH_GPU_SPACE(KOGRAD_INSTANTIATE)

@@ -39,6 +39,15 @@ struct Summarise : RunBounds<Rule> {
     if (me.is_idle() || number_at(plan.keys, begin) != number_at(plan.keys, end - 1)) {
       return;
     }
+    // A run that is long enough to use this block goes on for another on one side.
+    const std::int64_t block = std::int64_t{1} << plan.summary_bits;
+    const auto is_in_run = [&](const std::int64_t point) {
+      return point >= 0 && point < plan.size &&
+             number_at(plan.keys, point) == number_at(plan.keys, begin);
+    };
+    if (level == 1 && !is_in_run(begin - block) && !is_in_run(end + block - 1)) {
+      return;
+    }
     typename Rule::Total totals[RunWorker<Rule>::length];
     me.clear(totals);
     me.fold(totals, begin, end, level - 1);
@@ -67,8 +76,11 @@ struct FinishTargets : RunBounds<Rule> {
       return;
     }
     const Tensors& tensors = plan.tensors;
-    const Offsets<3> target = plan.targets(plan.ends ? me.item() : number_at(plan.keys, me.item()));
     const std::int64_t end = plan.ends ? number_at(plan.ends, me.item()) : me.item() + 1;
+    if (tensors.hits_only && end == 0) {
+      return;
+    }
+    const Offsets<3> target = plan.targets(plan.ends ? me.item() : number_at(plan.keys, me.item()));
     Number numbers[length] = {};
     constexpr int source = is_for_gradient<Rule> ? at_out_grad : at_x;
     if (end == 0 || tensors.include_self) {
@@ -107,7 +119,8 @@ struct FinishTargets : RunBounds<Rule> {
       if constexpr (is_for_gradient<Rule>) {
         rule.judge(totals[k], end - begin, selves[k], numbers[k], numbers[k]);
       } else {
-        numbers[k] = reduce_at_target(rule, plan.tensors.include_self, numbers[k], totals[k], end - begin);
+        numbers[k] =
+            reduce_at_target(rule, plan.tensors.include_self, numbers[k], totals[k], end - begin);
       }
     }
   }
@@ -145,7 +158,8 @@ struct SharePoints : RunBounds<Rule> {
     const Spaced places = me.at_point(point, at_result);
     Number shares[length];
     load(shares, plan.tensors.out_grad,
-         me.at_target(plan.targets(number_at(plan.keys, point)), at_out_grad), takes ? me.valid() : 0);
+         me.at_target(plan.targets(number_at(plan.keys, point)), at_out_grad),
+         takes ? me.valid() : 0);
     if (rule.reduce == Reduce::mean) {
       const std::int64_t count = rest_of_run(plan, point, -1) + 1 + rest_of_run(plan, point, 1);
       KOGRAD_UNROLL
@@ -198,7 +212,7 @@ struct SharePoints : RunBounds<Rule> {
       } else {
         KOGRAD_UNROLL
         for (int k = 0; k < length; ++k) {
-          shares[k] = rule.share(verdicts[k], values[k]);
+          shares[k] = rule.share(verdicts[k], rule.rank_of(values[k]));
         }
       }
       store_or_add(shares, tensors.result, me.at_point(point, at_result), me.valid());
@@ -208,7 +222,7 @@ struct SharePoints : RunBounds<Rule> {
 
 template <class Space, class Rule>
 void work_on_runs(const Space& space, const RunPlan& plan, const Rule& rule) {
-  if constexpr (needs<Rule> == Needs::values || needs<Rule> == Needs::other_values) {
+  if constexpr (folds(needs<Rule>)) {
     for (int level = 1; level <= plan.levels; ++level) {
       launch(space, "kograd::scatter::summarise", plan.of_summaries[level - 1].threads,
              Summarise<Rule>{{}, plan, rule, level});

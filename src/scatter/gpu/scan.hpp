@@ -8,24 +8,28 @@
 
 namespace kograd::impl::gpu {
 
-/// Calls `put(i, sum of get before i)` for `i` below `count`, each in one thread, which is the same
-/// in every scan of that count. The last thread returns the total.
+/// Calls `visit(i)` for this thread's stretch of the numbers below `count`.
+template <class Team, class Visit>
+KOGRAD_FUNCTION void for_own_share(const Team& team, const int count, const Visit& visit) {
+  const int each = (count + team.size() - 1) >> highest_bit(team.size());
+  KOGRAD_NO_UNROLL
+  for (int i = team.rank() * each; i < min((team.rank() + 1) * each, count); ++i) {
+    visit(i);
+  }
+}
+
+/// Calls `put(i, sum of get before i)` for each thread's own share. The last returns the total.
 template <class Count, class Team, class Get, class Put>
 KOGRAD_FUNCTION Count scan(const Team& team, const TeamGroup<Team>& group, const int count,
                            const Get& get, const Put& put) {
-  const int each = (count + team.size() - 1) >> lowest_bit(static_cast<std::uint32_t>(team.size()));
-  const int first = team.rank() * each;
-  const int end = min(first + each, count);
   Count mine = 0;
-  for (int i = first; i < end; ++i) {
-    mine += get(i);
-  }
+  for_own_share(team, count, [&](const int i) { mine += get(i); });
   Count before = group.sum_so_far(mine) - mine;
-  for (int i = first; i < end; ++i) {
+  for_own_share(team, count, [&](const int i) {
     const Count next = before + get(i);
     put(i, before);
     before = next;
-  }
+  });
   return before;
 }
 
@@ -37,7 +41,8 @@ struct ScanColumns : Bounds<64> {
     const std::int64_t column = team.number();
     const TeamGroup<Team> group(team, team.scratch());
     const auto total = scan<std::uint64_t>(
-        team, group, static_cast<int>(plan.rows), [&](const int row) { return plan.row(row)[column]; },
+        team, group, static_cast<int>(plan.rows),
+        [&](const int row) { return plan.row(row)[column]; },
         [&](const int row, const std::uint64_t before) { plan.row(row)[column] = before; });
     if (team.rank() == team.size() - 1) {
       plan.row(plan.rows)[column] = total;

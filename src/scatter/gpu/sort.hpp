@@ -3,6 +3,7 @@
 #pragma once
 
 #include "primitives/atomic.hpp"
+#include "primitives/fill.hpp"
 #include "scatter/gpu/peers.hpp"
 #include "scatter/gpu/regimes.hpp"
 #include "scatter/gpu/scan.hpp"
@@ -11,20 +12,23 @@ namespace kograd::impl::gpu {
 
 template <class Key>
 struct MakeKeys : Bounds<64> {
-  Stream stream;
-  Key* keys;
+  KeysPlan plan;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
+    const Stream& stream = plan.stream;
     const Strip strip = stream.strips[thread_number(team)];
     std::int64_t targets[batch_length];
-    Points::Cursor(stream.points, strip).find_targets(targets, strip.valid, stream.guard);
-    KOGRAD_UNROLL
-    for (int k = 0; k < batch_length; ++k) {
-      if (has(strip.valid, k)) {
-        keys[strip.step + (k << strip.spacing_bits)] = static_cast<Key>(targets[k]);
+    Points::Cursor(stream.points, strip).find_targets(targets, stream.guard);
+    if (plan.grouping.bits > 0) {
+      KOGRAD_UNROLL
+      for (std::int64_t& target : targets) {
+        target = plan.grouping(target);
       }
     }
+    constexpr std::int64_t size = sizeof(Key);
+    store_as<Key>(targets, plan.keys.bytes, Spaced{strip.step * size, strip.spacing * size},
+                  strip.valid);
   }
 };
 
@@ -33,14 +37,15 @@ template <class Key>
 class Digits {
  public:
   template <class Team>
-  KOGRAD_FUNCTION Digits(const Team& team, const SortPlan::Passes& passes, const int pass,
+  KOGRAD_FUNCTION Digits(const Team& team, const SortPlan& plan, const int pass,
                          const std::int64_t batch)
       : first(batch * team.size() * batch_length + place_in_batch(team)),
-        valid(valid_below<Team::Warp::width>(passes.size - first)),
-        shift_(passes.low_bit + pass * passes.digit_bits),
-        mask_(passes.bins() - 1) {
+        valid(valid_below<Team::Warp::width>(plan.size - first)),
+        shift_(plan.low_bit + pass * plan.digit_bits),
+        mask_(plan.bins() - 1) {
     constexpr std::int64_t size = sizeof(Key);
-    load_as<Key>(keys, passes.keys[pass % 2], Spaced{first * size, Team::Warp::width * size}, valid);
+    load_as<Key>(keys, plan.keys[pass % 2].bytes, Spaced{first * size, Team::Warp::width * size},
+                 valid);
   }
 
   KOGRAD_FUNCTION int of(const Key key) const { return static_cast<int>(key >> shift_) & mask_; }
@@ -57,21 +62,23 @@ class Digits {
 
 template <class Key>
 struct CountDigits : Bounds<sizeof(Key) == 4 ? 32 : 64, max_team_warps> {
-  SortPlan::Passes passes;
+  SortPlan plan;
   int pass;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
-    auto* const counts = reinterpret_cast<std::uint32_t*>(team.scratch());
-    for (int bin = team.rank(); bin < passes.bins(); bin += team.size()) {
+    auto* const counts = reinterpret_cast<std::uint32_t*>(team.pinned_scratch());
+    KOGRAD_NO_UNROLL
+    for (int bin = team.rank(); bin < plan.bins(); bin += team.size()) {
       counts[bin] = 0;
     }
-    const std::int64_t first = team.number() * passes.group_batches;
-    for (std::int64_t batch = first; batch < min(first + passes.group_batches, passes.batches.teams);
-         ++batch) {
-      const Digits<Key> digits(team, passes, pass, batch);
-      for (int bin = team.rank(); bin < passes.bins(); bin += team.size()) {
-        passes.counts_in_group[batch * passes.bins() + bin] = counts[bin];
+    const std::int64_t first = team.number() << plan.group_bits;
+    for (std::int64_t batch = first;
+         batch < min(first + (1 << plan.group_bits), plan.batches.teams); ++batch) {
+      const Digits<Key> digits(team, plan, pass, batch);
+      KOGRAD_NO_UNROLL
+      for (int bin = team.rank(); bin < plan.bins(); bin += team.size()) {
+        plan.counts_in_group[batch * plan.bins() + bin] = counts[bin];
       }
       team.barrier();
       KOGRAD_UNROLL
@@ -82,143 +89,154 @@ struct CountDigits : Bounds<sizeof(Key) == 4 ? 32 : 64, max_team_warps> {
       }
       team.barrier();
     }
-    for (int bin = team.rank(); bin < passes.bins(); bin += team.size()) {
-      passes.groups.row(team.number())[bin] = counts[bin];
+    KOGRAD_NO_UNROLL
+    for (int bin = team.rank(); bin < plan.bins(); bin += team.size()) {
+      plan.groups.row(team.number())[bin] = counts[bin];
     }
   }
 };
 
 /// Sorts a batch in scratch, so that the keys of one digit leave it side by side.
 template <class Key, class Payload>
-struct MoveBatches : Bounds<sizeof(Key) + sizeof(Payload) == 8 ? KOGRAD_SORT_REGS : 64, max_team_warps> {
+struct MoveBatches : Bounds<64, max_team_warps> {
   struct Scratch {
     Placed<std::byte> group;
-    Placed<std::uint32_t> starts;  ///< Of each bin in the batch; its count before that.
+    Placed<std::uint16_t> starts;  ///< Of each bin in the batch.
     Placed<Key> shifts;            ///< From a place in the batch to one in the output.
-    Placed<Payload> stage;         ///< Holds the keys, and then the payloads.
+    Placed<std::byte> stage;  ///< Each warp's counts of the bins; then the keys; then the payloads.
   };
 
-  SortPlan::Passes passes;
+  SortPlan plan;
   Scratch scratch;
   int pass;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
-    const Digits<Key> digits(team, passes, pass, team.number());
-    int places[batch_length];
-    rank_in_bins(team, digits, places);
-    Payload payloads[batch_length];
-    load_payloads<Team::Warp::width>(payloads, digits);
-    find_bins(team);
+    std::byte* const memory = team.pinned_scratch();
+    const Digits<Key> digits(team, plan, pass, team.number());
+    load_shifts(team, memory);
+    int bins[batch_length];
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      places[k] += static_cast<int>(scratch.starts.in(team.scratch())[digits[k]]);
+      bins[k] = digits[k];
+      pin(bins[k]);
     }
-    move(team, digits, payloads, places);
+    int places[batch_length];
+    std::uint16_t* const of_warp = counts_of(memory, warp_of(team));
+    rank_in_warp(team, of_warp, bins, digits.valid, places);
+    Payload payloads[batch_length];
+    load_payloads<Team::Warp::width>(payloads, digits);
+    find_bins(team, memory);
+    KOGRAD_UNROLL
+    for (int k = 0; k < batch_length; ++k) {
+      places[k] += scratch.starts.in(memory)[bins[k]] + of_warp[bins[k]];
+    }
+    move(team, memory, digits, payloads, places);
   }
 
  private:
+  KOGRAD_FUNCTION std::uint16_t* counts_of(std::byte* const memory, const int warp) const {
+    return reinterpret_cast<std::uint16_t*>(scratch.stage.in(memory)) + (warp << plan.row_bits());
+  }
+
+  /// Where the batch's first key of each bin goes.
+  template <class Team>
+  KOGRAD_FUNCTION void load_shifts(const Team& team, std::byte* const memory) const {
+    const ScanPlan& groups = plan.groups;
+    KOGRAD_NO_UNROLL
+    for (int bin = team.rank(); bin < plan.bins(); bin += team.size()) {
+      scratch.shifts.in(memory)[bin] =
+          plan.batches.teams == 1
+              ? 0
+              : static_cast<Key>(groups.row(groups.rows)[bin] +
+                                 groups.row(team.number() >> plan.group_bits)[bin] +
+                                 plan.counts_in_group[team.number() * plan.bins() + bin]);
+    }
+  }
+
   template <int Width>
-  KOGRAD_FUNCTION void load_payloads(Payload (&payloads)[batch_length], const Digits<Key>& digits) const {
-    if (pass == 0 && !passes.source) {
+  KOGRAD_FUNCTION void load_payloads(Payload (&payloads)[batch_length],
+                                     const Digits<Key>& digits) const {
+    if (pass == 0 && !plan.source) {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         payloads[k] = static_cast<Payload>(digits.first + std::int64_t{k} * Width);
       }
       return;
     }
-    const std::int64_t stride = pass == 0 ? passes.source_stride : size_of(passes.payload_type);
-    load(payloads, {pass == 0 ? passes.source.bytes : passes.payloads[pass % 2], payload_word()},
+    const std::int64_t stride = pass == 0 ? plan.source_stride : plan.payloads[0].size;
+    load(payloads, pass == 0 ? plan.source : plan.payloads[pass % 2],
          Spaced{digits.first * stride, Width * stride}, digits.valid);
   }
 
-  KOGRAD_FUNCTION DType payload_word() const {
-    const int size = size_of(passes.payload_type);
-    if (sizeof(Payload) == 8) {
-      return DType::i64;
-    }
-    return size == 4 ? DType::i32 : (size == 2 ? DType::i16 : DType::i8);
-  }
-
-  /// How many keys of the same digit come before each, in the batch. Leaves the bins' counts.
+  /// How many keys of its bin come before each key in this warp. Leaves the warp's counts.
   template <class Team>
-  KOGRAD_FUNCTION void rank_in_bins(const Team& team, const Digits<Key>& digits,
+  KOGRAD_FUNCTION void rank_in_warp(const Team& team, std::uint16_t* const counts,
+                                    const int (&bins)[batch_length], const unsigned valid,
                                     int (&ranks)[batch_length]) const {
     using Warp = typename Team::Warp;
-    std::uint32_t* const counts = scratch.starts.in(team.scratch());
-    for (int bin = team.rank(); bin < passes.bins(); bin += team.size()) {
-      counts[bin] = 0;
+    KOGRAD_NO_UNROLL
+    for (int i = lane_of(team); i < 1 << (plan.row_bits() - 3); i += Warp::width) {
+      reinterpret_cast<WideWord*>(counts)[i] = WideWord{};
     }
     std::uint32_t peers[batch_length];
+    find_peers<Warp>(peers, bins, plan.digit_bits, valid, ~0U);
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      const bool is_valid = has(digits.valid, k);
-      peers[k] = Warp::match(digits[k], passes.digit_bits) & Warp::ballot(is_valid);
-      // Until its turn, the first of the peers keeps their number here.
-      ranks[k] = is_valid && (peers[k] & lanes_before(team)) == 0 ? popcount(peers[k]) : 0;
-    }
-    team.barrier();
-    take_turn(team, team.size() / Warp::width, warp_of(team), [&] {
-      KOGRAD_UNROLL
-      for (int k = 0; k < batch_length; ++k) {
-        if (ranks[k] > 0) {
-          ranks[k] = static_cast<int>(fetch_add(&counts[digits[k]], ranks[k]));
-        }
-        Warp::sync();
+      Warp::sync();
+      ranks[k] = counts[bins[k]] + popcount(peers[k] & lanes_before(team));
+      Warp::sync();
+      if (is_last_of(team, peers[k])) {
+        counts[bins[k]] = static_cast<std::uint16_t>(ranks[k] + 1);
       }
-    });
-    KOGRAD_UNROLL
-    for (int k = 0; k < batch_length; ++k) {
-      ranks[k] = Warp::shuffle(ranks[k], lowest_bit(peers[k] | 1U << lane_of(team))) +
-                 popcount(peers[k] & lanes_before(team));
     }
   }
 
+  /// Turns the warps' counts into those of the warps before, and places the bins.
   template <class Team>
-  KOGRAD_FUNCTION void find_bins(const Team& team) const {
-    const TeamGroup<Team> group(team, scratch.group.in(team.scratch()));
-    std::uint32_t* const starts = scratch.starts.in(team.scratch());
-    Key* const shifts = scratch.shifts.in(team.scratch());
+  KOGRAD_FUNCTION void find_bins(const Team& team, std::byte* const memory) const {
+    std::uint16_t* const starts = scratch.starts.in(memory);
+    team.barrier();
+    for_own_share(team, plan.bins(), [&](const int bin) {
+      int sum = 0;
+      KOGRAD_UNROLL_BY_8
+      for (int warp = 0; warp < team.size() / Team::Warp::width; ++warp) {
+        const int count = counts_of(memory, warp)[bin];
+        counts_of(memory, warp)[bin] = static_cast<std::uint16_t>(sum);
+        sum += count;
+      }
+      starts[bin] = static_cast<std::uint16_t>(sum);
+    });
     scan<std::uint32_t>(
-        team, group, passes.bins(), [&](const int bin) { return starts[bin]; },
+        team, TeamGroup<Team>(team, scratch.group.in(memory)), plan.bins(),
+        [&](const int bin) { return starts[bin]; },
         [&](const int bin, const std::uint32_t start) {
-          starts[bin] = start;
-          shifts[bin] = 0;
+          starts[bin] = static_cast<std::uint16_t>(start);
+          scratch.shifts.in(memory)[bin] -= plan.batches.teams == 1 ? 0 : start;
         });
-    if (passes.batches.teams > 1) {
-      const ScanPlan& groups = passes.groups;
-      const std::uint64_t* const before_group = groups.row(
-          static_cast<std::uint32_t>(team.number()) / static_cast<std::uint32_t>(passes.group_batches));
-      const std::uint32_t* const in_group = passes.counts_in_group + team.number() * passes.bins();
-      scan<Key>(
-          team, group, passes.bins(),
-          [&](const int bin) { return static_cast<Key>(groups.row(groups.rows)[bin]); },
-          [&](const int bin, const Key start) {
-            shifts[bin] = static_cast<Key>(start + before_group[bin] + in_group[bin] - starts[bin]);
-          });
-    }
     team.barrier();
   }
 
   template <class Team>
-  KOGRAD_FUNCTION void move(const Team& team, const Digits<Key>& digits,
+  KOGRAD_FUNCTION void move(const Team& team, std::byte* const memory, const Digits<Key>& digits,
                             Payload (&payloads)[batch_length],
                             const int (&places)[batch_length]) const {
     constexpr int width = Team::Warp::width;
-    Payload* const stage = scratch.stage.in(team.scratch());
+    auto* const stage = reinterpret_cast<Stored<Payload>*>(scratch.stage.in(memory));
+    // Places past the last key hold rubbish, which goes nowhere.
     const auto reorder = [&](Payload(&items)[batch_length]) {
+      team.barrier();
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         if (has(digits.valid, k)) {
-          stage[places[k]] = items[k];
+          stage[places[k]].number = items[k];
         }
       }
       team.barrier();
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
-        items[k] = has(digits.valid, k) ? stage[place_in_batch(team) + k * width] : 0;
+        items[k] = stage[place_in_batch(team) + k * width].number;
       }
-      team.barrier();
     };
     Payload keys[batch_length];
     KOGRAD_UNROLL
@@ -229,72 +247,93 @@ struct MoveBatches : Bounds<sizeof(Key) + sizeof(Payload) == 8 ? KOGRAD_SORT_REG
     Key to[batch_length];
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      const auto key = static_cast<Key>(keys[k]);
-      to[k] = scratch.shifts.in(team.scratch())[digits.of(key)] + place_in_batch(team) + k * width;
-      if (has(digits.valid, k)) {
-        reinterpret_cast<Key*>(passes.keys[1 - pass % 2])[to[k]] = key;
-      }
+      to[k] = scratch.shifts.in(memory)[digits.of(static_cast<Key>(keys[k]))] +
+              place_in_batch(team) + k * width;
     }
     reorder(payloads);
-    store(payloads, {passes.payloads[1 - pass % 2], payload_word()},
-          Scaled<Key>{to, size_of(payload_word())}, digits.valid);
+    std::byte* const sorted_keys = plan.keys[1 - pass % 2].bytes;
+    if (sizeof(Payload) == 4 && plan.makes_pairs && pass + 1 == plan.pass_count) {
+      std::uint64_t pairs[batch_length];
+      KOGRAD_UNROLL
+      for (int k = 0; k < batch_length; ++k) {
+        const std::uint32_t pair[2] = {static_cast<std::uint32_t>(keys[k]),
+                                       static_cast<std::uint32_t>(payloads[k])};
+        memcpy(&pairs[k], pair, sizeof(pair));
+      }
+      store_as<std::uint64_t>(pairs, sorted_keys, Scaled<Key>{to, sizeof(pairs[0])}, digits.valid);
+    } else {
+      const Data& sorted_payloads = plan.payloads[1 - pass % 2];
+      store_as<Key>(keys, sorted_keys, Scaled<Key>{to, sizeof(Key)}, digits.valid);
+      store(payloads, sorted_payloads,
+            Scaled<Key>{to, static_cast<std::uint32_t>(sorted_payloads.size)}, digits.valid);
+    }
   }
 };
 
 /// All passes in one launch, with the ordinals as payloads: each key counts those before it.
 template <class Key>
 struct SortFew : Bounds<32, max_team_warps> {
-  SortPlan::Passes passes;
+  SortPlan plan;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     auto* const keys = reinterpret_cast<Key*>(team.scratch());
     const int mine = team.rank();
-    if (mine < passes.size) {
-      keys[mine] = reinterpret_cast<const Key*>(passes.keys[0])[mine];
+    if (mine < plan.size) {
+      keys[mine] = reinterpret_cast<const Key*>(plan.keys[0].bytes)[mine];
     }
     team.barrier();
-    if (mine < passes.size) {
+    if (mine < plan.size) {
       int place = 0;
-      for (int other = 0; other < passes.size; ++other) {
+      for (int other = 0; other < plan.size; ++other) {
         place += keys[other] < keys[mine] + (other < mine ? 1 : 0) ? 1 : 0;
       }
-      reinterpret_cast<Key*>(passes.keys[1])[place] = keys[mine];
-      reinterpret_cast<Key*>(passes.payloads[1])[place] = mine;
+      reinterpret_cast<Key*>(plan.keys[1].bytes)[place] = keys[mine];
+      reinterpret_cast<Key*>(plan.payloads[1].bytes)[place] = mine;
     }
   }
 };
 
 template <class Key, class Payload, class Space>
 void sort_as(const Space& space, const SortPlan& plan) {
-  const SortPlan::Passes& passes = plan.passes;
-  launch(space, "kograd::scatter::keys", plan.stream.threads,
-         MakeKeys<Key>{{}, plan.stream, reinterpret_cast<Key*>(passes.keys[0])});
   WorkspaceLayout layout(scratch_alignment);
   const typename MoveBatches<Key, Payload>::Scratch scratch{
-      layout.add<std::byte>(team_group_scratch_bytes), layout.add<std::uint32_t>(passes.bins()),
-      layout.add<Key>(passes.bins()), layout.add<Payload>(passes.batches.team_size * batch_length)};
-  if (passes.are_few) {
-    launch(space, "kograd::scatter::sort_few", {1, passes.batches.team_size}, SortFew<Key>{{}, passes},
-           passes.size * sizeof(Key));
+      layout.add<std::byte>(team_group_scratch_bytes), layout.add<std::uint16_t>(plan.bins()),
+      layout.add<Key>(plan.bins()),
+      layout.add<std::byte>(
+          max(sizeof(Payload) * batch_length * plan.batches.team_size,
+              sizeof(std::uint16_t) * (plan.batches.team_size / Teams<Space>::Warp::width)
+                  << plan.row_bits()))};
+  if (plan.are_few) {
+    launch(space, "kograd::scatter::sort_few", {1, plan.batches.team_size}, SortFew<Key>{{}, plan},
+           plan.size * sizeof(Key));
     return;
   }
-  for (int pass = 0; pass < passes.count; ++pass) {
-    if (passes.batches.teams > 1) {
-      launch(space, "kograd::scatter::count_digits", {passes.groups.rows, passes.batches.team_size},
-             CountDigits<Key>{{}, passes, pass}, passes.bins() * sizeof(std::uint32_t));
-      scan_columns(space, passes.groups);
+  for (int pass = 0; pass < plan.pass_count; ++pass) {
+    if (plan.batches.teams > 1) {
+      launch(space, "kograd::scatter::count_digits", {plan.groups.rows, plan.batches.team_size},
+             CountDigits<Key>{{}, plan, pass}, plan.bins() * sizeof(std::uint32_t));
+      scan_columns(space, plan.groups);
+      scan_columns(space,
+                   {plan.groups.row(plan.groups.rows), plan.bins(), 1, plan.groups.team_size});
     }
-    launch(space, "kograd::scatter::move_batches", passes.batches,
-           MoveBatches<Key, Payload>{{}, passes, scratch, pass}, layout.bytes());
+    launch(space, "kograd::scatter::move_batches", plan.batches,
+           MoveBatches<Key, Payload>{{}, plan, scratch, pass}, layout.bytes());
   }
 }
 
 template <class Space>
+void make_keys(const Space& space, const KeysPlan& plan) {
+  with_word(plan.keys.type, [&](auto key) {
+    launch(space, "kograd::scatter::keys", plan.stream.threads, MakeKeys<decltype(key)>{{}, plan});
+  });
+}
+
+template <class Space>
 void sort(const Space& space, const SortPlan& plan) {
-  if (plan.passes.has_wide_keys) {
+  if (plan.keys[0].size == 8) {
     sort_as<std::uint64_t, std::int64_t>(space, plan);
-  } else if (size_of(plan.passes.payload_type) == 8) {
+  } else if (plan.payloads[0].size == 8) {
     sort_as<std::uint32_t, std::int64_t>(space, plan);
   } else {
     sort_as<std::uint32_t, std::int32_t>(space, plan);

@@ -35,63 +35,59 @@ Numbering::Numbering(const ScatterProblem& problem, const bool with_slices)
   points = walk_along<2>(problem, of_points, {problem.value, problem.result});
 }
 
-Data SortPlan::sorted_keys() const {
-  return {passes.keys[passes.count % 2], passes.has_wide_keys ? DType::i64 : DType::i32};
-}
-
 Data SortPlan::sorted_payloads() const {
-  return {passes.payloads[passes.count % 2], passes.payload_type};
+  Data sorted = payloads[pass_count % 2];
+  if (makes_pairs) {
+    sorted.bytes = sorted_keys().bytes + sorted_keys().size;
+  }
+  return sorted;
 }
 
-SortPlanner::SortPlanner(const Numbering& numbering, const int low_bit, const Operand& source,
-                         const Setting& setting, WorkspaceLayout& layout) {
+SortPlanner::SortPlanner(const SortJob& job, const Setting& setting, WorkspaceLayout& layout)
+    : key_bytes_(ceil_div(job.size * size_of(job.key_type), 64) * 64) {
   const Tuning& tuning = setting.tuning;
-  plan_.stream = stream_of(numbering.keys, setting);
-  SortPlan::Passes& passes = plan_.passes;
-  passes.size = numbering.points.size;
-  // A partition has been refused such sizes, so wide keys always carry wide ordinals.
-  passes.has_wide_keys =
-      low_bit == 0 && !source &&
-      (tuning.has_wide_keys || max(passes.size, numbering.targets.size) > INT32_MAX);
-  const int bits = max(ceil_log2(numbering.targets.size) - low_bit, low_bit == 0 ? 1 : 0);
-  const int max_team_size = tuning.sort_warps * setting.warp_width;
-  passes.are_few = low_bit == 0 && passes.size <= max_team_size;
-  passes.count = passes.are_few ? 1 : ceil_div(bits, tuning.sort_bits);
-  passes.low_bit = low_bit;
-  passes.payload_type = source ? source.type : key_type();
-  passes.source = data_of(source);
-  passes.source_stride = numbering.points.run_stride(at_value);
-  keys_[0] = layout.add<std::byte>(passes.size * size_of(key_type()));
-  if (passes.count == 0) {
+  const int bits = max(ceil_log2(job.key_count) - job.low_bit, job.low_bit == 0 ? 1 : 0);
+  plan_.size = job.size;
+  plan_.are_few = job.low_bit == 0 && !job.payload_type &&
+                  job.size <= std::int64_t{tuning.sort_warps} * setting.warp_width;
+  plan_.makes_pairs = job.makes_pairs;
+  plan_.pass_count = plan_.are_few ? 1 : ceil_div(bits, tuning.sort_bits);
+  plan_.low_bit = job.low_bit;
+  for (int side = 0; side < 2; ++side) {
+    plan_.keys[side] = Data::of(nullptr, job.key_type);
+    plan_.payloads[side] = Data::of(nullptr, job.payload_type.value_or(job.key_type));
+  }
+  const std::int64_t side_bytes = key_bytes_ + job.size * plan_.payloads[0].size;
+  sides_[0] = layout.add<std::byte>(plan_.pass_count > 1 ? side_bytes : key_bytes_);
+  if (plan_.pass_count == 0) {
     return;
   }
 
-  passes.digit_bits = passes.are_few ? 0 : ceil_div(bits, passes.count);
-  const std::int64_t warp_batch = std::int64_t{setting.warp_width} * batch_length;
-  const std::int64_t wanted_warps = ceil_div(passes.size, passes.are_few ? setting.warp_width : warp_batch);
-  const int warps = 1 << ceil_log2(min<std::int64_t>(wanted_warps, tuning.sort_warps));
-  passes.batches = {ceil_div(passes.size, warps * warp_batch), warps * setting.warp_width};
-  keys_[1] = layout.add<std::byte>(passes.size * size_of(key_type()));
-  payloads_[1] = layout.add<std::byte>(passes.size * size_of(passes.payload_type));
-  payloads_[0] =
-      layout.add<std::byte>(passes.count > 1 ? passes.size * size_of(passes.payload_type) : 0);
-  if (passes.batches.teams > 1) {
-    passes.group_batches = ceil_div(passes.batches.teams, tuning.counting_teams);
-    passes.groups = {nullptr, ceil_div(passes.batches.teams, passes.group_batches), passes.bins(),
-                     setting.stream_team_size()};
-    counts_in_group_ = layout.add<std::uint32_t>(passes.batches.teams * passes.bins());
-    groups_ = layout.add<std::uint64_t>((passes.groups.rows + 1) * passes.bins());
+  sides_[1] = layout.add<std::byte>(side_bytes);
+  plan_.digit_bits = plan_.are_few ? 0 : ceil_div(bits, plan_.pass_count);
+  const std::int64_t warp_batch =
+      std::int64_t{setting.warp_width} * (plan_.are_few ? 1 : batch_length);
+  const int warps =
+      1 << ceil_log2(min<std::int64_t>(ceil_div(job.size, warp_batch), tuning.sort_warps));
+  plan_.batches = {ceil_div(job.size, warps * warp_batch), warps * setting.warp_width};
+  if (plan_.batches.teams > 1) {
+    plan_.group_bits = ceil_log2(ceil_div(plan_.batches.teams, tuning.sort_counting_teams));
+    plan_.groups = {nullptr, ceil_div(plan_.batches.teams, 1 << plan_.group_bits), plan_.bins(),
+                    setting.stream_team_size()};
+    counts_in_group_ = layout.add<std::uint32_t>(plan_.batches.teams * plan_.bins());
+    // The totals of the bins are scanned in turn, which adds one more.
+    groups_ = layout.add<std::uint64_t>((plan_.groups.rows + 1) * plan_.bins() + 1);
   }
 }
 
 SortPlan SortPlanner::in(std::byte* const workspace) const {
   SortPlan plan = plan_;
   for (int side = 0; side < 2; ++side) {
-    plan.passes.keys[side] = keys_[side].in(workspace);
-    plan.passes.payloads[side] = payloads_[side].in(workspace);
+    plan.keys[side].bytes = sides_[side].in(workspace);
+    plan.payloads[side].bytes = sides_[side].in(workspace) + key_bytes_;
   }
-  plan.passes.counts_in_group = counts_in_group_.in(workspace);
-  plan.passes.groups.counts = groups_.in(workspace);
+  plan.counts_in_group = counts_in_group_.in(workspace);
+  plan.groups.counts = groups_.in(workspace);
   return plan;
 }
 

@@ -43,8 +43,8 @@ struct Transfer : Bounds<sizeof(Number) == 4 ? 48 : 64> {
   }
 };
 
-template <class Word>
-struct Gather : Bounds<64> {
+template <class Word, bool InSlices>
+struct Gather : Bounds<InSlices ? 40 : 48> {
   DirectPlan plan;
 
   template <class Team>
@@ -54,10 +54,14 @@ struct Gather : Bounds<64> {
     }
     const Strip strip = plan.stream.strips[thread_number(team)];
     const Points::Cursor at(plan.stream.points, strip);
-    std::int64_t targets[batch_length];
-    at.find_targets(targets, strip.valid, plan.stream.guard);
     Word words[batch_length];
-    load(words, plan.target, targets, strip.valid);
+    if constexpr (InSlices) {
+      load(words, plan.target, at.find_slice(plan.stream.guard), strip.valid);
+    } else {
+      std::int64_t targets[batch_length];
+      at.find_targets(targets, plan.stream.guard);
+      load(words, plan.target, targets, strip.valid);
+    }
     store(words, plan.point, at[DirectPlan::at_point], strip.valid);
   }
 };
@@ -76,10 +80,9 @@ struct ScatterDirectly : Bounds<sizeof(Number) == 4 ? 64 : 80> {
     Number values[batch_length];
     load(values, plan.point, at[DirectPlan::at_point], strip.valid);
     std::int64_t targets[batch_length];
-    at.find_targets(targets, strip.valid, plan.stream.guard);
+    at.find_targets(targets, plan.stream.guard);
     if (plan.action != DirectPlan::Action::add_atomically) {
-      const bool adds = plan.action == DirectPlan::Action::add;
-      store_or_add(values, {plan.target.bytes, plan.target.type, adds}, targets, strip.valid);
+      store_or_add(values, plan.target, targets, strip.valid);
     } else if constexpr (std::is_floating_point_v<Number>) {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
@@ -149,8 +152,14 @@ template <class Space>
 void go_directly(const Space& space, const DirectPlan& plan) {
   if (plan.action == DirectPlan::Action::gather) {
     with_word(plan.target.type, [&](auto word) {
-      launch(space, "kograd::scatter::gather", plan.stream.threads,
-             Gather<decltype(word)>{{}, plan});
+      using Word = decltype(word);
+      if (plan.stream.points.runs_in_slices) {
+        launch(space, "kograd::scatter::gather_slices", plan.stream.threads,
+               Gather<Word, true>{{}, plan});
+      } else {
+        launch(space, "kograd::scatter::gather", plan.stream.threads,
+               Gather<Word, false>{{}, plan});
+      }
     });
   } else {
     with_word_or_real(plan.target.type, [&](auto number) {

@@ -94,11 +94,11 @@ struct SumTerms : Bounds<sizeof(typename Rule::Total) == 4 ? 64 : 128> {
     using Number = typename Rule::Number;
     const Points::Cursor at(plan.points, strip);
     Number terms[batch_length];
-    if (plan.points.index_count == 0) {
-      load(terms, plan.x, at[SumPlan::at_x], strip.valid);
+    if (plan.points.runs_in_slices) {
+      load(terms, plan.x, at.find_slice(plan.guard), strip.valid);
     } else {
       std::int64_t targets[batch_length];
-      at.find_targets(targets, strip.valid, plan.guard);
+      at.find_targets(targets, plan.guard);
       load(terms, plan.x, targets, strip.valid);
     }
     const unsigned hits =

@@ -15,6 +15,11 @@
 
 namespace kograd::impl::gpu {
 
+/// The gradient of a product wants a line's entries in one batch.
+constexpr int max_tile_warps(const Needs needs) {
+  return needs == Needs::other_values ? max_team_warps : max_team_warps / 2;
+}
+
 /// Numbers the *items* of a tile's lines, which are its entries or its slots. Line and item are bit
 /// fields of the number, so the offsets from a thread's first item to its others are constants.
 struct Sweep {
@@ -51,7 +56,8 @@ struct Tile {
   int first_slot;
   int slots;
 
-  /// Entry `first_entry + item` is taken for each number from `begin` to `end`, if below `entry_end`.
+  /// Entry `first_entry + item` is taken for each number from `begin` to `end`, if below
+  /// `entry_end`.
   std::int64_t first_entry, entry_end;
   std::int64_t begin, end;
 
@@ -64,8 +70,10 @@ struct TilePlan {
   Sweep entries, slots;
 
   int slot_count;  ///< Of a line.
-  int part_slots;  ///< A power of two.
+  int part_slots;  ///< A power of two, if there are groups or lists.
   int group_bits;  ///< A tile has up to 2^this lines, of one run.
+  int cells;
+  int padded_cells;  ///< Whole batches of a warp.
   std::int64_t run_length;
   Divisor parts, groups_per_run;
   std::int64_t entry_count;
@@ -75,19 +83,21 @@ struct TilePlan {
   /// Lanes are peers if they have one line, which follows from these two, and one slot.
   std::uint32_t lanes_of_first_line;
   int line_bits_of_lane;
-  int match_bits;
+  int match_shift, match_bits;
 
   /// Warps that share no line share their turn.
   int turns;
   int turn_shift;
 
-  bool counts_hits;  ///< In 32 bits; otherwise a byte says whether a target is hit.
-  std::size_t marks_offset;
-  std::size_t scratch_bytes;
+  /// Behind the cells, a byte may say whether each is hit, and 32 bits how often.
+  bool counts_hits;
+  int flags_offset, counts_offset;
+  int scratch_bytes;
 
-  /// Of a partition: where each list starts, and for a gradient the ordinal of each entry.
+  /// Of a partition: where each list starts, and the ordinals of the entries, for the `value`
+  /// and the `result` of a gradient if they are not in the order of the lists.
   std::uint32_t* list_starts;
-  Data ordinals;
+  std::byte* ordinals[2];
   Offsets<2> ordinal_strides;
 
   std::int64_t piece_count;  ///< 0 if no tile can be split.
@@ -104,8 +114,6 @@ struct TilePlan {
 
   /// A list is split if it is longer than this many pieces.
   static constexpr int max_unsplit_pieces = 4;
-
-  KOGRAD_FUNCTION int cells() const { return part_slots << group_bits; }
 
   KOGRAD_FUNCTION Tile tile(const std::int64_t number) const {
     const std::int64_t group = parts.quotient(number);
@@ -136,8 +144,8 @@ struct TilePlan {
     return tile;
   }
 
-  /// Lists are cut where all points would be cut into stretches of a piece's length. A stretch meets
-  /// at most two split lists: that of its first point, and that of its last.
+  /// Lists are cut where all points would be cut into stretches of a piece's length. A stretch
+  /// meets at most two split lists: that of its first point, and that of its last.
   KOGRAD_FUNCTION Tile piece(const std::int64_t number) const {
     if (list_starts == nullptr) {
       const std::int64_t whole = pieces_per_tile.quotient(number);
@@ -158,22 +166,25 @@ struct TilePlan {
     return piece;
   }
 
-  /// Of tile `number`, or of the split list that starts in that stretch.
+  /// Of tile `number`. Every split list holds a multiple of the longest unsplit length, and is
+  /// merged under the number of its first.
   KOGRAD_FUNCTION Pieces pieces_to_merge(const std::int64_t number) const {
     if (list_starts == nullptr) {
       return tile(number).pieces;
     }
-    const Tile last = tile(list_of(min((number + 1) * piece_length, entry_count) - 1));
-    return last.first_entry >= number * piece_length ? last.pieces : Pieces{};
+    const std::int64_t length = max_unsplit_pieces * piece_length;
+    const Tile list = tile(list_of(number * length));
+    return list.first_entry > (number - 1) * length ? list.pieces : Pieces{};
+  }
+
+  KOGRAD_FUNCTION int list_of(const std::int64_t entry) const {
+    return element_at<std::int32_t>(index.bytes, entry * entries.item_strides[at_index]) >>
+           ceil_log2(cells);
   }
 
  private:
   KOGRAD_FUNCTION std::int64_t stretch_of(const std::int64_t entry) const {
     return entry >> ceil_log2(piece_length);
-  }
-
-  KOGRAD_FUNCTION int list_of(const std::int64_t entry) const {
-    return element_at<std::int32_t>(index.bytes, 4 * entry) >> ceil_log2(part_slots);
   }
 };
 
@@ -182,8 +193,16 @@ std::optional<TilePlan> plan_lines(const ScatterProblem& problem, const RuleSize
                                    const Setting& setting);
 
 struct PartitionPlan {
+  /// Tiles may leave the gradients of their lists in place, to be sorted back towards their points.
+  struct Delivery {
+    SortPlan sort;
+    DirectPlan direct;
+  };
+
+  KeysPlan keys;
   SortPlan sort;
   TilePlan tiles;
+  std::optional<Delivery> delivery;
 };
 
 std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const RuleSizes& rule,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "primitives/atomic.hpp"
+#include "primitives/fill.hpp"
 #include "scatter/gpu/peers.hpp"
 #include "scatter/gpu/tile_plan.hpp"
 
@@ -14,13 +15,6 @@ namespace kograd::impl::gpu {
 /// A thread's items of one batch of a Sweep.
 class SweepCursor {
  public:
-  struct Places {
-    std::int64_t first;
-    const std::int64_t (&steps)[batch_length];
-
-    KOGRAD_FUNCTION std::int64_t operator[](const int k) const { return first + steps[k]; }
-  };
-
   KOGRAD_FUNCTION SweepCursor(const Sweep& sweep, const Tile& tile, const std::int64_t number,
                               const std::int64_t first_item, const std::int64_t item_end)
       : line(sweep.line(number)), item(first_item + sweep.item(number)), sweep_(sweep) {
@@ -36,7 +30,7 @@ class SweepCursor {
   }
 
   /// `of_tile` are the offsets of the tile's first line.
-  KOGRAD_FUNCTION Places places(const Offsets<3>& of_tile, const int operand) const {
+  KOGRAD_FUNCTION Stepped places(const Offsets<3>& of_tile, const int operand) const {
     return {of_tile[operand] + line * sweep_.lines.run_stride(operand) +
                 item * sweep_.item_strides[operand],
             sweep_.steps[operand]};
@@ -44,7 +38,7 @@ class SweepCursor {
 
   int line;
   std::int64_t item;
-  unsigned valid = (1U << batch_length) - 1;
+  unsigned valid = all_valid;
 
  private:
   const Sweep& sweep_;
@@ -59,48 +53,56 @@ class TileWorker {
 
   /// A thread's entries of one batch.
   struct Entries {
-    unsigned inside;  ///< Those that hit this tile.
-    int cells[batch_length];
+    unsigned inside;          ///< Those that hit this tile.
+    int cells[batch_length];  ///< The others have some cell too.
     Number values[batch_length];
   };
 
   KOGRAD_FUNCTION TileWorker(const Team& team, const TilePlan& plan, const Rule& rule,
                              const Tile& tile)
-      : team_(team), plan_(plan), rule_(rule), tile_(tile) {}
+      : team_(team), plan_(plan), rule_(rule), tile_(tile), scratch_(team.pinned_scratch()) {}
 
   KOGRAD_FUNCTION int batch() const { return team_.size() * batch_length; }
 
   KOGRAD_FUNCTION void clear() const {
-    for (int cell = team_.rank(); cell < plan_.cells(); cell += team_.size()) {
-      cells()[cell].total = rule_.identity();
-      if constexpr (needs<Rule> == Needs::other_values) {
-        cells()[cell].ways[1] = rule_.identity();
+    KOGRAD_NO_UNROLL
+    for (int first = place_in_batch(team_); first < plan_.padded_cells; first += batch()) {
+      KOGRAD_UNROLL
+      for (int k = 0; k < batch_length; ++k) {
+        Cell<Rule>& cell = cells()[first + k * Warp::width];
+        cell.total = rule_.identity();
+        if constexpr (needs<Rule> == Needs::other_values) {
+          cell.ways[1] = rule_.identity();
+        }
       }
     }
-    const auto words = static_cast<int>(plan_.scratch_bytes - plan_.marks_offset) / 4;
-    for (int word = team_.rank(); word < words; word += team_.size()) {
-      counts()[word] = 0;
+    KOGRAD_NO_UNROLL
+    for (auto offset = static_cast<int>(plan_.flags_offset + team_.rank() * sizeof(WideWord));
+         offset < plan_.scratch_bytes;
+         offset += team_.size() * static_cast<int>(sizeof(WideWord))) {
+      *reinterpret_cast<WideWord*>(scratch_ + offset) = WideWord{};
     }
     team_.barrier();
   }
 
   KOGRAD_FUNCTION void store_totals(const std::int64_t piece) const {
-    for (int cell = team_.rank(); cell < plan_.cells(); cell += team_.size()) {
-      const std::int64_t place = piece * plan_.cells() + cell;
+    KOGRAD_NO_UNROLL
+    for (int cell = team_.rank(); cell < plan_.cells; cell += team_.size()) {
+      const std::int64_t place = piece * plan_.cells + cell;
       reinterpret_cast<Total*>(plan_.piece_totals)[place] = cells()[cell].total;
-      plan_.piece_counts[place] = count_of(cell);
+      plan_.piece_counts[place] = counts_hits() ? counts()[cell] : hits_of(cell);
     }
   }
 
   KOGRAD_FUNCTION void load_totals(const std::int64_t piece) const {
-    for (int cell = team_.rank(); cell < plan_.cells(); cell += team_.size()) {
-      const std::int64_t place = piece * plan_.cells() + cell;
+    KOGRAD_NO_UNROLL
+    for (int cell = team_.rank(); cell < plan_.cells; cell += team_.size()) {
+      const std::int64_t place = piece * plan_.cells + cell;
       cells()[cell].total = reinterpret_cast<const Total*>(plan_.piece_totals)[place];
-      if constexpr (needs<Rule> != Needs::places) {
+      if constexpr (!is_unordered(needs<Rule>)) {
+        flags()[cell] = plan_.piece_counts[place] != 0 ? 1 : 0;
         if (plan_.counts_hits) {
           counts()[cell] = plan_.piece_counts[place];
-        } else {
-          flags()[cell] = plan_.piece_counts[place] != 0 ? 1 : 0;
         }
       }
     }
@@ -115,58 +117,80 @@ class TileWorker {
         load(entries.values, plan_.tensors.value, places, at.valid);
       });
     }
+    entries.inside = at.valid;
+    if (plan_.list_starts != nullptr) {
+      load_as<std::int32_t>(entries.cells, plan_.index.bytes, at.places(of_tile, at_index),
+                            at.valid);
+      KOGRAD_UNROLL
+      for (int& cell : entries.cells) {
+        cell &= plan_.cells - 1;
+      }
+      return;
+    }
     std::int64_t slots[batch_length];
     load_slots(slots, plan_.index, at.places(of_tile, at_index), at.valid, plan_.slot_count,
                plan_.tensors.guard);
-    entries.inside = at.valid;
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      entries.cells[k] = static_cast<int>(slots[k]) & (plan_.part_slots - 1);
+      entries.cells[k] = static_cast<int>(slots[k]);
     }
-    if (plan_.parts.value() > 1 && plan_.list_starts == nullptr) {
+    if (plan_.parts.value() > 1) {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
-        entries.inside &= slots[k] - entries.cells[k] == tile_.first_slot ? ~0U : ~(1U << k);
+        const auto slot = static_cast<unsigned>(entries.cells[k] - tile_.first_slot);
+        const bool is_inside = slot < static_cast<unsigned>(tile_.slots);
+        entries.inside &= is_inside ? ~0U : ~(1U << k);
+        entries.cells[k] = is_inside ? static_cast<int>(slot) : 0;
       }
     }
     if (plan_.group_bits > 0) {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
-        entries.cells[k] = (entries.cells[k] << plan_.slots.item_shift) |
-                           ((at.line + plan_.entries.line_steps[k]) << plan_.slots.line_shift);
+        const int line = (at.line + plan_.entries.line_steps[k]) & ((1 << plan_.group_bits) - 1);
+        entries.cells[k] =
+            (entries.cells[k] << plan_.slots.item_shift) | (line << plan_.slots.line_shift);
       }
     }
   }
 
-  /// Combines the entries of batch `number` with their cells. Under Needs::places the team must
-  /// then meet at a barrier.
-  KOGRAD_FUNCTION void add(const Entries& entries, const std::int64_t number) const {
+  /// Combines the entries of batch `number` with their cells. Under a rule that `is_unordered` the
+  /// team must then meet at a barrier; under Needs::ranks, the ties are still to be counted.
+  KOGRAD_FUNCTION void add(const Entries& entries,
+                           [[maybe_unused]] const std::int64_t number) const {
     if constexpr (needs<Rule> == Needs::places) {
       const std::uint32_t first = first_place(number);
-      KOGRAD_UNROLL
-      for (int k = 0; k < batch_length; ++k) {
-        if (has(entries.inside, k)) {
-          std::uint32_t* const total = &cells()[entries.cells[k]].total;
-          if (rule_.reduce == Reduce::assign) {
-            fetch_max(total, first + plan_.entries.item_steps[k]);
-          } else {
-            fetch_add(total, 1);
-          }
-        }
+      if (rule_.reduce == Reduce::assign) {
+        for_each_inside(entries, [&](const int k, Cell<Rule>& cell) {
+          fetch_max(&cell.total, first + plan_.entries.item_steps[k]);
+        });
+      } else {
+        for_each_inside(entries, [&](int /*k*/, Cell<Rule>& cell) { fetch_add(&cell.total, 1); });
       }
+    } else if constexpr (needs<Rule> == Needs::ranks) {
+      for_each_inside(entries, [&](const int k, Cell<Rule>& cell) {
+        fetch_max(&cell.total.best, rule_.rank_of(entries.values[k]));
+      });
     } else {
       add_in_turns(entries);
     }
+  }
+
+  KOGRAD_FUNCTION void count_ties(const Entries& entries) const {
+    for_each_inside(entries, [&](const int k, Cell<Rule>& cell) {
+      if (cell.total.best == rule_.rank_of(entries.values[k])) {
+        fetch_add(&cell.total.ties, 1);
+      }
+    });
   }
 
   /// For each entry, the product of what its cell holds and of the batch's other entries that hit
   /// it. Leaves the cells multiplied by all of them.
   KOGRAD_FUNCTION void find_others(const Entries& entries, Total (&others)[batch_length]) const {
     std::uint32_t peers[batch_length];
+    find_peers_of(entries, peers);
     KOGRAD_UNROLL
-    for (int k = 0; k < batch_length; ++k) {
-      peers[k] = peers_of(entries, k);
-      others[k] = rule_.identity();
+    for (Total& total : others) {
+      total = rule_.identity();
     }
     multiply_in_turns<false>(entries, peers, others);
     multiply_in_turns<true>(entries, peers, others);
@@ -180,13 +204,18 @@ class TileWorker {
       Number numbers[batch_length];
       load(numbers, tensors.x, at.places(of_tile, at_x),
            tensors.hits_only && !tensors.include_self ? 0 : wanted);
-      KOGRAD_UNROLL
-      for (int k = 0; k < batch_length; ++k) {
-        if (has(wanted, k)) {
+      const auto reduce = [&](const Rule& rule, const auto* const hits) {
+        KOGRAD_UNROLL
+        for (int k = 0; k < batch_length; ++k) {
           const int mine = cell + k * Warp::width;
-          numbers[k] = reduce_at_target(rule_, tensors.include_self, numbers[k], cells()[mine].total,
-                                        count_of(mine));
+          numbers[k] = reduce_at_target(rule, tensors.include_self, numbers[k], cells()[mine].total,
+                                        hits[mine]);
         }
+      };
+      if (counts_hits()) {
+        reduce(rule_, counts());
+      } else {
+        reduce(may_count<Rule> ? Rule() : rule_, flags());  // A sum that is known to be no mean.
       }
       store(numbers, tensors.out, at.places(of_tile, at_out), wanted);
     });
@@ -206,11 +235,12 @@ class TileWorker {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         const int mine = cell + k * Warp::width;
-        const std::uint32_t count = has(wanted, k) ? count_of(mine) : 0;
-        if (count != 0) {
-          const auto verdict = rule_.judge(cells()[mine].total, count, selves[k], shares[k], shares[k]);
-          cells()[mine].verdict = verdict;
-        }
+        const std::uint32_t count = hits_of(mine);
+        Number share;
+        const auto verdict =
+            rule_.judge(cells()[mine].total, max(count, 1U), selves[k], shares[k], share);
+        cells()[mine].verdict = verdict;
+        shares[k] = count != 0 ? share : shares[k];
       }
       if (writes && tensors.out) {
         store_or_add(shares, tensors.out, at.places(of_tile, at_out), wanted);
@@ -219,16 +249,19 @@ class TileWorker {
     team_.barrier();
   }
 
-  /// Writes the gradients of the entries of batch `number`. `facts(k)` is what the rule wants to
-  /// know of one.
-  template <class Facts>
+  /// Writes the gradients of the entries of batch `number`. `others` are for a product.
   KOGRAD_FUNCTION void share(const Entries& entries, const std::int64_t number,
-                             const Facts& facts) const {
-    Number shares[batch_length] = {};
+                             [[maybe_unused]] const Total* const others = nullptr) const {
+    Number shares[batch_length];
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      if (has(entries.inside, k)) {
-        shares[k] = rule_.share(cells()[entries.cells[k]].verdict, facts(k));
+      const auto verdict = cells()[entries.cells[k]].verdict;
+      if constexpr (needs<Rule> == Needs::places) {
+        shares[k] = rule_.share(verdict, first_place(number) + plan_.entries.item_steps[k]);
+      } else if constexpr (needs<Rule> == Needs::ranks) {
+        shares[k] = rule_.share(verdict, rule_.rank_of(entries.values[k]));
+      } else {
+        shares[k] = rule_.share(verdict, others[k]);
       }
     }
     with_places(entry_cursor(number), plan_.entries.lines(tile_.first_line), at_result,
@@ -237,29 +270,48 @@ class TileWorker {
                 });
   }
 
+ private:
   /// Of this thread's first entry of a batch, counted from 1.
   KOGRAD_FUNCTION std::uint32_t first_place(const std::int64_t number) const {
     return static_cast<std::uint32_t>(tile_.first_entry + 1 +
                                       plan_.entries.item(number + place_in_batch(team_)));
   }
 
- private:
-  KOGRAD_FUNCTION Cell<Rule>* cells() const {
-    return reinterpret_cast<Cell<Rule>*>(team_.scratch());
-  }
+  KOGRAD_FUNCTION Cell<Rule>* cells() const { return reinterpret_cast<Cell<Rule>*>(scratch_); }
   KOGRAD_FUNCTION std::uint8_t* flags() const {
-    return reinterpret_cast<std::uint8_t*>(team_.scratch() + plan_.marks_offset);
+    return reinterpret_cast<std::uint8_t*>(scratch_ + plan_.flags_offset);
   }
   KOGRAD_FUNCTION std::uint32_t* counts() const {
-    return reinterpret_cast<std::uint32_t*>(team_.scratch() + plan_.marks_offset);
+    return reinterpret_cast<std::uint32_t*>(scratch_ + plan_.counts_offset);
   }
 
-  /// 0 if no entry hits the cell, and exact under mean.
-  KOGRAD_FUNCTION std::uint32_t count_of(const int cell) const {
+  KOGRAD_FUNCTION bool counts_hits() const { return may_count<Rule> && plan_.counts_hits; }
+
+  /// 0 if no entry hits the cell; for the gradient of a mean, how many do.
+  KOGRAD_FUNCTION std::uint32_t hits_of(const int cell) const {
     if constexpr (needs<Rule> == Needs::places) {
       return cells()[cell].total;
+    } else if constexpr (needs<Rule> == Needs::ranks) {
+      return cells()[cell].total.ties;
     } else {
-      return may_count<Rule> && plan_.counts_hits ? counts()[cell] : flags()[cell];
+      return flags()[cell];
+    }
+  }
+
+  template <class Visit>
+  KOGRAD_FUNCTION void for_each_inside(const Entries& entries, const Visit& visit) const {
+    const auto visit_those = [&](const unsigned inside) {
+      KOGRAD_UNROLL
+      for (int k = 0; k < batch_length; ++k) {
+        if (has(inside, k)) {
+          visit(k, cells()[entries.cells[k]]);
+        }
+      }
+    };
+    if (entries.inside == all_valid) {
+      visit_those(all_valid);
+    } else if (entries.inside != 0) {
+      visit_those(entries.inside);
     }
   }
 
@@ -268,16 +320,18 @@ class TileWorker {
   }
 
   KOGRAD_FUNCTION SweepCursor entry_cursor(const std::int64_t number) const {
-    return {plan_.entries, tile_, number + place_in_batch(team_), tile_.first_entry, tile_.entry_end};
+    return {plan_.entries, tile_, number + place_in_batch(team_), tile_.first_entry,
+            tile_.entry_end};
   }
 
   template <class Visit>
   KOGRAD_FUNCTION void with_places(const SweepCursor& at, const Offsets<3>& of_tile,
                                    const int operand, const Visit& visit) const {
     if constexpr (is_for_gradient<Rule> && needs<Rule> != Needs::other_values) {
-      if (plan_.ordinals) {
+      if (plan_.ordinals[operand] != nullptr) {
         std::uint32_t ordinals[batch_length];
-        load_as<std::uint32_t>(ordinals, plan_.ordinals.bytes, at.places(of_tile, at_index), at.valid);
+        load_as<std::uint32_t>(ordinals, plan_.ordinals[operand], at.places(of_tile, at_index),
+                               at.valid);
         visit(Scaled<std::uint32_t>{ordinals, plan_.ordinal_strides[operand]});
         return;
       }
@@ -285,51 +339,61 @@ class TileWorker {
     visit(at.places(of_tile, operand));
   }
 
-  /// The lanes whose entry `k` has the cell of this lane's; none if that is not inside.
-  KOGRAD_FUNCTION std::uint32_t peers_of(const Entries& entries, const int k) const {
-    const bool is_inside = has(entries.inside, k);
-    const std::uint32_t peers =
-        Warp::match(entries.cells[k] >> plan_.slots.item_shift, plan_.match_bits) &
-        Warp::ballot(is_inside) &
-        (plan_.lanes_of_first_line << (lane_of(team_) & plan_.line_bits_of_lane));
-    return is_inside ? peers : 0;
+  /// The lanes whose entries have the cells of this lane's.
+  KOGRAD_FUNCTION void find_peers_of(const Entries& entries,
+                                     std::uint32_t (&peers)[batch_length]) const {
+    int slots[batch_length];
+    KOGRAD_UNROLL
+    for (int k = 0; k < batch_length; ++k) {
+      slots[k] = entries.cells[k] >> plan_.match_shift;
+      pin(slots[k]);
+    }
+    find_peers<Warp>(peers, slots, plan_.match_bits, entries.inside,
+                     plan_.lanes_of_first_line << (lane_of(team_) & plan_.line_bits_of_lane));
   }
 
   KOGRAD_FUNCTION void add_in_turns(const Entries& entries) const {
-    Total totals[batch_length] = {};
+    Total totals[batch_length];
+    KOGRAD_UNROLL
+    for (int k = 0; k < batch_length; ++k) {
+      totals[k] = rule_.lift(entries.values[k]);
+    }
     unsigned leads = 0;
     if (Warp::ballot(entries.inside != 0) != 0) {
+      std::uint32_t peers[batch_length];
+      find_peers_of(entries, peers);
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
-        const std::uint32_t peers = peers_of(entries, k);
-        totals[k] = rule_.lift(entries.values[k]);
         if constexpr (needs<Rule> != Needs::last_value) {
-          totals[k] = fold_chain<Warp>(rule_, totals[k], highest_bit(peers & lanes_before(team_)));
+          totals[k] =
+              fold_chain<Warp>(rule_, totals[k], highest_bit(peers[k] & lanes_before(team_)));
         }
-        leads |= peers >> lane_of(team_) == 1 ? 1U << k : 0;
-        if (may_count<Rule> && plan_.counts_hits && has(leads, k)) {
-          fetch_add(&counts()[entries.cells[k]], popcount(peers));
+        leads |= is_last_of(team_, peers[k]) ? 1U << k : 0;
+      }
+      if (counts_hits()) {
+        KOGRAD_UNROLL
+        for (int k = 0; k < batch_length; ++k) {
+          if (has(leads, k)) {
+            fetch_add(&counts()[entries.cells[k]], popcount(peers[k]));
+          }
         }
       }
     }
-    const bool flags_hits = !(may_count<Rule> && plan_.counts_hits);
     take_turn(team_, plan_.turns, turn(), [&] {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         if (has(leads, k)) {
           Total& total = cells()[entries.cells[k]].total;
           total = rule_.combine(total, totals[k]);
-          if (flags_hits) {
-            flags()[entries.cells[k]] = 1;
-          }
+          flags()[entries.cells[k]] = 1;
         }
         Warp::sync();
       }
     });
   }
 
-  /// Multiplies each of `others` by the entries that hit its cell before it does, with what the cell
-  /// held; or, `Backwards`, by those after it.
+  /// Multiplies each of `others` by the entries that hit its cell before it does, with what the
+  /// cell held; or, `Backwards`, by those after it.
   template <bool Backwards>
   KOGRAD_FUNCTION void multiply_in_turns(const Entries& entries,
                                          const std::uint32_t (&peers)[batch_length],
@@ -350,7 +414,7 @@ class TileWorker {
       for (int step = 0; step < batch_length; ++step) {
         const int k = Backwards ? batch_length - 1 - step : step;
         const bool is_inside = has(entries.inside, k);
-        Total& total = cells()[is_inside ? entries.cells[k] : 0].ways[Backwards ? 1 : 0];
+        Total& total = cells()[entries.cells[k]].ways[Backwards ? 1 : 0];
         if (is_inside) {
           ahead[k] = rule_.combine(total, ahead[k]);
         }
@@ -375,14 +439,14 @@ class TileWorker {
   KOGRAD_FUNCTION void for_each_target_batch(const Visit& visit) const {
     const Offsets<3> of_tile = plan_.slots.lines(tile_.first_line);
     KOGRAD_NO_UNROLL
-    for (int cell = place_in_batch(team_); cell < plan_.cells(); cell += batch()) {
+    for (int cell = place_in_batch(team_); cell < plan_.cells; cell += batch()) {
       const SweepCursor at(plan_.slots, tile_, cell, tile_.first_slot,
                            std::int64_t{tile_.first_slot} + tile_.slots);
       unsigned wanted = at.valid;
       if (plan_.tensors.hits_only) {
         KOGRAD_UNROLL
         for (int k = 0; k < batch_length; ++k) {
-          wanted &= has(wanted, k) && count_of(cell + k * Warp::width) != 0 ? ~0U : ~(1U << k);
+          wanted &= hits_of(cell + k * Warp::width) != 0 ? ~0U : ~(1U << k);
         }
       }
       visit(at, of_tile, cell, wanted);
@@ -393,6 +457,7 @@ class TileWorker {
   const TilePlan& plan_;
   const Rule& rule_;
   const Tile& tile_;
+  std::byte* scratch_;
 };
 
 }  // namespace kograd::impl::gpu

@@ -10,10 +10,15 @@ namespace kograd::impl::gpu {
 
 enum class TileStage : std::uint8_t { total_pieces, share_pieces, finish };
 
+/// As few as the rule gets by with, since a register that spills costs more than a team less.
 template <class Rule>
-struct WorkOnTiles
-    : Bounds<(sizeof(Cell<Rule>) > 8) ? 128 : (is_for_gradient<Rule> ? KOGRAD_SHARE_REGS : KOGRAD_SCATTER_REGS),
-             max_team_warps> {
+inline constexpr int tile_registers = sizeof(Cell<Rule>) > 8 && !is_unordered(needs<Rule>) ? 128
+                                      : needs<Rule> == Needs::ranks                        ? 80
+                                      : sizeof(Cell<Rule>) > 4                             ? 64
+                                                                                           : 48;
+
+template <class Rule>
+struct WorkOnTiles : Bounds<tile_registers<Rule>, max_tile_warps(needs<Rule>)> {
   TilePlan plan;
   Rule rule;
   TileStage stage;
@@ -41,19 +46,33 @@ struct WorkOnTiles
   KOGRAD_FUNCTION void total_and_finish(const Team& team, const TileWorker<Rule, Team>& worker,
                                         const Tile& tile) const {
     typename TileWorker<Rule, Team>::Entries entries{};
-    const bool is_merged = stage != TileStage::total_pieces && tile.pieces.count > 0;
     std::int64_t held = -1;
+    // Each further sweep starts at the end where the last one stopped, which is still in registers.
+    const auto sweep = [&](const bool is_forward, const auto& visit) {
+      const std::int64_t last = (tile.end - 1) & -std::int64_t{worker.batch()};
+      const int step = is_forward ? worker.batch() : -worker.batch();
+      KOGRAD_NO_UNROLL
+      for (std::int64_t number = is_forward ? tile.begin : last;
+           number >= tile.begin && number < tile.end; number += step) {
+        if (!is_for_gradient<Rule> || number != held) {
+          worker.load_entries(entries, number);
+        }
+        held = number;
+        visit(number);
+      }
+    };
+
+    const bool is_merged = stage != TileStage::total_pieces && tile.pieces.count > 0;
+    worker.clear();
     if (is_merged) {
       worker.load_totals(tile.pieces.first);
     } else {
-      worker.clear();
-      KOGRAD_NO_UNROLL
-      for (std::int64_t number = tile.begin; number < tile.end; number += worker.batch()) {
-        worker.load_entries(entries, number);
-        worker.add(entries, number);
-        held = number;
+      sweep(true, [&](const std::int64_t number) { worker.add(entries, number); });
+      if constexpr (needs<Rule> == Needs::ranks) {
+        team.barrier();
+        sweep(false, [&](std::int64_t /*number*/) { worker.count_ties(entries); });
       }
-      if constexpr (needs<Rule> == Needs::places) {
+      if constexpr (is_unordered(needs<Rule>)) {
         team.barrier();
       }
     }
@@ -64,27 +83,15 @@ struct WorkOnTiles
       worker.reduce_targets();
     } else {
       worker.judge_targets(stage == TileStage::finish);
-      if (!plan.tensors.result || (is_merged && stage == TileStage::finish)) {
-        return;
-      }
-      // Backwards, since the last batch is still in registers and those before it in the cache.
-      const std::int64_t last = (tile.end - 1) & -std::int64_t{worker.batch()};
-      KOGRAD_NO_UNROLL
-      for (std::int64_t number = last; number >= tile.begin; number -= worker.batch()) {
-        if (number != held) {
-          worker.load_entries(entries, number);
-        }
-        if constexpr (needs<Rule> == Needs::places) {
-          const std::uint32_t first = worker.first_place(number);
-          worker.share(entries, number, [&](const int k) { return first + plan.entries.item_steps[k]; });
-        } else {
-          worker.share(entries, number, [&](const int k) { return entries.values[k]; });
-        }
+      if (plan.tensors.result && !(is_merged && stage == TileStage::finish)) {
+        sweep(needs<Rule> == Needs::ranks,
+              [&](const std::int64_t number) { worker.share(entries, number); });
       }
     }
   }
 
-  /// The others of an entry are those of the other batches, and those before and after it in its own.
+  /// The others of an entry are those of the other batches, and those before and after it in its
+  /// own.
   template <class Team>
   KOGRAD_FUNCTION void share_products(const Team& team, const TileWorker<Rule, Team>& worker,
                                       const Tile& tile) const {
@@ -105,7 +112,7 @@ struct WorkOnTiles
       worker.find_others(entries, others);
       worker.judge_targets(number + worker.batch() >= tile.end);
       if (plan.tensors.result) {
-        worker.share(entries, number, [&](const int k) { return others[k]; });
+        worker.share(entries, number, others);
       }
       team.barrier();
     }
@@ -142,24 +149,25 @@ struct MergePieces : Bounds<sizeof(typename Rule::Total) <= 8 ? 64 : 128, max_te
     const int length = ceil_div(static_cast<int>(pieces.count), ranges);
     auto* const totals = reinterpret_cast<Total*>(plan.piece_totals);
     auto* const of_ranges = reinterpret_cast<Merged*>(team.scratch());
-    for (int first = static_cast<int>(team.number() - number * teams) * across; first < plan.cells();
+    for (int first = static_cast<int>(team.number() - number * teams) * across; first < plan.cells;
          first += teams * across) {
       const int cell = first + (team.rank() & (across - 1));
-      const int end = cell < plan.cells() ? min((range + 1) * length, static_cast<int>(pieces.count)) : 0;
+      const int end =
+          cell < plan.cells ? min((range + 1) * length, static_cast<int>(pieces.count)) : 0;
       Merged merged{rule.identity(), 0};
       KOGRAD_UNROLL_BY_8
       for (int piece = range * length; piece < end; ++piece) {
-        const std::int64_t place = pieces[piece] * plan.cells() + cell;
+        const std::int64_t place = pieces[piece] * plan.cells + cell;
         append(merged, {totals[place], plan.piece_counts[place]});
       }
       of_ranges[team.rank()] = merged;
       team.barrier();
-      if (range == 0 && cell < plan.cells()) {
+      if (range == 0 && cell < plan.cells) {
         for (int later = 1; later < ranges; ++later) {
           append(merged, of_ranges[team.rank() + later * across]);
         }
-        totals[pieces.first * plan.cells() + cell] = merged.total;
-        plan.piece_counts[pieces.first * plan.cells() + cell] = merged.count;
+        totals[pieces.first * plan.cells + cell] = merged.total;
+        plan.piece_counts[pieces.first * plan.cells + cell] = merged.count;
       }
       team.barrier();
     }
@@ -174,18 +182,15 @@ struct MergePieces : Bounds<sizeof(typename Rule::Total) <= 8 ? 64 : 128, max_te
 
 /// Finds where the list of each tile starts among the partitioned keys.
 struct FindLists : Bounds<32> {
-  const std::uint32_t* keys;
-  std::uint32_t key_count;
-  std::int64_t tiles;
-  std::int64_t tile_keys;
-  std::uint32_t* starts;
+  TilePlan plan;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     const std::int64_t tile = thread_number(team);
-    if (tile <= tiles) {
-      starts[tile] = static_cast<std::uint32_t>(first_where(
-          0, key_count, [&](const std::int64_t i) { return keys[i] >= tile * tile_keys; }));
+    if (tile <= plan.tiles.teams) {
+      plan.list_starts[tile] = static_cast<std::uint32_t>(
+          first_where(0, plan.entry_count,
+                      [&](const std::int64_t entry) { return plan.list_of(entry) >= tile; }));
     }
   }
 };
@@ -195,9 +200,7 @@ void work_on_tiles(const Space& space, const TilePlan& plan, const Rule& rule) {
   if (plan.list_starts != nullptr) {
     launch(space, "kograd::scatter::find_lists",
            Threads::for_each_of(plan.tiles.teams + 1, Teams<Space>::Warp::width),
-           FindLists{{}, reinterpret_cast<const std::uint32_t*>(plan.index.bytes),
-                     static_cast<std::uint32_t>(plan.entry_count), plan.tiles.teams, plan.part_slots,
-                     plan.list_starts});
+           FindLists{{}, plan});
   }
   const auto run = [&](const char* label, const TileStage stage, const std::int64_t teams) {
     launch(space, label, {teams, plan.tiles.team_size}, WorkOnTiles<Rule>{{}, plan, rule, stage},

@@ -28,10 +28,14 @@ struct Tuning {
   /// Kokkos 4 offers 48 KiB, less 8 bytes a thread.
   std::size_t scratch_bytes = 44000;
 
-  /// Warps that take turns wait for each other, so a scatter is best with many small teams. A
-  /// gradient meets its entries twice, and a large team keeps a line of 4,096 in its registers.
-  int scatter_warps = 8;
-  int share_warps = 16;
+  /// Warps that take turns wait for each other, so a tile is best served by a small team, with just
+  /// enough warps for its scratch that they fill a multiprocessor.
+  int scatter_bytes_per_warp = 5120;
+  int share_bytes_per_warp = 4096;
+  int tile_warps = 16;
+
+  /// Lines that lie side by side waste most of each sector, unless a tile has 2^this of them.
+  int min_group_bits = 2;
 
   /// A line too long for scratch is cut into parts, each of which reads all its entries. Beyond
   /// this many a partition is faster.
@@ -50,6 +54,7 @@ struct Tuning {
 
   /// The same for the lists of a partition, where most pieces are launched for nothing.
   std::int64_t list_pieces = 1024;
+  int max_merge_teams = 8;
 
   /// From here on, slices fill whole sectors, and sorting their indices alone costs little.
   std::int64_t min_wide_slice_bytes = 128;
@@ -57,8 +62,8 @@ struct Tuning {
   /// Up to here, launches cost more than points do.
   std::int64_t max_points_of_small_call = 1 << 16;
 
-  /// Targets that stay in the cache.
-  std::int64_t max_atomic_bytes = 24 << 20;
+  /// What stays in the cache of every multiprocessor: half of an H100's 50 MB.
+  std::int64_t cache_bytes = 24 << 20;
 
   /// More bins would leave each less than a sector of a team's batch.
   int sort_bits = 9;
@@ -67,6 +72,7 @@ struct Tuning {
 
   /// Kernels that count for a scan use at most this many teams, which one team then scans.
   std::int64_t counting_teams = 2048;
+  std::int64_t sort_counting_teams = 512;
 
   /// A summary stands for 2^this of the level below; a thread folds up to four times as many.
   int summary_bits = 5;
