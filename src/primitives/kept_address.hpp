@@ -9,7 +9,7 @@ namespace kograd::impl {
 
 /// The address of `data[offset]`, for a loop that adds other offsets to it. nvcc is made to keep it
 /// whole: it would rather work it out again at every access, in twice the instructions.
-/// \pre `data` is not in scratch.
+/// It may lie outside the array, if nothing is accessed there. \pre `data` is not in scratch.
 template <class Cell>
 KOGRAD_FUNCTION Cell* kept_address(Cell* const data, const std::int64_t offset) {
 #ifdef __CUDA_ARCH__
@@ -17,7 +17,8 @@ KOGRAD_FUNCTION Cell* kept_address(Cell* const data, const std::int64_t offset) 
   asm("" : "+l"(address));
   return static_cast<Cell*>(__cvta_global_to_generic(address));
 #else
-  return data + offset;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): outside the array, `data + offset` is undefined
+  return reinterpret_cast<Cell*>(reinterpret_cast<std::uintptr_t>(data) + offset * sizeof(Cell));
 #endif
 }
 

@@ -72,13 +72,30 @@ KOGRAD_FUNCTION constexpr bool is_stored_as(const DType type) {
   return is_complex_number<Number> || size_of(type) == static_cast<int>(sizeof(Number));
 }
 
+/// Between `float` and `double`. A signalling NaN stays one, where a cast would make it quiet.
+template <class To, class From>
+KOGRAD_FUNCTION To convert_keeping_nan(const From real) {
+  if constexpr (sizeof(To) > sizeof(From)) {
+    if (real != real) {
+      const std::uint64_t bits = bit_cast<std::uint32_t>(real);
+      return bit_cast<To>(((bits >> 31) << 63) | (std::uint64_t{7} << 60) | (bits << 33 >> 4));
+    }
+  } else if constexpr (sizeof(To) < sizeof(From)) {
+    const auto bits = bit_cast<std::uint64_t>(real);
+    if (real != real && bits << 12 >> 41 != 0) {
+      return bit_cast<To>(static_cast<std::uint32_t>(((bits >> 63) << 31) | (bits << 4 >> 33)));
+    }
+  }
+  return static_cast<To>(real);
+}
+
 /// From the sign-extended bits of an element that is narrower than Number, and not complex.
 template <class Number>
 KOGRAD_FUNCTION Number widen(const std::int32_t word, const DType type) {
   if constexpr (std::is_integral_v<Number>) {
     return word & (type == DType::u8 ? 0xff : (type == DType::u16 ? 0xffff : -1));
   } else {
-    return to_real(word, type);
+    return convert_keeping_nan<Number>(to_real(word, type));
   }
 }
 
@@ -88,7 +105,7 @@ KOGRAD_FUNCTION std::int32_t narrow(const Number number, const DType type) {
   if constexpr (std::is_integral_v<Number>) {
     return static_cast<std::int32_t>(type == DType::boolean ? Number{number != 0} : number);
   } else {
-    const auto real = static_cast<float>(number);
+    const auto real = convert_keeping_nan<float>(number);
     // A NaN keeps its payload, where the 16-bit types would make it quiet.
     const auto bits = bit_cast<std::uint32_t>(real);
     if (real != real && type != DType::f32) {

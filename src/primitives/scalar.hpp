@@ -4,7 +4,6 @@
 
 #include <kograd/impl/macros.hpp>
 
-#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -150,20 +149,6 @@ KOGRAD_FUNCTION void fill_and_invert_if(const bool condition, T& value, T& fille
 KOGRAD_FUNCTION void pin([[maybe_unused]] int& value) {
 #ifdef __CUDA_ARCH__
   asm volatile("" : "+r"(value));
-#endif
-}
-
-/// An address in a tensor or the workspace. It may lie outside, if nothing is accessed there.
-KOGRAD_FUNCTION std::byte* displaced(std::byte* const address, const std::int64_t bytes) {
-#ifdef __CUDA_ARCH__
-  // Opaque, so that nvcc adds once, and does not start from the base again for each access.
-  std::byte* sum;
-  asm("add.s64 %0, %1, %2;" : "=l"(sum) : "l"(address), "l"(bytes));
-  __builtin_assume(__isGlobal(sum));
-  return sum;
-#else
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic would be undefined
-  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
 #endif
 }
 

@@ -114,6 +114,38 @@ TEST_CASE("A gather from lines that lie side by side matches the reference",
   }
 }
 
+TEST_CASE("A partition finds the winners of a scalar among lines that lie side by side",
+          "[scatter][gpu][quick]") {
+  Random random(6);
+  ScatterCase c = along_axis_case({200, 131}, {9, 131}, 0);
+  c.type = compiled_types().front();
+  c.is_gradient = true;
+  c.hits = Hits::skewed;
+  c.value_form = ValueForm::stretched;
+  c.value_shape = Extents{1, 131};
+  Tuning tuning = tiny_tuning(Route::partition, random);
+  tuning.scratch_bytes = 1500;
+  check_scatter(c, gpu_runner(tuning));
+}
+
+TEST_CASE("A portable sum leaves the bits of a signalling NaN that nothing hits",
+          "[scatter][gpu][quick]") {
+  Random random(7);
+  for (const DType type : compiled_types()) {
+    if (!is_floating(type)) {
+      continue;
+    }
+    ScatterCase c = along_axis_case({6}, {1}, 0);
+    c.type = type;
+    c.options.reduce = Reduce::add;
+    c.summation = Summation::portable;
+    c.x = std::vector<Word>(6, sign_bit(type) | infinity(type) | 1);
+    for (const Route route : routes) {
+      check_scatter(c, gpu_runner(tiny_tuning(route, random)));
+    }
+  }
+}
+
 TEST_CASE("The GPU stretches one true element, and refuses any other wrong count",
           "[scatter][gpu][quick]") {
   Random random(5);

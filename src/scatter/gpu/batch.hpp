@@ -3,6 +3,7 @@
 /// whether element `k` exists; the test of the type stays outside the loop over them.
 #pragma once
 
+#include "primitives/kept_address.hpp"
 #include "primitives/number.hpp"
 #include "primitives/scalar.hpp"
 #include "scatter/gpu/tuning.hpp"
@@ -60,7 +61,7 @@ KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const std::int64_t (
                                     const unsigned valid, const Visit& visit) {
   KOGRAD_UNROLL
   for (int k = 0; k < N; ++k) {
-    visit(k, displaced(bytes, offsets[k]), has(valid, k));
+    visit(k, kept_address(bytes, offsets[k]), has(valid, k));
   }
 }
 
@@ -75,11 +76,11 @@ struct Spaced {
 template <int N, class Visit>
 KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Spaced& places,
                                     const unsigned valid, const Visit& visit) {
-  std::byte* address = displaced(bytes, places.first);
+  std::byte* address = kept_address(bytes, places.first);
   KOGRAD_UNROLL
   for (int k = 0; k < N; ++k) {
     visit(k, address, has(valid, k));
-    address = displaced(address, places.step);
+    address = kept_address(address, places.step);
   }
 }
 
@@ -92,7 +93,7 @@ struct Stepped {
 template <int N, class Visit>
 KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Stepped& places,
                                     const unsigned valid, const Visit& visit) {
-  std::byte* const first = displaced(bytes, places.first);
+  std::byte* const first = kept_address(bytes, places.first);
   if (valid == all_valid) {
     KOGRAD_UNROLL
     for (int k = 0; k < N; ++k) {
@@ -101,7 +102,7 @@ KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Stepped& place
   } else {
     KOGRAD_UNROLL
     for (int k = 0; k < N; ++k) {
-      visit(k, displaced(first, k == 0 ? 0 : places.steps[k]), has(valid, k));
+      visit(k, kept_address(first, k == 0 ? 0 : places.steps[k]), has(valid, k));
     }
   }
 }
@@ -118,7 +119,7 @@ KOGRAD_FUNCTION void for_each_place(std::byte* const bytes, const Scaled<Count>&
                                     const unsigned valid, const Visit& visit) {
   KOGRAD_UNROLL
   for (int k = 0; k < N; ++k) {
-    visit(k, displaced(bytes, static_cast<std::int64_t>(places.numbers[k]) * places.stride),
+    visit(k, kept_address(bytes, static_cast<std::int64_t>(places.numbers[k]) * places.stride),
           has(valid, k));
   }
 }

@@ -4,7 +4,7 @@ namespace kograd::impl {
 
 template <class ExecSpace>
 void run_on_gpu_engine(Call<ExecSpace>& call, const EngineTask& task) {
-  gpu::GpuEngine<ExecSpace> engine(call.space(), call, gpu::knobs());
+  gpu::GpuEngine<ExecSpace> engine(call.space(), call, {});
   task(engine);
 }
 

@@ -33,21 +33,6 @@ RuleSizes sizes_of_rule(const ScatterProblem& problem) {
 
 }  // namespace
 
-Tuning knobs() {  // KNOBS
-  static const Tuning tuning = [] {
-    Tuning t;
-#define K(name)                                \
-  if (const char* v = std::getenv("K_" #name)) \
-    t.name = static_cast<decltype(t.name)>(std::atoll(v));
-    K(route)
-    K(scratch_bytes) K(tile_warps) K(scatter_bytes_per_warp) K(share_bytes_per_warp)
-        K(min_group_bits) K(sort_counting_teams) K(max_parts) K(pieces) K(sort_bits) K(sort_warps)
-            K(counting_teams) K(sum_teams) K(list_pieces) K(stream_warps)
-                K(min_piece_entries) return t;
-  }();
-  return tuning;
-}
-
 RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
   const Tuning& tuning = setting.tuning;
   const RuleSizes rule = sizes_of_rule(problem);

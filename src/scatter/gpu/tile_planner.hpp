@@ -58,11 +58,12 @@ class TilePlanner {
     const int longest_bits = max(slot_bits, ceil_log2(lines.entries));
     const int wanted_bits = max(ceil_log2(std::int64_t{least_warps} * warp_batch()) - longest_bits,
                                 are_adjacent ? ceil_log2(setting_.warp_width) : 0);
-    const int fitting_bits =
-        max(cell_bits() - slot_bits,
-            lines.are_adjacent_for_slots() ? min(tuning_.min_group_bits, cell_bits() - 1) : 0);
+    // The gradient of a product pays more for further batches than for wasted sectors.
+    const bool wants_group = lines.are_adjacent_for_slots() && rule_.needs != Needs::other_values;
+    const int fitting_bits = max(cell_bits() - slot_bits,
+                                 wants_group ? min(tuning_.min_group_bits, cell_bits() - 1) : 0);
     const int group_bits = min(wanted_bits, min(fitting_bits, ceil_log2(lines.run_length)));
-    cut(lines, group_bits,
+    cut(lines, group_bits, lines.are_adjacent_for_slots(),
         group_bits > 0
             ? 1 << min(slot_bits, cell_bits() - group_bits)
             : static_cast<int>(ceil_div(lines.slots, ceil_div(lines.slots, max_cells_))));
@@ -73,9 +74,9 @@ class TilePlanner {
     choose_team(plan_.entry_numbers, plan_.slots.item_shift);
   }
 
-  /// Into tiles of 2^`cell_bits` keys, whose entries are lists.
+  /// Into tiles of 2^`cell_bits` keys, whose entries are lists. Cells are numbered as keys are.
   void cut_for_lists(const Lines& lines, const int group_bits) {
-    cut(lines, group_bits, 1 << (cell_bits() - group_bits));
+    cut(lines, group_bits, true, 1 << (cell_bits() - group_bits));
     plan_.entries = sweep(lines.of_entries, lines.entry_strides, 0, false, 0);
     choose_team(ceil_div(lines.entries, plan_.tiles.teams), 0);
   }
@@ -140,7 +141,8 @@ class TilePlanner {
     plan_.merges = {count * plan_.merge_teams_each.value(), 1 << merge_bits()};
   }
 
-  void cut(const Lines& lines, const int group_bits, const int part_slots) {
+  void cut(const Lines& lines, const int group_bits, const bool are_adjacent,
+           const int part_slots) {
     plan_.group_bits = group_bits;
     plan_.part_slots = part_slots;
     plan_.cells = part_slots << group_bits;
@@ -152,8 +154,8 @@ class TilePlanner {
     plan_.entry_count = lines.entries;
     plan_.tiles.teams =
         lines.of_slots.size / lines.run_length * plan_.groups_per_run.value() * plan_.parts.value();
-    plan_.slots = sweep(lines.of_slots, lines.slot_strides, group_bits,
-                        lines.are_adjacent_for_slots(), ceil_log2(part_slots));
+    plan_.slots =
+        sweep(lines.of_slots, lines.slot_strides, group_bits, are_adjacent, ceil_log2(part_slots));
 
     WorkspaceLayout scratch(16);
     const auto add = [&](const std::size_t bytes_each) {

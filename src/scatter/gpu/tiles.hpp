@@ -12,10 +12,10 @@ enum class TileStage : std::uint8_t { total_pieces, share_pieces, finish };
 
 /// As few as the rule gets by with, since a register that spills costs more than a team less.
 template <class Rule>
-inline constexpr int tile_registers = sizeof(Cell<Rule>) > 8 && !is_unordered(needs<Rule>) ? 128
-                                      : needs<Rule> == Needs::ranks                        ? 80
-                                      : sizeof(Cell<Rule>) > 4                             ? 64
-                                                                                           : 48;
+inline constexpr int tile_registers = sizeof(Cell<Rule>) > 8 && needs<Rule> != Needs::places ? 128
+                                      : needs<Rule> == Needs::ranks                          ? 80
+                                      : sizeof(Cell<Rule>) > 4                               ? 64
+                                                                                             : 48;
 
 template <class Rule>
 struct WorkOnTiles : Bounds<tile_registers<Rule>, max_tile_warps(needs<Rule>)> {

@@ -82,6 +82,4 @@ struct Tuning {
   std::int64_t min_sum_strips = 4;
 };
 
-Tuning knobs();
-
 }  // namespace kograd::impl::gpu
