@@ -66,6 +66,11 @@ KOGRAD_FUNCTION bool is_zero(const Number a) {
   }
 }
 
+template <class Real>
+KOGRAD_FUNCTION bool is_nan(const Real real) {
+  return real != real;  // NOLINT(misc-redundant-expression): device code has no std::isnan
+}
+
 /// Whether elements of `type` are Numbers as they lie in memory.
 template <class Number>
 KOGRAD_FUNCTION constexpr bool is_stored_as(const DType type) {
@@ -76,13 +81,13 @@ KOGRAD_FUNCTION constexpr bool is_stored_as(const DType type) {
 template <class To, class From>
 KOGRAD_FUNCTION To convert_keeping_nan(const From real) {
   if constexpr (sizeof(To) > sizeof(From)) {
-    if (real != real) {
+    if (is_nan(real)) {
       const std::uint64_t bits = bit_cast<std::uint32_t>(real);
       return bit_cast<To>(((bits >> 31) << 63) | (std::uint64_t{7} << 60) | (bits << 33 >> 4));
     }
   } else if constexpr (sizeof(To) < sizeof(From)) {
     const auto bits = bit_cast<std::uint64_t>(real);
-    if (real != real && bits << 12 >> 41 != 0) {
+    if (is_nan(real) && bits << 12 >> 41 != 0) {
       return bit_cast<To>(static_cast<std::uint32_t>(((bits >> 63) << 31) | (bits << 4 >> 33)));
     }
   }
@@ -108,7 +113,7 @@ KOGRAD_FUNCTION std::int32_t narrow(const Number number, const DType type) {
     const auto real = convert_keeping_nan<float>(number);
     // A NaN keeps its payload, where the 16-bit types would make it quiet.
     const auto bits = bit_cast<std::uint32_t>(real);
-    if (real != real && type != DType::f32) {
+    if (is_nan(real) && type != DType::f32) {
       const std::uint32_t half = ((bits >> 16) & 0xfc00U) | ((bits >> 13) & 0x3ffU);
       return static_cast<std::int32_t>(type == DType::f16 ? half : bits >> 16);
     }

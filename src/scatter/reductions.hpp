@@ -43,6 +43,18 @@ KOGRAD_FUNCTION Number mean_of(const Number sum, const std::int64_t count) {
   return mean;
 }
 
+/// Reduce::assign. It has no true identity, so Totals are combined only if they have an operand.
+template <class Word>
+struct Last {
+  using Number = Word;
+  using Total = Word;
+
+  KOGRAD_FUNCTION static Total identity() { return 0; }
+  KOGRAD_FUNCTION static Total lift(const Word word) { return word; }
+  KOGRAD_FUNCTION static Total combine(Total /*earlier*/, const Total later) { return later; }
+  KOGRAD_FUNCTION static Word finish(const Total total, std::int64_t /*count*/) { return total; }
+};
+
 /// Reduce::add and Reduce::mean.
 template <class NumberType>
 struct Sum {
@@ -76,7 +88,8 @@ struct SumPortably {
   KOGRAD_FUNCTION static Total combine(const Total& a, const Total& b) { return a + b; }
   KOGRAD_FUNCTION double finish(const Total& total, const std::int64_t count) const {
     const double sum = total.value();
-    return is_mean && sum == sum ? mean_of(sum, count) : sum;  // Backends divide a NaN differently.
+    return is_mean && !is_nan(sum) ? mean_of(sum, count)
+                                   : sum;  // Backends divide a NaN differently.
   }
 };
 
@@ -132,16 +145,6 @@ struct Product {
   }
 };
 
-/// Equal, or both NaN.
-template <class Number>
-KOGRAD_FUNCTION bool are_equivalent(const Number a, const Number b) {
-  if constexpr (std::is_integral_v<Number>) {
-    return a == b;
-  } else {
-    return a == b || (a != a && b != b);
-  }
-}
-
 /// Reduce::amin and Reduce::amax: the first NaN, or else the first of the least or the greatest.
 template <class NumberType>
 struct Extreme {
@@ -163,7 +166,7 @@ struct Extreme {
     if constexpr (std::is_integral_v<Number>) {
       return is_max ? later > earlier : later < earlier;
     } else {
-      return earlier == earlier && !(is_max ? later <= earlier : later >= earlier);
+      return !is_nan(earlier) && !(is_max ? later <= earlier : later >= earlier);
     }
   }
   KOGRAD_FUNCTION Total combine(const Total a, const Total b) const { return beats(b, a) ? b : a; }

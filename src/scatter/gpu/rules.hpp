@@ -15,18 +15,6 @@
 
 namespace kograd::impl::gpu {
 
-/// Reduce::assign.
-template <class Word>
-struct Last {
-  using Number = Word;
-  using Total = Word;
-
-  KOGRAD_FUNCTION static Total identity() { return 0; }
-  KOGRAD_FUNCTION static Total lift(const Word word) { return word; }
-  KOGRAD_FUNCTION static Total combine(Total /*earlier*/, const Total later) { return later; }
-  KOGRAD_FUNCTION static Word finish(const Total total, std::int64_t /*count*/) { return total; }
-};
-
 /// The gradient of assign, add and mean, which needs no value. The Total is the place of the last
 /// point, counted from 1, or the number of points.
 template <class NumberType>
@@ -86,7 +74,7 @@ struct ShareByValue {
     if constexpr (std::is_integral_v<Number>) {
       return bits ^ sign ^ inversion;
     } else {
-      return number != number ? ~Rank{0} : (number < 0 ? ~bits : bits | sign) ^ inversion;
+      return is_nan(number) ? ~Rank{0} : (number < 0 ? ~bits : bits | sign) ^ inversion;
     }
   }
 

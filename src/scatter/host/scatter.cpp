@@ -11,18 +11,6 @@
 namespace kograd::impl::host_scatter {
 namespace {
 
-/// Reduce::assign as a reduction. It has no identity, so pieces are merged by their hits.
-template <class Word>
-struct Last {
-  using Number = Word;
-  using Total = Word;
-
-  static Total identity() { return 0; }
-  static Total lift(const Number number) { return number; }
-  static Total combine(Total /*earlier*/, const Total later) { return later; }
-  static Number finish(const Total total, std::int64_t /*count*/) { return total; }
-};
-
 /// Extreme without a branch.
 template <class Number>
 struct SteadyExtreme : Extreme<Number> {
@@ -48,7 +36,6 @@ class Accumulate final : public Kernel {
   Accumulate(const ScatterProblem& problem, const Reduction& reduction)
       : Kernel(problem),
         reduction_(reduction),
-
         includes_self_(problem.include_self || is_assign),
         is_plain_(totals_are_numbers && includes_self_ && problem.reduce != Reduce::mean) {
     constexpr std::int64_t counted_bytes = sizeof(std::int64_t) + sizeof(Total);
@@ -233,7 +220,6 @@ class Accumulate final : public Kernel {
   }
 
   Reduction reduction_;
-
   bool includes_self_;
   bool is_plain_;  ///< It does not matter which targets are hit.
 };
