@@ -71,8 +71,9 @@ struct ScatterProblem {
   Summation summation = Summation::repeatable;
 
   /// Only targets that are hit are written, at a cost that follows the number of points; `out` may
-  /// then be the operand that it derives from, and in a `scatter` it holds `x` already. Otherwise the whole region is written, and it has at
-  /// most `max_targets_per_point` targets for each point.
+  /// then be the operand that it derives from, and in a `scatter` it holds `x` already. Otherwise
+  /// the whole region is written, and it has at most `max_targets_per_point` targets for each
+  /// point.
   bool hits_only = false;
 
   /// The points may be applied in any order, or all at once: no two share a target, or those that

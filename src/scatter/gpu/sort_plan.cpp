@@ -71,7 +71,10 @@ SortPlanner::SortPlanner(const SortJob& job, const Setting& setting, WorkspaceLa
       1 << ceil_log2(min<std::int64_t>(ceil_div(job.size, warp_batch), tuning.sort_warps));
   plan_.batches = {ceil_div(job.size, warps * warp_batch), warps * setting.warp_width};
   if (plan_.batches.teams > 1) {
-    plan_.group_bits = ceil_log2(ceil_div(plan_.batches.teams, tuning.sort_counting_teams));
+    // With few batches, up to four to a team save the scan more than they cost the count.
+    const std::int64_t teams = tuning.sort_counting_teams;
+    plan_.group_bits = max(ceil_log2(ceil_div(plan_.batches.teams, teams)),
+                           min(ceil_log2(ceil_div(4 * plan_.batches.teams, teams)), 2));
     plan_.groups = {nullptr, ceil_div(plan_.batches.teams, 1 << plan_.group_bits), plan_.bins(),
                     setting.stream_team_size()};
     counts_in_group_ = layout.add<std::uint32_t>(plan_.batches.teams * plan_.bins());
