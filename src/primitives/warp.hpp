@@ -25,7 +25,11 @@ struct SingleLane {
   KOGRAD_FUNCTION static std::uint32_t ballot(const bool vote) { return vote ? 1 : 0; }
   template <int N>
   KOGRAD_FUNCTION static void match(const int (&/*values*/)[N], int /*bits*/,
-                                    std::uint32_t (&/*lanes*/)[N]) {}
+                                    std::uint32_t (&lanes)[N]) {
+    for (std::uint32_t& only : lanes) {
+      only &= 1;
+    }
+  }
   KOGRAD_FUNCTION static void sync() {}
 };
 

@@ -5,6 +5,8 @@
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
 #include "gpu/simulated_teams.hpp"
+#endif
+#ifdef KOGRAD_TEST_COMPILES_REGIMES
 #include "scatter/gpu/masks.hpp"
 #include "scatter/gpu/runs.hpp"
 #include "scatter/gpu/sort.hpp"
@@ -22,6 +24,17 @@ using Gpu = SimulatedGpu;
 using Gpu = TestSpace;
 #endif
 
+namespace {
+
+impl::gpu::Tuning fitted(impl::gpu::Tuning tuning, const impl::Device& device) {
+  for (int* warps : {&tuning.stream_warps, &tuning.tile_warps, &tuning.sort_warps}) {
+    *warps = impl::min(*warps, device.max_team_size / device.warp_width);
+  }
+  return tuning;
+}
+
+}  // namespace
+
 ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, const bool defers_errors) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
     // A new Context has a workspace of just the size that is asked for, where sanitizers see a
@@ -31,7 +44,8 @@ ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, const bool defers_erro
     {
       impl::Call<TestSpace> call(context, "kograd::test");
       const Gpu gpu;
-      impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call, tuning);
+      impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call,
+                                                  fitted(tuning, impl::Teams<Gpu>::device(gpu)));
       impl::compose(engine, arguments, summation);
     }
     context.check();

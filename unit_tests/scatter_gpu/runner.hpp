@@ -7,7 +7,7 @@
 
 namespace kograd::test {
 
-/// On the GPU under test, or on a simulated one.
+/// On the space under test, where a host has warps of one lane, or on a simulated GPU.
 ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, bool defers_errors = false);
 
 }  // namespace kograd::test
