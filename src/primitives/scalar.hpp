@@ -152,6 +152,16 @@ KOGRAD_FUNCTION void pin([[maybe_unused]] int& value) {
 #endif
 }
 
+/// a * b, which no compiler fuses with an addition that follows, so all backends round alike.
+KOGRAD_FUNCTION double rounded_product(const double a, const double b) {
+#ifdef __CUDA_ARCH__
+  return __dmul_rn(a, b);
+#else
+  const volatile double product = a * b;
+  return product;
+#endif
+}
+
 /// About a / b, for estimates.
 KOGRAD_FUNCTION float fast_divide(const int a, const int b) {
 #ifdef __CUDA_ARCH__

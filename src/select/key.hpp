@@ -40,6 +40,17 @@ KOGRAD_FUNCTION Key step_up(const Key key, const Unsigned<Key> steps) {
   return static_cast<Key>(static_cast<Unsigned<Key>>(key) + steps);
 }
 
+/// `low + weight * (high - low)`, taken from the nearer end and without overflow. An infinite end
+/// gives itself, and two opposite ones NaN. \pre low <= high, 0 < weight < 1
+KOGRAD_FUNCTION double blend(const double low, const double high, const double weight) {
+  const double span = high - low;
+  if (span * 0 != 0) {
+    return rounded_product(low, 1 - weight) + rounded_product(high, weight);
+  }
+  return weight < 0.5 ? low + rounded_product(span, weight)
+                      : high - rounded_product(span, 1 - weight);
+}
+
 /// Converts between the words of primitives/element.hpp and keys, with no branch on the type.
 ///
 /// A word that is not negative is its own key. A negative one maps to `word * scale + offset`:
@@ -109,6 +120,14 @@ struct KeyCodec {
     const bool is_finite = sum * 0 == 0;
     const Real<Key> mean = is_finite ? sum / 2 : low / 2 + high / 2;
     const Key key = encode(from_real<Key>(mean, type));
+    return is_nan(key) ? missing_key<Key>() : key;
+  }
+
+  /// The key of `a + weight * (b - a)`, from `a` to `b` and with the same bits on every backend.
+  /// Between -inf and +inf it is `missing_key`. \pre is_floating(type), a <= b, 0 < weight < 1
+  KOGRAD_FUNCTION Key between(const Key a, const Key b, const double weight) const {
+    const double value = blend(to_real(decode(a), type), to_real(decode(b), type), weight);
+    const Key key = encode(from_real<Key>(static_cast<Real<Key>>(value), type));
     return is_nan(key) ? missing_key<Key>() : key;
   }
 

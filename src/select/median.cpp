@@ -18,7 +18,7 @@ struct FillEmptyRows {
 
   KOKKOS_FUNCTION void operator()(const std::int64_t step) const {
     const RowOffsets row = rows(step);
-    result.write_nan(row);
+    result.write_undefined(row);
     if (result.wants_positions()) {
       result.write_positions(row, {-1, -1});
     }

@@ -117,7 +117,10 @@ SelectProblem make_problem(const MedianArguments& arguments) {
           index.strides[out.shape.rank],
           x.type,
           out.type,
-          {arguments.skip_nan, arguments.options.mode == Mode::avg},
+          {arguments.skip_nan,
+           arguments.options.mode == Mode::avg ? Method::midpoint : Method::lower,
+           1,
+           {0.5}},
           rows.following(row_x),
           elements.in_order(),
           elements.following(element_x)};

@@ -4,6 +4,7 @@
 
 #include "core/walk.hpp"
 #include "primitives/element.hpp"
+#include "select/ranks.hpp"
 
 #include <kograd/impl/median_arguments.hpp>
 
@@ -12,37 +13,23 @@
 namespace kograd::impl {
 
 /// The operands of the walk over rows: where each tensor's part of a row starts.
-enum RowOperand { row_x, row_out, row_index, row_operands };
+enum RowOperand { row_x, row_out, row_index, row_valid, row_mask, row_operands };
 
-/// The operands of the walk along a row: the offset in x from the row's start, and the position.
-enum ElementOperand { element_x, element_position, element_operands };
+/// The operands of the walk along a row: the offset in x from the row's start, the position, and
+/// the offset in the mask.
+enum ElementOperand { element_x, element_position, element_mask, element_operands };
 
 using RowWalk = Walk<row_operands>;
 using ElementWalk = Walk<element_operands>;
 using RowOffsets = Offsets<row_operands>;
 
-/// Two things of a row, one for each wanted rank.
-template <class T>
-struct Pair {
-  T lower;
-  T upper;
-};
+/// The elements that are not valid, NaNs aside. Only a rule with `skip_nan` has any.
+struct Missing {
+  bool has_fill = false;
+  std::int64_t fill_key = 0;           ///< As KeyCodec gives it; never that of a NaN.
+  const std::uint8_t* mask = nullptr;  ///< Not 0 where an element is missing.
 
-/// Which ranks of a row are wanted. The regimes select by rank and know no more of the median.
-struct RankRule {
-  bool skip_nan;
-  bool both_middles;
-
-  /// Whether a row of `length` elements, `values` of them not NaN, gives NaN without a selection.
-  KOGRAD_FUNCTION bool is_undefined(const std::int64_t values, const std::int64_t length) const {
-    return values == 0 || (!skip_nan && values < length);
-  }
-
-  /// Ranks among `values` keys, from 0. The upper is the lower or the next.
-  template <class Count>
-  KOGRAD_FUNCTION Pair<Count> ranks(const Count values) const {
-    return {(values - 1) / 2, both_middles ? values / 2 : (values - 1) / 2};
-  }
+  bool any() const { return has_fill || mask != nullptr; }
 };
 
 /// Whether neighbouring rows lie closer in memory than the neighbouring elements of a row.
@@ -56,7 +43,7 @@ struct SelectProblem {
   const void* x;
   void* out;
   std::int64_t* index;       ///< Null if not wanted.
-  std::int64_t pair_stride;  ///< From p to q in `index`.
+  std::int64_t pair_stride;  ///< From p to q in `index`; 0 if it holds only p.
   DType type;
   DType out_type;
   RankRule rule;
@@ -64,6 +51,14 @@ struct SelectProblem {
   RowWalk rows;             ///< In the memory order of x.
   ElementWalk by_position;  ///< Step i is position i.
   ElementWalk by_address;   ///< In the memory order of x; values do not depend on the order.
+
+  Missing missing{};
+  std::int64_t* valid = nullptr;  ///< Gets each row's number of valid values, unless null.
+  std::int64_t out_target_stride = 0;
+  std::int64_t index_target_stride = 0;
+
+  /// Whether this is a median with no extras, for which regimes may have leaner kernels.
+  bool is_plain_median() const { return rule.is_middle() && !missing.any() && valid == nullptr; }
 
   std::int64_t row_count() const { return rows.size; }
   std::int64_t row_length() const { return by_position.size; }

@@ -12,11 +12,11 @@ namespace kograd::impl {
 
 /// The two ranks in a sample of `values` values whose keys bracket the wanted ranks of its row.
 /// They may lie outside the sample; that end of the bracket is then open.
-KOGRAD_FUNCTION Pair<int> bracket_ranks(const RankRule& rule, const int values,
+KOGRAD_FUNCTION Pair<int> bracket_ranks(const MiddleRule& rule, const int values,
                                         const float deviations) {
   // A sample rank near the middle is binomial, with a deviation of half the root.
   const int reach = static_cast<int>(deviations * sqrtf(static_cast<float>(values)) / 2);
-  const Pair<int> ranks = rule.ranks(values);
+  const Pair<int> ranks = rule.ranks(0, values);
   return values == 0 ? Pair<int>{-1, 0} : Pair<int>{ranks.lower - reach, ranks.upper + reach};
 }
 
@@ -24,7 +24,7 @@ KOGRAD_FUNCTION Pair<int> bracket_ranks(const RankRule& rule, const int values,
 template <class Team, class Key>
 KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<Key>& scratch,
                                           const RowReader<Key>& reader, const std::int64_t row,
-                                          const RankRule& rule, const Sampling& sampling,
+                                          const MiddleRule& rule, const Sampling& sampling,
                                           Key* const sample) {
   const int size = 1 << sampling.log2_samples;
   const TeamSearch<Team, Key> searches(team, scratch, team.size() > 1 ? 1 : 0);

@@ -41,7 +41,7 @@ struct ProbedRows {
 
     Prober<Group, Key, Size> prober(group, reader, row, keys, values, scratch);
     const Pair<Key> selected =
-        prober.select(sample, io.rule.ranks(values), !io.rule.is_undefined(values, io.length()));
+        prober.select(sample, io.rule.ranks(0, values), !io.rule.is_undefined(values, io.length()));
     io.write(group, number, values, selected, [&]() -> const Key(&)[Size] { return keys; });
   }
 };

@@ -176,7 +176,7 @@ class SelectByTeam {
     if (rule_.is_undefined(values, reader_.length())) {
       return Search<Key>::undefined(reader_.length() - values);
     }
-    const Pair<std::int64_t> ranks = rule_.ranks(values);
+    const Pair<std::int64_t> ranks = rule_.ranks(0, values);
     Search<Key> search = slot.search;
     search.is_pair = ranks.upper != ranks.lower;
     search.rank = ranks.lower - below;
@@ -220,7 +220,7 @@ class SelectByTeam {
   RowReader<Key> reader_;
   Walk<1> positions_;
   ResultWriter<Key> result_;
-  RankRule rule_;
+  MiddleRule rule_;
   TeamPlan plan_;
   SearchScratch<Key> scratch_;
   Placed<Key> survivors_;  // First the sample.

@@ -59,7 +59,7 @@ struct FilterJob {
   RowWalk rows;
   RowReader<Key> reader;
   ResultWriter<Key> result;
-  RankRule rule;
+  MiddleRule rule;
   FilterPlan plan;
   FilterWorkspace<Key> places;
   std::byte* workspace;

@@ -130,7 +130,7 @@ class StepSet {
 /// that gives NaN they are `missing_key`. \pre NaNs are last.
 template <class Group, class Key, int Size>
 KOGRAD_FUNCTION Pair<std::int64_t> find_positions(const Group& group, const Key (&keys)[Size],
-                                                  const int length, const RankRule& rule,
+                                                  const int length, const MiddleRule& rule,
                                                   const bool undefined, const Pair<Key> selected,
                                                   const Pair<int> ranks) {
   const auto ties_of = [&](const Key key) {
@@ -156,7 +156,7 @@ struct RegisterRows {
   RowWalk rows;
   RowReader<Key> reader;
   ResultWriter<Key> result;
-  RankRule rule;
+  MiddleRule rule;
 
   explicit RegisterRows(const SelectProblem& problem)
       : rows(problem.rows),
@@ -183,7 +183,7 @@ struct RegisterRows {
     Pair<std::int64_t> positions{};
     if (result.wants_positions()) {
       positions =
-          find_positions(group, keys(), length(), rule, undefined, selected, rule.ranks(values));
+          find_positions(group, keys(), length(), rule, undefined, selected, rule.ranks(0, values));
     }
     if (group.leads() && number < rows.size) {
       const RowOffsets row = rows(number);

@@ -88,14 +88,14 @@ struct Census {
 /// The search that is left after a census. Sets `in_survivors` if they hold all that it needs.
 template <class Key, class Count>
 KOGRAD_FUNCTION Search<Key> after_census(const Census<Count>& census, const Bracket<Key>& bracket,
-                                         const KeyCodec<Key>& codec, const RankRule& rule,
+                                         const KeyCodec<Key>& codec, const MiddleRule& rule,
                                          const std::int64_t length, bool& in_survivors) {
   const auto values = static_cast<std::int64_t>(census.values);
   in_survivors = false;
   if (rule.is_undefined(values, length)) {
     return Search<Key>::undefined(length - values);
   }
-  const Pair<std::int64_t> ranks = rule.ranks(values);
+  const Pair<std::int64_t> ranks = rule.ranks(0, values);
   const auto among = [&](const Key low, const Key high, const Count first, const Count end) {
     return Search<Key>::among(low, high, ranks.lower - static_cast<std::int64_t>(first),
                               static_cast<std::int64_t>(end - first), ranks.upper != ranks.lower);

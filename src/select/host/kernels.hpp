@@ -112,7 +112,7 @@ struct Kernels {
   void (*transpose)(const Tile<Key>& from, Key* to, std::int64_t pitch);
 
   /// Selects in each column of a tile of up to `max_short_length` lines.
-  void (*select_columns)(const KeyCodec<Key>& codec, RankRule rule, const Tile<Key>& tile,
+  void (*select_columns)(const KeyCodec<Key>& codec, MiddleRule rule, const Tile<Key>& tile,
                          bool wants_positions, ShortResults<Key>& results);
 
   /// Stores the middles of pairs of keys as adjacent floats or doubles. Returns how many it did:

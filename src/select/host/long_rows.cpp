@@ -193,7 +193,7 @@ class Batch {
     const KeyCodec<Key>& codec = reader_.codec;
     const std::int64_t values =
         reader_.kernels.count_up_to(keys(row), plan_.sample_size, codec.greatest);
-    const Pair<std::int64_t> ranks = selection_.problem.rule.ranks(values);
+    const Pair<std::int64_t> ranks = selection_.problem.rule.ranks(0, values);
     const std::int64_t reach =
         std::llround(selection_.tuning.bracket_deviations * std::sqrt(values) / 2);
     const auto key_at = [&](const std::int64_t rank, const Key otherwise) {
@@ -304,7 +304,7 @@ class Batch {
     }
     const bool is_undefined = problem.rule.is_undefined(total.values, problem.row_length());
     const Pair<std::int64_t> ranks =
-        is_undefined ? Pair<std::int64_t>{0, 0} : problem.rule.ranks(total.values);
+        is_undefined ? Pair<std::int64_t>{0, 0} : problem.rule.ranks(0, total.values);
     const bool falls_back =
         !is_undefined && (ranks.lower < total.below_low || ranks.upper >= total.up_to_high ||
                           state(row).survivors > plan_.capacity);

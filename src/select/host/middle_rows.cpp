@@ -9,7 +9,7 @@ template <class Key>
 void select_row(const Selection<Key>& selection, const Kernels<Key>& kernels, const RowOffsets& row,
                 Key* keys, Key* scratch) {
   const ResultWriter<Key>& result = selection.result;
-  const RankRule rule = selection.problem.rule;
+  const RankRule& rule = selection.problem.rule;
   const std::int64_t length = selection.problem.row_length();
   const auto find = [&](const Key key, std::int64_t skip) {
     return kernels.find_tie(keys, length, key, skip);
@@ -18,14 +18,14 @@ void select_row(const Selection<Key>& selection, const Kernels<Key>& kernels, co
                                   ? kernels.count_up_to(keys, length, result.codec.greatest)
                                   : length;
   if (rule.is_undefined(values, length)) {
-    result.write_nan(row);
+    result.write_undefined(row);
     if (result.wants_positions()) {
       const std::int64_t position = rule.skip_nan ? -1 : find(missing_key<Key>(), 0);
       result.write_positions(row, {position, position});
     }
     return;
   }
-  const Pair<std::int64_t> ranks = rule.ranks(values);
+  const Pair<std::int64_t> ranks = rule.ranks(0, values);
   const Selected<Key> selected = kernels.select(
       result.codec,
       {keys, length, values, ranks, scratch, length / 3, selection.tuning.barren_rounds});

@@ -47,8 +47,8 @@ void select_short_rows(const Selection<Key>& selection) {
     const Range rows = selection.rows().part(number, width);
     const Tile<Key> tile =
         reader.load(problem.x, {rows, selection.steps()}, true, keys, pitch_for<Key>(width));
-    reader.kernels.select_columns(reader.codec, problem.rule, tile, result.wants_positions(),
-                                  found);
+    reader.kernels.select_columns(reader.codec, MiddleRule(problem.rule), tile,
+                                  result.wants_positions(), found);
     write_values(selection, reader.kernels, rows, found);
     if (result.wants_positions()) {
       for_each_step(problem.rows, rows, [&](const std::int64_t step, const RowOffsets& row) {

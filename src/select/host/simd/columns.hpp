@@ -25,7 +25,7 @@ class ColumnSelector {
   using Sort = void (*)(Vector*);
 
  public:
-  ColumnSelector(const KeyCodec<Key>& codec, const RankRule rule, const Tile<Key>& tile)
+  ColumnSelector(const KeyCodec<Key>& codec, const MiddleRule rule, const Tile<Key>& tile)
       : tile_(tile), greatest_(codec.greatest), rule_(rule) {
     int choice = 0;
     while (2 * network_sizes[choice] < tile.lines) {
@@ -123,13 +123,13 @@ class ColumnSelector {
 
   Tile<Key> tile_;
   Key greatest_;
-  RankRule rule_;
+  MiddleRule rule_;
   std::int64_t half_;
   Sort sort_;
 };
 
 template <class Key>
-void select_columns(const KeyCodec<Key>& codec, const RankRule rule, const Tile<Key>& tile,
+void select_columns(const KeyCodec<Key>& codec, const MiddleRule rule, const Tile<Key>& tile,
                     const bool wants_positions, ShortResults<Key>& results) {
   const ColumnSelector<Key> selector(codec, rule, tile);
   for (std::int64_t column = 0; column < tile.length; column += Simd<Key>::lanes) {
