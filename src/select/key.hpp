@@ -141,16 +141,35 @@ struct KeyCodec {
       const auto steps = static_cast<Unsigned<Key>>(static_cast<float>(half) * fraction);
       return step_up(low, min(steps, half) * 2);
     }
-    // Moved to the place of a float's, the bits of a 16-bit type are proportional to its value.
-    const int shift = sizeof(Key) == 8 || size == 4 ? 0 : (type == DType::f16 ? 13 : 16);
-    const auto scaled = [&](const Key key) {
-      const Key finite = clamp<Key>(key, least + 1, greatest - 1);
-      const auto magnitude = bit_cast<Real<Key>>((finite < 0 ? -finite : finite) << shift);
-      return finite < 0 ? -magnitude : magnitude;
-    };
-    const Real<Key> value = scaled(low) * (1 - fraction) + scaled(high) * fraction;
-    const Key magnitude = (bit_cast<Key>(value) & missing_key<Key>()) >> shift;
-    return clamp(value < 0 ? -magnitude : magnitude, low, high);
+    const Real<Key> value = gauge(low, 0) * (1 - fraction) + gauge(high, 0) * fraction;
+    return clamp(from_gauge(value, 0), low, high);
+  }
+
+  /// A finite number that grows in step with the value of a key, for the same purpose. Integers
+  /// count from `origin`, which keeps those near it apart.
+  KOGRAD_FUNCTION Real<Key> gauge(const Key key, const Key origin) const {
+    if (!is_floating(type)) {
+      return static_cast<Real<Key>>(static_cast<Key>(distance(origin, key)));
+    }
+    const Key finite = clamp<Key>(key, least + 1, greatest - 1);
+    const auto magnitude = bit_cast<Real<Key>>((finite < 0 ? -finite : finite) << gauge_shift());
+    return finite < 0 ? -magnitude : magnitude;
+  }
+
+  /// About the inverse. The result need not be the key of a value.
+  KOGRAD_FUNCTION Key from_gauge(const Real<Key> value, const Key origin) const {
+    if (!is_floating(type)) {
+      constexpr auto limit = static_cast<Real<Key>>(Key{1} << (8 * sizeof(Key) - 2)) * 1.999F;
+      return step_up(origin, static_cast<Key>(clamp<Real<Key>>(value, -limit, limit)));
+    }
+    const Key magnitude = (bit_cast<Key>(value) & missing_key<Key>()) >> gauge_shift();
+    return value < 0 ? -magnitude : magnitude;
+  }
+
+ private:
+  /// Moved to the place of a float's, the bits of a 16-bit type are proportional to its value.
+  KOGRAD_FUNCTION int gauge_shift() const {
+    return sizeof(Key) == 8 || size == 4 ? 0 : (type == DType::f16 ? 13 : 16);
   }
 };
 

@@ -5,5 +5,6 @@
 #include "select/gpu/by_filter.hpp"
 #include "select/gpu/by_network.hpp"
 #include "select/gpu/by_probing.hpp"
+#include "select/gpu/by_sorting.hpp"
 #include "select/gpu/by_team.hpp"
 #include "select/gpu/gradient.hpp"

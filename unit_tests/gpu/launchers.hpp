@@ -15,6 +15,7 @@ class Launchers {
 
   virtual impl::Device device() const = 0;
   virtual void network(const impl::SelectProblem& problem, bool staged) const = 0;
+  virtual void sorting(const impl::SelectProblem& problem, bool staged) const = 0;
   virtual void probing(const impl::SelectProblem& problem) const = 0;
   virtual void team(const impl::SelectProblem& problem, const impl::TeamPlan& plan) const = 0;
   virtual void filter(const impl::SelectProblem& problem, const impl::FilterPlan& plan) const = 0;

@@ -19,6 +19,9 @@ class LaunchersFor final : public Launchers {
   void network(const impl::SelectProblem& problem, const bool staged) const override {
     impl::select_by_network(Space(), problem, staged);
   }
+  void sorting(const impl::SelectProblem& problem, const bool staged) const override {
+    impl::select_by_sorting(Space(), problem, staged);
+  }
   void probing(const impl::SelectProblem& problem) const override {
     impl::select_by_probing(Space(), problem);
   }

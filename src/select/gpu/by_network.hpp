@@ -1,11 +1,13 @@
 /// \file
-/// Short rows: a sorting network in the registers of one lane, or of two. One read, no workspace,
-/// and the same time on all data.
+/// The plain median of short rows: half a sorting network in the registers of one lane, or of two.
+/// One read, no workspace, and the same time on all data.
 #pragma once
 
 #include "select/gpu/regimes.hpp"
 #include "select/gpu/register_row.hpp"
+#include "select/gpu/staging.hpp"
 #include "select/gpu/tuning.hpp"
+#include "select/result.hpp"
 
 namespace kograd::impl {
 
@@ -18,101 +20,79 @@ struct SelectByNetwork {
                                        : gpu_tuning::min_register_teams(Size * sizeof(Key));
   static constexpr int scratch_keys_per_thread = Size + 1;
 
-  RegisterRows<Key> io;
-  int pitch;                 ///< Of staged rows: the lanes of a warp then read different banks.
-  std::uint32_t reciprocal;  ///< 2^32 / length, rounded up: it divides the steps of a warp exactly.
-  Unsigned<Key> one = 1;     ///< Factors that the compiler cannot fold.
-  Unsigned<Key> minus_one = ~Unsigned<Key>{0};
+  RowWalk rows;
+  RowReader<Key> reader;
+  ResultWriter<Key> result;
+  MiddleRule rule;
+  Staging<Key, Lanes, Size> staging;
+  Exchange<Key> exchange;
 
   explicit SelectByNetwork(const SelectProblem& problem)
-      : io(problem),
-        pitch(io.length() + ((Lanes - io.length()) & (2 * Lanes - 1))),
-        reciprocal(~std::uint32_t{0} / io.length() + 1) {}
+      : rows(problem.rows),
+        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.elements(), element_x)},
+        result(problem),
+        rule(problem.rule),
+        staging(static_cast<int>(problem.row_length())) {}
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     using Warp = typename Team::Warp;
     const LaneGroup<Warp, Lanes> group(team.rank());
     const std::int64_t number = team.number() * (team.size() / Lanes) + team.rank() / Lanes;
-    const Batch batch = lane_batch<Size>(group, io.length());
+    const auto length = static_cast<int>(reader.length());
+    const Batch batch = lane_batch<Size>(group, length);
 
     // The network loses the order of the keys, so they wait in scratch if positions are wanted.
     Key* const scratch = reinterpret_cast<Key*>(team.scratch());
-    Key* mine = scratch + team.rank() * scratch_keys_per_thread;
+    Key* const saved = scratch + team.rank() * scratch_keys_per_thread;
+    const Key* staged = nullptr;
     Key keys[Size];
-    const auto load_from_scratch = [&] {
-      KOGRAD_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        keys[i] = !Staged || i < batch.count ? mine[Staged ? i * Lanes : i] : missing_key<Key>();
-      }
-      if constexpr (Staged) {
-        io.reader.encode(keys);
-      }
-    };
     if constexpr (Staged) {
       const int warp_lane = LaneGroup<Warp>(team.rank()).lane();
-      Key* const tile = scratch + (team.rank() - warp_lane) * scratch_keys_per_thread;
-      stage<Warp>(warp_lane, number - warp_lane / Lanes, tile, keys);
-      mine = tile + (warp_lane / Lanes * pitch + group.lane());
-      load_from_scratch();
+      staged = staging.template stage<Warp>(rows, reader, warp_lane, number - warp_lane / Lanes,
+                                            saved - warp_lane * scratch_keys_per_thread, keys);
+      staging.fetch(reader, staged, batch.count, keys);
     } else {
-      io.reader.template load<Lanes>(io.row_or_last(number)[row_x], batch, keys);
-      if (io.result.wants_positions()) {
+      // Lanes past the last row repeat it, as their warp needs them, and write nothing.
+      reader.template load<Lanes>(rows(min(number, rows.size - 1))[row_x], batch, keys);
+      if (result.wants_positions()) {
         KOGRAD_UNROLL
         for (int i = 0; i < Size; ++i) {
-          mine[i] = keys[i];
+          saved[i] = keys[i];
         }
       }
     }
 
     int values = 0;
-    const Pair<Key> selected = select_middle(group, batch.count, keys, values);
-    io.write(group, number, values, selected, [&]() -> const Key(&)[Size] {
-      load_from_scratch();
-      put_nans_last(io.reader.codec, batch.count, keys);
-      return keys;
-    });
+    Pair<Key> selected = select_middle(group, batch.count, keys, values);
+    const bool undefined = rule.is_undefined(values, length);
+    if (undefined) {
+      selected = {missing_key<Key>(), missing_key<Key>()};
+    }
+    Pair<int> positions{};
+    if (result.wants_positions()) {
+      if constexpr (Staged) {
+        staging.fetch(reader, staged, batch.count, keys);
+      } else {
+        KOGRAD_UNROLL
+        for (int i = 0; i < Size; ++i) {
+          keys[i] = saved[i];
+        }
+      }
+      put_nans_last(reader.codec, batch.count, keys);
+      positions = find_positions(group, keys, 0, length, rule.skip_nan, undefined, selected,
+                                 rule.ranks(0, values));
+    }
+    if (group.leads() && number < rows.size) {
+      const RowOffsets row = rows(number);
+      result.write_value(row, selected);
+      if (result.wants_positions()) {
+        result.write_positions(row, {positions.lower, positions.upper});
+      }
+    }
   }
 
  private:
-  /// Copies the words of a warp's rows to `tile`, neighbouring lanes taking neighbouring elements.
-  /// The rest of the tile is left as it is; what is made of it is never written.
-  template <class Warp>
-  KOKKOS_FORCEINLINE_FUNCTION void stage(const int warp_lane, const std::int64_t first_row,
-                                         Key* const tile, Key (&words)[Size]) const {
-    const auto rows =
-        static_cast<int>(clamp<std::int64_t>(io.rows.size - first_row, 0, Warp::width / Lanes));
-    const int count = lane_batch<Size>(LaneGroup<Warp>(warp_lane), rows * io.length()).count;
-    const auto step = [&](const int i) { return warp_lane + i * Warp::width; };
-    const auto row = [&](const int i) {
-      return static_cast<int>((std::uint64_t{reciprocal} * static_cast<std::uint32_t>(step(i))) >>
-                              32);
-    };
-    const std::int64_t row_stride = io.rows.run_stride(row_x);
-    const int row_gap = static_cast<int>(row_stride) - io.length();
-    const std::int64_t start =
-        io.rows.origin[row_x] + first_row * row_stride + io.reader.walk.origin[0] + warp_lane;
-    with_bits<Key>(io.reader.codec.size, [&](auto bits) {
-      const auto* const x = static_cast<const decltype(bits)*>(io.reader.x);
-      if (sizeof(bits) == sizeof(Key) && row_gap == 0) {
-        const auto address = [&](const int i) { return x + start + i * Warp::width; };
-        load_most_words(count, address, words);
-      } else {
-        const auto address = [&](const int i) {
-          return x + (start + (row(i) * row_gap + i * Warp::width));
-        };
-        load_words<0>(count, address, words);
-      }
-    });
-    KOGRAD_UNROLL
-    for (int i = 0; i < Size; ++i) {
-      if (i < count) {
-        tile[step(i) + row(i) * (pitch - io.length())] = words[i];
-      }
-    }
-    Warp::sync();
-  }
-
   /// NaNs and padding become the greatest and the least key in turn. That keeps the middle of the
   /// values on the two middle wires, so that a few sizes serve every length and NaN count.
   template <class Group>
@@ -129,8 +109,8 @@ struct SelectByNetwork {
         count_if(missing, fillers);
       }
     };
-    if (io.reader.codec.is_nan(missing_key<Key>())) {
-      fill([&](const int i) { return io.reader.codec.is_nan(keys[i]); });
+    if (reader.codec.is_nan(missing_key<Key>())) {
+      fill([&](const int i) { return reader.codec.is_nan(keys[i]); });
     } else {
       fill([&](const int i) { return i >= count; });
     }
@@ -139,21 +119,12 @@ struct SelectByNetwork {
 
     // Pairing two sorted halves in opposite order splits their union at its middle.
     constexpr int half = Size / 2;
-    const auto exchange = [&](const int i, const int j) {
-      // Minima and maxima fill the integer pipe, so some maxima go to the idle multipliers.
-      if (sizeof(Key) == 4 && Size >= 24 && (i + j) % 3 == 0) {
-        const Unsigned<Key> sum = one * keys[i] + keys[j];
-        keys[i] = min(keys[i], keys[j]);
-        keys[j] = static_cast<Key>(minus_one * keys[i] + sum);
-      } else {
-        order(keys[i], keys[j]);
-      }
-    };
+    const auto on_wires = [&](const int i, const int j) { exchange(keys, i, j); };
     if constexpr (Lanes == 1) {
-      sort_network<half>(exchange);
-      sort_network<half, half>(exchange);
+      sort_network<half>(on_wires);
+      sort_network<half, half>(on_wires);
     } else {
-      sort_network<Size>(exchange);
+      sort_network<Size>(on_wires);
     }
     Pair<Key> middle{least_key<Key>(), missing_key<Key>()};
     KOGRAD_UNROLL
@@ -163,7 +134,7 @@ struct SelectByNetwork {
     }
     middle = {group.max(middle.lower), group.min(middle.upper)};
     const Key lower = surplus_above < 0 ? middle.upper : middle.lower;
-    return {lower, surplus_above == 0 && io.rule.both_middles ? middle.upper : lower};
+    return {lower, surplus_above == 0 && rule.both_middles ? middle.upper : lower};
   }
 };
 

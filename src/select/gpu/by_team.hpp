@@ -4,13 +4,12 @@
 /// If the plan keeps survivors, a bracket from a large sample leaves few enough for scratch, and
 /// the row is read once. Otherwise a warp's small sample only sets the range of a first histogram,
 /// and a second read collects one bin; this way a team can take a sector's worth of interleaved
-/// rows.
+/// rows. Each target has its own team; those of a row run together, and share it in the L2 cache.
 #pragma once
 
 #include "select/gpu/bracket.hpp"
 #include "select/gpu/regimes.hpp"
 #include "select/gpu/register_row.hpp"
-#include "select/result.hpp"
 
 namespace kograd::impl {
 
@@ -21,32 +20,33 @@ class SelectByTeam {
   static constexpr int min_teams = Keeps ? 3 : 2;
 
   SelectByTeam(const SelectProblem& problem, const TeamPlan& plan, WorkspaceLayout& layout)
-      : rows_(problem.rows),
-        reader_{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.by_address, element_x)},
+      : job_(problem, problem.by_address),
         positions_(walk_of(problem.by_address, element_position)),
-        result_(problem),
-        rule_(problem.rule),
+        targets_(problem.rule.targets),
         plan_(plan),
         scratch_(layout, max(1 << plan.log2_across, 2), plan.log2_bins + plan.log2_across),
         survivors_(layout.add<Key>(plan.capacity)),
-        steps_(layout.add<std::uint32_t>(result_.wants_positions() ? plan.capacity : 0)) {}
+        steps_(layout.add<std::uint32_t>(job_.result.wants_positions() ? plan.capacity : 0)) {}
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const TeamSearch<Team, Key> searches(team, scratch_, Keeps ? 0 : plan_.log2_across);
-    const std::int64_t first_row = team.number() * searches.layout().across;
+    const std::int64_t tile = targets_.quotient(team.number());
+    const auto target = static_cast<int>(team.number() - tile * targets_.value());
+    const std::int64_t first_row = tile * searches.layout().across;
     const std::int64_t number = first_row + searches.layout().slot;
-    const RowSource<Key> row{reader_, row_start(number), 0, static_cast<int>(reader_.length())};
+    const ValidSource<Key> row(job_, min(number, job_.rows.size - 1), 0,
+                               static_cast<int>(job_.reader.length()));
 
     ScratchSource<Key> kept{survivors_.in(team.scratch()), 0, steps_.in(team.scratch())};
     bool in_survivors = false;
     Bracket<Key> bracket{};
     if constexpr (Keeps) {
-      bracket = draw_bracket(team, scratch_, reader_, row.row(), rule_, plan_.sampling,
+      bracket = draw_bracket(team, scratch_, job_, job_.rows(number), target, plan_.sampling,
                              survivors_.in(team.scratch()));
-      kept.length = keep_survivors(team, searches, row, bracket, in_survivors);
+      kept.length = keep_survivors(team, searches, row, target, bracket, in_survivors);
     } else {
-      first_histogram(team, searches, row, first_row);
+      first_histogram(team, searches, row, first_row, target);
     }
     if (Keeps && in_survivors) {
       searches.finish(kept);
@@ -55,41 +55,36 @@ class SelectByTeam {
     }
 
     const Search<Key> found = searches.mine().search;
-    const bool writes = searches.layout().place == 0 && number < rows_.size;
+    const bool writes = searches.layout().place == 0 && number < job_.rows.size;
+    const std::int64_t values = searches.mine().census.values;
     if (writes) {
-      result_.write_value(rows_(number), found.keys());
+      job_.write(job_.rows(number), target, values, found.keys());
     }
-    if (!result_.wants_positions()) {
+    if (!job_.result.wants_positions()) {
       return;
     }
-    const bool has_none = rule_.skip_nan && reader_.codec.is_nan(found.low);
-    searches.start(
-        has_none ? Search<Key>::among(-1, -1, 0, 1, false)
-                 : Search<Key>::among(0, row.length - 1, found.rank, found.count, found.is_pair));
+    searches.start(job_.has_no_position(values) ? Search<Key>::among(-1, -1, 0, 1, false)
+                                                : Search<Key>::among(0, row.length - 1, found.rank,
+                                                                     found.count, found.is_pair));
     if (Keeps && in_survivors && bracket.low < found.low && found.next < bracket.high) {
-      searches.finish(TieSource(kept, positions_, reader_.codec, found.keys(), 0, row.length));
+      searches.finish(TieSource(kept, positions_, job_.reader.codec, found.keys(), 0, row.length));
     } else {
-      searches.finish(TieSource(row, positions_, reader_.codec, found.keys(), 0, row.length));
+      searches.finish(TieSource(row, positions_, job_.reader.codec, found.keys(), 0, row.length));
     }
     if (writes) {
       const Pair<Key> places = searches.mine().search.keys();
-      result_.write_positions(
-          rows_(number),
+      job_.result.write_positions(
+          job_.result.of_target(job_.rows(number), target),
           {places.lower, places.upper < row.length ? places.upper : places.upper - row.length});
     }
   }
 
  private:
-  /// Slots past the last row repeat it, and write nothing.
-  KOGRAD_FUNCTION std::int64_t row_start(const std::int64_t number) const {
-    return rows_(min(number, rows_.size - 1))[row_x];
-  }
-
   /// Returns the number of survivors, and starts the search.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION int keep_survivors(const Team& team,
                                                  const TeamSearch<Team, Key>& searches,
-                                                 const RowSource<Key>& row,
+                                                 const ValidSource<Key>& row, const int target,
                                                  const Bracket<Key>& bracket,
                                                  bool& in_survivors) const {
     constexpr int size = RowSource<Key>::batch_size;
@@ -101,23 +96,26 @@ class SelectByTeam {
     Key* const stored = survivors_.in(team.scratch());
     std::uint32_t* const steps = steps_.in(team.scratch());
     const auto capacity = static_cast<std::uint32_t>(plan_.capacity);
-    take_census(searches.layout(), searches.row_lanes(), row, bracket, census,
-                [&](const Batch& batch, const Key(&keys)[size], const std::uint32_t marks,
-                    const std::uint32_t first) {
-                  if (first + popcount(marks) > capacity) {
-                    return;
-                  }
-                  for_each_marked<size>(marks, stored + first,
-                                        [&](Key* place, const int i) { *place = keys[i]; });
-                  if (result_.wants_positions()) {
-                    for_each_marked<size>(marks, steps + first, [&](std::uint32_t* place, int i) {
-                      *place = static_cast<std::uint32_t>(batch.step(i));
-                    });
-                  }
-                });
+    const Bracket<Key> brackets[] = {bracket};
+    take_census(
+        searches.layout(), searches.row_lanes(), row, brackets, 1,
+        [&](int /*number*/) -> Census<std::uint32_t>& { return census; },
+        [&](int /*number*/, const Batch& batch, const Key(&keys)[size], const std::uint32_t marks,
+            const std::uint32_t first) {
+          if (first + popcount(marks) > capacity) {
+            return;
+          }
+          for_each_marked<size>(marks, stored + first,
+                                [&](Key* place, const int i) { *place = keys[i]; });
+          if (job_.result.wants_positions()) {
+            for_each_marked<size>(marks, steps + first, [&](std::uint32_t* place, int i) {
+              *place = static_cast<std::uint32_t>(batch.step(i));
+            });
+          }
+        });
     team.barrier();
-    Search<Key> search =
-        after_census(census, bracket, reader_.codec, rule_, row.length, in_survivors);
+    Search<Key> search = after_census(census, bracket, job_.reader.codec, job_.rule, target,
+                                      row.length, in_survivors);
     in_survivors = in_survivors && census.survivors <= capacity;
     searches.start(search);
     return static_cast<int>(census.survivors);
@@ -126,12 +124,13 @@ class SelectByTeam {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void first_histogram(const Team& team,
                                                    const TeamSearch<Team, Key>& searches,
-                                                   const RowSource<Key>& row,
-                                                   const std::int64_t first_row) const {
+                                                   const ValidSource<Key>& row,
+                                                   const std::int64_t first_row,
+                                                   const int target) const {
     using Lanes = typename TeamSearch<Team, Key>::Lanes;
     searches.clear_bins();
     searches.for_each_slot([&](const Lanes& lanes, const int slot) {
-      const Pair<Key> bracket = small_bracket(lanes, row_start(first_row + slot));
+      const Pair<Key> bracket = small_bracket(lanes, job_.row_or_last(first_row + slot), target);
       if (lanes.leads()) {
         searches.slot(slot) = {
             {bracket.lower, bracket.upper, missing_key<Key>(), 0, 0, false, false}, {}, {}};
@@ -139,7 +138,7 @@ class SelectByTeam {
     });
     team.barrier();
 
-    const KeyCodec<Key>& codec = reader_.codec;
+    const KeyCodec<Key>& codec = job_.reader.codec;
     const Search<Key> range = searches.mine().search;
     const Unsigned<Key> width = distance(range.low, range.high);
     const int shift = range.shift(searches.log2_bins());
@@ -154,7 +153,7 @@ class SelectByTeam {
         count_if(distance(codec.least, key) < distance(codec.least, range.low), below);
       }
       searches.add_to_histogram(keys, range.low, width, shift, tally);
-      values += count_values(codec, row.batch_size, batch.count, nans);
+      values += count_values(codec, row.batch_size, batch.count - popcount(batch.dropped), nans);
     });
     searches.merge(tally);
     add_up(searches.row_lanes(), values, searches.mine().census.values);
@@ -162,32 +161,33 @@ class SelectByTeam {
     team.barrier();
 
     searches.for_each_slot([&](const Lanes& lanes, const int slot) {
-      searches.resume(lanes, slot, after_first_histogram(lanes, searches, slot));
+      searches.resume(lanes, slot, after_first_histogram(lanes, searches, slot, target));
     });
     team.barrier();
   }
 
   template <class Lanes, class Searches>
   KOGRAD_FUNCTION Search<Key> after_first_histogram(const Lanes& lanes, const Searches& searches,
-                                                    const int number) const {
+                                                    const int number, const int target) const {
     const Slot<Key>& slot = searches.slot(number);
     const std::int64_t values = slot.census.values;
     const std::int64_t below = slot.census.up_to_low;  // The ties of `low` are in the histogram.
-    if (rule_.is_undefined(values, reader_.length())) {
-      return Search<Key>::undefined(reader_.length() - values);
+    if (job_.is_undefined(values)) {
+      return Search<Key>::undefined(job_.reader.length() - values);
     }
-    const Pair<std::int64_t> ranks = rule_.ranks(0, values);
+    const Pair<std::int64_t> ranks = job_.rule.ranks(target, values);
     Search<Key> search = slot.search;
     search.is_pair = ranks.upper != ranks.lower;
     search.rank = ranks.lower - below;
     if (search.rank < 0) {
-      return Search<Key>::among(reader_.codec.least, search.low - 1, ranks.lower, below,
+      return Search<Key>::among(job_.reader.codec.least, search.low - 1, ranks.lower, below,
                                 search.is_pair);
     }
     const Bin bin = searches.find(lanes, number, search.rank);
     if (bin.count == 0) {
-      return Search<Key>::among(search.high + 1, reader_.codec.greatest, search.rank - bin.before,
-                                values - below - bin.before, search.is_pair);
+      return Search<Key>::among(search.high + 1, job_.reader.codec.greatest,
+                                search.rank - bin.before, values - below - bin.before,
+                                search.is_pair);
     }
     after_histogram(search, slot.tally, bin, searches.log2_bins());
     return search;
@@ -195,32 +195,31 @@ class SelectByTeam {
 
   /// The bracket of a sample that one warp sorts.
   template <class Lanes>
-  KOGRAD_FUNCTION Pair<Key> small_bracket(const Lanes& lanes, const std::int64_t row) const {
+  KOGRAD_FUNCTION Pair<Key> small_bracket(const Lanes& lanes, const RowOffsets& row,
+                                          const int target) const {
     constexpr int log2_samples = 5;
     constexpr int per_lane = (1 << log2_samples) / Lanes::width;
     Key sample[per_lane];
     const auto step = [&](const int i) {
-      return sample_step(lanes.lane() * per_lane + i, log2_samples, reader_.length());
+      return sample_step(lanes.lane() * per_lane + i, log2_samples, job_.reader.length());
     };
-    reader_.gather(row, step, sample);
-    reader_.encode(sample);
-    const int values = lanes.sum(put_nans_last(reader_.codec, per_lane, sample));
+    job_.reader.gather(row[row_x], step, sample);
+    const int values = lanes.sum(popcount(job_.to_sample(row[row_mask], step, sample)));
     sort_group(lanes, sample);
-    const Pair<int> ranks = bracket_ranks(rule_, values, plan_.sampling.deviations);
+    const Pair<int> ranks = bracket_ranks(job_.rule.fraction(target, job_.reader.length()), values,
+                                          plan_.sampling.deviations);
     const auto at = [&](const int rank) {
       const int inside = clamp(rank, 0, (1 << log2_samples) - 1);
       return lanes.from_lane(sample[inside % per_lane], inside / per_lane);
     };
     const Pair<Key> keys{at(ranks.lower), at(ranks.upper)};
-    return {ranks.lower < 0 ? reader_.codec.least : keys.lower,
-            ranks.upper >= values ? reader_.codec.greatest : keys.upper};
+    return {ranks.lower < 0 ? job_.reader.codec.least : keys.lower,
+            ranks.upper >= values ? job_.reader.codec.greatest : keys.upper};
   }
 
-  RowWalk rows_;
-  RowReader<Key> reader_;
+  SelectJob<Key> job_;
   Walk<1> positions_;
-  ResultWriter<Key> result_;
-  MiddleRule rule_;
+  Divisor targets_;
   TeamPlan plan_;
   SearchScratch<Key> scratch_;
   Placed<Key> survivors_;  // First the sample.
@@ -236,7 +235,8 @@ void select_by_team(const Space& space, const SelectProblem& problem, const Team
       const SelectByTeam<Key, decltype(keeps)::value> kernel(problem, plan, layout);
       Teams<Space>::launch(
           space, label,
-          {ceil_div(problem.row_count(), 1 << plan.log2_across), plan.team_size, layout.bytes()},
+          {ceil_div(problem.row_count(), 1 << plan.log2_across) * problem.rule.targets,
+           plan.team_size, layout.bytes()},
           kernel);
     };
     if (plan.capacity > 0) {

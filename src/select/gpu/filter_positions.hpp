@@ -8,7 +8,7 @@
 
 namespace kograd::impl {
 
-/// One warp for each segment of each row.
+/// One warp for each segment of each task.
 template <class Key>
 struct CountTies {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
@@ -22,14 +22,14 @@ struct CountTies {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     using Lanes = LaneGroup<typename Team::Warp>;
     const Lanes lanes(team.rank());
-    const std::int64_t task = (team.number() * team.size() + team.rank()) / Lanes::width;
-    const std::int64_t row = task / job.plan.segments;
-    if (row >= job.rows.size) {
+    const std::int64_t warp = (team.number() * team.size() + team.rank()) / Lanes::width;
+    const std::int64_t task = warp / job.plan.segments;
+    if (task >= job.task_count()) {
       return;
     }
-    const std::int64_t segment = task - row * job.plan.segments;
-    const FilteredRow<Key>& state = job.state(row);
-    const SegmentNote note = job.notes(row)[segment];
+    const std::int64_t segment = warp - task * job.plan.segments;
+    const FilterTask<Key>& state = job.state(task);
+    const SegmentNote note = job.notes(task)[segment];
     const Pair<Key> keys = state.search.keys();
     const bool differ = keys.upper != keys.lower;
 
@@ -40,24 +40,24 @@ struct CountTies {
       return ties >= 0 || (ties == stored && has_stored);
     };
     Pair<std::uint32_t> ties{0, 0};
-    const RowSource<Key> elements{job.reader, job.rows(row)[row_x], job.segment_begin(segment),
-                                  job.segment_length(segment)};
+    const ValidSource<Key> elements{job, job.row_of(task), job.segment_begin(segment),
+                                    job.segment_length(segment)};
     const bool from_notes = is_known(noted.lower) && is_known(noted.upper);
     if (from_notes) {
       if (noted.lower == stored || noted.upper == stored) {
-        ties = count(lanes,
-                     {job.reader, 0, note.first_survivor, static_cast<int>(note.survivors),
-                      job.survivors(row)},
-                     keys, nullptr);
+        ties = count(
+            lanes,
+            {job, 0, note.first_survivor, static_cast<int>(note.survivors), job.survivors(task)},
+            keys, nullptr);
       }
       ties = {noted.lower >= 0 ? static_cast<std::uint32_t>(noted.lower) : ties.lower,
               noted.upper >= 0 && differ ? static_cast<std::uint32_t>(noted.upper) : ties.upper};
     }
     if (!from_notes || (!in_order && ties.lower + ties.upper != 0)) {
-      ties = count(lanes, elements, keys, in_order ? nullptr : job.ties(row));
+      ties = count(lanes, elements, keys, in_order ? nullptr : job.ties(task));
     }
     if (in_order && lanes.leads()) {
-      job.ties(row)[segment] = ties;
+      job.ties(task)[segment] = ties;
     }
   }
 
@@ -71,6 +71,9 @@ struct CountTies {
     if (job.reader.codec.is_nan(key)) {
       return job.rule.skip_nan ? 0 : note.nans;
     }
+    if (key == missing_key<Key>()) {
+      return unknown;  // The notes took dropped keys for its ties.
+    }
     if (bracket.counts_ties && (key == bracket.low || key == bracket.high)) {
       return key == bracket.low ? note.low_ties : note.high_ties;
     }
@@ -80,7 +83,7 @@ struct CountTies {
   /// Counts the ties of the lower key, and of the upper if it differs. If `by_position` is not
   /// null, each is also added to the segment of its position.
   template <class Lanes>
-  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes, const RowSource<Key>& source,
+  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes, const ValidSource<Key>& source,
                                             const Pair<Key> keys,
                                             Pair<std::uint32_t>* const by_position) const {
     const TieTest<Key> lower(job.reader.codec, keys.lower);
@@ -88,8 +91,8 @@ struct CountTies {
     Pair<std::uint32_t> ties{0, 0};
     const Layout warp{1, 0, ceil_log2(Lanes::width), lanes.lane(), ceil_log2(Lanes::width)};
     warp.stream(source, [&](const Batch& batch, const auto& loaded) {
-      const std::uint32_t of_lower = lower(loaded, batch.count);
-      const std::uint32_t of_upper = upper(loaded, batch.count) & ~of_lower;
+      const std::uint32_t of_lower = lower(loaded, batch.count) & ~batch.dropped;
+      const std::uint32_t of_upper = upper(loaded, batch.count) & ~(of_lower | batch.dropped);
       ties = {ties.lower + popcount(of_lower), ties.upper + popcount(of_upper)};
       for (std::uint32_t rest = by_position != nullptr ? of_lower | of_upper : 0; rest != 0;
            rest &= rest - 1) {
@@ -103,7 +106,7 @@ struct CountTies {
   }
 };
 
-/// Two teams for each row: one finds p, the other q.
+/// Two teams for each task: one finds p, the other q.
 template <class Key>
 struct FindPosition {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
@@ -116,18 +119,17 @@ struct FindPosition {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const std::int64_t row = team.number() / 2;
+    const std::int64_t task = team.number() / 2;
     const bool finds_q = team.number() % 2 == 1;
-    const Search<Key> found = job.state(row).search;
+    const Search<Key> found = job.state(task).search;
     const bool of_upper = finds_q && found.next != found.low;
     const Key key = of_upper ? found.next : found.low;
     const std::int64_t rank = of_upper ? 0 : found.rank + (finds_q && found.is_pair ? 1 : 0);
-    const RowOffsets offsets = job.rows(row);
 
     std::int64_t position = -1;
-    if (!job.rule.skip_nan || !job.reader.codec.is_nan(key)) {
+    if (!job.has_no_position(job.values(task))) {
       const TeamSearch<Team, Key> searches(team, scratch, 0);
-      const Pair<std::uint32_t>* const ties = job.ties(row);
+      const Pair<std::uint32_t>* const ties = job.ties(task);
       searches.for_each_slot([&](const auto& lanes, int /*slot*/) {
         const Bin bin = find_bin<std::uint64_t>(
             lanes, static_cast<int>(job.plan.segments), rank, [&](const int segment) {
@@ -139,8 +141,8 @@ struct FindPosition {
       });
       team.barrier();
       const Bin segment = *shared_bin.in(team.scratch());
-      const RowSource<Key> source{job.reader, offsets[row_x], job.segment_begin(segment.number),
-                                  job.segment_length(segment.number)};
+      const ValidSource<Key> source{job, job.row_of(task), job.segment_begin(segment.number),
+                                    job.segment_length(segment.number)};
       searches.start(
           Search<Key>::among(0, source.length - 1, rank - segment.before, segment.count, false));
       searches.finish(TieSource(source, positions, job.reader.codec, Pair<Key>{key, key},
@@ -148,6 +150,8 @@ struct FindPosition {
       position = source.begin + searches.mine().search.low;
     }
     if (team.rank() == 0) {
+      const RowOffsets offsets =
+          job.result.of_target(job.rows(job.row_of(task)), job.target_of(task));
       job.result.index[offsets[row_index] + (finds_q ? job.result.pair_stride : 0)] = position;
     }
   }

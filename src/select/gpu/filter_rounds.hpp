@@ -7,7 +7,7 @@
 
 namespace kograd::impl {
 
-/// With rows enough to fill the GPU, one team for each makes all its passes.
+/// With tasks enough to fill the GPU, one team for each makes all its passes.
 template <class Key>
 struct NarrowAlone {
   static constexpr int max_threads = gpu_tuning::round_team_size;
@@ -18,21 +18,21 @@ struct NarrowAlone {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const std::int64_t row = team.number();
+    const std::int64_t task = team.number();
     bool in_survivors = false;
     const TeamSearch<Team, Key> searches(team, scratch, 0);
-    searches.start(job.first_search(job.state(row), in_survivors));
+    searches.start(job.first_search(task, in_survivors));
     const auto length =
-        static_cast<int>(in_survivors ? job.state(row).census.survivors : job.reader.length());
-    searches.finish(RowSource<Key>{job.reader, job.rows(row)[row_x], 0, length,
-                                   in_survivors ? job.survivors(row) : nullptr});
+        static_cast<int>(in_survivors ? job.state(task).census.survivors : job.reader.length());
+    searches.finish(ValidSource<Key>{job, job.row_of(task), 0, length,
+                                     in_survivors ? job.survivors(task) : nullptr});
     if (team.rank() == 0) {
-      job.conclude(row, searches.mine().search);
+      job.conclude(task, searches.mine().search);
     }
   }
 };
 
-/// `parts` teams for each row make one pass together; the last to finish advances the search.
+/// `parts` teams for each task make one pass together; the last to finish advances the search.
 template <class Key>
 struct NarrowRound {
   static constexpr int max_threads = gpu_tuning::round_team_size;
@@ -41,19 +41,19 @@ struct NarrowRound {
   FilterJob<Key> job;
   SearchScratch<Key> scratch;
   Placed<std::uint64_t> broadcast;
-  Placed<std::uint64_t> all_bins;  ///< The last team's copy of the row's histogram or candidates.
+  Placed<std::uint64_t> all_bins;  ///< The last team's copy of the task's histogram or candidates.
   bool is_first;
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const std::int64_t row = team.number() >> job.plan.log2_parts;
-    const std::int64_t part = team.number() - (row << job.plan.log2_parts);
-    FilteredRow<Key>& state = job.state(row);
+    const std::int64_t task = team.number() >> job.plan.log2_parts;
+    const std::int64_t part = team.number() - (task << job.plan.log2_parts);
+    FilterTask<Key>& state = job.state(task);
     bool in_survivors = false;
-    Search<Key> search = is_first ? job.first_search(state, in_survivors) : state.search;
+    Search<Key> search = is_first ? job.first_search(task, in_survivors) : state.search;
     if (search.is_done) {
       if (is_first && part == 0 && team.rank() == 0) {
-        job.conclude(row, search);
+        job.conclude(task, search);
       }
       return;
     }
@@ -66,19 +66,19 @@ struct NarrowRound {
     const std::int64_t begin = min(part * share, length);
     const TeamSearch<Team, Key> searches(team, scratch, 0);
     searches.start(search);
-    searches.pass(RowSource<Key>{job.reader, job.rows(row)[row_x], begin,
-                                 static_cast<int>(min(share, length - begin)),
-                                 in_survivors ? job.survivors(row) : nullptr});
+    searches.pass(ValidSource<Key>{job, job.row_of(task), begin,
+                                   static_cast<int>(min(share, length - begin)),
+                                   in_survivors ? job.survivors(task) : nullptr});
     team.barrier();
     const bool collects = search.collects(searches.capacity());
-    if (!publish(team, searches, row, collects)) {
+    if (!publish(team, searches, task, collects)) {
       return;
     }
 
     const Tally<Key, std::uint64_t> tally{
         load_fresh(state.tally.least), load_fresh(state.tally.greatest),
         load_fresh(state.tally.beyond), load_fresh(state.tally.collected)};
-    std::uint64_t* const bins = job.bins(row);
+    std::uint64_t* const bins = job.bins(task);
     std::uint64_t* const copy = all_bins.in(team.scratch());
     for (int i = team.rank(); i < static_cast<int>(tally.collected); i += team.size()) {
       reinterpret_cast<Key*>(copy)[i] = load_fresh(reinterpret_cast<const Key*>(bins)[i]);
@@ -103,17 +103,17 @@ struct NarrowRound {
         state.in_survivors = in_survivors;
         state.tally = {};
         state.arrivals = 0;
-        job.conclude(row, search);
+        job.conclude(task, search);
       }
     });
   }
 
  private:
-  /// Adds this team's pass to the row's. Returns whether it was the last to do so.
+  /// Adds this team's pass to the task's. Returns whether it was the last to do so.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION bool publish(const Team& team, const TeamSearch<Team, Key>& searches,
-                                           const std::int64_t row, const bool collects) const {
-    FilteredRow<Key>& state = job.state(row);
+                                           const std::int64_t task, const bool collects) const {
+    FilterTask<Key>& state = job.state(task);
     const Tally<Key, std::uint32_t> tally = searches.mine().tally;
     std::uint64_t& shared = *broadcast.in(team.scratch());
     if (team.rank() == 0) {
@@ -125,12 +125,12 @@ struct NarrowRound {
     if (collects) {
       team.barrier();
       for (int i = team.rank(); i < static_cast<int>(tally.collected); i += team.size()) {
-        reinterpret_cast<Key*>(job.bins(row))[shared + i] = searches.candidates(0)[i];
+        reinterpret_cast<Key*>(job.bins(task))[shared + i] = searches.candidates(0)[i];
       }
     } else {
       for (int bin = team.rank(); bin < (1 << job.plan.log2_bins); bin += team.size()) {
         if (const std::uint32_t count = searches.bins(0)[bin]; count != 0) {
-          fetch_add(job.bins(row) + bin, count);
+          fetch_add(job.bins(task) + bin, count);
         }
       }
     }

@@ -1,12 +1,12 @@
 /// \file
-/// The workspace of the filter regime, and what its kernels share.
+/// The workspace of the filter regime, and what its kernels share. A *task* is one target in one
+/// row; a *turn* of the kernels takes up to `plan.targets` targets of all rows.
 #pragma once
 
 #include "core/workspace_layout.hpp"
-#include "select/gpu/load.hpp"
+#include "select/gpu/job.hpp"
 #include "select/gpu/plan.hpp"
 #include "select/gpu/search.hpp"
-#include "select/result.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -14,7 +14,7 @@
 namespace kograd::impl {
 
 template <class Key>
-struct FilteredRow {
+struct FilterTask {
   Bracket<Key> bracket;
   Census<std::uint64_t> census;
   Search<Key> search;
@@ -34,18 +34,18 @@ struct SegmentNote {
 
 template <class Key>
 struct FilterWorkspace {
-  Placed<FilteredRow<Key>> rows;
-  Placed<std::uint64_t> bins;   ///< A histogram for each row, or its collected candidates.
+  Placed<FilterTask<Key>> tasks;
+  Placed<std::uint64_t> bins;   ///< A histogram for each task, or its collected candidates.
   Placed<std::byte> survivors;  ///< As elements, which may be narrower than keys.
   Placed<SegmentNote> notes;
   Placed<Pair<std::uint32_t>> ties;  ///< Of the two selected keys, in each segment of positions.
   std::size_t bytes;
 
   FilterWorkspace(const SelectProblem& problem, const FilterPlan& plan) {
-    const std::int64_t count = problem.row_count();
+    const std::int64_t count = problem.row_count() * plan.targets;
     const std::int64_t segments = problem.index != nullptr ? count * plan.segments : 0;
     WorkspaceLayout layout;
-    rows = layout.add<FilteredRow<Key>>(count);
+    tasks = layout.add<FilterTask<Key>>(count);
     bins = layout.add<std::uint64_t>(count << plan.log2_bins);
     survivors = layout.add<std::byte>(count * plan.capacity * size_of(problem.type));
     notes = layout.add<SegmentNote>(segments);
@@ -55,52 +55,64 @@ struct FilterWorkspace {
 };
 
 template <class Key>
-struct FilterJob {
-  RowWalk rows;
-  RowReader<Key> reader;
-  ResultWriter<Key> result;
-  MiddleRule rule;
+struct FilterJob : SelectJob<Key> {
   FilterPlan plan;
   FilterWorkspace<Key> places;
   std::byte* workspace;
+  int first_target;
+  Divisor targets;  ///< In this turn.
 
-  FilterJob(const SelectProblem& problem, const FilterPlan& filter_plan, std::byte* memory)
-      : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.by_address, element_x)},
-        result(problem),
-        rule(problem.rule),
+  FilterJob(const SelectProblem& problem, const ElementWalk& elements,
+            const FilterPlan& filter_plan, std::byte* memory, const int first)
+      : SelectJob<Key>(problem, elements),
         plan(filter_plan),
         places(problem, filter_plan),
-        workspace(memory) {}
+        workspace(memory),
+        first_target(first),
+        targets(min(filter_plan.targets, problem.rule.targets - first)) {}
 
-  KOGRAD_FUNCTION FilteredRow<Key>& state(const std::int64_t row) const {
-    return places.rows.in(workspace)[row];
+  KOGRAD_FUNCTION std::int64_t task_count() const { return this->rows.size * targets.value(); }
+  KOGRAD_FUNCTION std::int64_t row_of(const std::int64_t task) const {
+    return targets.quotient(task);
   }
-  KOGRAD_FUNCTION std::uint64_t* bins(const std::int64_t row) const {
-    return places.bins.in(workspace) + (row << plan.log2_bins);
+  KOGRAD_FUNCTION int target_of(const std::int64_t task) const {
+    return first_target + static_cast<int>(task - row_of(task) * targets.value());
   }
-  KOGRAD_FUNCTION void* survivors(const std::int64_t row) const {
-    return places.survivors.in(workspace) + row * plan.capacity * reader.codec.size;
+
+  KOGRAD_FUNCTION FilterTask<Key>& state(const std::int64_t task) const {
+    return places.tasks.in(workspace)[task];
   }
-  KOGRAD_FUNCTION SegmentNote* notes(const std::int64_t row) const {
-    return places.notes.in(workspace) + row * plan.segments;
+  KOGRAD_FUNCTION std::uint64_t* bins(const std::int64_t task) const {
+    return places.bins.in(workspace) + (task << plan.log2_bins);
   }
-  KOGRAD_FUNCTION Pair<std::uint32_t>* ties(const std::int64_t row) const {
-    return places.ties.in(workspace) + row * plan.segments;
+  KOGRAD_FUNCTION void* survivors(const std::int64_t task) const {
+    return places.survivors.in(workspace) + task * plan.capacity * this->reader.codec.size;
+  }
+  KOGRAD_FUNCTION SegmentNote* notes(const std::int64_t task) const {
+    return places.notes.in(workspace) + task * plan.segments;
+  }
+  KOGRAD_FUNCTION Pair<std::uint32_t>* ties(const std::int64_t task) const {
+    return places.ties.in(workspace) + task * plan.segments;
+  }
+  KOGRAD_FUNCTION std::int64_t values(const std::int64_t task) const {
+    return static_cast<std::int64_t>(state(task).census.values);
   }
 
   /// The search that the filter leaves, and whether the survivors serve it.
-  KOGRAD_FUNCTION Search<Key> first_search(const FilteredRow<Key>& row, bool& in_survivors) const {
+  KOGRAD_FUNCTION Search<Key> first_search(const std::int64_t task, bool& in_survivors) const {
+    const FilterTask<Key>& seen = state(task);
     const Search<Key> search =
-        after_census(row.census, row.bracket, reader.codec, rule, reader.length(), in_survivors);
-    in_survivors = in_survivors && static_cast<std::int64_t>(row.census.survivors) <= plan.capacity;
+        after_census(seen.census, seen.bracket, this->reader.codec, this->rule, target_of(task),
+                     this->reader.length(), in_survivors);
+    in_survivors =
+        in_survivors && static_cast<std::int64_t>(seen.census.survivors) <= plan.capacity;
     return search;
   }
 
-  KOGRAD_FUNCTION void conclude(const std::int64_t row, const Search<Key>& search) const {
-    state(row).search = search;
+  KOGRAD_FUNCTION void conclude(const std::int64_t task, const Search<Key>& search) const {
+    state(task).search = search;
     if (search.is_done) {
-      result.write_value(rows(row), search.keys());
+      this->write(this->rows(row_of(task)), target_of(task), values(task), search.keys());
     }
   }
 
@@ -108,7 +120,7 @@ struct FilterJob {
     return segment << plan.log2_segment;
   }
   KOGRAD_FUNCTION int segment_length(const std::int64_t segment) const {
-    return static_cast<int>(min(reader.length() - segment_begin(segment), segment_begin(1)));
+    return static_cast<int>(min(this->reader.length() - segment_begin(segment), segment_begin(1)));
   }
 };
 

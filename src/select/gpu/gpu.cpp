@@ -12,6 +12,8 @@ void select_on_gpu(Call<ExecSpace>& call, const SelectProblem& problem) {
   switch (choose_regime(problem, device)) {
     case GpuRegime::network:
       return select_by_network(space, problem, should_stage(problem));
+    case GpuRegime::sorting:
+      return select_by_sorting(space, problem, should_stage(problem));
     case GpuRegime::probing:
       return select_by_probing(space, problem);
     case GpuRegime::team:

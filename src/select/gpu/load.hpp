@@ -18,6 +18,7 @@ struct Batch {
   std::int64_t first;
   int gap;
   int count;
+  std::uint32_t dropped = 0;  ///< The keys that a source found missing, one bit for each.
 
   KOGRAD_FUNCTION std::int64_t step(const int i) const { return first + i * gap; }
 };
@@ -159,8 +160,8 @@ struct RowReader {
   }
 };
 
-/// How many of the `count` keys that were loaded are values, if `is_nan` holds for `nans` of the
-/// `size` with padding. Padding is no NaN to the widest integers.
+/// How many of the `count` keys that were loaded and not dropped are values, if `is_nan` holds for
+/// `nans` of all `size`. Padding and dropped keys are no NaNs to the widest integers.
 template <class Key>
 KOGRAD_FUNCTION int count_values(const KeyCodec<Key>& codec, const int size, const int count,
                                  const int nans) {

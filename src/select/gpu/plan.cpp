@@ -77,7 +77,7 @@ int max_network_length(const DType type, const Device& device) {
   return tuning::max_lane_key_bytes / key_size(type) * min(device.warp_width, 2);
 }
 
-int max_lane_probe_length(const DType type, const Device& device) {
+int max_sorting_length(const DType type, const Device& device) {
   return tuning::max_lane_key_bytes / key_size(type) * device.warp_width;
 }
 
@@ -85,7 +85,7 @@ int max_probe_length(const DType type, const Device& device) {
   const int key = key_size(type);
   const int threads =
       min(tuning::max_team_probe_threads(key), min(device.max_team_size, 32 * device.warp_width));
-  return max(threads * tuning::team_probe_keys(key), max_lane_probe_length(type, device));
+  return max(threads * tuning::team_probe_keys(key), max_sorting_length(type, device));
 }
 
 bool can_stage(const SelectProblem& problem) {
@@ -102,12 +102,13 @@ bool should_stage(const SelectProblem& problem) {
 
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device) {
   const std::int64_t length = problem.row_length();
-  if (length <= max_network_length(problem.type, device)) {
+  if (length <= max_network_length(problem.type, device) && problem.is_plain_median()) {
     return GpuRegime::network;
   }
   if (length <= max_probe_length(problem.type, device) &&
-      (length <= tuning::max_interleaved_probe_length || !interleaves(problem))) {
-    return GpuRegime::probing;
+      (length <= tuning::max_interleaved_register_length || !interleaves(problem))) {
+    return length <= max_sorting_length(problem.type, device) ? GpuRegime::sorting
+                                                              : GpuRegime::probing;
   }
   return row_bytes(problem) < tuning::min_filtered_row_bytes ? GpuRegime::team : GpuRegime::filter;
 }
@@ -131,15 +132,18 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
   const std::int64_t rows = problem.row_count();
   const int key = key_size(problem.type);
   FilterPlan plan{};
+  const int targets = problem.rule.targets;
+  plan.targets = ceil_div(targets, ceil_div(targets, tuning::max_filter_targets));
+  const std::int64_t tasks = rows * plan.targets;
   plan.team_size = min(tuning::stream_team_size, device.max_team_size);
   plan.round_team_size = min(tuning::round_team_size, device.max_team_size);
   const int widest = min(tuning::max_sample_team_size, device.max_team_size);
-  plan.sample_team_size = rows * widest <= device.resident_threads ? widest : plan.team_size;
+  plan.sample_team_size = tasks * widest <= device.resident_threads ? widest : plan.team_size;
 
   const int samples = row_bytes(problem) >= tuning::min_large_sample_row_bytes
                           ? tuning::max_filter_sample_bytes / key
                           : tuning::min_filter_samples;
-  plan.sampling = {floor_log2(samples), tuning::filter_deviations(rows)};
+  plan.sampling = {floor_log2(samples), tuning::filter_deviations(rows * targets)};
   // A multiple of 32 keeps the survivors of every row aligned to a sector.
   plan.capacity = (static_cast<std::int64_t>(survivors_to_hold(length, plan.sampling)) | 31) + 1;
 
@@ -147,7 +151,9 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
     plan.log2_across =
         log2_neighbours(problem.rows, min(tuning::team_across_bytes / key, plan.team_size));
   }
-  plan.scratch_capacity = (tuning::filter_survivor_bytes / key) >> plan.log2_across;
+  const int survivor_bytes =
+      plan.targets == 1 ? tuning::filter_survivor_bytes : tuning::shared_filter_survivor_bytes;
+  plan.scratch_capacity = (survivor_bytes / key) >> plan.log2_across;
   // Shorter segments, down to one batch, if there would be too few teams.
   const std::int64_t teams_wanted = ceil_div(device.resident_threads, plan.team_size);
   const auto tile =
@@ -162,7 +168,7 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
   // an int.
   const std::int64_t by_work =
       ceil_div(plan.capacity, team_batch(plan.round_team_size, problem.type));
-  const std::int64_t by_device = device.resident_threads / 2 / plan.round_team_size / rows;
+  const std::int64_t by_device = device.resident_threads / 2 / plan.round_team_size / tasks;
   plan.log2_parts =
       max(floor_log2(clamp<std::int64_t>(by_device, 1, by_work)), ceil_log2(length) - 30);
   // Each bin takes 8 bytes, and a row's histogram under 1% of the row.

@@ -11,16 +11,16 @@
 
 namespace kograd::impl {
 
-enum class GpuRegime : std::uint8_t { network, probing, team, filter };
+enum class GpuRegime : std::uint8_t { network, sorting, probing, team, filter };
 
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device);
 
 /// The longest rows that fit the registers of the regime.
 int max_network_length(DType type, const Device& device);
-int max_lane_probe_length(DType type, const Device& device);
+int max_sorting_length(DType type, const Device& device);
 int max_probe_length(DType type, const Device& device);
 
-/// Whether the network can load through scratch, and whether that pays.
+/// Whether short rows can load through scratch, and whether that pays.
 bool can_stage(const SelectProblem& problem);
 bool should_stage(const SelectProblem& problem);
 
@@ -40,16 +40,17 @@ struct TeamPlan {
 TeamPlan plan_team(const SelectProblem& problem, const Device& device);
 
 struct FilterPlan {
+  int targets;  ///< In one turn.
   int team_size;
   int sample_team_size;
   int round_team_size;
   Sampling sampling;
-  std::int64_t capacity;  ///< Survivors of a row in the workspace.
+  std::int64_t capacity;  ///< Survivors of a task in the workspace.
   int log2_across;        ///< Rows in a team of the filter.
-  int scratch_capacity;   ///< Survivors of each in scratch.
-  int log2_segment;       ///< Steps of each that the team reads.
+  int scratch_capacity;   ///< Survivors of each of their tasks in scratch.
+  int log2_segment;       ///< Steps of each row that the team reads.
   std::int64_t segments;
-  int log2_parts;  ///< Teams for each row in a round.
+  int log2_parts;  ///< Teams for each task in a round.
   int log2_bins;
 };
 

@@ -12,11 +12,15 @@
 
 namespace kograd::impl {
 
-/// Short rows. \pre The row length is at most `max_network_length`.
+/// The plain median of short rows. \pre The row length is at most `max_network_length`.
 template <class Space>
 void select_by_network(const Space& space, const SelectProblem& problem, bool staged);
 
-/// Middle rows, in the registers of some lanes or of a team. \pre The row length is at most
+/// Rows in the registers of some lanes. \pre The row length is at most `max_sorting_length`.
+template <class Space>
+void select_by_sorting(const Space& space, const SelectProblem& problem, bool staged);
+
+/// Middle rows, in the registers of a team. \pre The row length is at most
 /// `max_probe_length`.
 template <class Space>
 void select_by_probing(const Space& space, const SelectProblem& problem);

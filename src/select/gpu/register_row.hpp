@@ -4,12 +4,11 @@
 #pragma once
 
 #include "primitives/lane_group.hpp"
+#include "select/gpu/lane_mask.hpp"
 #include "select/gpu/load.hpp"
 #include "select/network.hpp"
-#include "select/result.hpp"
 
 #include <cstdint>
-#include <type_traits>
 
 namespace kograd::impl {
 
@@ -19,6 +18,25 @@ KOGRAD_FUNCTION void order(Key& low, Key& high) {
   high = max(low, high);
   low = least;
 }
+
+/// `order` for the long networks. Minima and maxima fill the integer pipe, so some maxima go to the
+/// idle multipliers, by factors that the compiler cannot fold.
+template <class Key>
+struct Exchange {
+  Unsigned<Key> one = 1;
+  Unsigned<Key> minus_one = ~Unsigned<Key>{0};
+
+  template <int Size>
+  KOGRAD_FUNCTION void operator()(Key (&keys)[Size], const int i, const int j) const {
+    if (sizeof(Key) == 4 && Size >= 24 && (i + j) % 3 == 0) {
+      const Unsigned<Key> sum = one * keys[i] + keys[j];
+      keys[i] = min(keys[i], keys[j]);
+      keys[j] = static_cast<Key>(minus_one * keys[i] + sum);
+    } else {
+      order(keys[i], keys[j]);
+    }
+  }
+};
 
 template <class Key, int Size>
 KOGRAD_FUNCTION void sort_lane(Key (&keys)[Size]) {
@@ -67,24 +85,6 @@ KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {
   return {first, width, min(static_cast<int>(reach / width), int{Size})};
 }
 
-/// One bit for each of a lane's keys.
-template <int Size>
-using LaneMask = std::conditional_t<(Size <= 32), std::uint32_t, std::uint64_t>;
-
-/// The keys i for which `test(i)` holds.
-template <int Size, class Test>
-KOGRAD_FUNCTION LaneMask<Size> mark_if(const Test& test) {
-  static_assert(Size <= 64);
-  // Several sums, so that an addition need not wait for the one before it.
-  std::uint32_t parts[4] = {};
-  KOGRAD_UNROLL
-  for (int i = 0; i < Size; ++i) {
-    count_if(test(i), parts[i / 32 * 2 + i % 2], 1U << (i % 32));
-  }
-  return static_cast<LaneMask<Size>>((std::uint64_t{parts[2] | parts[3]} << 32) | parts[0] |
-                                     parts[1]);
-}
-
 /// Some steps of a row of `length` in registers, one bit for each key of the lane.
 template <class Group, int Size>
 class StepSet {
@@ -117,8 +117,7 @@ class StepSet {
 
  private:
   KOGRAD_FUNCTION Mask before(const int step) const {
-    const int count = lane_batch<Size>(group_, step).count;
-    return count < Size ? (Mask{1} << count) - 1 : ~Mask{0};
+    return first_keys<Size>(lane_batch<Size>(group_, step).count);
   }
 
   const Group& group_;
@@ -126,74 +125,28 @@ class StepSet {
   Mask members_;
 };
 
-/// The positions of the `selected` keys, which have `ranks` in a stable sort of `keys`. For a row
-/// that gives NaN they are `missing_key`. \pre NaNs are last.
+/// The positions of the `selected` keys, which have `ranks` in a stable sort of `keys`.
+/// \pre NaNs are last.
 template <class Group, class Key, int Size>
-KOGRAD_FUNCTION Pair<std::int64_t> find_positions(const Group& group, const Key (&keys)[Size],
-                                                  const int length, const MiddleRule& rule,
-                                                  const bool undefined, const Pair<Key> selected,
-                                                  const Pair<int> ranks) {
+KOGRAD_FUNCTION Pair<int> find_positions(const Group& group, const Key (&keys)[Size],
+                                         const LaneMask<Size> dropped, const int length,
+                                         const bool skip_nan, const bool undefined,
+                                         const Pair<Key> selected, const Pair<int> ranks) {
   const auto ties_of = [&](const Key key) {
-    return StepSet<Group, Size>(group, length,
-                                mark_if<Size>([&](const int i) { return keys[i] == key; }));
+    return StepSet<Group, Size>(
+        group, length, mark_if<Size>([&](const int i) { return keys[i] == key; }) & ~dropped);
   };
-  const int less =
-      group.sum(popcount(mark_if<Size>([&](const int i) { return keys[i] < selected.lower; })));
-  const int p = ties_of(selected.lower).at(undefined ? 0 : ranks.lower - less);
+  const Key lower = undefined ? missing_key<Key>() : selected.lower;
+  const int less = group.sum(popcount(mark_if<Size>([&](const int i) { return keys[i] < lower; })));
+  const int p = ties_of(lower).at(undefined ? 0 : ranks.lower - less);
   const bool is_pair = !undefined && ranks.upper != ranks.lower;
   int q = p;
   if (group.any(is_pair)) {
-    const int next =
-        ties_of(selected.upper).first_from(selected.upper == selected.lower ? p + 1 : 0);
+    const int next = ties_of(selected.upper).first_from(selected.upper == lower ? p + 1 : 0);
     q = is_pair ? next : p;
   }
-  return undefined && rule.skip_nan ? Pair<std::int64_t>{-1, -1} : Pair<std::int64_t>{p, q};
+  return undefined && skip_nan ? Pair<int>{-1, -1} : Pair<int>{p, q};
 }
-
-/// What the kernels that give a row to a lane group share.
-template <class Key>
-struct RegisterRows {
-  RowWalk rows;
-  RowReader<Key> reader;
-  ResultWriter<Key> result;
-  MiddleRule rule;
-
-  explicit RegisterRows(const SelectProblem& problem)
-      : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.elements(), element_x)},
-        result(problem),
-        rule(problem.rule) {}
-
-  KOGRAD_FUNCTION int length() const { return static_cast<int>(reader.length()); }
-
-  /// Groups past the last row repeat it, as their warp needs them, and write nothing.
-  KOGRAD_FUNCTION RowOffsets row_or_last(const std::int64_t number) const {
-    return rows(min(number, rows.size - 1));
-  }
-
-  /// Writes a row that has `values` values. `keys()` returns the lane's keys with NaNs last, and is
-  /// called only for positions.
-  template <class Group, class Keys>
-  KOGRAD_FUNCTION void write(const Group& group, const std::int64_t number, const int values,
-                             Pair<Key> selected, const Keys& keys) const {
-    const bool undefined = rule.is_undefined(values, length());
-    if (undefined) {
-      selected = {missing_key<Key>(), missing_key<Key>()};
-    }
-    Pair<std::int64_t> positions{};
-    if (result.wants_positions()) {
-      positions =
-          find_positions(group, keys(), length(), rule, undefined, selected, rule.ranks(0, values));
-    }
-    if (group.leads() && number < rows.size) {
-      const RowOffsets row = rows(number);
-      result.write_value(row, selected);
-      if (result.wants_positions()) {
-        result.write_positions(row, positions);
-      }
-    }
-  }
-};
 
 /// Calls `visit(Shape())` for the first of `Shapes` that holds a row of `length`.
 template <class... Shapes, class Visit>

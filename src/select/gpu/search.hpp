@@ -20,7 +20,8 @@ struct Search {
   Key high;
   Key next;            ///< When done, the upper key; before, a key that it cannot exceed.
   std::int64_t rank;   ///< The lower rank, among the candidates.
-  std::int64_t count;  ///< Of candidates. It may include padding if `high` is `missing_key`.
+  std::int64_t count;  ///< Of candidates. It may include padding and dropped keys if `high` is
+                       ///< `missing_key`.
   bool is_pair;        ///< Whether the next rank is wanted too.
   bool is_done;        ///< Then `low` is the lower key, and the candidates are its ties.
 
@@ -88,14 +89,15 @@ struct Census {
 /// The search that is left after a census. Sets `in_survivors` if they hold all that it needs.
 template <class Key, class Count>
 KOGRAD_FUNCTION Search<Key> after_census(const Census<Count>& census, const Bracket<Key>& bracket,
-                                         const KeyCodec<Key>& codec, const MiddleRule& rule,
-                                         const std::int64_t length, bool& in_survivors) {
+                                         const KeyCodec<Key>& codec, const RankRule& rule,
+                                         const int target, const std::int64_t length,
+                                         bool& in_survivors) {
   const auto values = static_cast<std::int64_t>(census.values);
   in_survivors = false;
   if (rule.is_undefined(values, length)) {
     return Search<Key>::undefined(length - values);
   }
-  const Pair<std::int64_t> ranks = rule.ranks(0, values);
+  const Pair<std::int64_t> ranks = rule.ranks(target, values);
   const auto among = [&](const Key low, const Key high, const Count first, const Count end) {
     return Search<Key>::among(low, high, ranks.lower - static_cast<std::int64_t>(first),
                               static_cast<std::int64_t>(end - first), ranks.upper != ranks.lower);

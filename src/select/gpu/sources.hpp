@@ -1,8 +1,9 @@
 /// \file
 /// What a team streams. A source has a `length`, a `batch_size`, and `load(batch, keys)`, which
-/// pads with `missing_key`; sources of ties also give `step_in_row`.
+/// pads with `missing_key` and may set `batch.dropped`; sources of ties also give `step_in_row`.
 #pragma once
 
+#include "select/gpu/job.hpp"
 #include "select/gpu/load.hpp"
 #include "select/gpu/search.hpp"
 #include "select/gpu/tuning.hpp"
@@ -52,7 +53,7 @@ struct Layout {
   /// Calls `visit(batch, keys)` likewise.
   template <class Source, class Visit>
   KOGRAD_FUNCTION void stream(const Source& source, const Visit& visit) const {
-    for_each_batch<Source::batch_size>(source.length, [&](const Batch& batch) {
+    for_each_batch<Source::batch_size>(source.length, [&](Batch batch) {
       typename Source::Key keys[Source::batch_size];
       source.load(batch, keys);
       visit(batch, keys);
@@ -100,6 +101,34 @@ class RowSource {
   std::int64_t row_;
   const void* data_;
   Stretch whole_;
+};
+
+/// A RowSource without the elements that are missing. Survivors have none.
+template <class KeyType>
+class ValidSource : public RowSource<KeyType> {
+ public:
+  using Key = KeyType;
+
+  KOGRAD_FUNCTION ValidSource(const SelectJob<Key>& job, const std::int64_t row_number,
+                              const std::int64_t first, const int steps,
+                              const void* survivors = nullptr)
+      : RowSource<Key>(job.reader, job.rows(row_number)[row_x], first, steps, survivors),
+        job_(job),
+        drops_(job.missing.any() && survivors == nullptr),
+        mask_row_(drops_ ? job.rows.offset(row_number, row_mask) : 0) {}
+
+  KOGRAD_FUNCTION void load(Batch& batch, Key (&keys)[RowSource<Key>::batch_size]) const {
+    RowSource<Key>::load(batch, keys);
+    if (drops_) {
+      batch.dropped =
+          job_.missing.drop(mask_row_, {this->begin + batch.first, batch.gap, batch.count}, keys);
+    }
+  }
+
+ private:
+  const SelectJob<Key>& job_;
+  bool drops_;
+  std::int64_t mask_row_;
 };
 
 /// Keys in scratch, with the steps of the row that they came from if positions are wanted.
@@ -179,7 +208,7 @@ struct TieSource {
         origin(first),
         span(count) {}
 
-  KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
+  KOGRAD_FUNCTION void load(Batch batch, Key (&keys)[batch_size]) const {
     source.load(batch, keys);
     const std::uint32_t lower_ties = lower(keys, batch.count);
     std::uint32_t upper_ties = 0;
@@ -189,6 +218,7 @@ struct TieSource {
       keys[i] = missing_key<Key>();
     }
     std::uint32_t ties = lower_ties | (has_upper ? upper_ties & ((1U << batch.count) - 1) : 0);
+    ties &= ~batch.dropped;
     for (int found = 0; ties != 0; ties &= ties - 1, ++found) {
       const int i = lowest_bit(ties);
       const auto key = static_cast<Key>(positions(source.step_in_row(batch.step(i)))[0] - origin +

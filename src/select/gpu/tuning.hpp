@@ -41,7 +41,7 @@ inline constexpr int max_team_probe_threads(const int key_bytes) {
 
 /// Longer interleaved rows need more lanes, each of which loads from another cache line, and that
 /// outruns the L1 cache (1024: 1.40 ms against 1.07 for a streaming team).
-inline constexpr int max_interleaved_probe_length = 768;
+inline constexpr int max_interleaved_register_length = 768;
 
 // Streamed rows
 
@@ -99,6 +99,11 @@ inline constexpr int max_sample_team_size = 1024;
 /// sample needs on average.
 inline constexpr int filter_survivor_bytes = 16 * 1024;
 inline constexpr int filter_tile_bytes = 128 * 1024;
+
+/// Targets that one read serves, and the scratch for each if there are several. Every target takes
+/// registers, scratch and its own survivors in the workspace.
+inline constexpr int max_filter_targets = 3;
+inline constexpr int shared_filter_survivor_bytes = 12 * 1024;
 
 /// Keeps the notes on segments under 1% of the input.
 inline constexpr int min_noted_segment_bytes = 4096;

@@ -1,0 +1,75 @@
+/// \file
+/// A selection as the kernels receive it: what to read, what to look for and where to write.
+#pragma once
+
+#include "select/gpu/load.hpp"
+#include "select/gpu/missing.hpp"
+#include "select/result.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl {
+
+template <class Key>
+struct SelectJob {
+  RowWalk rows;
+  RowReader<Key> reader;
+  MissingReader<Key> missing;
+  ResultWriter<Key> result;
+  RankRule rule;
+
+  /// `elements` is the order in which rows are read.
+  SelectJob(const SelectProblem& problem, const ElementWalk& elements)
+      : rows(problem.rows),
+        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(elements, element_x)},
+        missing(problem.missing, elements),
+        result(problem),
+        rule(problem.rule) {}
+
+  /// Threads past the last row repeat it, as their warp needs them, and write nothing.
+  KOGRAD_FUNCTION RowOffsets row_or_last(const std::int64_t number) const {
+    return rows(min(number, rows.size - 1));
+  }
+
+  KOGRAD_FUNCTION bool is_undefined(const std::int64_t values) const {
+    return rule.is_undefined(values, reader.length());
+  }
+
+  /// Whether a row with `values` valid values has the positions -1.
+  KOGRAD_FUNCTION bool has_no_position(const std::int64_t values) const {
+    return rule.skip_nan && values == 0;
+  }
+
+  /// Turns the `words` that `reader.gather` loaded from `step(i)` into keys with the missing ones
+  /// last. Returns the others.
+  template <int Size, class Step>
+  KOGRAD_FUNCTION LaneMask<Size> to_sample(const std::int64_t mask_row, const Step& step,
+                                           Key (&words)[Size]) const {
+    reader.encode(words);
+    LaneMask<Size> valid = 0;
+    KOGRAD_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      const bool is_missing = reader.codec.is_nan(words[i]) ||
+                              (missing.any() && missing.drop(mask_row, step(i), words[i]));
+      words[i] = is_missing ? missing_key<Key>() : words[i];
+      valid |= LaneMask<Size>{!is_missing} << i;
+    }
+    return valid;
+  }
+
+  /// Writes the value of a target in a row with `values` valid values, and with the first target
+  /// their count.
+  KOGRAD_FUNCTION void write(const RowOffsets& row, const int target, const std::int64_t values,
+                             const Pair<Key> keys) const {
+    if (is_undefined(values)) {
+      result.write_undefined(result.of_target(row, target));
+    } else {
+      result.write_value(result.of_target(row, target), keys, rule.place(target, values).weight);
+    }
+    if (target == 0) {
+      result.write_count(row, values);
+    }
+  }
+};
+
+}  // namespace kograd::impl
