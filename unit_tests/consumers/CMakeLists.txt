@@ -22,17 +22,57 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 if(KOGRAD_KOKKOS_IS_INSTALLED)
   set(kokkos_dir ${Kokkos_DIR})
-  list(APPEND scripts subdirectory configure_errors)
+  list(APPEND scripts subdirectory shared fetch_content configure_errors)
 endif()
 if(trees)
   list(APPEND scripts in_tree)
 endif()
 
+# Initial caches for the tests that build kograd again. With the scripts' compiler cache the cheapest
+# build is one with the settings of this one; else it is narrow and not optimised.
+function(kograd_write_initial_cache file)
+  set(text)
+  foreach(name IN LISTS ARGN)
+    if(DEFINED ${name})
+      string(APPEND text "set(${name} [[${${name}}]] CACHE STRING \"\")\n")
+    endif()
+  endforeach()
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${file} "${text}")
+endfunction()
+
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "/cached_compiler$" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
+   AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT KOGRAD_GPU_SPACES AND NOT KOGRAD_TEST_SANITIZE)
+  set(KOGRAD_SPACES ${KOGRAD_COMPILED_SPACES})
+else()
+  set(CMAKE_BUILD_TYPE None)
+  set(KOGRAD_ENABLE_HIGHWAY OFF)
+  set(KOGRAD_SPACES ${space})
+  set(KOGRAD_TYPES f32)
+endif()
+kograd_write_initial_cache(cheapest.cmake CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER_LAUNCHER
+  KOGRAD_ENABLE_HIGHWAY KOGRAD_ENABLE_WERROR KOGRAD_SPACES KOGRAD_TYPES)
+kograd_write_initial_cache(optional_parts.cmake KOGRAD_ENABLE_C KOGRAD_ENABLE_KOKKOSKERNELS
+  KOGRAD_ENABLE_MPI KokkosKernels_DIR)
+
+# What a source tree of Kokkos needs to provide those spaces.
+string(TOUPPER "${KOGRAD_SPACES}" backends)
+list(TRANSFORM backends PREPEND Kokkos_ENABLE_)
+foreach(backend IN LISTS backends)
+  set(${backend} ON)
+endforeach()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+kograd_write_initial_cache(kokkos_tree.cmake ${backends} CMAKE_CXX_STANDARD CMAKE_CXX_EXTENSIONS
+  CMAKE_POSITION_INDEPENDENT_CODE)
+
+get_target_property(library_type kograd TYPE)
 foreach(script IN LISTS scripts)
   add_test(NAME package.${script}
            COMMAND ${CMAKE_COMMAND} -DCHECKOUT=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
                    -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
                    -DFLAGS=${CMAKE_CXX_FLAGS} -DKOKKOS_DIR=${kokkos_dir} -DSPACE=${space}
+                   -DCACHES=${CMAKE_CURRENT_BINARY_DIR} -DLIBRARY_TYPE=${library_type}
                    -DTREES=${trees} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
   set_tests_properties(package.${script} PROPERTIES LABELS package ENVIRONMENT OMP_PROC_BIND=false)
 endforeach()

@@ -2,6 +2,6 @@
 include(${CMAKE_CURRENT_LIST_DIR}/steps.cmake)
 
 install_and_move(${BUILD})
-run_consumer(-DCMAKE_PREFIX_PATH=${work}/moved -DKokkos_DIR=${KOKKOS_DIR})
+run_installed_consumer(${LIBRARY_TYPE})
 
 file(REMOVE_RECURSE ${work})

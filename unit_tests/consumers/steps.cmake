@@ -48,3 +48,18 @@ function(install_and_move build)
     endforeach()
   endforeach()
 endfunction()
+
+# Builds kograd as a shared library, with the arguments, and leaves only ${work}/moved of it.
+function(install_shared)
+  run(${configure} -S ${CHECKOUT} -B ${work}/build -C ${CACHES}/cheapest.cmake
+      -DBUILD_SHARED_LIBS=ON ${ARGN})
+  run(${CMAKE_COMMAND} --build ${work}/build --parallel 2)
+  install_and_move(${work}/build)
+  file(REMOVE_RECURSE ${work}/build)
+endfunction()
+
+# Runs the consumer on ${work}/moved, a library of `type`, and the dependencies of this build.
+function(run_installed_consumer type)
+  run_consumer(-C ${CACHES}/optional_parts.cmake -DCMAKE_PREFIX_PATH=${work}/moved
+               -DKokkos_DIR=${KOKKOS_DIR} -DEXPECTED_LIBRARY_TYPE=${type})
+endfunction()

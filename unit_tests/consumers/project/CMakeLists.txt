@@ -1,20 +1,32 @@
-# A project that uses kograd: from KOGRAD_CHECKOUT if that is given, else installed.
+# A project that uses kograd: from KOGRAD_CHECKOUT or KOGRAD_GIT_URL if one is given, else installed.
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 
-if(KOGRAD_CHECKOUT)
+if(KOGRAD_CHECKOUT OR KOGRAD_GIT_URL)
   if(KOKKOS_CHECKOUT)
     add_subdirectory("${KOKKOS_CHECKOUT}" kokkos)
   else()
     find_package(Kokkos REQUIRED)
   endif()
-  add_subdirectory("${KOGRAD_CHECKOUT}" kograd)
 
-  if(KOGRAD_ENABLE_TESTS OR CMAKE_BUILD_TYPE)
+  set(build_type "${CMAKE_BUILD_TYPE}")
+  if(KOGRAD_GIT_URL)
+    include(FetchContent)
+    FetchContent_Declare(kograd GIT_REPOSITORY "${KOGRAD_GIT_URL}" GIT_TAG main)
+    FetchContent_MakeAvailable(kograd)
+  else()
+    add_subdirectory("${KOGRAD_CHECKOUT}" kograd)
+  endif()
+  if(KOGRAD_ENABLE_TESTS OR NOT "${CMAKE_BUILD_TYPE}" STREQUAL "${build_type}")
     message(FATAL_ERROR "As a subproject, kograd switched on its tests or chose the build type.")
   endif()
 else()
   find_package(kograd 0.1 REQUIRED)
+endif()
+
+get_target_property(type kograd::kograd TYPE)
+if(NOT type STREQUAL EXPECTED_LIBRARY_TYPE AND DEFINED EXPECTED_LIBRARY_TYPE)
+  message(FATAL_ERROR "kograd is a ${type}, not a ${EXPECTED_LIBRARY_TYPE}.")
 endif()
 
 add_executable(consumer main.cpp)
