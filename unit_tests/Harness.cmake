@@ -35,16 +35,26 @@ function(kograd_add_test_objects target space)
   endif()
 endfunction()
 
-# Shortens the compiling of the test cases in `target`: its files test_*.cpp. Without Kokkos, its
-# other files are references and checkers, which run for long enough to be worth -O1.
+# Sets `result` to the files of `target` that are not test cases, which are named test_*.cpp. With
+# Kokkos they launch kernels; without it they are references and checkers.
+function(kograd_list_test_helpers target result)
+  get_target_property(files ${target} SOURCES)
+  list(FILTER files EXCLUDE REGEX "(^|/)test_[^/]*$")
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# Shortens the compiling of `target`. References and checkers run for long enough to be worth -O1.
 function(kograd_compile_cases_quickly target without_kokkos)
   if(NOT KOGRAD_TEST_OPTIMISES_LESS)
     return()
   endif()
-  target_compile_options(${target} PRIVATE -Og)
+  kograd_list_test_helpers(${target} helpers)
+  if(without_kokkos OR helpers)
+    target_compile_options(${target} PRIVATE -Og)
+  else()
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
   if(without_kokkos)
-    get_target_property(helpers ${target} SOURCES)
-    list(FILTER helpers EXCLUDE REGEX "(^|/)test_[^/]*$")
     set_property(SOURCE ${helpers} APPEND PROPERTY COMPILE_OPTIONS -O1)
     set_property(SOURCE ${helpers} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     if(KOGRAD_TEST_PRECOMPILE)
@@ -75,6 +85,11 @@ function(kograd_add_test_sources name)
       kograd_add_test_objects(${objects} "${space}" ${arg_SOURCES})
       target_link_libraries(${objects} PRIVATE ${arg_LIBRARIES})
       kograd_compile_cases_quickly(${objects} ${arg_WITHOUT_KOKKOS})
+      # The GPU kernels are instrumented once, for the simulator's executable.
+      kograd_list_test_helpers(${objects} launchers)
+      if(space AND launchers AND (arg_EXECUTABLE OR NOT name MATCHES gpu))
+        target_compile_options(${objects} PRIVATE ${KOGRAD_SANITIZER_OPTIONS})
+      endif()
     endif()
     set(executable kograd_test_${label})
     if(arg_EXECUTABLE)
