@@ -7,9 +7,9 @@ deps=$root/.deps
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 example_packages=(g++ cmake ninja-build libhwy-dev libnetcdf-dev libpng-dev ferret-datasets)
-test_packages=("${example_packages[@]}" catch2 netcdf-bin python3)
-lint_packages=("${test_packages[@]}" libbenchmark-dev clang-format clang-tidy libomp-dev
-  python3-venv git)
+test_packages=("${example_packages[@]}" catch2 ccache git netcdf-bin python3 python3-dev
+  python3-venv gfortran libdlpack-dev libmpich-dev mpich libopenblas-dev)
+lint_packages=("${test_packages[@]}" libbenchmark-dev clang-format clang-tidy-22)
 
 say() { printf '\n== [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
 
@@ -67,4 +67,25 @@ configure() {
 build() {
   say "Building build/$1"
   cmake --build "$root/build/$1" --parallel "$jobs" "${@:2}"
+}
+
+# provide_venv NAME REQUIREMENTS: the virtual environment .deps/NAME, with just what that file lists.
+provide_venv() (
+  local venv=$deps/$1 requirements=$2
+  # Two scripts may ask at once.
+  mkdir -p "$deps"
+  exec 9>"$venv.lock"
+  flock 9
+  cmp -s "$requirements" "$venv/installed.txt" && return
+  say "Installing ${requirements#"$root"/} into .deps/$1 with pip"
+  python3 -m venv --clear "$venv"
+  quietly "$venv/bin/pip" install --no-deps --no-compile --no-cache-dir -r "$requirements"
+  cp "$requirements" "$venv/installed.txt"
+)
+
+# Provides all dependencies of the optional parts, and sets all_parts to the CMake arguments for them.
+provide_all_parts() {
+  provide_kokkos
+  all_parts=(-DKOGRAD_ENABLE_HIGHWAY=ON -DKOGRAD_ENABLE_NETCDF=ON -DKOGRAD_ENABLE_C=ON
+    -DKOGRAD_ENABLE_FORTRAN=ON -DKOGRAD_ENABLE_MPI=ON)
 }

@@ -37,7 +37,7 @@ Array scaled(Array bytes, const Word factor) {
 }  // namespace
 
 // Equal terms round the same way again and again, which is the worst case of a running sum.
-TEST_CASE("kron_grad sums 2^26 floats to within 1e-5", "[kron][large]") {
+TEST_CASE("kron_grad sums 2^26 floats to within 1e-5", "[kron][large][ci]") {
   constexpr std::int64_t terms = std::int64_t{1} << 26;
   for (const float value : {0.1F, 0.7F}) {
     const RepeatedArray data({make_array(DType::f32, {1}, {value}), 0, 2 * terms});
@@ -60,7 +60,7 @@ TEST_CASE("kron_grad sums 2^26 floats to within 1e-5", "[kron][large]") {
   }
 }
 
-TEST_CASE("kron and kron_grad pass 2^31 outputs", "[kron][large]") {
+TEST_CASE("kron and kron_grad pass 2^31 outputs", "[kron][large][ci]") {
   constexpr std::int64_t rows = 1 << 17;
   constexpr std::int64_t columns = 4201;
   Random random(1);

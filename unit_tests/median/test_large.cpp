@@ -66,7 +66,7 @@ void gradient_spread(impl::MedianGradArguments arguments) {
   x_grad.copy_back();
 }
 
-TEST_CASE("offsets past 2^32", "[median][large]") {
+TEST_CASE("offsets past 2^32", "[median][large][ci]") {
   const std::pair<Extents, AxisList> shapes[] = {
       {{40, 9}, Extents{1}},   {{40, 64}, Extents{1}},    {{40, 1000}, Extents{1}},
       {{5, 9000}, Extents{1}}, {{3, 300000}, Extents{1}}, {{9, 70}, Extents{0}},
@@ -138,7 +138,7 @@ void check_long_rows(const DType type, const std::int64_t rows, const std::int64
   }
 }
 
-TEST_CASE("rows of more than 2^31 elements", "[median][large]") {
+TEST_CASE("rows of more than 2^31 elements", "[median][large][ci]") {
   for (const DType type : large_types()) {
     check_long_rows(type, 1, two_to_31 + 5000);
     check_long_rows(type, 2, two_to_31 + 5000);

@@ -42,7 +42,7 @@ impl::Gradient into(const impl::Tensor& tensor) {
   return {impl::Gradient::Store::overwrite, tensor};
 }
 
-TEST_CASE("a few entries reach slots past 2^31", "[scatter][large]") {
+TEST_CASE("a few entries reach slots past 2^31", "[scatter][large][ci]") {
   const RepeatedArray x(constant(1));
   const StoredArray index(vector_of(DType::i64, {two_to_31 + 5, 7, -1, two_to_31 + 5}));
   const StoredArray value(vector_of(i8, {10, 20, 30, 40}));
@@ -69,7 +69,7 @@ TEST_CASE("a few entries reach slots past 2^31", "[scatter][large]") {
   CHECK(out.difference_from(constant(0, {{7, 20}, {two_to_31 + 5, 50}, {elements - 1, 30}})) == "");
 }
 
-TEST_CASE("a few values lie over 2^31 elements apart", "[scatter][large]") {
+TEST_CASE("a few values lie over 2^31 elements apart", "[scatter][large][ci]") {
   constexpr std::int64_t far = two_to_31 + 3;
   const RepeatedArray spread(constant(1, {{0, 3}, {far, 4}}));
   const impl::Tensor pair = viewed(spread.tensor(), {2}, {far});
@@ -85,7 +85,7 @@ TEST_CASE("a few values lie over 2^31 elements apart", "[scatter][large]") {
   CHECK(spread.difference_from(constant(1, {{0, 72}, {far, 72}})) == "");
 }
 
-TEST_CASE("a mask has true elements past 2^31", "[scatter][large]") {
+TEST_CASE("a mask has true elements past 2^31", "[scatter][large][ci]") {
   const RepeatedArray mask(constant(0, {{3, 1}, {two_to_31 + 1, 1}}, DType::boolean));
   const RepeatedArray x(constant(1, {{3, 4}, {two_to_31 + 1, 5}}));
   const impl::KeyItems key = {mask.tensor()};
@@ -162,7 +162,7 @@ TEST_CASE("many lines have over 2^31 entries", "[scatter][large]") {
   }
 }
 
-TEST_CASE("a bad index is located past 2^31", "[scatter][large]") {
+TEST_CASE("a bad index is located past 2^31", "[scatter][large][ci]") {
   Extents slots(rows);
   slots.back() = 2;
   const StoredArray index(vector_of(DType::i32, slots));
