@@ -1,15 +1,15 @@
 # kograd_benchmark: every workload on every compiled space. compare.py runs it beside the peers.
 find_package(benchmark 1.7 REQUIRED)
 
-add_library(kograd_benchmark_driver OBJECT main.cpp measure.cpp operands.cpp workload.cpp
-  kron_workloads.cpp median_workloads.cpp scatter_case.cpp scatter_workloads.cpp)
+set(workload_lists apply_workloads.cpp kron_workloads.cpp median_workloads.cpp plan_workloads.cpp
+  quantile_workloads.cpp scatter_case.cpp scatter_workloads.cpp select_case.cpp workload.cpp)
+add_library(kograd_benchmark_driver OBJECT main.cpp measure.cpp operands.cpp ${workload_lists})
 kograd_set_compile_options(kograd_benchmark_driver)
 kograd_compile_without_kokkos(kograd_benchmark_driver)
 target_link_libraries(kograd_benchmark_driver PRIVATE kograd_internal_headers benchmark::benchmark)
 
 # The lists of workloads are not timed, and take long to optimise.
-set_source_files_properties(kron_workloads.cpp median_workloads.cpp scatter_workloads.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${workload_lists} PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(kograd_benchmark backend.cpp)
 kograd_set_compile_options(kograd_benchmark)

@@ -1,7 +1,9 @@
 #include "backend.hpp"
 
+#include <kograd/impl/kron_apply_front_end.hpp>
 #include <kograd/impl/kron_front_end.hpp>
 #include <kograd/impl/median_front_end.hpp>
+#include <kograd/impl/quantile_front_end.hpp>
 #include <kograd/impl/scatter_front_end.hpp>
 
 #include <cstring>
@@ -75,14 +77,35 @@ class SpaceBackend final : public Backend {
   void run(const impl::MedianGradArguments& arguments) const override {
     impl::run_median_grad(context_, arguments);
   }
+  void run(const impl::QuantileArguments& arguments) const override {
+    impl::run_quantile(context_, arguments);
+  }
+  void run(const impl::QuantileGradArguments& arguments) const override {
+    impl::run_quantile_grad(context_, arguments);
+  }
+  void run(const impl::KthValueArguments& arguments) const override {
+    impl::run_kth_value(context_, arguments);
+  }
   void run(const impl::ScatterArguments& arguments) const override {
     impl::run_scatter(context_, arguments);
+  }
+  impl::PlanHandle make_plan(const impl::ScatterPlanArguments& arguments) const override {
+    return impl::make_scatter_plan(context_, arguments);
+  }
+  void run(const impl::ScatterArguments& arguments, const impl::PlanHandle& plan) const override {
+    impl::run_planned_scatter(context_, arguments, plan);
   }
   void run(const impl::KronArguments& arguments) const override {
     impl::run_kron(context_, arguments);
   }
   void run(const impl::KronGradArguments& arguments) const override {
     impl::run_kron_grad(context_, arguments);
+  }
+  void run(const impl::KronApplyArguments& arguments) const override {
+    impl::run_kron_apply(context_, arguments);
+  }
+  void run(const impl::KronApplyGradArguments& arguments) const override {
+    impl::run_kron_apply_grad(context_, arguments);
   }
   void fence() const override { context_.space().fence(); }
 

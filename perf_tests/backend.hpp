@@ -4,9 +4,12 @@
 
 #include "data.hpp"
 
+#include <kograd/impl/kron_apply_arguments.hpp>
 #include <kograd/impl/kron_arguments.hpp>
 #include <kograd/impl/median_arguments.hpp>
+#include <kograd/impl/quantile_arguments.hpp>
 #include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/scatter_plan_arguments.hpp>
 #include <kograd/summation.hpp>
 
 #include <cstdint>
@@ -36,9 +39,16 @@ class Backend {
   virtual void launch_nothing() const = 0;
   virtual void run(const impl::MedianArguments& arguments) const = 0;
   virtual void run(const impl::MedianGradArguments& arguments) const = 0;
+  virtual void run(const impl::QuantileArguments& arguments) const = 0;
+  virtual void run(const impl::QuantileGradArguments& arguments) const = 0;
+  virtual void run(const impl::KthValueArguments& arguments) const = 0;
   virtual void run(const impl::ScatterArguments& arguments) const = 0;
+  virtual impl::PlanHandle make_plan(const impl::ScatterPlanArguments& arguments) const = 0;
+  virtual void run(const impl::ScatterArguments& arguments, const impl::PlanHandle& plan) const = 0;
   virtual void run(const impl::KronArguments& arguments) const = 0;
   virtual void run(const impl::KronGradArguments& arguments) const = 0;
+  virtual void run(const impl::KronApplyArguments& arguments) const = 0;
+  virtual void run(const impl::KronApplyGradArguments& arguments) const = 0;
   virtual void fence() const = 0;
 
   template <class Arguments>

@@ -15,14 +15,21 @@ enum class Data {
   few_valued,  ///< Three times normal data, rounded: about 35 values among 2^28. Or 16 indices.
   sorted,      ///< Rising along each row. Of a mask, the first half.
   all_equal,   ///< Of a mask, all.
+  hexahedra,   ///< Of indices: the eight nodes of each cell of a mesh, cell after cell.
   unset,       ///< Whatever the memory holds.
 };
+
+/// A layer of the mesh of Data::hexahedra has this many cells along each side.
+constexpr std::int64_t mesh_side = 256;
+
+constexpr float fill_value = -999;
 
 struct Contents {
   Data data = Data::uniform;
   unsigned row_axes = 0;         ///< For sorted data; one bit for each.
-  float nan_share = 0;           ///< For floating data.
+  float missing_share = 0;       ///< Of floating data, NaN; of a mask, set, if not 0.
   std::int64_t index_range = 0;  ///< For indices; at most 2^32.
+  bool has_fill_value = false;   ///< `fill_value` stands in place of NaN.
 };
 
 /// How many of the `elements` of a mask are set.
@@ -46,8 +53,13 @@ struct Generator {
       static_cast<std::int32_t*>(tensor.data)[element] = static_cast<std::int32_t>(index(element));
     } else {
       const std::uint64_t more_bits = hash(random_bits(element));
-      store(element, unit(more_bits) <= contents.nan_share ? NAN : number(element),
-            unit(more_bits >> 32));
+      if (unit(more_bits) > contents.missing_share) {
+        store(element, number(element), unit(more_bits >> 32));
+      } else if (contents.has_fill_value) {
+        store(element, fill_value, 0);
+      } else {
+        store(element, NAN, 0);
+      }
     }
   }
 
@@ -106,6 +118,13 @@ struct Generator {
       const double offset = static_cast<double>(bits % 256) / 256;
       return static_cast<std::int64_t>(share_of_row(element, offset) * static_cast<double>(range));
     }
+    if (contents.data == Data::hexahedra) {
+      const std::int64_t cell = element / 8;
+      const std::int64_t i = cell % mesh_side + element % 2;
+      const std::int64_t j = cell / mesh_side % mesh_side + element / 2 % 2;
+      const std::int64_t k = cell / (mesh_side * mesh_side) + element / 4 % 2;
+      return (k * (mesh_side + 1) + j) * (mesh_side + 1) + i;
+    }
     if (contents.data == Data::few_valued) {
       return static_cast<std::int64_t>(bits % 16) * range / 16;
     }
@@ -115,6 +134,9 @@ struct Generator {
 
   /// The second half of a random mask is the opposite of the first, so that its count is known.
   KOGRAD_FUNCTION bool is_set(const std::int64_t element) const {
+    if (contents.missing_share > 0) {
+      return unit(random_bits(element)) <= contents.missing_share;
+    }
     const std::int64_t half = elements / 2;
     if (contents.data != Data::uniform) {
       return contents.data == Data::all_equal || element < half;

@@ -37,9 +37,7 @@ struct Kron {
           impl::KronArguments{first, second, operands.output(0, form(out_shape()))});
     }
     const auto gradient = [&](const int slot, const Extents& shape, const bool is_wanted) {
-      return is_wanted ? impl::Gradient{impl::Gradient::Store::overwrite,
-                                        operands.output(slot, form(shape))}
-                       : impl::Gradient{};
+      return is_wanted ? into(operands.output(slot, form(shape))) : impl::Gradient{};
     };
     return operands.backend().bind(impl::KronGradArguments{
         first, second, operands.input(0, form(out_shape())),

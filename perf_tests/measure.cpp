@@ -39,7 +39,7 @@ Measurement Meter::measure(const Workload& workload) {
   const Work& work = workload.work;
   const Call call = work.prepare(operands_);
   backend().release_workspace();
-  const double seconds = time(call, workload.is_target() ? headline_effort : 1);
+  const double seconds = time(call, workload.is_headline ? headline_effort : 1);
   const auto workspace = static_cast<double>(backend().workspace_bytes());
   return {seconds, work.compulsory_bytes, workspace,
           workspace / static_cast<double>(work.workspace_basis)};

@@ -36,7 +36,8 @@ void Operands::fill(const int stream, impl::Tensor tensor, const std::int64_t by
 impl::Tensor Operands::input(const int slot, const Form& form, const Contents& contents) {
   Buffer& buffer = inputs_[{slot, component_of(form.type)}];
   const impl::Tensor tensor = place(buffer, form);
-  const Recipe recipe{contents.data, contents.nan_share, contents.index_range,
+  const Recipe recipe{contents.data, contents.missing_share, contents.index_range,
+                      contents.has_fill_value,
                       form.type == impl::DType::boolean ? form.shape : Extents()};
   if (recipe != buffer.recipe || form.bytes() > buffer.filled_bytes ||
       contents.data == Data::sorted) {

@@ -26,6 +26,10 @@ struct Form {
   std::int64_t bytes() const { return count_elements(shape) * size_of(type); }
 };
 
+inline impl::Gradient into(const impl::Tensor& tensor) {
+  return {impl::Gradient::Store::overwrite, tensor};
+}
+
 /// The inputs of one call need different slots, and so do its outputs. A tensor is valid until its
 /// slot is asked for again.
 class Operands {
@@ -41,7 +45,7 @@ class Operands {
 
  private:
   /// What decides the element at each offset.
-  using Recipe = std::tuple<Data, float, std::int64_t, Extents>;
+  using Recipe = std::tuple<Data, float, std::int64_t, bool, Extents>;
 
   struct Buffer {
     std::shared_ptr<void> memory;

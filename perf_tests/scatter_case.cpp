@@ -109,10 +109,6 @@ class Tensors {
   Operands& operands_;
 };
 
-impl::Gradient into(const impl::Tensor& tensor) {
-  return {impl::Gradient::Store::overwrite, tensor};
-}
-
 impl::ScatterArguments gather_arguments(const ScatterCase& c, Tensors t) {
   if (c.address != Address::along_axis) {
     if (c.is_gradient) {
@@ -145,12 +141,30 @@ impl::ScatterArguments put_arguments(const ScatterCase& c, Tensors t) {
   return impl::PutAlongAxisArguments{source, t.index(), t.value(), result, c.axis, {c.reduce}};
 }
 
+Call prepare(const ScatterCase& c, Operands& operands) {
+  const Backend& backend = operands.backend();
+  backend.set_summation(c.summation);
+  Tensors tensors(c, operands);
+  const impl::ScatterArguments arguments =
+      c.gathers ? gather_arguments(c, tensors) : put_arguments(c, tensors);
+  if (c.planning == ScatterCase::Planning::none) {
+    return backend.bind(arguments);
+  }
+  const impl::ScatterPlanArguments indexing{tensors.index(), tensors.x().shape, c.axis};
+  if (c.planning == ScatterCase::Planning::build) {
+    return [&backend, indexing] { backend.make_plan(indexing); };
+  }
+  return
+      [&backend, arguments, plan = backend.make_plan(indexing)] { backend.run(arguments, plan); };
+}
+
 }  // namespace
 
 Work ScatterCase::work() const {
   constexpr const char* addresses[] = {"along_axis", "slices", "points", "mask"};
   constexpr const char* reductions[] = {"assign", "add", "mul", "mean", "amin", "amax"};
   constexpr const char* summations[] = {"repeatable", "portable", "fastest"};
+  constexpr const char* plannings[] = {"none", "replay", "build"};
   const Description description = Description()
                                       .word("address", addresses[static_cast<int>(address)])
                                       .list("x_shape", x)
@@ -166,14 +180,10 @@ Work ScatterCase::work() const {
                                       .type("dtype", type)
                                       .type("index_dtype", index_type)
                                       .data("index_data", index_data)
-                                      .word("summation", summations[static_cast<int>(summation)]);
-  const auto prepare = [*this](Operands& operands) {
-    operands.backend().set_summation(summation);
-    const Tensors tensors(*this, operands);
-    return operands.backend().bind(gathers ? gather_arguments(*this, tensors)
-                                           : put_arguments(*this, tensors));
-  };
-  return {description, type, count_compulsory_bytes(*this), count_elements(index), prepare};
+                                      .word("summation", summations[static_cast<int>(summation)])
+                                      .word("planning", plannings[static_cast<int>(planning)]);
+  return {description, type, count_compulsory_bytes(*this), count_elements(index),
+          [*this](Operands& operands) { return prepare(*this, operands); }};
 }
 
 }  // namespace kograd::perf

@@ -17,6 +17,13 @@ struct ScatterCase {
     mask,        ///< `x[mask]`, of a vector.
   };
 
+  /// The compulsory bytes are the same for all three, so that their times compare directly.
+  enum class Planning {
+    none,
+    replay,  ///< A ScatterPlan stands for the index.
+    build,   ///< Only making that plan, and freeing it, is timed.
+  };
+
   Address address;
   Extents x;
   Extents index;
@@ -32,6 +39,7 @@ struct ScatterCase {
   Data index_data = Data::uniform;
   Data x_data = Data::uniform;
   Summation summation = Summation::repeatable;
+  Planning planning = Planning::none;
 
   /// Whether it takes the sums that `summation` is about.
   bool sums() const { return gathers ? is_gradient : !is_gradient && reduce == Reduce::add; }

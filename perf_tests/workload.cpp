@@ -3,6 +3,14 @@
 #include <kograd/config.hpp>
 
 namespace kograd::perf {
+namespace {
+
+std::string spell(const double value) {
+  const auto whole = static_cast<std::int64_t>(value);
+  return static_cast<double>(whole) == value ? std::to_string(whole) : std::to_string(value);
+}
+
+}  // namespace
 
 Description& Description::add(const char* key, const std::string& value) {
   members_ += (members_.empty() ? "\"" : ",\"") + std::string(key) + "\":" + value;
@@ -14,9 +22,7 @@ Description& Description::word(const char* key, const std::string& value) {
 }
 
 Description& Description::number(const char* key, const double value) {
-  const auto whole = static_cast<std::int64_t>(value);
-  return add(key,
-             static_cast<double>(whole) == value ? std::to_string(whole) : std::to_string(value));
+  return add(key, spell(value));
 }
 
 Description& Description::flag(const char* key, const bool value) {
@@ -24,9 +30,13 @@ Description& Description::flag(const char* key, const bool value) {
 }
 
 Description& Description::list(const char* key, const Extents& values) {
+  return list(key, std::vector<double>(values.begin(), values.end()));
+}
+
+Description& Description::list(const char* key, const std::vector<double>& values) {
   std::string text;
-  for (const std::int64_t value : values) {
-    text += (text.empty() ? "" : ",") + std::to_string(value);
+  for (const double value : values) {
+    text += (text.empty() ? "" : ",") + spell(value);
   }
   return add(key, "[" + text + "]");
 }
@@ -37,8 +47,8 @@ Description& Description::type(const char* key, const impl::DType value) {
 }
 
 Description& Description::data(const char* key, const Data value) {
-  constexpr const char* names[] = {"normal", "uniform",   "few_valued",
-                                   "sorted", "all_equal", "unset"};
+  constexpr const char* names[] = {"normal",    "uniform",   "few_valued", "sorted",
+                                   "all_equal", "hexahedra", "unset"};
   return word(key, names[static_cast<int>(value)]);
 }
 
@@ -46,6 +56,8 @@ std::string Workload::to_json() const {
   return Description(work.description)
       .number("h100_target_ms", goal.h100_ms)
       .number("cpu_target_speedup", goal.cpu_speedup)
+      .number("gpu_target_speedup", goal.gpu_speedup)
+      .number("baseline_target_ratio", goal.baseline_ratio)
       .json();
 }
 
@@ -57,7 +69,8 @@ void make_odd(Extents& shape, const std::int64_t step) {
 
 Workloads list_workloads(const Scale large) {
   Workloads list;
-  for (const auto family : {list_median_workloads, list_scatter_workloads, list_kron_workloads}) {
+  for (const auto family : {list_median_workloads, list_quantile_workloads, list_scatter_workloads,
+                            list_plan_workloads, list_kron_workloads, list_apply_workloads}) {
     for (const Workload& workload : family(large)) {
       if ((KOGRAD_TYPE_MASK & (1 << static_cast<int>(workload.work.type))) != 0) {
         list.push_back(workload);

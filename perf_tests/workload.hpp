@@ -2,7 +2,8 @@
 /// What is timed, and the targets. The peers' timings take their workloads from here too.
 ///
 /// Names are target/NAME, near/NAME/VARIANT, sweep/ORIENTATION/LENGTH and small/NAME. The first
-/// word of NAME tells the family: median; put, take or index; kron.
+/// word of NAME tells the family: median; quantile, kth, fill or mask; put, take or index; plan;
+/// kron; apply; sparse.
 #pragma once
 
 #include "operands.hpp"
@@ -15,10 +16,12 @@
 
 namespace kograd::perf {
 
-/// Where a workload in target/ has a 0, it must be no slower than PyTorch.
+/// A 0 sets no goal. A workload in target/ that has none must be no slower than PyTorch.
 struct Goal {
   double h100_ms = 0;
   double cpu_speedup = 0;  ///< Over the fastest peer.
+  double gpu_speedup = 0;
+  double baseline_ratio = 0;  ///< The most time, with that of near/NAME/baseline as 1.
 };
 
 /// The members of a JSON object.
@@ -28,6 +31,7 @@ class Description {
   Description& number(const char* key, double value);
   Description& flag(const char* key, bool value);
   Description& list(const char* key, const Extents& values);
+  Description& list(const char* key, const std::vector<double>& values);
   Description& type(const char* key, impl::DType value);  ///< By NumPy's name.
   Description& data(const char* key, Data value);
 
@@ -52,8 +56,8 @@ struct Workload {
   std::string name;
   Work work;
   Goal goal = {};
+  bool is_headline = false;  ///< A target or a baseline.
 
-  bool is_target() const { return name.rfind("target/", 0) == 0; }
   std::string to_json() const;
 };
 
@@ -87,34 +91,43 @@ struct Variant {
   std::function<void(Case&)> change;
 };
 
-/// The targets, then each variant of each unless the same work is listed already. Variant by
-/// variant, so that neighbours in the list can share their data.
+/// The targets, each with the baseline that `to_baseline` makes of it: a like job done another way.
+/// Then each variant of each unless the same work is listed already. Variant by variant, so that
+/// neighbours in the list can share their data.
 template <class Case>
 Workloads list_with_neighbours(const std::vector<Target<Case>>& targets,
-                               const std::vector<Variant<Case>>& variants) {
+                               const std::vector<Variant<Case>>& variants,
+                               void (*to_baseline)(Case&) = nullptr) {
   Workloads list;
   std::set<std::string> known;
-  const auto add = [&](const std::string& name, const Work& work, const Goal& goal) {
-    if (known.insert(work.description.json()).second) {
-      list.push_back({name, work, goal});
-    }
-  };
   for (const Target<Case>& target : targets) {
-    add("target/" + target.name, target.base.work(), target.goal);
+    list.push_back({"target/" + target.name, target.base.work(), target.goal, true});
+    known.insert(list.back().work.description.json());
+    if (to_baseline != nullptr) {
+      Case baseline = target.base;
+      to_baseline(baseline);
+      list.push_back({"near/" + target.name + "/baseline", baseline.work(), {}, true});
+    }
   }
   for (const Variant<Case>& variant : variants) {
     for (const Target<Case>& target : targets) {
       Case neighbour = target.base;
       variant.change(neighbour);
-      add("near/" + target.name + "/" + variant.name, neighbour.work(), {});
+      const Work work = neighbour.work();
+      if (known.insert(work.description.json()).second) {
+        list.push_back({"near/" + target.name + "/" + variant.name, work});
+      }
     }
   }
   return list;
 }
 
 Workloads list_median_workloads(Scale large);
+Workloads list_quantile_workloads(Scale large);
 Workloads list_scatter_workloads(Scale large);
+Workloads list_plan_workloads(Scale large);
 Workloads list_kron_workloads(Scale large);
+Workloads list_apply_workloads(Scale large);
 
 /// Those of all families, for the element types in this build.
 Workloads list_workloads(Scale large);
