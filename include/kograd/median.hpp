@@ -18,6 +18,7 @@
 #include <kograd/half.hpp>
 #include <kograd/impl/median_front_end.hpp>
 #include <kograd/median_options.hpp>
+#include <kograd/missing.hpp>
 #include <kograd/tensor_ref.hpp>
 
 namespace kograd {
@@ -31,14 +32,18 @@ namespace kograd {
 template <class Space, class X, class Out>
 void median(const Space& space, const X& x, const Out& out, const Axes& axes = all_axes,
             const MedianOptions& options = {}) {
-  impl::enter_median("kograd::median", false, space, x, out, none, axes, options);
+  impl::enter_median<false>("kograd::median", space, x, out, none, axes, options);
 }
 
 /// Like `median`, but of the elements that are not NaN. A row with none gives NaN.
+///
+/// `x` may be `except_value(x, fill)` or `except_where(x, mask)`, and `out` may be
+/// `with_count(out, count)`: see missing.hpp. With any of these, empty rows of integers are
+/// allowed.
 template <class Space, class X, class Out>
 void nanmedian(const Space& space, const X& x, const Out& out, const Axes& axes = all_axes,
                const MedianOptions& options = {}) {
-  impl::enter_median("kograd::nanmedian", true, space, x, out, none, axes, options);
+  impl::enter_median<true>("kograd::nanmedian", space, x, out, none, axes, options);
 }
 
 /// `median`, and where it is. `index` is int64 and has the shape of `out` with a last axis of 2.
@@ -49,14 +54,14 @@ void nanmedian(const Space& space, const X& x, const Out& out, const Axes& axes 
 template <class Space, class X, class Out, class Index>
 void median_with_index(const Space& space, const X& x, const Out& out, const Index& index,
                        const Axes& axes = all_axes, const MedianOptions& options = {}) {
-  impl::enter_median("kograd::median_with_index", false, space, x, out, index, axes, options);
+  impl::enter_median<false>("kograd::median_with_index", space, x, out, index, axes, options);
 }
 
 /// `nanmedian`, and where it is, as in `median_with_index`. A row of only NaNs gives (-1, -1).
 template <class Space, class X, class Out, class Index>
 void nanmedian_with_index(const Space& space, const X& x, const Out& out, const Index& index,
                           const Axes& axes = all_axes, const MedianOptions& options = {}) {
-  impl::enter_median("kograd::nanmedian_with_index", true, space, x, out, index, axes, options);
+  impl::enter_median<true>("kograd::nanmedian_with_index", space, x, out, index, axes, options);
 }
 
 /// The gradient of `median_with_index`, given its `index`, `axes` and mode.
@@ -72,16 +77,20 @@ template <class Space, class X, class Index, class OutGrad, class XGrad>
 void median_grad(const Space& space, const X& x, const Index& index, const OutGrad& out_grad,
                  const XGrad& x_grad, const Axes& axes = all_axes,
                  const MedianOptions& options = {}) {
-  impl::enter_median_grad("kograd::median_grad", space, x, index, out_grad, x_grad, axes, options);
+  impl::enter_median_grad<false>("kograd::median_grad", space, x, index, out_grad, x_grad, axes,
+                                 options);
 }
 
 /// The gradient of `nanmedian_with_index`. The rule is that of `median_grad`.
+///
+/// Pass `x` with the `except_value` and `except_where` of the forward call: a missing element that
+/// equals the median then takes no share.
 template <class Space, class X, class Index, class OutGrad, class XGrad>
 void nanmedian_grad(const Space& space, const X& x, const Index& index, const OutGrad& out_grad,
                     const XGrad& x_grad, const Axes& axes = all_axes,
                     const MedianOptions& options = {}) {
-  impl::enter_median_grad("kograd::nanmedian_grad", space, x, index, out_grad, x_grad, axes,
-                          options);
+  impl::enter_median_grad<true>("kograd::nanmedian_grad", space, x, index, out_grad, x_grad, axes,
+                                options);
 }
 
 }  // namespace kograd

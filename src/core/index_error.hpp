@@ -14,6 +14,9 @@ struct IndexOrigin {
 
   /// The number is how many elements of a mask are true, and the extent how many should be.
   bool is_mask_count = false;
+
+  /// The number is from the argument `count`, and the extent is the length of a row.
+  bool is_valid_count = false;
 };
 
 /// The first bad entry of the first call that had one. Lives in the memory of the execution space.

@@ -1,6 +1,7 @@
 # The plans of the GPU regimes are always compiled: the tests run those regimes on hosts too.
-kograd_add_part(kograd_select_checks WITHOUT_KOKKOS problem.cpp gpu/plan.cpp)
-kograd_add_part(kograd_select median.cpp)
+kograd_add_part(kograd_select_checks WITHOUT_KOKKOS
+  grad_problem.cpp problem.cpp reduction.cpp settings.cpp gpu/plan.cpp)
+kograd_add_part(kograd_select operators.cpp)
 
 if(KOGRAD_HOST_SPACES)
   add_subdirectory(host)

@@ -25,13 +25,20 @@ KOGRAD_FUNCTION void check_pair(const GradProblem& problem, const GradRowOffsets
                                 const Pair<std::int64_t> pair, const Sink& sink) {
   const bool lower_is_bad = !is_position(problem, pair.lower);
   if ((lower_is_bad || !is_position(problem, pair.upper)) && (pair.lower & pair.upper) != -1) {
-    sink.report(2 * row[grad_row_number] + (lower_is_bad ? 0 : 1),
+    sink.report(row[grad_row_entry] + (lower_is_bad ? 0 : 1),
                 lower_is_bad ? pair.lower : pair.upper);
   }
 }
 
-/// The takers of a row are its *ties*, the elements whose key is `tie_key` if `has_ties`, and up
-/// to two *extras*: those of p and q that are not ties. A bad pair, like (-1, -1), gives no takers.
+/// `offset` is that of an element in the mask, from the start of its row.
+KOGRAD_FUNCTION bool is_masked(const GradProblem& problem, const GradRowOffsets& row,
+                               const std::int64_t offset) {
+  return problem.missing.mask != nullptr && problem.missing.mask[row[grad_row_mask] + offset] != 0;
+}
+
+/// The takers of a row are its *ties*, the unmasked elements whose key is `tie_key` if `has_ties`,
+/// and up to two *extras*: those of p and q that are not ties. A bad pair, like (-1, -1), gives no
+/// takers.
 template <class Key>
 struct Takers {
   bool has_ties = false;
@@ -62,9 +69,11 @@ struct Takers {
     if (problem.both_middles && !codec.is_nan(a)) {
       tie_key = codec.is_nan(b) ? b : codec.middle(a, b);
     }
-    has_ties = codec.is_nan(a) || !codec.is_nan(tie_key);
-    lower_is_extra = !has_ties || a != tie_key;
-    upper_is_extra = upper_is_extra && (!has_ties || b != tie_key);
+    has_ties = (codec.is_nan(a) || !codec.is_nan(tie_key)) &&
+               !(problem.missing.has_fill && tie_key == problem.missing.fill_key);
+    lower_is_extra = !has_ties || a != tie_key || is_masked(problem, row, lower[grad_mask]);
+    upper_is_extra =
+        upper_is_extra && (!has_ties || b != tie_key || is_masked(problem, row, upper[grad_mask]));
   }
 
   KOGRAD_FUNCTION int extra_count() const {

@@ -6,9 +6,11 @@
 #include "primitives/element.hpp"
 #include "select/ranks.hpp"
 
-#include <kograd/impl/median_arguments.hpp>
+#include <kograd/impl/quantile_arguments.hpp>
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace kograd::impl {
 
@@ -69,22 +71,66 @@ struct SelectProblem {
 
 /// Checks shapes, axes and overlaps, and throws std::invalid_argument.
 SelectProblem make_problem(const MedianArguments& arguments);
+SelectProblem make_problem(const KthValueArguments& arguments);
 
-/// The operands of the gradient's walk over rows. `grad_row_number` counts them in row-major
-/// order, for error messages.
+/// Has no more than the first `RankRule::max_targets` quantiles: see `for_each_turn`.
+SelectProblem make_problem(const QuantileArguments& arguments);
+
+/// `problem` for the quantiles of `q` from `first` on, as many as a rule holds.
+SelectProblem turn_of(SelectProblem problem, const Quantiles& q, std::size_t first);
+
+/// Checks the arguments, and calls `select(problem)` until all their quantiles are selected.
+template <class Select>
+void for_each_turn(const QuantileArguments& arguments, const Select& select) {
+  const SelectProblem problem = make_problem(arguments);
+  const std::size_t size = problem.row_count() == 0 ? 0 : arguments.q.values().size();
+  for (std::size_t first = 0; first < size; first += RankRule::max_targets) {
+    select(turn_of(problem, arguments.q, first));
+  }
+}
+
+/// The operands of the gradient's walk over rows. `grad_row_entry` is where a row's entries
+/// start in a row-major count through `index`, for error messages.
 enum GradRowOperand {
   grad_row_x_grad,
   grad_row_x,
   grad_row_out_grad,
   grad_row_index,
-  grad_row_number,
+  grad_row_entry,
+  grad_row_mask,
+  grad_row_valid,
   grad_row_operands
 };
 
 /// The operands of the gradient's walks along a row.
-enum GradElementOperand { grad_x_grad, grad_x, grad_element_operands };
+enum GradElementOperand { grad_x_grad, grad_x, grad_mask, grad_element_operands };
 
 using GradRowOffsets = Offsets<grad_row_operands>;
+
+/// A quantile, and its place in the caller's list.
+struct GradTarget {
+  double q;
+  std::int64_t number;
+};
+
+/// By rising quantile, so that those which share an element are neighbours.
+std::vector<GradTarget> sort_targets(const Quantiles& q);
+
+/// What the gradient of quantiles needs beyond that of a median.
+struct GradQuantiles {
+  /// So many travel with the arguments of a kernel.
+  static constexpr int max_few = 8;
+
+  std::int64_t size;  ///< 0 in the gradient of a median or a k-th value.
+  bool is_linear;
+  GradTarget few[max_few];    ///< Those of `sort_targets`, unless `is_long()`.
+  const GradTarget* many;     ///< Else; whoever launches the kernels puts them within their reach.
+  const std::int64_t* valid;  ///< Each row's number of valid values; null if all are valid.
+  std::int64_t out_grad_stride;
+  std::int64_t index_stride;
+
+  KOGRAD_FUNCTION bool is_long() const { return size > max_few; }
+};
 
 struct GradProblem {
   const void* x;  ///< Read only if `evenly`.
@@ -99,11 +145,16 @@ struct GradProblem {
   Walk<grad_element_operands> by_position;  ///< Step i is position i.
   Walk<grad_element_operands> by_address;   ///< In the memory order of x_grad.
 
+  Missing missing{};  ///< Only if `evenly`.
+  GradQuantiles quantiles{};
+
   KOGRAD_FUNCTION std::int64_t row_count() const { return rows.size; }
   KOGRAD_FUNCTION std::int64_t row_length() const { return by_position.size; }
 };
 
 /// Checks as above. A gradient that is `none` gives a problem without rows.
 GradProblem make_problem(const MedianGradArguments& arguments);
+GradProblem make_problem(const QuantileGradArguments& arguments);
+GradProblem make_problem(const KthValueGradArguments& arguments);
 
 }  // namespace kograd::impl

@@ -10,6 +10,12 @@
 
 namespace kograd::impl {
 
+/// What `except_value` and `except_where` say about x.
+struct MissingData {
+  std::optional<long double> fill;  ///< As given: the library rounds and checks it.
+  std::optional<Tensor> mask;       ///< Of bool, and not yet broadcast.
+};
+
 struct MedianArguments {
   const char* op;  ///< A literal such as "kograd::median": the name in regions and errors.
   bool skip_nan;
@@ -18,6 +24,8 @@ struct MedianArguments {
   std::optional<Tensor> index;
   Axes axes;
   MedianOptions options;
+  MissingData missing{};          ///< Only with `skip_nan`.
+  std::optional<Tensor> count{};  ///< Only with `skip_nan`.
 };
 
 struct MedianGradArguments {
@@ -28,6 +36,7 @@ struct MedianGradArguments {
   Gradient x_grad;
   Axes axes;
   MedianOptions options;
+  MissingData missing{};  ///< Only with `x`.
 };
 
 }  // namespace kograd::impl

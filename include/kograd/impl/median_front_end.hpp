@@ -2,8 +2,9 @@
 /// The compile-time checks of the median operators, and their way into the compiled library.
 #pragma once
 
-#include <kograd/impl/front_end.hpp>
 #include <kograd/impl/median_arguments.hpp>
+#include <kograd/impl/missing_front_end.hpp>
+#include <kograd/impl/select_checks.hpp>
 
 namespace kograd::impl {
 
@@ -13,83 +14,50 @@ void run_median(const Context<ExecSpace>& context, const MedianArguments& argume
 template <class ExecSpace>
 void run_median_grad(const Context<ExecSpace>& context, const MedianGradArguments& arguments);
 
-/// What the forward and backward passes both demand. `Result` is `out` or `out_grad`.
-template <class Space, class X, class Result, class Index>
-constexpr void check_median_types() {
-  using Data = Traits<std::conditional_t<is_none<X>, Result, X>>;
-  static_assert(!is_complex(Data::type), "kograd::median: complex numbers have no order");
-  static_assert(Data::type != DType::boolean,
-                "kograd::median: the elements must be numbers, not bool");
-  static_assert(!Data::is_tensor || Data::type != DType::unsupported,
-                "kograd::median: the elements must be float16, bfloat16, float, double, signed "
-                "integers, or unsigned integers of 8 or 16 bits");
-  static_assert(!is_ordered(Data::type) || is_compiled_type(Data::type),
-                "kograd::median: this element type is not in this build; add it to KOGRAD_TYPES");
-  static_assert(has_type<Index>(DType::i64),
-                "kograd::median: index must hold signed 64-bit integers");
-  static_assert(Traits<X>::template is_accessible_from<Space>,
-                "kograd::median: x must be in memory that the execution space can access");
-  static_assert(Traits<Result>::template is_accessible_from<Space>,
-                "kograd::median: out or out_grad must be in memory that the execution space can "
-                "access");
-  static_assert(Traits<Index>::template is_accessible_from<Space>,
-                "kograd::median: index must be in memory that the execution space can access");
-
-  constexpr int x_rank = Traits<X>::static_rank;
-  constexpr int result_rank = Traits<Result>::static_rank;
-  constexpr int index_rank = Traits<Index>::static_rank;
-  static_assert(x_rank < 0 || result_rank <= x_rank,
+/// `Result` is `out` or `out_grad`.
+template <class X, class Result, class Index>
+constexpr void check_median_ranks() {
+  static_assert(rank_exceeds_by<X, Result>(0, max_rank),
                 "kograd::median: out or out_grad must have at most the rank of x");
-  static_assert(index_rank < 0 || result_rank < 0 || index_rank == result_rank + 1,
+  static_assert(rank_exceeds_by<Index, Result>(1, 1),
                 "kograd::median: index must have the axes of out and one more, of extent 2");
 }
 
 /// `index` is `none` in the forms that do not return it.
-template <class Space, class X, class Out, class Index>
-void enter_median(const char* op, const bool skip_nan, const Space& space, const X& x,
-                  const Out& out, const Index& index, const Axes& axes,
-                  const MedianOptions& options) {
-  static_assert(Traits<X>::is_tensor, "kograd::median: x must be a View, DynRankView or TensorRef");
-  static_assert(Traits<Out>::is_tensor,
-                "kograd::median: out must be a View, DynRankView or TensorRef");
-  static_assert(Traits<Index>::is_tensor || is_none<Index>,
-                "kograd::median: index must be a View, DynRankView or TensorRef");
-  static_assert(Traits<Out>::is_writable, "kograd::median: out must hold non-const values");
-  static_assert(Traits<Index>::is_writable, "kograd::median: index must hold non-const values");
-  static_assert(!Traits<X>::is_tensor || has_type<Out>(Traits<X>::type) ||
-                    (!is_floating(Traits<X>::type) && has_type<Out>(DType::f64)),
+template <bool SkipNan, class Space, class Input, class Output, class Index>
+void enter_median(const char* op, const Space& space, const Input& x, const Output& out,
+                  const Index& index, const Axes& axes, const MedianOptions& options) {
+  using X = typename InputParts<Input>::Data;
+  using Out = typename OutputParts<Output>::Data;
+  check_missing_types<SkipNan, Space, Input, Output>();
+  MedianChecks::check_forward<Space, X, Out, Index>();
+  static_assert(holds_means<X, Out>(),
                 "kograd::median: out must have the element type of x, or double for integers");
-  check_median_types<Space, X, Out, Index>();
-  run_median(to_context(space), {op, skip_nan, impl::erase(x), impl::erase(out),
-                                 erase_unless_none(index), axes, options});
+  check_median_ranks<X, Out, Index>();
+  run_median(to_context(space),
+             {op, SkipNan, impl::erase(InputParts<Input>::data(x)),
+              impl::erase(OutputParts<Output>::data(out)), erase_unless_none(index), axes, options,
+              InputParts<Input>::missing(x), OutputParts<Output>::count(out)});
 }
 
-template <class Space, class X, class Index, class OutGrad, class XGrad>
-void enter_median_grad(const char* op, const Space& space, const X& x, const Index& index,
+template <bool SkipNan, class Space, class Input, class Index, class OutGrad, class XGrad>
+void enter_median_grad(const char* op, const Space& space, const Input& x, const Index& index,
                        const OutGrad& out_grad, const XGrad& x_grad, const Axes& axes,
                        const MedianOptions& options) {
-  static_assert(Traits<X>::is_tensor || is_none<X>,
+  using X = typename InputParts<Input>::Data;
+  check_missing_types<SkipNan, Space, Input, None>();
+  static_assert(Traits<X>::is_tensor || is_none<Input>,
                 "kograd::median_grad: x must be a View, DynRankView, TensorRef or none");
-  static_assert(Traits<Index>::is_tensor,
-                "kograd::median_grad: index must be a View, DynRankView or TensorRef");
-  static_assert(Traits<OutGrad>::is_tensor,
-                "kograd::median_grad: out_grad must be a View, DynRankView or TensorRef");
-  static_assert(Traits<XGrad>::is_tensor || is_none<XGrad>,
-                "kograd::median_grad: x_grad must be a tensor, add_to(tensor) or none");
-  static_assert(Traits<XGrad>::is_writable,
-                "kograd::median_grad: x_grad must hold non-const values");
-  static_assert(
-      Traits<XGrad>::template is_accessible_from<Space>,
-      "kograd::median_grad: x_grad must be in memory that the execution space can access");
   static_assert(has_type<X>(Traits<OutGrad>::type) && has_type<XGrad>(Traits<OutGrad>::type),
                 "kograd::median_grad: x, out_grad and x_grad must have one element type");
-  static_assert(Traits<X>::static_rank < 0 || Traits<XGrad>::static_rank < 0 ||
-                    Traits<X>::static_rank == Traits<XGrad>::static_rank,
+  static_assert(rank_exceeds_by<X, XGrad>(0, 0),
                 "kograd::median_grad: x_grad must have the rank of x");
-  check_median_types<Space, X, OutGrad, Index>();
-  run_median_grad(to_context(space),
-                  {op, erase_unless_none(x), impl::erase(index), impl::erase(out_grad),
-                   erase_gradient(x_grad), axes, options});
+  MedianChecks::check_backward<Space, X, Index, OutGrad, XGrad>();
+  check_median_ranks<X, OutGrad, Index>();
+  run_median_grad(
+      to_context(space),
+      {op, erase_unless_none(InputParts<Input>::data(x)), impl::erase(index), impl::erase(out_grad),
+       erase_gradient(x_grad), axes, options, InputParts<Input>::missing(x)});
 }
 
 }  // namespace kograd::impl
