@@ -130,9 +130,9 @@ function(kograd_add_test_executable target)
 endfunction()
 
 kograd_add_test_objects(kograd_test_harness ""
-  reference/array.cpp reference/element.cpp reference/median.cpp reference/number.cpp
+  reference/array.cpp reference/element.cpp reference/number.cpp reference/selection.cpp
   reference/scatter.cpp reference/targets.cpp
-  support/check.cpp support/main.cpp support/memory.cpp support/patterns.cpp
+  support/check.cpp support/holes.cpp support/main.cpp support/memory.cpp support/patterns.cpp
   support/random_array.cpp support/random_indices.cpp support/repeated_array.cpp
   support/scatter_case.cpp support/scatter_sweep.cpp support/stored_array.cpp
   support/stored_scatter.cpp support/sweep.cpp)

@@ -161,7 +161,7 @@ void check_bad_pair(const Case& c, Random& random) {
   const Rows rows(c.shape, c.axes, c.keepdim);
   const auto length = static_cast<std::int64_t>(rows.offsets.size());
   const Array data = filled_array(c.type, c.shape);
-  Array pairs = reference_median(data, c).index;
+  Array pairs = reference_selection(data, c).index;
   const std::int64_t entry = random.between(0, count_elements(pairs.shape) - 1);
   const auto value =
       random.pick<std::int64_t>({length, -1, -2, std::int64_t{1} << 32, INT64_MAX, INT64_MIN});

@@ -48,7 +48,7 @@ class Example {
   }
 
   void gives_bits(const std::vector<Word>& out, const Values& pairs = {}) const {
-    const Medians medians = reference_median(x_, settings_);
+    const Statistics medians = reference_selection(x_, settings_);
     INFO(describe(to_case(Layout::row_major)));
     CHECK(medians.out.words == out);
     if (!pairs.empty()) {
@@ -63,11 +63,11 @@ class Example {
   }
 
   void sends(const Values& out_grad, const Values& x_grad) const {
-    const Medians medians = reference_median(x_, settings_);
+    const Statistics medians = reference_selection(x_, settings_);
     const Array incoming = make_array(x_.type, medians.out.shape, out_grad);
     const Array expected = make_array(x_.type, x_.shape, x_grad);
     INFO(describe(to_case(Layout::row_major)));
-    CHECK(reference_median_grad(x_, medians.index, incoming, settings_).words == expected.words);
+    CHECK(reference_gradient(x_, medians.index, incoming, settings_).words == expected.words);
     for (const Layout layout : layouts()) {
       const StoredArray result(poisoned_array(x_.type, x_.shape), layout);
       const StoredArray x(x_, layout);

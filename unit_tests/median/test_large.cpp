@@ -184,7 +184,7 @@ void check_many_rows(const DType type, const bool strided, const std::int64_t ro
   const Repetition data{
       make_data(type, shape, settings.axes, Pattern::few_valued, Nans::none, random),
       strided ? 1 : 0, repeats};
-  const Medians tile = reference_median(data.tile, settings);
+  const Statistics tile = reference_selection(data.tile, settings);
   const Repetition medians{tile.out, 0, repeats};
   const Repetition pairs{tile.index, 0, with_index ? repeats : 1};
 
@@ -207,7 +207,7 @@ void check_many_rows(const DType type, const bool strided, const std::int64_t ro
   // Sharing evenly in 2^31 rows would take a host minutes.
   const bool evenly = strided && (backend_is_gpu() || rows < two_to_31);
   settings.ties = evenly ? Ties::evenly : Ties::indexed;
-  const Repetition gradient{reference_median_grad(data.tile, tile.index, tile.out, settings),
+  const Repetition gradient{reference_gradient(data.tile, tile.index, tile.out, settings),
                             data.axis, repeats};
   const RepeatedArray x_grad(poisoned_like(gradient));
   run_gradient(gradient_arguments(settings, x.tensor(), stretched(index.tensor()),

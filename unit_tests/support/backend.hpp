@@ -5,11 +5,12 @@
 
 #include "support/memory.hpp"
 
-#include <kograd/impl/median_arguments.hpp>
+#include <kograd/impl/quantile_arguments.hpp>
 #include <kograd/impl/scatter_arguments.hpp>
 #include <kograd/summation.hpp>
 
 #include <functional>
+#include <variant>
 
 namespace kograd::test {
 
@@ -25,6 +26,14 @@ int backend_concurrency();
 /// The library's own choice of regime, on the default instance of the space under test.
 void run_forward(const impl::MedianArguments& arguments);
 void run_gradient(const impl::MedianGradArguments& arguments);
+
+/// The same for the median, quantiles and k-th values alike.
+using SelectCall =
+    std::variant<impl::MedianArguments, impl::QuantileArguments, impl::KthValueArguments>;
+using GradCall = std::variant<impl::MedianGradArguments, impl::QuantileGradArguments,
+                              impl::KthValueGradArguments>;
+void run_selection(const SelectCall& selection);
+void run_differentiation(const GradCall& differentiation);
 
 /// The same for the scatter and gather operators, through one Context that all tests share.
 void run_scatter_operator(const impl::ScatterArguments& arguments, Summation summation);

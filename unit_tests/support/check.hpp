@@ -2,8 +2,9 @@
 /// Runs one case and compares it with the reference, bit for bit.
 #pragma once
 
-#include "reference/median.hpp"
+#include "reference/selection.hpp"
 #include "support/backend.hpp"
+#include "support/holes.hpp"
 #include "support/patterns.hpp"
 #include "support/stored_array.hpp"
 
@@ -20,12 +21,15 @@ struct Case : Settings {
   Nans nans = Nans::none;
   /// If not empty: the elements of x in row-major order, in place of `pattern` and `nans`.
   std::vector<Word> words;
+  HoleKinds holes;  ///< In place of a given `fill` or `mask`.
 
   Layout layout = Layout::row_major;           ///< Of x.
   Layout result_layout = Layout::row_major;    ///< Of out, index and out_grad.
   Layout gradient_layout = Layout::row_major;  ///< Of x_grad.
+  Layout mask_layout = Layout::row_major;
 
   bool with_index = false;  ///< Forward only.
+  bool with_count = false;  ///< Needs `skip_nan`. A gradient that needs the count always gets it.
   bool add_to = false;      ///< Gradient only.
   bool omit_x = false;      ///< Gradient only: passes `none` if the tie rule allows it.
   bool any_pairs = false;   ///< Gradient only: `index` holds any valid pairs, not the middles.
@@ -47,9 +51,17 @@ impl::MedianGradArguments gradient_arguments(const Settings& settings,
 /// A runner need not wait for its kernels.
 using ForwardRunner = std::function<void(const impl::MedianArguments&)>;
 using GradientRunner = std::function<void(const impl::MedianGradArguments&)>;
+using SelectionRunner = std::function<void(const SelectCall&)>;
+using DifferentiationRunner = std::function<void(const GradCall&)>;
 
 /// Each makes one Catch2 assertion: that the outputs, poisoned before, are the reference's, and
 /// that the inputs and all guards are unchanged. The runner's tensors are in `memory`.
+void check_selection(const Case& c, const SelectionRunner& runner = run_selection,
+                     const Memory& memory = backend_memory());
+void check_differentiation(const Case& c, const DifferentiationRunner& runner = run_differentiation,
+                           const Memory& memory = backend_memory());
+
+/// The same for a runner that knows only the median.
 void check_forward(const Case& c, const ForwardRunner& runner = run_forward,
                    const Memory& memory = backend_memory());
 void check_gradient(const Case& c, const GradientRunner& runner = run_gradient,

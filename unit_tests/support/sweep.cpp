@@ -52,6 +52,31 @@ void orient(Case& c, const Orientation orientation, const std::int64_t rows,
   }
 }
 
+/// Any, or one at which ranks meet or rounding turns: an end, a rank, or halfway between two.
+double draw_quantile(const std::int64_t length, Random& random) {
+  const std::int64_t halves = 2 * std::max<std::int64_t>(length - 1, 1);
+  const double at_half =
+      static_cast<double>(random.between(0, halves)) / static_cast<double>(halves);
+  return random.pick<double>({random.uniform(), random.uniform(), random.uniform(), at_half,
+                              at_half, random.pick<double>({0.05, 0.25, 0.5, 0.75, 0.95}),
+                              random.pick<double>({0, 1, 0x1p-1074, 1 - 0x1p-53, 0.001, 0.999})});
+}
+
+void draw_quantiles(Case& c, const std::int64_t length, Random& random) {
+  // The longest list takes two turns.
+  const int size = random.pick<int>({1, 1, 1, 2, 2, 3, 3, 3, 3, 4, 5, 8, 9, 32, 35});
+  const bool is_crowded = random.chance(0.2);
+  c.q = {draw_quantile(length, random)};
+  while (static_cast<int>(c.q.size()) < size) {
+    const double near = c.q[0] + random.normal() / static_cast<double>(length + 1);
+    c.q.push_back(is_crowded ? std::clamp(near, 0.0, 1.0) : draw_quantile(length, random));
+  }
+  c.q_is_list = size > 1 || random.chance(0.5);
+  c.method = random.pick<Method>({Method::linear, Method::linear, Method::linear, Method::lower,
+                                  Method::higher, Method::nearest, Method::midpoint});
+  c.double_out = c.double_out || (c.method == Method::linear && !is_floating(c.type));
+}
+
 }  // namespace
 
 void draw_options(Case& c, Random& random) {
@@ -93,6 +118,49 @@ std::vector<Case> sweep_cases(const Sweep& sweep) {
       c.nans = is_floating(c.type) ? nans.deal(random) : Nans::none;
       c.layout = lists_row_major && random.chance(0.5) ? Layout::row_major : layouts.deal(random);
       draw_options(c, random);
+    }
+  }
+  return cases;
+}
+
+void draw_selection(Case& c, Random& random) {
+  const auto length = static_cast<std::int64_t>(Rows(c.shape, c.axes).offsets.size());
+  const double draw = random.uniform();
+  if (draw < 0.15 && length > 0) {
+    c.statistic = Statistic::kth_value;
+    c.k = random.pick<std::int64_t>(
+        {0, -1, random.between(0, length - 1), random.between(-length, -1)});
+    c.skip_nan = false;
+    c.double_out = false;
+    return;
+  }
+  const bool is_median = draw > 0.8;
+  if (!is_median) {
+    c.statistic = Statistic::quantile;
+    draw_quantiles(c, length, random);
+  }
+  if (is_median || random.chance(0.5)) {
+    c.skip_nan = true;
+    c.holes = random.pick<HoleKinds>({{true, false}, {false, true}, {false, true}, {true, true}});
+    c.mask_layout = random.chance(0.6) ? c.layout : random.pick(input_layouts());
+  }
+  c.with_count = c.skip_nan && random.chance(0.5);
+}
+
+std::vector<Case> selection_cases(const Sweep& sweep) {
+  Random random(~sweep.seed);
+  std::vector<Case> cases = sweep_cases(sweep);
+  for (Case& c : cases) {
+    draw_selection(c, random);
+  }
+  return cases;
+}
+
+std::vector<Case> differentiation_cases(const Sweep& sweep) {
+  std::vector<Case> cases = selection_cases(sweep);
+  for (Case& c : cases) {
+    if (!is_floating(c.type) && c.method == Method::linear) {
+      c.method = Method::midpoint;
     }
   }
   return cases;

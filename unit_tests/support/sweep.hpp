@@ -34,6 +34,16 @@ struct Sweep {
 /// Cases for both `check_forward` and `check_gradient`; all other options are drawn at random.
 std::vector<Case> sweep_cases(const Sweep& sweep);
 
+/// The cases of `sweep_cases` made into any selection, for `check_selection`: lists of quantiles by
+/// every method, k-th values and medians, with and without a fill value, a mask and a count.
+std::vector<Case> selection_cases(const Sweep& sweep);
+
+/// The same for `check_differentiation`: integers have no method linear.
+std::vector<Case> differentiation_cases(const Sweep& sweep);
+
+/// Makes a case of a median into one of `selection_cases`.
+void draw_selection(Case& c, Random& random);
+
 /// Sets the operator, mode, tie rule, flags, output layouts and seed of `c` at random.
 void draw_options(Case& c, Random& random);
 
