@@ -25,10 +25,11 @@ struct Place {
 };
 
 /// The place of quantile `q` among `values` values. \pre values >= 1
-KOGRAD_FUNCTION Place place_of(const double q, const Method method, const std::int64_t values) {
+template <class Count>
+KOGRAD_FUNCTION Place place_of(const double q, const Method method, const Count values) {
   // One rounding, as in NumPy, so that 0.3 of 11 values is rank 3 and not a hair below.
   const double place = rounded_product(q, static_cast<double>(values - 1));
-  const std::int64_t floor = min(static_cast<std::int64_t>(place), values - 1);
+  const Count floor = min<Count>(static_cast<Count>(place), values - 1);
   const double rest = floor == values - 1 ? 0 : place - static_cast<double>(floor);
   if (rest == 0 || method == Method::lower) {
     return {{floor, floor}, 0};
@@ -58,8 +59,9 @@ struct RankRule {
   }
 
   /// Meaningless, but harmless, for an undefined row.
-  KOGRAD_FUNCTION Place place(const int target, const std::int64_t values) const {
-    return k >= 0 ? Place{{k, k}, 0} : place_of(q[target], method, max<std::int64_t>(values, 1));
+  template <class Count>
+  KOGRAD_FUNCTION Place place(const int target, const Count values) const {
+    return k >= 0 ? Place{{k, k}, 0} : place_of(q[target], method, max<Count>(values, 1));
   }
 
   template <class Count>

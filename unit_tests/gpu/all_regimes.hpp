@@ -3,6 +3,7 @@
 #pragma once
 
 #include "select/gpu/by_filter.hpp"
+#include "select/gpu/by_guided_probing.hpp"
 #include "select/gpu/by_network.hpp"
 #include "select/gpu/by_probing.hpp"
 #include "select/gpu/by_sorting.hpp"

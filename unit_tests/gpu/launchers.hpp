@@ -17,6 +17,7 @@ class Launchers {
   virtual void network(const impl::SelectProblem& problem, bool staged) const = 0;
   virtual void sorting(const impl::SelectProblem& problem, bool staged) const = 0;
   virtual void probing(const impl::SelectProblem& problem) const = 0;
+  virtual void guided_probing(const impl::SelectProblem& problem) const = 0;
   virtual void team(const impl::SelectProblem& problem, const impl::TeamPlan& plan) const = 0;
   virtual void filter(const impl::SelectProblem& problem, const impl::FilterPlan& plan) const = 0;
   /// \throws std::out_of_range for a bad pair.

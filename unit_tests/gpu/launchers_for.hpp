@@ -25,6 +25,9 @@ class LaunchersFor final : public Launchers {
   void probing(const impl::SelectProblem& problem) const override {
     impl::select_by_probing(Space(), problem);
   }
+  void guided_probing(const impl::SelectProblem& problem) const override {
+    impl::select_by_guided_probing(Space(), problem);
+  }
   void team(const impl::SelectProblem& problem, const impl::TeamPlan& plan) const override {
     impl::select_by_team(Space(), problem, plan);
   }

@@ -3,6 +3,7 @@
 #include "gpu/launchers.hpp"
 #include "select/gpu/tuning.hpp"
 #include "support/catch.hpp"
+#include "support/problem_runner.hpp"
 #include "support/sweep.hpp"
 
 #include <algorithm>
@@ -15,17 +16,28 @@ namespace {
 
 using impl::SelectProblem;
 
-std::vector<Case> cases_of(Sweep sweep, const std::uint64_t seed) {
+using Launch = std::function<void(const SelectProblem&)>;
+
+Sweep seeded(Sweep sweep, const std::uint64_t seed) {
   sweep.seed = seed;
   // A real GPU has time for more.
   sweep.cases_per_length *= backend_is_gpu() ? 3 : 1;
-  return sweep_cases(sweep);
+  return sweep;
 }
 
-void check_all(const Sweep& sweep, const std::uint64_t seed,
-               const std::function<void(const SelectProblem&)>& launch) {
-  for (const Case& c : cases_of(sweep, seed)) {
+void check_medians(const Sweep& sweep, const std::uint64_t seed, const Launch& launch) {
+  for (const Case& c : sweep_cases(seeded(sweep, seed))) {
     check_forward(c, [&](const impl::MedianArguments& call) { launch(impl::make_problem(call)); });
+  }
+}
+
+/// Medians, quantiles and k-th values, with and without missing elements.
+void check_all(const Sweep& sweep, const std::uint64_t seed, const Launch& launch) {
+  for (Case c : selection_cases(seeded(sweep, seed))) {
+    // Enough for two turns of the filter. A simulated team takes milliseconds for each.
+    c.q.resize(std::min<std::size_t>(c.q.size(),
+                                     backend_is_gpu() || sweep.lengths.back() <= 2049 ? 64 : 4));
+    check_selection(c, through(launch));
   }
 }
 
@@ -60,8 +72,22 @@ TEST_CASE("the network takes every length, loading directly or through scratch",
         Extents(impl::max_network_length(type, launchers().device())), 1, {1, 5, 32, 33, 100}};
     std::iota(sweep.lengths.begin(), sweep.lengths.end(), 1);
     sweep.types = {type};
-    check_all(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
+    check_medians(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
       launchers().network(problem, impl::can_stage(problem) && problem.row_count() != 32);
+    });
+  }
+}
+
+TEST_CASE("sorting lanes take the lengths around each register shape", "[gpu][quick]") {
+  const Extents lengths =
+      lengths_around({2, 10, 16, 20, 32, 36, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048});
+  for (const DType type : compiled_types()) {
+    Sweep sweep{
+        up_to(impl::max_lanes_length(type, launchers().device()), lengths), 2, {1, 3, 9, 33}};
+    sweep.types = {type};
+    sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 11;
+    check_all(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
+      launchers().sorting(problem, impl::can_stage(problem) && problem.row_count() != 9);
     });
   }
 }
@@ -74,8 +100,19 @@ TEST_CASE("probing takes the lengths around each register shape", "[gpu][quick]"
         up_to(impl::max_probe_length(type, launchers().device()), lengths), 2, {1, 3, 9, 19}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
+    check_medians(sweep, static_cast<int>(type),
+                  [](const SelectProblem& problem) { launchers().probing(problem); });
+  }
+}
+
+TEST_CASE("guided probing takes the lengths around each size of team", "[gpu][quick]") {
+  const Extents lengths = lengths_around({2, 48, 63, 96, 1024, 1536, 3072, 15360, 16384});
+  for (const DType type : compiled_types()) {
+    Sweep sweep{up_to(impl::max_probe_length(type, launchers().device()), lengths), 1, {1, 3}};
+    sweep.types = {type};
+    sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
     check_all(sweep, static_cast<int>(type),
-              [](const SelectProblem& problem) { launchers().probing(problem); });
+              [](const SelectProblem& problem) { launchers().guided_probing(problem); });
   }
 }
 
@@ -141,16 +178,17 @@ TEST_CASE("the filter splits rows, and falls back on a miss or an overflow", "[g
   filter(4, 4, 64, 100);
 }
 
-void run_gradient_in_tiles(const impl::MedianGradArguments& call, const int tile) {
-  const impl::GradProblem problem = impl::make_problem(call);
+void run_gradient_in_tiles(const impl::GradProblem& problem, const int tile) {
   launchers().gradient(problem, impl::plan_gradient(problem, launchers().device(), tile));
 }
 
 TEST_CASE("the gradient takes whole rows and split ones", "[gpu][quick]") {
   const Sweep sweep{lengths_around({2, 8, 32, 256, 512, 4096}), 8};
   for (const int tile : {impl::gpu_tuning::grad_tile, 512}) {
-    for (const Case& c : cases_of(sweep, tile)) {
-      check_gradient(c, [&](const auto& call) { run_gradient_in_tiles(call, tile); });
+    for (const Case& c : differentiation_cases(seeded(sweep, tile))) {
+      check_differentiation(c, gradient_through([&](const impl::GradProblem& problem) {
+                              run_gradient_in_tiles(problem, tile);
+                            }));
     }
   }
 }
@@ -164,10 +202,10 @@ TEST_CASE("the gradient reports a bad pair in whole rows and split ones", "[gpu]
   const StoredArray index(pairs);
   Settings settings;
   settings.axes = Extents{1};
-  const auto call =
-      gradient_arguments(settings, x.tensor(), index.tensor(), out_grad.tensor(), x_grad.tensor());
-  CHECK_THROWS_AS(run_gradient_in_tiles(call, impl::gpu_tuning::grad_tile), std::out_of_range);
-  CHECK_THROWS_AS(run_gradient_in_tiles(call, 512), std::out_of_range);
+  const impl::GradProblem problem = impl::make_problem(
+      gradient_arguments(settings, x.tensor(), index.tensor(), out_grad.tensor(), x_grad.tensor()));
+  CHECK_THROWS_AS(run_gradient_in_tiles(problem, impl::gpu_tuning::grad_tile), std::out_of_range);
+  CHECK_THROWS_AS(run_gradient_in_tiles(problem, 512), std::out_of_range);
 }
 
 }  // namespace

@@ -74,9 +74,9 @@ KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<
 /// `census_of(number)`, which is in scratch. For each batch and bracket it calls
 /// `keep(number, batch, keys, survivors, first)`: bit i of `survivors` marks key i, and they have
 /// the places from `first` among the survivors of that census.
-template <class Lanes, class Key, int Brackets, class CensusOf, class Keep>
+template <class Lanes, class Key, bool Drops, int Brackets, class CensusOf, class Keep>
 KOGRAD_FUNCTION void take_census(const Layout& layout, const Lanes& row_lanes,
-                                 const ValidSource<Key>& source,
+                                 const ValidSource<Key, Drops>& source,
                                  const Bracket<Key> (&brackets)[Brackets], const int used,
                                  const CensusOf& census_of, const Keep& keep) {
   constexpr int size = RowSource<Key>::batch_size;

@@ -40,7 +40,7 @@ struct DrawBrackets {
   }
 };
 
-template <class Key, class Space>
+template <class Key, bool Drops, class Space>
 void launch_filter(const Space& space, const SelectProblem& problem, const FilterPlan& plan,
                    std::byte* const workspace, const int first_target) {
   const FilterJob<Key> job(problem, problem.by_address, plan, workspace, first_target);
@@ -63,7 +63,7 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
   const auto filter = [&](auto targets) {
     launch("kograd::select::filter", tiles * plan.segments, plan.team_size,
            [&](WorkspaceLayout& scratch) {
-             return FilterSegments<Key, decltype(targets)::value>(job, tiles, scratch);
+             return FilterSegments<Key, Drops, decltype(targets)::value>(job, tiles, scratch);
            });
   };
   if (job.targets.value() == 1) {
@@ -74,18 +74,18 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
   if (plan.log2_parts == 0) {
     launch("kograd::select::narrow_alone", tasks, plan.round_team_size,
            [&](WorkspaceLayout& scratch) {
-             return NarrowAlone<Key>{job, {scratch, 1, gpu_tuning::log2_team_bins}};
+             return NarrowAlone<Key, Drops>{job, {scratch, 1, gpu_tuning::log2_team_bins}};
            });
   }
   const int rounds = plan.log2_parts == 0 ? 0 : narrowing_rounds(problem.type, plan.log2_bins);
   for (int round = 0; round < rounds; ++round) {
     launch("kograd::select::narrow_round", tasks << plan.log2_parts, plan.round_team_size,
            [&](WorkspaceLayout& scratch) {
-             return NarrowRound<Key>{job,
-                                     {scratch, 1, plan.log2_bins},
-                                     scratch.add<std::uint64_t>(1),
-                                     scratch.add<std::uint64_t>(1 << plan.log2_bins),
-                                     round == 0};
+             return NarrowRound<Key, Drops>{job,
+                                            {scratch, 1, plan.log2_bins},
+                                            scratch.add<std::uint64_t>(1),
+                                            scratch.add<std::uint64_t>(1 << plan.log2_bins),
+                                            round == 0};
            });
   }
   if (problem.index == nullptr) {
@@ -95,13 +95,14 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
   launch("kograd::select::count_ties", ceil_div(tasks * plan.segments, team_warps), plan.team_size,
          [&](WorkspaceLayout& /*scratch*/) {
            const Walk<1> positions = walk_of(problem.by_address, element_position);
-           return CountTies<Key>{job, positions, positions.rank == 1 && positions.origin[0] == 0};
+           return CountTies<Key, Drops>{job, positions,
+                                        positions.rank == 1 && positions.origin[0] == 0};
          });
   launch("kograd::select::find_position", 2 * tasks, plan.team_size, [&](WorkspaceLayout& scratch) {
-    return FindPosition<Key>{{problem, problem.by_position, plan, workspace, first_target},
-                             walk_of(problem.by_position, element_position),
-                             {scratch, 1, gpu_tuning::log2_team_bins},
-                             scratch.add<Bin>(1)};
+    return FindPosition<Key, Drops>{{problem, problem.by_position, plan, workspace, first_target},
+                                    walk_of(problem.by_position, element_position),
+                                    {scratch, 1, gpu_tuning::log2_team_bins},
+                                    scratch.add<Bin>(1)};
   });
 }
 
@@ -109,8 +110,8 @@ template <class Space>
 void select_by_filter(const Space& space, const SelectProblem& problem, const FilterPlan& plan,
                       std::byte* const workspace) {
   for (int first = 0; first < problem.rule.targets; first += plan.targets) {
-    with_key_type(problem.type, [&](auto key) {
-      launch_filter<decltype(key)>(space, problem, plan, workspace, first);
+    with_key_and_drops(problem, [&](auto key, auto drops) {
+      launch_filter<decltype(key), decltype(drops)::value>(space, problem, plan, workspace, first);
     });
   }
 }

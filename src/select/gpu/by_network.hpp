@@ -3,11 +3,10 @@
 /// One read, no workspace, and the same time on all data.
 #pragma once
 
+#include "select/gpu/median_rows.hpp"
 #include "select/gpu/regimes.hpp"
-#include "select/gpu/register_row.hpp"
 #include "select/gpu/staging.hpp"
 #include "select/gpu/tuning.hpp"
-#include "select/result.hpp"
 
 namespace kograd::impl {
 
@@ -20,27 +19,18 @@ struct SelectByNetwork {
                                        : gpu_tuning::min_register_teams(Size * sizeof(Key));
   static constexpr int scratch_keys_per_thread = Size + 1;
 
-  RowWalk rows;
-  RowReader<Key> reader;
-  ResultWriter<Key> result;
-  MiddleRule rule;
+  MedianRows<Key> io;
   Staging<Key, Lanes, Size> staging;
   Exchange<Key> exchange;
 
-  explicit SelectByNetwork(const SelectProblem& problem)
-      : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.elements(), element_x)},
-        result(problem),
-        rule(problem.rule),
-        staging(static_cast<int>(problem.row_length())) {}
+  explicit SelectByNetwork(const SelectProblem& problem) : io(problem), staging(io.length()) {}
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     using Warp = typename Team::Warp;
     const LaneGroup<Warp, Lanes> group(team.rank());
     const std::int64_t number = team.number() * (team.size() / Lanes) + team.rank() / Lanes;
-    const auto length = static_cast<int>(reader.length());
-    const Batch batch = lane_batch<Size>(group, length);
+    const Batch batch = lane_batch<Size>(group, io.length());
 
     // The network loses the order of the keys, so they wait in scratch if positions are wanted.
     Key* const scratch = reinterpret_cast<Key*>(team.scratch());
@@ -49,13 +39,13 @@ struct SelectByNetwork {
     Key keys[Size];
     if constexpr (Staged) {
       const int warp_lane = LaneGroup<Warp>(team.rank()).lane();
-      staged = staging.template stage<Warp>(rows, reader, warp_lane, number - warp_lane / Lanes,
-                                            saved - warp_lane * scratch_keys_per_thread, keys);
-      staging.fetch(reader, staged, batch.count, keys);
+      staged =
+          staging.template stage<Warp>(io.rows, io.reader, warp_lane, number - warp_lane / Lanes,
+                                       saved - warp_lane * scratch_keys_per_thread, keys);
+      staging.fetch(io.reader, staged, batch.count, keys);
     } else {
-      // Lanes past the last row repeat it, as their warp needs them, and write nothing.
-      reader.template load<Lanes>(rows(min(number, rows.size - 1))[row_x], batch, keys);
-      if (result.wants_positions()) {
+      io.reader.template load<Lanes>(io.start(number), batch, keys);
+      if (io.result.wants_positions()) {
         KOGRAD_UNROLL
         for (int i = 0; i < Size; ++i) {
           saved[i] = keys[i];
@@ -64,32 +54,19 @@ struct SelectByNetwork {
     }
 
     int values = 0;
-    Pair<Key> selected = select_middle(group, batch.count, keys, values);
-    const bool undefined = rule.is_undefined(values, length);
-    if (undefined) {
-      selected = {missing_key<Key>(), missing_key<Key>()};
-    }
-    Pair<int> positions{};
-    if (result.wants_positions()) {
+    const Pair<Key> selected = select_middle(group, batch.count, keys, values);
+    io.write(group, number, values, selected, [&]() -> const Key(&)[Size] {
       if constexpr (Staged) {
-        staging.fetch(reader, staged, batch.count, keys);
+        staging.fetch(io.reader, staged, batch.count, keys);
       } else {
         KOGRAD_UNROLL
         for (int i = 0; i < Size; ++i) {
           keys[i] = saved[i];
         }
       }
-      put_nans_last(reader.codec, batch.count, keys);
-      positions = find_positions(group, keys, 0, length, rule.skip_nan, undefined, selected,
-                                 rule.ranks(0, values));
-    }
-    if (group.leads() && number < rows.size) {
-      const RowOffsets row = rows(number);
-      result.write_value(row, selected);
-      if (result.wants_positions()) {
-        result.write_positions(row, {positions.lower, positions.upper});
-      }
-    }
+      put_nans_last(io.reader.codec, batch.count, keys);
+      return keys;
+    });
   }
 
  private:
@@ -109,8 +86,8 @@ struct SelectByNetwork {
         count_if(missing, fillers);
       }
     };
-    if (reader.codec.is_nan(missing_key<Key>())) {
-      fill([&](const int i) { return reader.codec.is_nan(keys[i]); });
+    if (io.reader.codec.is_nan(missing_key<Key>())) {
+      fill([&](const int i) { return io.reader.codec.is_nan(keys[i]); });
     } else {
       fill([&](const int i) { return i >= count; });
     }
@@ -134,7 +111,7 @@ struct SelectByNetwork {
     }
     middle = {group.max(middle.lower), group.min(middle.upper)};
     const Key lower = surplus_above < 0 ? middle.upper : middle.lower;
-    return {lower, surplus_above == 0 && rule.both_middles ? middle.upper : lower};
+    return {lower, surplus_above == 0 && io.rule.both_middles ? middle.upper : lower};
   }
 };
 

@@ -79,15 +79,20 @@ class SelectBySorting {
     const int values = sorted.values();
     const bool undefined = job_.is_undefined(values);
     const int targets = job_.rule.targets;
+    const bool is_row = number < job_.rows.size;
+    const RowOffsets row = job_.row_or_last(number);
+    if (is_row && group.leads()) {
+      job_.result.write_count(row, values);
+    }
     KOGRAD_NO_UNROLL
     for (int first = 0; first < targets; first += Lanes) {
       const int target = min(first + group.lane(), targets - 1);
-      const Pair<int> my_ranks = job_.rule.ranks(target, values);
+      const Place place = job_.rule.place(target, values);
       Pair<Key> my_keys{};
       Pair<int> my_positions{};
       KOGRAD_NO_UNROLL
-      for (int lane = 0; lane < min(targets - first, int{Lanes}); ++lane) {
-        const int sum = my_ranks.lower + my_ranks.upper;
+      for (int lane = 0; lane < (Lanes == 1 ? 1 : min(targets - first, int{Lanes})); ++lane) {
+        const auto sum = static_cast<int>(place.ranks.lower + place.ranks.upper);
         const int shared = Lanes == 1 ? sum : group.from_lane(sum, lane);
         const Pair<int> ranks{shared >> 1, (shared + 1) >> 1};
         const Pair<Key> selected = sorted.select(ranks, !undefined);
@@ -98,9 +103,8 @@ class SelectBySorting {
           my_positions = lane == group.lane() ? positions : my_positions;
         }
       }
-      if (first + group.lane() < targets && number < job_.rows.size) {
-        const RowOffsets row = job_.rows(number);
-        job_.write(row, target, values, my_keys);
+      if (first + group.lane() < targets && is_row) {
+        job_.write_value(row, target, undefined, my_keys, place.weight);
         if (job_.result.wants_positions()) {
           job_.result.write_positions(job_.result.of_target(row, target),
                                       {my_positions.lower, my_positions.upper});

@@ -13,7 +13,7 @@
 
 namespace kograd::impl {
 
-template <class Key, bool Keeps>
+template <class Key, bool Keeps, bool Drops>
 class SelectByTeam {
  public:
   static constexpr int max_threads = (Keeps ? 1 : 2) * gpu_tuning::stream_team_size;
@@ -35,8 +35,8 @@ class SelectByTeam {
     const auto target = static_cast<int>(team.number() - tile * targets_.value());
     const std::int64_t first_row = tile * searches.layout().across;
     const std::int64_t number = first_row + searches.layout().slot;
-    const ValidSource<Key> row(job_, min(number, job_.rows.size - 1), 0,
-                               static_cast<int>(job_.reader.length()));
+    const ValidSource<Key, Drops> row(job_, min(number, job_.rows.size - 1), 0,
+                                      static_cast<int>(job_.reader.length()));
 
     ScratchSource<Key> kept{survivors_.in(team.scratch()), 0, steps_.in(team.scratch())};
     bool in_survivors = false;
@@ -84,8 +84,8 @@ class SelectByTeam {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION int keep_survivors(const Team& team,
                                                  const TeamSearch<Team, Key>& searches,
-                                                 const ValidSource<Key>& row, const int target,
-                                                 const Bracket<Key>& bracket,
+                                                 const ValidSource<Key, Drops>& row,
+                                                 const int target, const Bracket<Key>& bracket,
                                                  bool& in_survivors) const {
     constexpr int size = RowSource<Key>::batch_size;
     Census<std::uint32_t>& census = searches.mine().census;
@@ -124,7 +124,7 @@ class SelectByTeam {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void first_histogram(const Team& team,
                                                    const TeamSearch<Team, Key>& searches,
-                                                   const ValidSource<Key>& row,
+                                                   const ValidSource<Key, Drops>& row,
                                                    const std::int64_t first_row,
                                                    const int target) const {
     using Lanes = typename TeamSearch<Team, Key>::Lanes;
@@ -209,8 +209,7 @@ class SelectByTeam {
     const Pair<int> ranks = bracket_ranks(job_.rule.fraction(target, job_.reader.length()), values,
                                           plan_.sampling.deviations);
     const auto at = [&](const int rank) {
-      const int inside = clamp(rank, 0, (1 << log2_samples) - 1);
-      return lanes.from_lane(sample[inside % per_lane], inside / per_lane);
+      return key_of_rank(lanes, sample, clamp(rank, 0, (1 << log2_samples) - 1));
     };
     const Pair<Key> keys{at(ranks.lower), at(ranks.upper)};
     return {ranks.lower < 0 ? job_.reader.codec.least : keys.lower,
@@ -228,11 +227,12 @@ class SelectByTeam {
 
 template <class Space>
 void select_by_team(const Space& space, const SelectProblem& problem, const TeamPlan& plan) {
-  with_key_type(problem.type, [&](auto key) {
+  with_key_and_drops(problem, [&](auto key, auto drops) {
     using Key = decltype(key);
     const auto launch = [&](auto keeps, const char* label) {
       WorkspaceLayout layout(scratch_alignment);
-      const SelectByTeam<Key, decltype(keeps)::value> kernel(problem, plan, layout);
+      const SelectByTeam<Key, decltype(keeps)::value, decltype(drops)::value> kernel(problem, plan,
+                                                                                     layout);
       Teams<Space>::launch(
           space, label,
           {ceil_div(problem.row_count(), 1 << plan.log2_across) * problem.rule.targets,

@@ -9,7 +9,7 @@
 namespace kograd::impl {
 
 /// One warp for each segment of each task.
-template <class Key>
+template <class Key, bool Drops>
 struct CountTies {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
   static constexpr int min_teams = 4;
@@ -40,8 +40,8 @@ struct CountTies {
       return ties >= 0 || (ties == stored && has_stored);
     };
     Pair<std::uint32_t> ties{0, 0};
-    const ValidSource<Key> elements{job, job.row_of(task), job.segment_begin(segment),
-                                    job.segment_length(segment)};
+    const ValidSource<Key, Drops> elements{job, job.row_of(task), job.segment_begin(segment),
+                                           job.segment_length(segment)};
     const bool from_notes = is_known(noted.lower) && is_known(noted.upper);
     if (from_notes) {
       if (noted.lower == stored || noted.upper == stored) {
@@ -83,7 +83,8 @@ struct CountTies {
   /// Counts the ties of the lower key, and of the upper if it differs. If `by_position` is not
   /// null, each is also added to the segment of its position.
   template <class Lanes>
-  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes, const ValidSource<Key>& source,
+  KOGRAD_FUNCTION Pair<std::uint32_t> count(const Lanes& lanes,
+                                            const ValidSource<Key, Drops>& source,
                                             const Pair<Key> keys,
                                             Pair<std::uint32_t>* const by_position) const {
     const TieTest<Key> lower(job.reader.codec, keys.lower);
@@ -107,7 +108,7 @@ struct CountTies {
 };
 
 /// Two teams for each task: one finds p, the other q.
-template <class Key>
+template <class Key, bool Drops>
 struct FindPosition {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
   static constexpr int min_teams = 2;
@@ -141,8 +142,8 @@ struct FindPosition {
       });
       team.barrier();
       const Bin segment = *shared_bin.in(team.scratch());
-      const ValidSource<Key> source{job, job.row_of(task), job.segment_begin(segment.number),
-                                    job.segment_length(segment.number)};
+      const ValidSource<Key, Drops> source{job, job.row_of(task), job.segment_begin(segment.number),
+                                           job.segment_length(segment.number)};
       searches.start(
           Search<Key>::among(0, source.length - 1, rank - segment.before, segment.count, false));
       searches.finish(TieSource(source, positions, job.reader.codec, Pair<Key>{key, key},

@@ -8,7 +8,7 @@
 namespace kograd::impl {
 
 /// With tasks enough to fill the GPU, one team for each makes all its passes.
-template <class Key>
+template <class Key, bool Drops>
 struct NarrowAlone {
   static constexpr int max_threads = gpu_tuning::round_team_size;
   static constexpr int min_teams = 2;
@@ -24,8 +24,8 @@ struct NarrowAlone {
     searches.start(job.first_search(task, in_survivors));
     const auto length =
         static_cast<int>(in_survivors ? job.state(task).census.survivors : job.reader.length());
-    searches.finish(ValidSource<Key>{job, job.row_of(task), 0, length,
-                                     in_survivors ? job.survivors(task) : nullptr});
+    searches.finish(ValidSource<Key, Drops>{job, job.row_of(task), 0, length,
+                                            in_survivors ? job.survivors(task) : nullptr});
     if (team.rank() == 0) {
       job.conclude(task, searches.mine().search);
     }
@@ -33,7 +33,7 @@ struct NarrowAlone {
 };
 
 /// `parts` teams for each task make one pass together; the last to finish advances the search.
-template <class Key>
+template <class Key, bool Drops>
 struct NarrowRound {
   static constexpr int max_threads = gpu_tuning::round_team_size;
   static constexpr int min_teams = 2;
@@ -66,9 +66,9 @@ struct NarrowRound {
     const std::int64_t begin = min(part * share, length);
     const TeamSearch<Team, Key> searches(team, scratch, 0);
     searches.start(search);
-    searches.pass(ValidSource<Key>{job, job.row_of(task), begin,
-                                   static_cast<int>(min(share, length - begin)),
-                                   in_survivors ? job.survivors(task) : nullptr});
+    searches.pass(ValidSource<Key, Drops>{job, job.row_of(task), begin,
+                                          static_cast<int>(min(share, length - begin)),
+                                          in_survivors ? job.survivors(task) : nullptr});
     team.barrier();
     const bool collects = search.collects(searches.capacity());
     if (!publish(team, searches, task, collects)) {

@@ -9,7 +9,7 @@ namespace kograd::impl {
 
 /// One team for each segment of `across` neighbouring rows, and for up to `Targets` targets. It
 /// gathers the survivors of each task in scratch, and takes one place for them in the workspace.
-template <class Key, int Targets>
+template <class Key, bool Drops, int Targets>
 class FilterSegments {
  public:
   static constexpr int max_threads = gpu_tuning::stream_team_size;
@@ -50,8 +50,8 @@ class FilterSegments {
         brackets[number] = job_.state(task(row, number)).bracket;
       }
     }
-    const ValidSource<Key> source(job_, row, job_.segment_begin(segment),
-                                  job_.segment_length(segment));
+    const ValidSource<Key, Drops> source(job_, row, job_.segment_begin(segment),
+                                         job_.segment_length(segment));
     team.barrier();
 
     take_census(

@@ -16,6 +16,8 @@ void select_on_gpu(Call<ExecSpace>& call, const SelectProblem& problem) {
       return select_by_sorting(space, problem, should_stage(problem));
     case GpuRegime::probing:
       return select_by_probing(space, problem);
+    case GpuRegime::guided_probing:
+      return select_by_guided_probing(space, problem);
     case GpuRegime::team:
       return select_by_team(space, problem, plan_team(problem, device));
     case GpuRegime::filter:

@@ -7,6 +7,7 @@
 #include "select/result.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 namespace kograd::impl {
 
@@ -61,15 +62,38 @@ struct SelectJob {
   /// their count.
   KOGRAD_FUNCTION void write(const RowOffsets& row, const int target, const std::int64_t values,
                              const Pair<Key> keys) const {
-    if (is_undefined(values)) {
-      result.write_undefined(result.of_target(row, target));
-    } else {
-      result.write_value(result.of_target(row, target), keys, rule.place(target, values).weight);
-    }
+    write_value(row, target, is_undefined(values), keys, rule.place(target, values).weight);
     if (target == 0) {
       result.write_count(row, values);
     }
   }
+
+  KOGRAD_FUNCTION void write_value(const RowOffsets& row, const int target, const bool undefined,
+                                   const Pair<Key> keys, const double weight) const {
+    constexpr DType usual = sizeof(Key) == 4 ? DType::f32 : DType::f64;
+    const RowOffsets place = result.of_target(row, target);
+    if (undefined) {
+      result.write_undefined(place);
+    } else if (result.codec.type == usual) {
+      // Constants let the compiler drop the tests for other types, which short rows would feel.
+      ResultWriter<Key> known = result;
+      known.codec.type = usual;
+      known.codec.size = sizeof(Key);
+      known.integers_to_double = false;
+      known.write_value(place, keys, weight);
+    } else {
+      result.write_value(place, keys, weight);
+    }
+  }
 };
+
+/// Calls `visit(Key(), drops)`, where `drops` is a constant that says whether the problem has a
+/// fill value or a mask.
+template <class Visit>
+void with_key_and_drops(const SelectProblem& problem, const Visit& visit) {
+  with_key_type(problem.type, [&](auto key) {
+    problem.missing.any() ? visit(key, std::true_type()) : visit(key, std::false_type());
+  });
+}
 
 }  // namespace kograd::impl

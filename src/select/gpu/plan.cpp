@@ -77,7 +77,7 @@ int max_network_length(const DType type, const Device& device) {
   return tuning::max_lane_key_bytes / key_size(type) * min(device.warp_width, 2);
 }
 
-int max_sorting_length(const DType type, const Device& device) {
+int max_lanes_length(const DType type, const Device& device) {
   return tuning::max_lane_key_bytes / key_size(type) * device.warp_width;
 }
 
@@ -85,7 +85,7 @@ int max_probe_length(const DType type, const Device& device) {
   const int key = key_size(type);
   const int threads =
       min(tuning::max_team_probe_threads(key), min(device.max_team_size, 32 * device.warp_width));
-  return max(threads * tuning::team_probe_keys(key), max_sorting_length(type, device));
+  return max(threads * tuning::team_probe_keys(key), max_lanes_length(type, device));
 }
 
 bool can_stage(const SelectProblem& problem) {
@@ -102,13 +102,21 @@ bool should_stage(const SelectProblem& problem) {
 
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device) {
   const std::int64_t length = problem.row_length();
-  if (length <= max_network_length(problem.type, device) && problem.is_plain_median()) {
+  const bool is_plain = problem.is_plain_median();
+  const bool fits_lanes = length <= max_lanes_length(problem.type, device);
+  if (is_plain && length <= max_network_length(problem.type, device)) {
     return GpuRegime::network;
+  }
+  // Even slow loads beat a streaming team's reads for each of several targets.
+  if (fits_lanes && problem.rule.targets > 1) {
+    return GpuRegime::sorting;
   }
   if (length <= max_probe_length(problem.type, device) &&
       (length <= tuning::max_interleaved_register_length || !interleaves(problem))) {
-    return length <= max_sorting_length(problem.type, device) ? GpuRegime::sorting
-                                                              : GpuRegime::probing;
+    if (is_plain) {
+      return GpuRegime::probing;
+    }
+    return fits_lanes ? GpuRegime::sorting : GpuRegime::guided_probing;
   }
   return row_bytes(problem) < tuning::min_filtered_row_bytes ? GpuRegime::team : GpuRegime::filter;
 }

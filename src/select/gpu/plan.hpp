@@ -11,13 +11,13 @@
 
 namespace kograd::impl {
 
-enum class GpuRegime : std::uint8_t { network, sorting, probing, team, filter };
+enum class GpuRegime : std::uint8_t { network, probing, sorting, guided_probing, team, filter };
 
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device);
 
 /// The longest rows that fit the registers of the regime.
 int max_network_length(DType type, const Device& device);
-int max_sorting_length(DType type, const Device& device);
+int max_lanes_length(DType type, const Device& device);
 int max_probe_length(DType type, const Device& device);
 
 /// Whether short rows can load through scratch, and whether that pays.

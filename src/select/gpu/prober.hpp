@@ -1,43 +1,33 @@
 /// \file
-/// Selection in a row that a team holds in registers. A *probe* counts the keys up to a pivot, and
+/// Selection in a row that a group holds in registers. A *probe* counts the keys up to a pivot, and
 /// moves nothing. A few probes, aimed by a sorted sample and then by interpolation, leave so few
 /// candidates that they are compacted and sorted.
 #pragma once
 
-#include "primitives/team_group.hpp"
 #include "select/gpu/register_row.hpp"
 
 namespace kograd::impl {
 
-inline constexpr int log2_probe_samples = 5;
-inline constexpr int probe_samples = 1 << log2_probe_samples;
-inline constexpr int max_probe_candidates = 64;
-
-template <class Key>
-struct ProbeScratch {
-  Key sample[probe_samples];  ///< Sorted.
-  Key candidates[max_probe_candidates];
-  int samples;  ///< That are valid.
+/// The sizes of a Prober whose group has `Width` lanes in a warp, with `Size` keys each.
+template <int Width, int Size>
+struct ProberSizes {
+  static constexpr int log2_samples = Width <= 4 ? 4 : 5;
+  static constexpr int samples = 1 << log2_samples;
+  static constexpr int max_candidates = Width * Size > 512 ? 64 : 32;
+  static constexpr int scratch_keys = max_candidates + 1;  ///< Odd, so that groups differ in bank.
 };
 
-/// One warp calls this.
-template <class Lanes, class Key, int PerLane>
-KOGRAD_FUNCTION void sort_to_scratch(const Lanes& lanes, Key (&keys)[PerLane], Key* const scratch) {
-  sort_group(lanes, keys);
-  KOGRAD_UNROLL
-  for (int i = 0; i < PerLane; ++i) {
-    scratch[lanes.lane() * PerLane + i] = keys[i];
-  }
-}
-
-/// The search for one target. All threads hold the same state, but for their own masks.
-template <class Team, class Key, int Size>
+/// The search for one rank. All lanes of the group hold the same state, but for their own masks.
+template <class Group, class Key, int Size>
 class Prober {
  public:
-  /// \pre NaNs are last in `keys`; `values` of the team's, at least one, are valid.
-  KOGRAD_FUNCTION Prober(const TeamGroup<Team>& group, const RowReader<Key>& reader,
-                         const std::int64_t row, const Key (&keys)[Size], const int values,
-                         ProbeScratch<Key>& scratch)
+  static constexpr int width = Group::Lanes::width;
+  static constexpr int samples = ProberSizes<width, Size>::samples;
+  static constexpr int max_candidates = ProberSizes<width, Size>::max_candidates;
+
+  /// \pre NaNs are last in `keys`; `values` of the group's are not NaN.
+  KOGRAD_FUNCTION Prober(const Group& group, const RowReader<Key>& reader, const std::int64_t row,
+                         const Key (&keys)[Size], const int values, Key* const scratch)
       : group_(group),
         reader_(reader),
         row_(row),
@@ -47,23 +37,50 @@ class Prober {
         low_{reader.codec.least, 0, 0},
         high_{reader.codec.greatest, values, 0} {}
 
-  KOGRAD_FUNCTION Pair<Key> select(const Pair<int> ranks) {
-    narrow(ranks.lower);
-    Pair<Key> selected{low_.key, low_.key};
-    if (low_.key != high_.key) {
-      sort_candidates();
-      selected = {scratch_.candidates[ranks.lower - low_.count],
-                  scratch_.candidates[min(ranks.upper, high_.count - 1) - low_.count]};
+  /// `sample` is this lane's part of it, in the first warp. A row that is not `wanted` costs no
+  /// probe.
+  KOGRAD_FUNCTION Pair<Key> select(Key (&sample)[samples / width], const Pair<int> ranks,
+                                   const bool wanted) {
+    int lane_samples = 0;
+    KOGRAD_UNROLL
+    for (const Key key : sample) {
+      lane_samples += key != missing_key<Key>() ? 1 : 0;
     }
-    if (ranks.upper == high_.count) {
-      selected.upper = least_from(step_up(high_.key, 1));
+    samples_ = group_.sum(group_.warp() == 0 ? lane_samples : 0);
+    sort_to_scratch(sample);
+    if (!wanted) {
+      high_.key = low_.key;
     }
-    return selected;
+    if (group_.any(is_open())) {
+      start_ =
+          min(static_cast<int>(fast_divide(samples_ * (2 * ranks.lower + 1), 2 * max(values_, 1))),
+              samples - 1);
+      narrow(ranks.lower, scratch_[start_]);
+    }
+    return finish(ranks, wanted);
+  }
+
+  /// The same without a sample, for a group that shares one row. `guide.key_near(rank)` aims a
+  /// probe to each side of the ranks.
+  template <class Guide>
+  KOGRAD_FUNCTION Pair<Key> select(const Guide& guide, const Pair<int> ranks) {
+    constexpr int margin = max_candidates / 3;
+    const Pair<Key> pivots{guide.key_near(ranks.lower - margin),
+                           guide.key_near(ranks.upper + margin)};
+    KOGRAD_NO_UNROLL
+    for (int side = 0; side < 2 && is_open(); ++side) {
+      probe(ranks.lower, side == 0 ? pivots.lower : pivots.upper);
+    }
+    if (is_open()) {
+      snap(true);
+    }
+    if (is_open()) {
+      narrow(ranks.lower, aim(ranks.lower));
+    }
+    return finish(ranks, true);
   }
 
  private:
-  static constexpr int max_candidates = max_probe_candidates;
-
   /// The candidates are the keys from `low_.key` to `high_.key`: ranks `low_.count` to
   /// `high_.count - 1`.
   struct End {
@@ -71,6 +88,14 @@ class Prober {
     int count;
     LaneMask<Size> passed;  ///< This lane's part of those `count` keys, once it is probed.
     bool is_near = false;   ///< Whether a probe or a snap has brought it to the data.
+
+    KOGRAD_FUNCTION void move_if(const bool moves, const Key to, const int new_count,
+                                 const LaneMask<Size> new_passed) {
+      key = moves ? to : key;
+      count = moves ? new_count : count;
+      passed = moves ? new_passed : passed;
+      is_near |= moves;
+    }
   };
 
   KOGRAD_FUNCTION LaneMask<Size> up_to(const Key pivot) const {
@@ -83,36 +108,55 @@ class Prober {
            ((high_.count - low_.count > max_candidates) | (high_.key == missing_key<Key>()));
   }
 
-  /// A probe either brings its end a quarter nearer to the rank, or stalls. A stall snaps both ends
-  /// to keys that occur, which settles ties and gaps, and every second one halves the range of
-  /// keys. So the number of probes is bounded on any data.
-  KOGRAD_FUNCTION void narrow(const int rank) {
-    if (!is_open()) {
-      return;
-    }
-    start_ = min(static_cast<int>(fast_divide(scratch_.samples * (2 * rank + 1), 2 * values_)),
-                 probe_samples - 1);
-    Key pivot = scratch_.sample[start_];
+  /// Moves one end to `pivot`. Returns whether that stalled: it came less than a quarter nearer to
+  /// the rank, and the search is still open.
+  KOGRAD_FUNCTION bool probe(const int rank, Key pivot) {
+    const bool was_open = is_open();
+    pivot = was_open ? clamp<Key>(pivot, low_.key, high_.key - 1) : pivot;
+    const LaneMask<Size> passed = up_to(pivot);
+    const int count = group_.sum(popcount(passed));
+    const bool falls_short = count <= rank;
+    const bool crawls = falls_short ? 4 * (count - low_.count) <= rank - low_.count
+                                    : 4 * (high_.count - count) < high_.count - rank;
+    low_.move_if(was_open & falls_short, step_up(pivot, 1), count, passed);
+    high_.move_if(was_open & !falls_short, pivot, count, passed);
+    return crawls & is_open();
+  }
+
+  /// A stall snaps both ends to keys that occur, which settles ties and gaps, and every second one
+  /// halves the range of keys. So the number of probes is bounded on any data.
+  KOGRAD_FUNCTION void narrow(const int rank, Key pivot) {
     for (int stalls = 0;;) {
-      pivot = clamp<Key>(pivot, low_.key, high_.key - 1);
-      const LaneMask<Size> passed = up_to(pivot);
-      const int count = group_.sum(popcount(passed));
-      const bool falls_short = count <= rank;
-      const bool crawls = falls_short ? 4 * (count - low_.count) <= rank - low_.count
-                                      : 4 * (high_.count - count) < high_.count - rank;
-      low_ = falls_short ? End{step_up(pivot, 1), count, passed, true} : low_;
-      high_ = falls_short ? high_ : End{pivot, count, passed, true};
-      const bool stalled = crawls & is_open();
-      if (stalled) {
-        snap();
+      const bool stalled = probe(rank, pivot);
+      if (group_.any(stalled)) {
+        snap(stalled);
       }
-      if (!is_open()) {
+      if (!group_.any(is_open())) {
         return;
       }
       stalls += stalled ? 1 : 0;
-      pivot = stalled && stalls % 2 == 0 ? step_up(low_.key, distance(low_.key, high_.key) / 2)
-                                         : aim(rank);
+      if (stalled && stalls % 2 == 0) {
+        pivot = step_up(low_.key, distance(low_.key, high_.key) / 2);
+      } else if (is_open()) {
+        pivot = aim(rank);
+      }
     }
+  }
+
+  KOGRAD_FUNCTION Pair<Key> finish(const Pair<int> ranks, const bool wanted) {
+    Pair<Key> selected{low_.key, low_.key};
+    if (group_.any(low_.key != high_.key)) {
+      sort_candidates();
+      if (low_.key != high_.key) {
+        selected = {scratch_[ranks.lower - low_.count],
+                    scratch_[min(ranks.upper, high_.count - 1) - low_.count]};
+      }
+    }
+    if (group_.any(ranks.upper == high_.count && wanted)) {
+      const Key next = least_from(step_up(high_.key, 1));
+      selected.upper = ranks.upper == high_.count ? next : selected.upper;
+    }
+    return selected;
   }
 
   /// A pivot a little past the rank, seen from the nearer end, to bring in the farther one.
@@ -132,12 +176,11 @@ class Prober {
     } else {
       // The far end is unknown, so a sample stands in for it. The probed end lies at the first
       // pivot's sample or beyond; a stand-in several samples away averages their random spacing.
-      constexpr int reach = probe_samples / 4;
-      const int samples = scratch_.samples;
-      const int stand_in = clamp(start_ + (upward ? reach : -reach), 0, max(samples - 1, 0));
+      constexpr int reach = samples / 4;
+      const int stand_in = clamp(start_ + (upward ? reach : -reach), 0, max(samples_ - 1, 0));
       const int gap = upward ? stand_in - start_ : start_ - stand_in;
-      (upward ? high : low) = clamp(scratch_.sample[stand_in], low_.key, high_.key);
-      fraction = min(fast_divide(ranks * (samples + 1), max(gap, 1) * values_), 1.0F);
+      (upward ? high : low) = clamp(scratch_[stand_in], low_.key, high_.key);
+      fraction = min(fast_divide(ranks * (samples_ + 1), max(gap, 1) * values_), 1.0F);
     }
     return reader_.codec.interpolate(low, high, upward ? fraction : 1 - fraction);
   }
@@ -151,7 +194,7 @@ class Prober {
     return step_up(start, group_.min(least));
   }
 
-  KOGRAD_FUNCTION void snap() {
+  KOGRAD_FUNCTION void snap(const bool stalled) {
     // Wrapped, the keys above `high_` come before those up to it, and the greatest of these last.
     const Key above = step_up(high_.key, 1);
     Unsigned<Key> greatest = 0;
@@ -159,52 +202,82 @@ class Prober {
     for (int i = 0; i < Size; ++i) {
       greatest = max(greatest, distance(above, keys_[i]));
     }
-    high_.key = step_up(above, group_.max(greatest));
-    low_.key = least_from(low_.key);
-    low_.is_near = true;
-    high_.is_near = true;
+    const Key high = step_up(above, group_.max(greatest));
+    const Key low = least_from(low_.key);
+    low_.move_if(stalled, low, low_.count, low_.passed);
+    high_.move_if(stalled, high, high_.count, high_.passed);
   }
 
-  /// Registers cannot be indexed, so compacting keys would mean testing each. It is faster to
-  /// compact their steps, and to load the keys again from the cache.
+  /// Registers cannot be indexed, so compacting keys means testing each. For a whole warp's row it
+  /// is faster to compact the steps, and load their keys again from the cache.
+  static constexpr bool loads_again = width == 32;
+
+  KOGRAD_FUNCTION void compact(const LaneMask<Size> marks, Key* next) const {
+    if constexpr (loads_again) {
+      for (LaneMask<Size> rest = marks; rest != 0; rest &= rest - 1) {
+        *next++ = static_cast<Key>(lane_batch<Size>(group_, 0).step(lowest_bit(rest)));
+      }
+    } else {
+      Key* end = next + popcount(marks);
+      KOGRAD_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        // From both ends, so that the two chains of additions overlap.
+        if ((marks & (LaneMask<Size>{1} << i)) != 0) {
+          *(i % 2 == 0 ? next++ : --end) = keys_[i];
+        }
+      }
+    }
+  }
+
   KOGRAD_FUNCTION void sort_candidates() {
-    if (high_.count == values_) {
+    if (group_.any(high_.count == values_)) {
       high_.passed = up_to(high_.key);  // No probe may have moved this end.
     }
-    const LaneMask<Size> marks = high_.passed & ~low_.passed;
-    // The barrier of this sum also ends all reads of the last target's candidates.
-    Key* next = scratch_.candidates + (group_.sum_so_far(popcount(marks)) - popcount(marks));
-    for (LaneMask<Size> rest = marks; rest != 0; rest &= rest - 1) {
-      *next++ = static_cast<Key>(lane_batch<Size>(group_, 0).step(lowest_bit(rest)));
-    }
+    const LaneMask<Size> marks = low_.key != high_.key ? high_.passed & ~low_.passed : 0;
+    Key* const place = scratch_ + (group_.sum_so_far(popcount(marks)) - popcount(marks));
+    group_.sync();
+    compact(marks, place);
     group_.sync();
 
+    constexpr int per_lane = max_candidates / width;
+    Key candidates[per_lane] = {};
     if (group_.warp() == 0) {
-      constexpr int per_lane = max_candidates / Team::Warp::width;
       const int first = group_.lanes().lane() * per_lane;
-      const int count = high_.count - low_.count - first;
-      const auto step = [&](const int i) {
-        return static_cast<std::uint32_t>(i < count ? scratch_.candidates[first + i] : 0);
-      };
-      Key candidates[per_lane];
-      reader_.gather(row_, step, candidates);
-      reader_.encode(candidates);
+      const int count = low_.key != high_.key ? high_.count - low_.count - first : 0;
+      const auto entry = [&](const int i) { return i < count ? scratch_[first + i] : 0; };
+      if constexpr (loads_again) {
+        const auto step = [&](const int i) { return static_cast<std::uint32_t>(entry(i)); };
+        reader_.gather(row_, step, candidates);
+        reader_.encode(candidates);
+      }
       KOGRAD_UNROLL
       for (int i = 0; i < per_lane; ++i) {
-        candidates[i] = i < count ? candidates[i] : missing_key<Key>();
+        candidates[i] = i >= count ? missing_key<Key>() : (loads_again ? candidates[i] : entry(i));
       }
-      sort_to_scratch(group_.lanes(), candidates, scratch_.candidates);
+    }
+    sort_to_scratch(candidates);
+  }
+
+  template <int PerLane>
+  KOGRAD_FUNCTION void sort_to_scratch(Key (&keys)[PerLane]) {
+    if (group_.warp() == 0) {
+      sort_group(group_.lanes(), keys);
+      KOGRAD_UNROLL
+      for (int i = 0; i < PerLane; ++i) {
+        scratch_[group_.lanes().lane() * PerLane + i] = keys[i];
+      }
     }
     group_.sync();
   }
 
-  const TeamGroup<Team>& group_;
+  const Group& group_;
   const RowReader<Key>& reader_;
   std::int64_t row_;
   const Key (&keys_)[Size];
-  ProbeScratch<Key>& scratch_;
+  Key* scratch_;
   int values_;
-  int start_ = 0;  // the sample that is the first pivot
+  int samples_ = 0;  // that are not NaN
+  int start_ = 0;    // the sample that is the first pivot
   End low_;
   End high_;
 };

@@ -16,14 +16,18 @@ namespace kograd::impl {
 template <class Space>
 void select_by_network(const Space& space, const SelectProblem& problem, bool staged);
 
-/// Rows in the registers of some lanes. \pre The row length is at most `max_sorting_length`.
+/// Rows in the registers of some lanes. \pre The row length is at most `max_lanes_length`.
 template <class Space>
 void select_by_sorting(const Space& space, const SelectProblem& problem, bool staged);
 
-/// Middle rows, in the registers of a team. \pre The row length is at most
-/// `max_probe_length`.
+/// The plain median of middle rows, in the registers of some lanes or of a team.
+/// \pre The row length is at most `max_probe_length`.
 template <class Space>
 void select_by_probing(const Space& space, const SelectProblem& problem);
+
+/// Middle rows, in the registers of a team. \pre As above.
+template <class Space>
+void select_by_guided_probing(const Space& space, const SelectProblem& problem);
 
 /// Middle rows, streamed by one team each.
 template <class Space>

@@ -76,6 +76,12 @@ KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size]) {
   }
 }
 
+/// The key of a rank after `sort_group`, in all lanes.
+template <class Group, class Key, int Size>
+KOGRAD_FUNCTION Key key_of_rank(const Group& group, const Key (&keys)[Size], const int rank) {
+  return group.from_lane(keys[rank % Size], rank / Size);
+}
+
 /// The steps below `end` that this lane holds, if it has room for `Size`.
 template <int Size, class Group>
 KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {

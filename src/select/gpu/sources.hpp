@@ -103,8 +103,9 @@ class RowSource {
   Stretch whole_;
 };
 
-/// A RowSource without the elements that are missing. Survivors have none.
-template <class KeyType>
+/// A RowSource of a job. If it `Drops`, that is without the missing elements; survivors have none.
+/// Kernels are compiled both ways, as the registers for it would slow the others by a fifth.
+template <class KeyType, bool Drops>
 class ValidSource : public RowSource<KeyType> {
  public:
   using Key = KeyType;
@@ -114,12 +115,12 @@ class ValidSource : public RowSource<KeyType> {
                               const void* survivors = nullptr)
       : RowSource<Key>(job.reader, job.rows(row_number)[row_x], first, steps, survivors),
         job_(job),
-        drops_(job.missing.any() && survivors == nullptr),
+        drops_(Drops && survivors == nullptr),
         mask_row_(drops_ ? job.rows.offset(row_number, row_mask) : 0) {}
 
   KOGRAD_FUNCTION void load(Batch& batch, Key (&keys)[RowSource<Key>::batch_size]) const {
     RowSource<Key>::load(batch, keys);
-    if (drops_) {
+    if (Drops && drops_) {
       batch.dropped =
           job_.missing.drop(mask_row_, {this->begin + batch.first, batch.gap, batch.count}, keys);
     }
