@@ -11,16 +11,20 @@
 #include "primitives/fill.hpp"
 #include "select/gpu/regimes.hpp"
 #include "select/gpu/sources.hpp"
-#include "select/grad_rule.hpp"
+#include "select/quantile_shares.hpp"
 
 namespace kograd::impl {
 
 enum class GradPhase : std::uint8_t { whole_rows, count, tiles_with_ties };
 
-template <class Key, bool Evenly>
+/// Who takes the gradient: p and q; their ties too; or p and q of each quantile.
+enum class Sharing : std::uint8_t { indexed, evenly, by_weight };
+
+template <class Key, Sharing Rule>
 struct ShareGradient {
+  static constexpr bool evenly = Rule == Sharing::evenly;
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = Evenly ? 3 : 4;
+  static constexpr int min_teams = evenly ? 3 : 4;
   static constexpr int batch_size = RowSource<Key>::batch_size;
 
   GradProblem problem;
@@ -53,7 +57,7 @@ struct ShareGradient {
     Takers<Key> takers;
     std::int64_t ties = 0;
     bool saw_ties = phase == GradPhase::tiles_with_ties;
-    if constexpr (Evenly) {
+    if constexpr (evenly) {
       takers = Takers<Key>(problem, reader.codec, row, pair);
       if (phase == GradPhase::tiles_with_ties) {
         ties = static_cast<std::int64_t>(row_ties[number]);
@@ -67,24 +71,32 @@ struct ShareGradient {
     if (phase == GradPhase::count) {
       return;
     }
-    if constexpr (!Evenly) {
+    if (Rule == Sharing::by_weight) {
+      team.barrier();
+      if (is_row && layout.place == 0) {
+        store_quantile_shares<Key>(problem, row, errors);
+      }
+      return;
+    }
+    if constexpr (!evenly) {
       takers = Takers<Key>(problem, reader.codec, row, pair);
     }
     const Key share = takers.share(problem, row, ties);
     team.barrier();
 
     // Usually p and q are the only ties, and a whole row need not be read again.
-    if (Evenly && phase == GradPhase::whole_rows && takers.has_ties &&
+    if (evenly && phase == GradPhase::whole_rows && takers.has_ties &&
         ties + takers.extra_count() == (pair.lower == pair.upper ? 1 : 2)) {
       takers.lower_is_extra = true;
       takers.upper_is_extra = pair.lower != pair.upper;
       saw_ties = false;
     }
-    if constexpr (Evenly) {
+    if constexpr (evenly) {
       if (saw_ties) {
         const TieTest<Key> is_tie(reader.codec, takers.tie_key);
         layout.stream(source, [&](const Batch& batch, const auto& keys) {
-          write_batch(row, begin, batch, takers.has_ties ? is_tie(keys, batch.count) : 0, share);
+          const std::uint32_t ties_here = takers.has_ties ? is_tie(keys, batch.count) : 0;
+          write_batch(row, begin, batch, unmasked(ties_here, number, begin, batch), share);
         });
       }
       team.barrier();
@@ -96,6 +108,23 @@ struct ShareGradient {
   }
 
  private:
+  /// `ties` without the bits of masked elements. Only a tie costs a look at the mask.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t unmasked(std::uint32_t ties, const std::int64_t number,
+                                                     const std::int64_t begin,
+                                                     const Batch& batch) const {
+    if (problem.missing.mask != nullptr && ties != 0) {
+      const std::uint8_t* const mask =
+          problem.missing.mask + problem.rows.offset(number, grad_row_mask);
+      for (std::uint32_t rest = ties; rest != 0; rest &= rest - 1) {
+        const int i = lowest_bit(rest);
+        if (mask[problem.by_address.offset(begin + batch.step(i), grad_mask)] != 0) {
+          ties ^= 1U << i;
+        }
+      }
+    }
+    return ties;
+  }
+
   /// Returns whether this kernel goes on to write the tile.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION bool count_ties(const Team& team, const Layout& layout,
@@ -111,7 +140,7 @@ struct ShareGradient {
     const TieTest<Key> is_tie(reader.codec, takers.tie_key);
     std::uint32_t mine = 0;
     layout.stream(source, [&](const Batch& batch, const auto& keys) {
-      mine += popcount(is_tie(keys, batch.count));
+      mine += popcount(unmasked(is_tie(keys, batch.count), number, source.begin, batch));
     });
     saw_ties = mine != 0 && takers.has_ties;
     if (saw_ties) {
@@ -203,6 +232,10 @@ struct GradientOfSplitRows {
       return;
     }
     const GradRowOffsets row = problem.rows(number);
+    if (problem.quantiles.size != 0) {
+      store_quantile_shares<Key>(problem, row, errors);
+      return;
+    }
     const Pair<std::int64_t> pair = load_pair(problem, row);
     check_pair(problem, row, pair, errors);
     const Takers<Key> takers(problem, codec, row, pair);
@@ -211,7 +244,7 @@ struct GradientOfSplitRows {
   }
 };
 
-template <class Key, bool Evenly, class Space>
+template <class Key, Sharing Rule, class Space>
 void launch_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
                      std::byte* const workspace, const IndexErrorSink& errors) {
   const KeyCodec<Key> codec(problem.x_grad.type);
@@ -219,18 +252,18 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
   const std::int64_t segments = ceil_div(problem.row_length(), plan.segment);
   std::uint64_t* const row_ties = plan.row_ties.in(workspace);
   const auto launch_tiles = [&](const char* label, const GradPhase phase) {
-    const std::size_t counts = Evenly ? (1U << plan.log2_across) + 1 : 0;
+    const std::size_t counts = problem.evenly ? (1U << plan.log2_across) + 1 : 0;
     Teams<Space>::launch(
         space, label, {tiles * segments, plan.team_size, counts * sizeof(std::uint32_t)},
-        ShareGradient<Key, Evenly>{problem,
-                                   {problem.x, codec, walk_of(problem.by_address, grad_x)},
-                                   walk_of(problem.by_address, grad_x_grad),
-                                   plan,
-                                   Divisor(tiles),
-                                   errors,
-                                   phase,
-                                   row_ties,
-                                   plan.tile_has_ties.in(workspace)});
+        ShareGradient<Key, Rule>{problem,
+                                 {problem.x, codec, walk_of(problem.by_address, grad_x)},
+                                 walk_of(problem.by_address, grad_x_grad),
+                                 plan,
+                                 Divisor(tiles),
+                                 errors,
+                                 phase,
+                                 row_ties,
+                                 plan.tile_has_ties.in(workspace)});
   };
   const auto launch_rows = [&](const char* label, const bool clears) {
     Teams<Space>::launch(space, label,
@@ -241,7 +274,7 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
     launch_tiles("kograd::median_grad::rows", GradPhase::whole_rows);
     return;
   }
-  if (Evenly) {
+  if (problem.evenly) {
     launch_rows("kograd::median_grad::clear", true);
     launch_tiles("kograd::median_grad::count", GradPhase::count);
     launch_tiles("kograd::median_grad::ties", GradPhase::tiles_with_ties);
@@ -256,8 +289,13 @@ void share_gradient(const Space& space, const GradProblem& problem, const GradPl
                     std::byte* const workspace, const IndexErrorSink& errors) {
   with_key_type(problem.x_grad.type, [&](auto key) {
     using Key = decltype(key);
-    problem.evenly ? launch_gradient<Key, true>(space, problem, plan, workspace, errors)
-                   : launch_gradient<Key, false>(space, problem, plan, workspace, errors);
+    if (problem.evenly) {
+      launch_gradient<Key, Sharing::evenly>(space, problem, plan, workspace, errors);
+    } else if (problem.quantiles.size == 0) {
+      launch_gradient<Key, Sharing::indexed>(space, problem, plan, workspace, errors);
+    } else {
+      launch_gradient<Key, Sharing::by_weight>(space, problem, plan, workspace, errors);
+    }
   });
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <mutex>
 #include <new>
+#include <optional>
 
 namespace kograd::impl::cpu {
 namespace {
@@ -78,6 +79,9 @@ class TileGradient {
               Takers<Key>(checked_takers(problem, tiling_.x.codec, row, job_.errors));
           tie_keys_[i] = takers_[i].value.tie_key;
         });
+    if (job_.problem.missing.mask != nullptr) {
+      hide_masked_elements();
+    }
     team.for_each("kograd::median_grad::count_ties", segments,
                   [&](const std::int64_t segment, int /*worker*/) {
                     has_ties[segment] = count_ties(steps.part(segment, length));
@@ -110,13 +114,27 @@ class TileGradient {
     Takers<Key> value;
   };
 
+  /// Makes loads give them a key that is no tie in any row of the tile.
+  void hide_masked_elements() {
+    const GradProblem& problem = job_.problem;
+    Holes<Key> holes{{false, 0, problem.missing.mask},
+                     {walk_of(problem.rows, grad_row_mask), walk_of(problem.by_address, grad_mask)},
+                     least_key<Key>()};
+    while (std::count(tie_keys_, tie_keys_ + rows_.count, holes.marker) != 0) {
+      // An odd step reaches every key; a long one leaves a run of neighbouring tie keys at once.
+      holes.marker = step_up(holes.marker, 0x9e3779b1U);
+    }
+    masked_x_.emplace(problem.x_grad.type, tiling_.x.grid, holes);
+  }
+
   /// Calls `visit(patch, its keys)` for the patches of `steps`.
   template <class Visit>
   void for_each_patch(const Range steps, const Visit& visit) const {
     alignas(cache_line_bytes) Key keys[Tiling<Key>::buffer_size + max_lanes<Key>];
+    const TileMover<Key>& x = masked_x_ ? *masked_x_ : tiling_.x;
     for_each_part(steps, tiling_.patch_steps, [&](const Range part) {
       const Patch patch{rows_, part};
-      visit(patch, tiling_.x.load(job_.problem.x, patch, tiling_.across, keys, tiling_.pitch));
+      visit(patch, x.load(job_.problem.x, patch, tiling_.across, keys, tiling_.pitch));
     });
   }
 
@@ -150,6 +168,7 @@ class TileGradient {
   const Differentiation& job_;
   const Tiling<Key>& tiling_;
   Range rows_;
+  std::optional<TileMover<Key>> masked_x_;
   std::mutex mutex_;  ///< Guards `ties_`.
   LazyTakers takers_[max_tile_rows];
   std::int64_t ties_[max_tile_rows];

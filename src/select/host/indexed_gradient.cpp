@@ -1,7 +1,8 @@
 /// \file
-/// The gradient that goes to p and q alone: zeros for a tile of rows, then two stores a row while
-/// the tile is still in the cache.
+/// The gradient that goes to p and q alone: zeros for a tile of rows, then two stores for each row
+/// and quantile while the tile is still in the cache.
 #include "select/host/grad_tiles.hpp"
+#include "select/quantile_shares.hpp"
 
 namespace kograd::impl::cpu {
 
@@ -20,6 +21,14 @@ void store_indexed_gradient(const Differentiation& job) {
                     [&](const std::int64_t number, int /*worker*/) {
                       store_zeros(job.problem.x_grad, grid, {rows, steps.part(number, length)});
                     });
+    }
+    if (job.problem.quantiles.size != 0) {
+      for_each_grad_row(
+          job.problem, rows,
+          [&job](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
+            store_quantile_shares<Key>(problem, row, job.errors);
+          });
+      return;
     }
     for_each_grad_row(
         job.problem, rows,
