@@ -11,18 +11,20 @@ endforeach()
 kograd_add_test_sources(core WITHOUT_KOKKOS SOURCES
   core/test_half.cpp core/test_overlap.cpp core/test_shapes.cpp core/test_walk.cpp)
 kograd_add_test_sources(median WITHOUT_KOKKOS SOURCES
-  median/test_examples.cpp median/test_properties.cpp median/test_row_lengths.cpp)
+  median/test_examples.cpp median/test_properties.cpp median/test_row_lengths.cpp
+  quantile/test_properties.cpp)
 
 if(KOGRAD_TYPES)
   message(STATUS "kograd: KOGRAD_TYPES leaves out the tests that name their element types")
 else()
   kograd_add_test_sources(median_of_given_types WITHOUT_KOKKOS SOURCES
     median/test_errors.cpp median/test_finite_differences.cpp median/test_large.cpp
-    support/test_check.cpp)
+    quantile/test_errors.cpp quantile/test_large.cpp support/test_check.cpp)
   kograd_add_test_sources(scatter_steps WITHOUT_KOKKOS SOURCES interface/test_scatter_steps.cpp)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(interface LIBRARIES Threads::Threads SOURCES
-    interface/test_context.cpp interface/test_scatter.cpp interface/test_views.cpp)
+    interface/test_context.cpp interface/test_quantile.cpp
+    interface/test_scatter.cpp interface/test_views.cpp)
 
   foreach(space IN LISTS KOGRAD_TEST_SPACES)
     string(TOLOWER ${space} label)

@@ -41,6 +41,41 @@ void make_mistakes(const TestSpace& space) {
   median_grad(space, none, view<std::int64_t*>(), view<float>(), add_to(view<const float*>()));
 }
 
+void make_quantile_mistakes(const TestSpace& space) {
+  const auto x = view<float*>();
+  const auto out = view<float>();
+  const auto index = view<std::int64_t*>();
+  const auto mask = view<bool*>();
+  // expect: quantile: complex numbers have no order
+  quantile(space, view<Kokkos::complex<float>*>(), 0.5, view<Kokkos::complex<float>>());
+  // expect: quantile: out must have the element type of x, or double for integers
+  quantile(space, x, 0.5, view<double>());
+  // expect: must have at most the axes of x and that of q
+  quantile(space, x, {0.5}, view<float***>());
+  // expect: quantile: index must have the axes of out and one more
+  quantile_with_index(space, x, {0.5}, x, index);
+  // expect: count must be a tensor of signed 64-bit integers, or none
+  nanquantile_grad(space, 0.5, index, view<int>(), out, x);
+  // expect: quantile_grad: out_grad and x_grad must have one element type
+  quantile_grad(space, 0.5, index, view<double>(), x);
+  // expect: kth_value: out must have the element type of x
+  kth_value(space, view<int*>(), 0, view<double>());
+  // expect: kth_value: index must have the rank of out
+  kth_value_with_index(space, x, 0, out, index);
+  // expect: except_value and except_where are for nanmedian and nanquantile
+  median(space, except_value(x, 0), out);
+  // expect: with_count is for nanmedian and nanquantile
+  quantile(space, x, 0.5, with_count(out, view<std::int64_t>()));
+  // expect: with_count: count must be a tensor of signed 64-bit integers
+  nanmedian(space, x, with_count(out, view<int>()));
+  // expect: the mask must be a View, DynRankView or TensorRef of bool
+  nanmedian(space, except_where(x, view<char*>()), out);
+  // expect: x can have only one fill value
+  nanmedian(space, except_value(except_value(x, 0), 1), out);
+  // expect: x can have only one mask
+  nanmedian(space, except_where(except_where(x, mask), mask), out);
+}
+
 void make_scatter_mistakes(const TestSpace& space) {
   const auto x = view<float*>();
   const auto index = view<int*>();

@@ -3,48 +3,8 @@
 #include "median/both_passes.hpp"
 #include "support/catch.hpp"
 
-#include <numeric>
-
 namespace kograd::test {
 namespace {
-
-Extents draw_shape(const int rank, const std::int64_t most_elements, Random& random) {
-  Extents shape;
-  for (int axis = 0; axis < rank; ++axis) {
-    const std::int64_t room = most_elements / count_elements(shape);
-    shape.push_back(std::min(random.pick<std::int64_t>({1, 2, 2, 3, 3, 4, 5, 17, 40}), room));
-  }
-  random.shuffle(shape);
-  return shape;
-}
-
-/// Some axes, in any order and with either sign; or `all_axes`.
-AxisList draw_axes(const int rank, Random& random) {
-  if (random.chance(0.15)) {
-    return std::nullopt;
-  }
-  const int choices = std::max(rank, 1);
-  Extents axes(choices);
-  std::iota(axes.begin(), axes.end(), 0);
-  random.shuffle(axes);
-  axes.resize(random.between(1, choices));
-  for (std::int64_t& axis : axes) {
-    axis -= random.chance(0.3) ? choices : 0;
-  }
-  return axes;
-}
-
-Case draw_case(const int rank, Random& random) {
-  Case c;
-  c.shape = draw_shape(rank, 6000, random);
-  c.axes = draw_axes(rank, random);
-  c.type = random.pick(compiled_types());
-  c.pattern = random.pick(all_patterns());
-  c.nans = random.pick<Nans>({Nans::none, Nans::few, Nans::by_row});
-  c.layout = random.pick(input_layouts());
-  draw_options(c, random);
-  return c;
-}
 
 void check_ranks(const int cases_per_rank, const std::uint64_t seed) {
   Random random(seed);

@@ -52,50 +52,8 @@ std::optional<impl::Tensor> tensor_of(const std::optional<StoredArray>& array) {
   return array ? std::optional(array->tensor()) : std::nullopt;
 }
 
-Quantiles quantiles_of(const Case& c) {
-  return c.q_is_list ? Quantiles(c.q) : Quantiles(c.q.at(0));
-}
-
-/// The operator of the case, with the tensors of `median`.
-SelectCall call_of(const Case& c, const impl::MedianArguments& median) {
-  if (c.statistic == Statistic::quantile) {
-    return impl::QuantileArguments{c.skip_nan ? "kograd::nanquantile" : "kograd::quantile",
-                                   c.skip_nan,
-                                   median.x,
-                                   quantiles_of(c),
-                                   median.out,
-                                   median.index,
-                                   median.axes,
-                                   {c.method},
-                                   median.missing,
-                                   median.count};
-  }
-  if (c.statistic == Statistic::kth_value) {
-    return impl::KthValueArguments{"kograd::kth_value", median.x,     c.k,
-                                   median.out,          median.index, median.axes};
-  }
-  return median;
-}
-
-GradCall call_of(const Case& c, const impl::MedianGradArguments& median,
-                 const std::optional<impl::Tensor>& count) {
-  if (c.statistic == Statistic::quantile) {
-    return impl::QuantileGradArguments{
-        c.skip_nan ? "kograd::nanquantile_grad" : "kograd::quantile_grad",
-        c.skip_nan,
-        quantiles_of(c),
-        median.index,
-        count,
-        median.out_grad,
-        median.x_grad,
-        median.axes,
-        {c.method}};
-  }
-  if (c.statistic == Statistic::kth_value) {
-    return impl::KthValueGradArguments{"kograd::kth_value_grad", median.index, median.out_grad,
-                                       median.x_grad, median.axes};
-  }
-  return median;
+Quantiles quantiles_of(const Settings& settings) {
+  return settings.q_is_list ? Quantiles(settings.q) : Quantiles(settings.q.at(0));
 }
 
 std::string describe_statistic(const Case& c) {
@@ -176,6 +134,47 @@ impl::MedianGradArguments gradient_arguments(const Settings& settings,
           {add_to ? Store::add : Store::overwrite, x_grad},
           to_axes(settings.axes),
           {settings.mode, settings.ties}};
+}
+
+SelectCall call_of(const Settings& settings, const impl::MedianArguments& median) {
+  if (settings.statistic == Statistic::quantile) {
+    return impl::QuantileArguments{settings.skip_nan ? "kograd::nanquantile" : "kograd::quantile",
+                                   settings.skip_nan,
+                                   median.x,
+                                   quantiles_of(settings),
+                                   median.out,
+                                   median.index,
+                                   median.axes,
+                                   {settings.method},
+                                   median.missing,
+                                   median.count};
+  }
+  if (settings.statistic == Statistic::kth_value) {
+    return impl::KthValueArguments{"kograd::kth_value", median.x,     settings.k,
+                                   median.out,          median.index, median.axes};
+  }
+  return median;
+}
+
+GradCall call_of(const Settings& settings, const impl::MedianGradArguments& median,
+                 const std::optional<impl::Tensor>& count) {
+  if (settings.statistic == Statistic::quantile) {
+    return impl::QuantileGradArguments{
+        settings.skip_nan ? "kograd::nanquantile_grad" : "kograd::quantile_grad",
+        settings.skip_nan,
+        quantiles_of(settings),
+        median.index,
+        count,
+        median.out_grad,
+        median.x_grad,
+        median.axes,
+        {settings.method}};
+  }
+  if (settings.statistic == Statistic::kth_value) {
+    return impl::KthValueGradArguments{"kograd::kth_value_grad", median.index, median.out_grad,
+                                       median.x_grad, median.axes};
+  }
+  return median;
 }
 
 namespace {

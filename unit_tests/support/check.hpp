@@ -48,6 +48,11 @@ impl::MedianGradArguments gradient_arguments(const Settings& settings,
                                              const impl::Tensor& out_grad,
                                              const impl::Tensor& x_grad, bool add_to = false);
 
+/// The call of `settings.statistic` that has the tensors of `median`.
+SelectCall call_of(const Settings& settings, const impl::MedianArguments& median);
+GradCall call_of(const Settings& settings, const impl::MedianGradArguments& median,
+                 const std::optional<impl::Tensor>& count = {});
+
 /// A runner need not wait for its kernels.
 using ForwardRunner = std::function<void(const impl::MedianArguments&)>;
 using GradientRunner = std::function<void(const impl::MedianGradArguments&)>;

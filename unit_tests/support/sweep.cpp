@@ -1,6 +1,7 @@
 #include "support/sweep.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace kograd::test {
@@ -52,6 +53,32 @@ void orient(Case& c, const Orientation orientation, const std::int64_t rows,
   }
 }
 
+Extents draw_shape(const int rank, const std::int64_t most_elements, Random& random) {
+  Extents shape;
+  for (int axis = 0; axis < rank; ++axis) {
+    const std::int64_t room = most_elements / count_elements(shape);
+    shape.push_back(std::min(random.pick<std::int64_t>({1, 2, 2, 3, 3, 4, 5, 17, 40}), room));
+  }
+  random.shuffle(shape);
+  return shape;
+}
+
+/// Some axes, in any order and with either sign; or `all_axes`.
+AxisList draw_axes(const int rank, Random& random) {
+  if (random.chance(0.15)) {
+    return std::nullopt;
+  }
+  const int choices = std::max(rank, 1);
+  Extents axes(choices);
+  std::iota(axes.begin(), axes.end(), 0);
+  random.shuffle(axes);
+  axes.resize(random.between(1, choices));
+  for (std::int64_t& axis : axes) {
+    axis -= random.chance(0.3) ? choices : 0;
+  }
+  return axes;
+}
+
 /// Any, or one at which ranks meet or rounding turns: an end, a rank, or halfway between two.
 double draw_quantile(const std::int64_t length, Random& random) {
   const std::int64_t halves = 2 * std::max<std::int64_t>(length - 1, 1);
@@ -93,6 +120,18 @@ void draw_options(Case& c, Random& random) {
   const bool follows_x = c.layout != Layout::broadcast && random.chance(0.75);
   c.gradient_layout = follows_x ? c.layout : random.pick(output_layouts());
   c.seed = random.bits() >> 40;
+}
+
+Case draw_case(const int rank, Random& random) {
+  Case c;
+  c.shape = draw_shape(rank, 6000, random);
+  c.axes = draw_axes(rank, random);
+  c.type = random.pick(compiled_types());
+  c.pattern = random.pick(all_patterns());
+  c.nans = random.pick<Nans>({Nans::none, Nans::few, Nans::by_row});
+  c.layout = random.pick(input_layouts());
+  draw_options(c, random);
+  return c;
 }
 
 std::vector<Case> sweep_cases(const Sweep& sweep) {
@@ -156,12 +195,17 @@ std::vector<Case> selection_cases(const Sweep& sweep) {
   return cases;
 }
 
+Case differentiable(Case c) {
+  if (!is_floating(c.type) && c.method == Method::linear) {
+    c.method = Method::midpoint;
+  }
+  return c;
+}
+
 std::vector<Case> differentiation_cases(const Sweep& sweep) {
   std::vector<Case> cases = selection_cases(sweep);
   for (Case& c : cases) {
-    if (!is_floating(c.type) && c.method == Method::linear) {
-      c.method = Method::midpoint;
-    }
+    c = differentiable(c);
   }
   return cases;
 }

@@ -38,11 +38,17 @@ std::vector<Case> sweep_cases(const Sweep& sweep);
 /// every method, k-th values and medians, with and without a fill value, a mask and a count.
 std::vector<Case> selection_cases(const Sweep& sweep);
 
-/// The same for `check_differentiation`: integers have no method linear.
+/// The same for `check_differentiation`.
 std::vector<Case> differentiation_cases(const Sweep& sweep);
+
+/// `c`, but for integers not by the method linear, under which they have no gradient.
+Case differentiable(Case c);
 
 /// Makes a case of a median into one of `selection_cases`.
 void draw_selection(Case& c, Random& random);
+
+/// A case of a median with any shape of `rank`, and any axes, data, layouts and options.
+Case draw_case(int rank, Random& random);
 
 /// Sets the operator, mode, tie rule, flags, output layouts and seed of `c` at random.
 void draw_options(Case& c, Random& random);
