@@ -9,6 +9,20 @@ if(KOGRAD_ENABLE_EXAMPLES)
         PASS_REGULAR_EXPRESSION "medians 5 6\ngradient of row 0: 0\\.5 0 0\\.5 0\n$")
     endif()
 
+    add_executable(quartiles quartiles.cpp)
+    kograd_set_compile_options(quartiles)
+    target_link_libraries(quartiles PRIVATE kograd::kograd)
+    if(KOGRAD_ENABLE_TESTS)
+      add_test(NAME example.quartiles COMMAND quartiles)
+      set_tests_properties(example.quartiles PROPERTIES LABELS examples
+        PASS_REGULAR_EXPRESSION "10 20 40 of 5\n5 6 7 of 3\n$")
+      add_test(NAME example.quantile_page_quotes_it
+               COMMAND ${CMAKE_COMMAND} -DDOCUMENT=${PROJECT_SOURCE_DIR}/docs/quantile.md
+                       -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/quartiles.cpp
+                       -P ${CMAKE_CURRENT_SOURCE_DIR}/check_quote.cmake)
+      set_tests_properties(example.quantile_page_quotes_it PROPERTIES LABELS examples)
+    endif()
+
     add_executable(nearest_kronecker nearest_kronecker.cpp)
     kograd_set_compile_options(nearest_kronecker)
     target_link_libraries(nearest_kronecker PRIVATE kograd::kograd)
@@ -18,8 +32,8 @@ if(KOGRAD_ENABLE_EXAMPLES)
         ENVIRONMENT "OMP_NUM_THREADS=2;OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
     endif()
   else()
-    message(STATUS "kograd: median_gradient and nearest_kronecker are left out, as they need f64 "
-                   "on ${KOGRAD_DEFAULT_SPACE}")
+    message(STATUS "kograd: median_gradient, quartiles and nearest_kronecker are left out, as they "
+                   "need f64 on ${KOGRAD_DEFAULT_SPACE}")
   endif()
 
   if(KOGRAD_DEFAULT_SPACE IN_LIST KOGRAD_COMPILED_SPACES AND "f64" IN_LIST KOGRAD_COMPILED_TYPES
