@@ -6,14 +6,15 @@
 #include "support/sweep.hpp"
 
 #include <limits>
+#include <vector>
 
 namespace kograd::test {
 
 using impl::cpu::Tuning;
 
 /// These run on the execution space under test.
-ForwardRunner forward_with(const Tuning& tuning);
-GradientRunner gradient_with(const Tuning& tuning);
+SelectionRunner forward_with(const Tuning& tuning);
+DifferentiationRunner gradient_with(const Tuning& tuning);
 
 /// Threads and segments even for small tensors.
 inline Tuning finely_divided() {
@@ -23,9 +24,19 @@ inline Tuning finely_divided() {
   return tuning;
 }
 
+/// Every row that is no median's and has a few rows beside it.
+inline Tuning sorted_rows_first() {
+  Tuning tuning;
+  tuning.sorted_length = std::numeric_limits<int>::max();
+  tuning.sorted_length_per_target = tuning.sorted_length;
+  tuning.least_workspace_bytes = tuning.sorted_length;
+  return tuning;
+}
+
 inline Tuning middle_rows_only() {
   Tuning tuning = finely_divided();
   tuning.short_length = 0;
+  tuning.sorted_length = 0;
   tuning.middle_length = std::numeric_limits<std::int64_t>::max();
   tuning.crowded_length = tuning.middle_length;
   return tuning;
@@ -34,20 +45,67 @@ inline Tuning middle_rows_only() {
 inline Tuning long_rows_only() {
   Tuning tuning = finely_divided();
   tuning.short_length = 0;
+  tuning.sorted_length = 0;
   tuning.middle_length = 0;
   return tuning;
 }
 
+inline void check_selection_sweep(const Sweep& sweep, const Tuning& tuning) {
+  for (const Case& c : selection_cases(sweep)) {
+    check_selection(c, forward_with(tuning));
+  }
+}
+
+/// Plain medians, which have paths of their own, and then any selections.
 inline void check_forward_sweep(const Sweep& sweep, const Tuning& tuning) {
   for (const Case& c : sweep_cases(sweep)) {
-    check_forward(c, forward_with(tuning));
+    check_selection(c, forward_with(tuning));
   }
+  check_selection_sweep(sweep, tuning);
 }
 
 inline void check_gradient_sweep(const Sweep& sweep, const Ties ties, const Tuning& tuning) {
   for (Case c : sweep_cases(sweep)) {
     c.ties = ties;
-    check_gradient(c, gradient_with(tuning));
+    check_differentiation(c, gradient_with(tuning));
+  }
+  for (Case c : differentiation_cases(sweep)) {
+    c.ties = ties;
+    check_differentiation(c, gradient_with(tuning));
+  }
+}
+
+/// Quantiles of `rows` rows, in the first type that is compiled.
+inline Case quantiles_of(const std::int64_t rows, const std::int64_t length,
+                         const std::vector<double>& q) {
+  Case c;
+  c.type = compiled_types().front();
+  c.shape = {rows, length};
+  c.axes = Extents{1};
+  c.pattern = Pattern::wide_range;
+  c.statistic = Statistic::quantile;
+  c.method = Method::midpoint;
+  c.q = q;
+  return c;
+}
+
+/// Floats and doubles of short rows are interpolated a vector at a time.
+inline void check_vector_results() {
+  for (const DType type : {DType::f32, DType::f64}) {
+    for (const Pattern pattern : all_patterns()) {
+      for (const Nans nans : {Nans::none, Nans::by_row}) {
+        // Of 5 values, the weights are 0, a half, just over a half, and others to either side.
+        Case c = quantiles_of(48, 5, {0.25, 0.375, 0.375 + 1e-13, 0.03, 0.7, 1});
+        c.type = type;
+        c.method = Method::linear;
+        c.pattern = pattern;
+        c.nans = nans;
+        c.skip_nan = true;
+        if (is_compiled(type)) {
+          check_selection(c, forward_with(Tuning()));
+        }
+      }
+    }
   }
 }
 

@@ -1,8 +1,10 @@
 /// \file
 /// Each regime for CPUs, forced in turn, against the reference.
 #include "host/forced.hpp"
+#include "select/ranks.hpp"
 #include "support/catch.hpp"
 
+#include <cstdint>
 #include <numeric>
 
 namespace kograd::test {
@@ -37,7 +39,45 @@ TEST_CASE("short rows store negative subnormals a vector at a time", "[host]") {
     c.axes = Extents{1};
     c.pattern = Pattern::subnormals;
     if (is_compiled(type)) {
-      check_forward(c, forward_with(Tuning()));
+      check_selection(c, forward_with(Tuning()));
+    }
+  }
+}
+
+TEST_CASE("short rows interpolate a vector at a time", "[host]") { check_vector_results(); }
+
+TEST_CASE("merges sort longer rows", "[host]") {
+  // Each power of two adds a merge, whose layers divide into passes in another way.
+  Sweep sweep{lengths_around({144, 256, 512, 1024, 2048}), 3, {9, 17, 33}};
+  sweep.max_elements = 1 << 15;
+  check_selection_sweep(sweep, sorted_rows_first());
+  check_selection_sweep({{200}, 8, lengths_around({max_tile_rows / 4})}, sorted_rows_first());
+}
+
+TEST_CASE("each regime serves any selection", "[host][quick]") {
+  Tuning misses = long_rows_only();
+  misses.bracket_deviations = 0;
+  for (const Tuning& tuning : {sorted_rows_first(), middle_rows_only(), long_rows_only(), misses}) {
+    check_selection_sweep({{9, 300}, 6, {9, 17}}, tuning);
+  }
+}
+
+TEST_CASE("the greatest integers stay apart from each other and from missing ones", "[host]") {
+  const Tuning tuning = GENERATE(Tuning(), middle_rows_only(), long_rows_only());
+  const std::int64_t length = GENERATE(7, 700);
+  Random random(length);
+  for (const DType type : {DType::i32, DType::i64}) {
+    const std::int64_t greatest = type == DType::i32 ? INT32_MAX : INT64_MAX;
+    for (int variant = 0; variant < 8 && is_compiled(type); ++variant) {
+      Case c = quantiles_of(9, length, {0, 0.2, 0.4, 0.5, 0.6, 0.8, 1});
+      c.type = type;
+      c.statistic = variant % 2 == 0 ? Statistic::quantile : Statistic::median;
+      c.skip_nan = c.with_index = c.with_count = true;
+      c.fill = greatest - variant / 2;
+      for (std::int64_t i = 0; i < 9 * length; ++i) {
+        c.words.push_back(greatest - random.between(0, 3));
+      }
+      check_selection(c, forward_with(tuning));
     }
   }
 }
@@ -51,6 +91,12 @@ TEST_CASE("a search selects in middle rows", "[host]") {
   check_all_data(500, 5, middle_rows_only());
   check_forward_sweep({{40, 130}, 12, {127, 128, 129, 250}}, middle_rows_only());
   check_forward_sweep({{20001}, 6}, middle_rows_only());
+}
+
+TEST_CASE("many targets split the keys of a middle row", "[host]") {
+  Tuning tuning = middle_rows_only();
+  tuning.unsplit_targets = GENERATE(0, 1, impl::RankRule::max_targets);
+  check_selection_sweep({{2, 31, least_guessed_count + 1, 1500}, 12, {1, 3}}, tuning);
 }
 
 TEST_CASE("a search ends without sampling", "[host]") {
@@ -98,8 +144,11 @@ TEST_CASE("rows in many short runs are gathered", "[host]") {
     c.shape = runs_cross_rows ? Extents{gather_extent / 2 + 1, 9, run}
                               : Extents{gather_extent / 2 + 1, 3, run};
     c.axes = runs_cross_rows ? Extents{1} : Extents{0, 2};
-    check_forward(c, forward_with(tuning));
-    check_gradient(c, gradient_with(tuning));
+    check_selection(c, forward_with(tuning));
+    check_differentiation(c, gradient_with(tuning));
+    Random random(c.seed);
+    draw_selection(c, random);
+    check_selection(c, forward_with(tuning));
   }
 }
 

@@ -35,6 +35,8 @@ TEST_CASE("the kernels of every SIMD target match the reference", "[host]") {
     networks.lengths.push_back(2 * size - size % 2);
   }
   check_forward_sweep(networks, finely_divided());
+  check_selection_sweep({{150, 256, 600}, 4, {17}}, sorted_rows_first());
+  check_vector_results();
   Sweep sweep{{3, 17, 33, 100, 257, 1500}, 10};
   sweep.max_elements = 1 << 13;
   check_forward_sweep(sweep, middle_rows_only());

@@ -6,7 +6,8 @@
 #include "primitives/lane_group.hpp"
 #include "select/gpu/lane_mask.hpp"
 #include "select/gpu/load.hpp"
-#include "select/network.hpp"
+
+#include <kograd/impl/network.hpp>
 
 #include <cstdint>
 

@@ -45,23 +45,43 @@ void TileMover<Key>::gather(const void* x, const Patch& patch, const bool across
 }
 
 template <class Key>
+void TileMover<Key>::mark_holes(const Patch& patch, const bool across,
+                                const Tile<Key>& tile) const {
+  if (!holes) {
+    return;
+  }
+  if (holes->missing.has_fill || holes->ceiling != missing_key<Key>()) {
+    const std::int64_t size = tile.lines * tile.length;
+    kernels.replace(tile.pitch == tile.length ? Tile<Key>{tile.keys, 1, size, size} : tile,
+                    holes->replacement());
+  }
+  if (holes->missing.mask != nullptr) {
+    holes->mask_grid.for_each_block(
+        patch, across, tile.pitch, [&](const Block& block, const auto place) {
+          kernels.mask(holes->missing.mask, block, holes->marker, tile.keys + place, tile.pitch);
+        });
+  }
+}
+
+template <class Key>
 Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool across, Key* keys,
                                const std::int64_t pitch) const {
-  const auto load_lines = [&](const Patch& part, const bool lines_across, Key* to,
-                              const std::int64_t to_pitch) {
-    grid.for_each_block(part, lines_across, to_pitch, [&](const Block& block, const auto place) {
-      kernels.load(codec, x, block, to + place, to_pitch);
+  const auto load_lines = [&](const Patch& part, const bool lines_across, const Tile<Key>& to) {
+    grid.for_each_block(part, lines_across, to.pitch, [&](const Block& block, const auto place) {
+      kernels.load(codec, x, block, to.keys + place, to.pitch);
     });
+    mark_holes(part, lines_across, to);
   };
   const Tile<Key> whole = across ? Tile<Key>{keys, patch.steps.count, patch.rows.count, pitch}
                                  : Tile<Key>{keys, patch.rows.count, patch.steps.count, pitch};
   if (is_fragmented_) {
     gather(x, patch, across, whole);
+    mark_holes(patch, across, whole);
   } else if (across == interleaves_ || (!across && patch.rows.count == 1)) {
-    load_lines(patch, across, keys, pitch);
+    load_lines(patch, across, whole);
   } else {
     for_each_slice(patch, pitch, [&](const Patch& slice, const Tile<Key>& tile, const auto place) {
-      load_lines(slice, interleaves_, tile.keys, tile.pitch);
+      load_lines(slice, interleaves_, tile);
       kernels.transpose(tile, keys + place, pitch);
     });
   }

@@ -7,6 +7,7 @@
 #include "select/host/kernels.hpp"
 
 #include <cstdint>
+#include <optional>
 
 namespace kograd::impl::cpu {
 
@@ -92,15 +93,37 @@ struct Grid {
   }
 };
 
+/// What a load does about missing elements.
+template <class Key>
+struct Holes {
+  Missing missing;
+  Grid mask_grid;                    ///< The same rows and steps, in the mask.
+  Key marker = missing_key<Key>();   ///< The key that they get.
+  Key ceiling = missing_key<Key>();  ///< Greater keys of other elements are lowered to this.
+
+  Replacement<Key> replacement() const {
+    return missing.has_fill ? Replacement<Key>{static_cast<Key>(missing.fill_key), marker, ceiling}
+                            : Replacement<Key>{ceiling, ceiling, ceiling};
+  }
+
+  /// The same for one key, whose flag lies at `flag` in the mask.
+  Key mark(const Key key, const std::int64_t flag) const {
+    const bool is_missing = (missing.has_fill && key == missing.fill_key) ||
+                            (missing.mask != nullptr && missing.mask[flag] != 0);
+    return is_missing ? marker : min(key, ceiling);
+  }
+};
+
 /// Moves patches between a tensor and a buffer whose lines run along the rows or across them.
 /// Memory is always followed in its own order; if the buffer's is the other, slices are transposed.
 template <class Key>
 class TileMover {
  public:
-  TileMover(const DType type, const Grid& grid)
-      : codec(type),
+  TileMover(const DType type, const Grid& grid, const std::optional<Holes<Key>>& holes = {})
+      : codec(codec_under(type, holes ? holes->ceiling : missing_key<Key>())),
         kernels(kernels_for<Key>()),
         grid(grid),
+        holes(holes),
         interleaves_(grid.interleaves()),
         is_fragmented_(grid.is_fragmented()) {}
 
@@ -115,8 +138,18 @@ class TileMover {
   const KeyCodec<Key> codec;
   const Kernels<Key>& kernels;
   const Grid grid;
+  const std::optional<Holes<Key>> holes;
 
  private:
+  static KeyCodec<Key> codec_under(const DType type, const Key ceiling) {
+    KeyCodec<Key> codec(type);
+    codec.greatest = min(codec.greatest, ceiling);
+    return codec;
+  }
+
+  /// \pre The tile was just loaded from the patch.
+  void mark_holes(const Patch& patch, bool across, const Tile<Key>& tile) const;
+
   template <class Visit>
   void for_each_slice(const Patch& patch, std::int64_t pitch, const Visit& visit) const;
 

@@ -2,7 +2,7 @@
 /// Compiles the kernels for each instruction set, and chooses among them.
 #include "select/host/kernels.hpp"
 
-#include "select/network.hpp"
+#include <kograd/impl/network.hpp>
 
 #include <array>
 #include <cmath>

@@ -36,12 +36,27 @@ struct Tile {
   Key* line(const std::int64_t number) const { return keys + number * pitch; }
 };
 
-/// What the networks found in each row of a tile. An undefined row has `missing_key` twice.
+/// `from` becomes `to`, and any other key at most `ceiling`.
 template <class Key>
-struct ShortResults {
-  alignas(cache_line_bytes) Pair<Key[max_tile_rows]> keys;
+struct Replacement {
+  Key from;
+  Key to;
+  Key ceiling;
+};
+
+/// One target in each column of a tile. An undefined row has `missing_key` twice, and its count of
+/// values for both ranks, which leads to its first NaN.
+template <class Key>
+struct ColumnResults {
+  alignas(cache_line_bytes) Key values[max_tile_rows];
+  Pair<Key[max_tile_rows]> keys;
+  Pair<Key[max_tile_rows]> ranks;
   Pair<Key[max_tile_rows]> positions;
 };
+
+/// The weight of a Place as seen from the nearer key: negative from the upper. This is exact.
+inline double lean_of(const double weight) { return weight < 0.5 ? weight : weight - 1; }
+inline double weight_of(const double lean) { return lean < 0 ? lean + 1 : lean; }
 
 /// A selection among keys in a buffer, which stay as they are.
 template <class Key>
@@ -53,6 +68,8 @@ struct Search {
   Key* scratch;
   std::int64_t scratch_size;  ///< It needs room for twice `max_lanes` more.
   int barren_rounds;
+  /// If not null, a bracket that likely holds the ranks. The scratch must then hold all keys.
+  const Pair<Key>* guess;
 };
 
 template <class Key>
@@ -85,6 +102,15 @@ struct Tally {
   }
 };
 
+/// Brackets that one pass tests together, and what it has counted.
+template <class Key>
+struct BracketGroup {
+  int size;
+  Pair<Key> brackets[max_group_size];
+  std::int64_t below[max_group_size];
+  std::int64_t values;
+};
+
 /// The word for an element that takes no gradient. Added, -0 changes nothing, whereas +0 changes
 /// -0.
 template <class Key>
@@ -92,6 +118,11 @@ Key no_share(const GradientStore& x_grad) {
   return x_grad.add && is_floating(x_grad.type)
              ? least_key<Key>() >> 8 * (sizeof(Key) - x_grad.size)
              : 0;
+}
+
+/// The vectors that `sort_columns` needs for so many lines.
+inline std::int64_t wire_count(const std::int64_t lines) {
+  return max<std::int64_t>(std::int64_t{1} << ceil_log2(lines), sort_block_size);
 }
 
 template <class Key>
@@ -104,6 +135,12 @@ struct Kernels {
   void (*gather)(const KeyCodec<Key>& codec, const void* x, const std::int64_t* line_starts,
                  const std::int64_t* offsets, const Tile<Key>& tile);
 
+  void (*replace)(const Tile<Key>& tile, Replacement<Key> replacement);
+
+  /// Sets to `marker` the keys whose flags in the block are not 0, and nothing around them.
+  void (*mask)(const std::uint8_t* flags, const Block& block, Key marker, Key* keys,
+               std::int64_t pitch);
+
   /// Stores or adds the words of the block.
   void (*store)(const GradientStore& x_grad, const Block& block, const Key* words,
                 std::int64_t pitch);
@@ -111,18 +148,36 @@ struct Kernels {
   /// Reads `from` as if its lines were a multiple of `max_lanes`.
   void (*transpose)(const Tile<Key>& from, Key* to, std::int64_t pitch);
 
-  /// Selects in each column of a tile of up to `max_short_length` lines.
+  /// Selects the middles in each column of a tile of up to `max_short_length` lines. Gives the
+  /// values and keys, and the ranks and positions if those are wanted.
   void (*select_columns)(const KeyCodec<Key>& codec, MiddleRule rule, const Tile<Key>& tile,
-                         bool wants_positions, ShortResults<Key>& results);
+                         bool wants_positions, ColumnResults<Key>& results);
 
-  /// Stores the middles of pairs of keys as adjacent floats or doubles. Returns how many it did:
-  /// it stops before the last whole vector ends, or at a sum that overflows.
-  std::int64_t (*store_middles)(const KeyCodec<Key>& codec, Pair<const Key*> keys,
-                                std::int64_t count, void* out);
+  /// Sorts each column into a tile of the same pitch at `sorted`, which may be the same tile, and
+  /// counts its values. `wires` is aligned, and has room for `wire_count(tile.lines)` vectors.
+  void (*sort_columns)(const KeyCodec<Key>& codec, const Tile<Key>& tile, Key* wires, Key* sorted,
+                       Key* values);
+
+  /// Finds the positions that belong to the keys and ranks of `results`.
+  void (*locate_in_columns)(const Tile<Key>& tile, ColumnResults<Key>& results);
+
+  /// Stores what ResultWriter would for pairs of keys, as adjacent floats or doubles: their
+  /// middles, if `leans` is null. Returns how many it did: it stops before the last whole vector
+  /// ends, or at a result that is not finite.
+  std::int64_t (*store_results)(const KeyCodec<Key>& codec, Pair<const Key*> keys,
+                                const double* leans, std::int64_t count, void* out);
 
   std::int64_t (*count_up_to)(Key* keys, std::int64_t count, Key key);
 
+  /// From one small sample, a bracket for each of `targets` fractions of the values.
+  void (*guess)(const KeyCodec<Key>& codec, const Key* keys, std::int64_t count,
+                const float* fractions, int targets, Pair<Key>* brackets);
+
   Selected<Key> (*select)(const KeyCodec<Key>& codec, const Search<Key>& search);
+
+  /// Copies the keys less than `pivot` to `to.lower`, which may be `keys`, and those greater to
+  /// `to.upper`, which needs twice the usual room after them. Returns how many each got.
+  Pair<std::int64_t> (*split)(Key* keys, std::int64_t count, Key pivot, Pair<Key*> to);
 
   /// The place of the tie of `key` that follows `skip` others. If there is none, returns `count`
   /// and takes the ties from `skip`.
@@ -131,6 +186,11 @@ struct Kernels {
   /// Adds the keys to `tally`, copies those strictly inside the bracket, and returns their number.
   std::int64_t (*filter)(const KeyCodec<Key>& codec, Key* keys, std::int64_t count,
                          Pair<Key> bracket, Tally& tally, Key* survivors);
+
+  /// Counts the keys into `group`, copies those in any of its closed brackets, and returns their
+  /// number. \pre It has two brackets or more.
+  std::int64_t (*filter_group)(const KeyCodec<Key>& codec, Key* keys, std::int64_t count,
+                               BracketGroup<Key>& group, Key* to);
 
   /// Adds the ties of each row to `ties`. The rows are the tile's columns, or else its lines.
   void (*count_ties)(const Tile<Key>& tile, bool rows_are_columns, const Key* tie_keys, Key* ties);

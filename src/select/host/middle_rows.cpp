@@ -1,40 +1,40 @@
 /// \file
 /// Middle rows: a thread copies the keys of a few rows into its cache, and searches each there.
 #include "select/host/regimes.hpp"
+#include "select/host/sieved.hpp"
 
 namespace kograd::impl::cpu {
 namespace {
 
 template <class Key>
-void select_row(const Selection<Key>& selection, const Kernels<Key>& kernels, const RowOffsets& row,
+void select_row(const Selection<Key>& selection, const TileMover<Key>& reader, const Row& row,
                 Key* keys, Key* scratch) {
-  const ResultWriter<Key>& result = selection.result;
-  const RankRule& rule = selection.problem.rule;
-  const std::int64_t length = selection.problem.row_length();
+  const SelectProblem& problem = selection.problem;
+  const KeyCodec<Key>& codec = reader.codec;
+  const std::int64_t length = problem.row_length();
   const auto find = [&](const Key key, std::int64_t skip) {
-    return kernels.find_tie(keys, length, key, skip);
+    return reader.kernels.find_tie(keys, length, key, skip);
   };
-  const std::int64_t values = is_floating(result.codec.type)
-                                  ? kernels.count_up_to(keys, length, result.codec.greatest)
+  const std::int64_t values = is_floating(codec.type) || reader.holes
+                                  ? reader.kernels.count_up_to(keys, length, codec.greatest)
                                   : length;
-  if (rule.is_undefined(values, length)) {
-    result.write_undefined(row);
-    if (result.wants_positions()) {
-      const std::int64_t position = rule.skip_nan ? -1 : find(missing_key<Key>(), 0);
-      result.write_positions(row, {position, position});
-    }
+  selection.result.write_count(row.offsets, values);
+  if (problem.rule.is_undefined(values, length)) {
+    selection.write_undefined(row, selection.wants_first_nan() ? find(missing_key<Key>(), 0) : -1);
     return;
   }
-  const Pair<std::int64_t> ranks = rule.ranks(0, values);
-  const Selected<Key> selected = kernels.select(
-      result.codec,
-      {keys, length, values, ranks, scratch, length / 3, selection.tuning.barren_rounds});
-  result.write_value(row, selected.keys);
-  if (result.wants_positions()) {
-    const Pair<std::int64_t> ties = tie_numbers(selected, ranks);
-    const std::int64_t lower = find(selected.keys.lower, ties.lower);
-    result.write_positions(
-        row, {lower, ranks.upper == ranks.lower ? lower : find(selected.keys.upper, ties.upper)});
+  const int targets = problem.rule.targets;
+  Place places[RankRule::max_targets];
+  Selected<Key> selected[RankRule::max_targets];
+  for (int i = 0; i < targets; ++i) {
+    places[i] = problem.rule.place(selection.ascending[i], values);
+  }
+  SievedSearch<Key>(reader, selection.tuning)
+      .select_all(Sieved<Key>::whole(codec, keys, length, values), {places, selected, targets},
+                  scratch);
+  for (int i = 0; i < targets; ++i) {
+    selection.write(row, values, selection.ascending[i], places[i],
+                    selection.answer(selected[i], places[i].ranks, find));
   }
 }
 
@@ -45,9 +45,14 @@ bool select_middle_rows(const Selection<Key>& selection) {
   constexpr std::int64_t key_size = sizeof(Key);
   const SelectProblem& problem = selection.problem;
   const std::int64_t length = problem.row_length();
+  const int targets = problem.rule.targets;
+  if (ceil_div(length, targets * (targets + 1) / 2) > selection.tuning.middle_length) {
+    return false;
+  }
   const TileMover<Key> reader = selection.reader(problem.elements());
   const std::int64_t pitch = pitch_for<Key>(length + max_lanes<Key>);
-  const std::int64_t scratch_size = pitch_for<Key>(length / 3 + 2 * max_lanes<Key>);
+  const std::int64_t scratch_size =
+      pitch_for<Key>(SievedSearch<Key>(reader, selection.tuning).scratch_size(length, targets));
 
   // The least tile that uses whole cache lines, and the one that reads fastest.
   std::int64_t least_width = 1;
@@ -83,7 +88,7 @@ bool select_middle_rows(const Selection<Key>& selection) {
     const Tile<Key> tile =
         reader.load(problem.x, {rows, selection.steps()}, false, scratch + scratch_size, pitch);
     for_each_step(problem.rows, rows, [&](const std::int64_t step, const RowOffsets& row) {
-      select_row(selection, reader.kernels, row, tile.line(step - rows.first), scratch);
+      select_row(selection, reader, {step, row}, tile.line(step - rows.first), scratch);
     });
   };
   team.for_each("kograd::select::middle_rows", selection.rows().parts(width), select_tile);

@@ -7,9 +7,7 @@ namespace kograd::impl::cpu {
 void select(Host& host, const SelectProblem& problem, const Tuning& tuning) {
   with_key_type(problem.type, [&](auto key) {
     const Selection<decltype(key)> selection(host, problem, tuning);
-    if (problem.row_length() <= tuning.short_length) {
-      select_short_rows(selection);
-    } else if (problem.row_length() > tuning.middle_length || !select_middle_rows(selection)) {
+    if (!select_short_rows(selection) && !select_middle_rows(selection)) {
       select_long_rows(selection);
     }
   });

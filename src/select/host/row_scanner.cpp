@@ -20,21 +20,6 @@ struct RowScanner<Key>::Bin {
   std::int64_t size = 0;
 };
 
-/// Calls `visit(keys, steps of those)` for parts of `steps`, until it returns false.
-template <class Key>
-template <class Visit>
-void RowScanner<Key>::scan(const TileMover<Key>& reader, const Range steps,
-                           const Visit& visit) const {
-  alignas(cache_line_bytes) Key keys[filter_steps + max_lanes<Key>];
-  for (std::int64_t number = 0; number < steps.parts(filter_steps); ++number) {
-    const Range part = steps.part(number, filter_steps);
-    reader.load(selection_.problem.x, {{row_, 1}, part}, false, keys, filter_steps);
-    if (!visit(keys, part)) {
-      return;
-    }
-  }
-}
-
 /// Sums what `count(segment, its steps, histogram)` adds, and returns the bin that holds `rank`.
 template <class Key>
 template <class Count>
@@ -72,7 +57,7 @@ Selected<Key> RowScanner<Key>::select(const Pair<std::int64_t> ranks) const {
   while (width != 0) {
     const int shift = bin_shift(width);
     const auto count = [&](std::int64_t /*segment*/, const Range steps, Histogram& histogram) {
-      scan(reader_, steps, [&histogram, low, width, shift](const Key* keys, const Range part) {
+      scan(steps, [&histogram, low, width, shift](const Key* keys, const Range part) {
         for (std::int64_t i = 0; i < part.count; ++i) {
           if (distance(low, keys[i]) <= width) {
             ++histogram[distance(low, keys[i]) >> shift];
@@ -96,28 +81,16 @@ template <class Key>
 void RowScanner<Key>::count_ties(const Key key, SegmentTies& ties) const {
   const auto count_segment = [&](const std::int64_t segment, int /*worker*/) {
     std::int64_t total = 0;
-    scan(reader_, selection_.steps().part(segment, segment_length_),
-         [&](Key* keys, const Range part) {
-           Key found = 0;
-           reader_.kernels.count_ties({keys, 1, part.count, part.count}, false, &key, &found);
-           total += found;
-           return true;
-         });
+    scan(selection_.steps().part(segment, segment_length_), [&](Key* keys, const Range part) {
+      Key found = 0;
+      reader_.kernels.count_ties({keys, 1, part.count, part.count}, false, &key, &found);
+      total += found;
+      return true;
+    });
     ties[segment] = total;
   };
   team_.for_each("kograd::select::count_ties", selection_.steps().parts(segment_length_),
                  count_segment);
-}
-
-template <class Key>
-std::int64_t RowScanner<Key>::find_tie_in(const TileMover<Key>& reader, const Range steps,
-                                          const Key key, std::int64_t skip) const {
-  std::int64_t step = 0;
-  scan(reader, steps, [&](const Key* keys, const Range part) {
-    step = part.first + reader.kernels.find_tie(keys, part.count, key, skip);
-    return step == part.end();
-  });
-  return step;
 }
 
 template <class Key>
@@ -130,14 +103,14 @@ std::int64_t RowScanner<Key>::find_tie(const Key key, std::int64_t skip,
     while (ties[segment] <= skip) {
       skip -= ties[segment++];
     }
-    return find_tie_in(reader_, all.part(segment, segment_length_), key, skip);
+    return find_tie_in_row(reader_, problem.x, row_, all.part(segment, segment_length_), key, skip);
   }
   // Following the positions would take one element from each cache line. So the ties are binned
   // by position in the order of memory, and only one bin is read in the order of positions.
   const int shift = bin_shift(all.count - 1);
   const std::int64_t stride = problem.by_address.run_stride(element_position);
   const auto count = [&](const std::int64_t segment, const Range steps, Histogram& histogram) {
-    scan(reader_, {steps.first, ties[segment] == 0 ? 0 : steps.count},
+    scan({steps.first, ties[segment] == 0 ? 0 : steps.count},
          [&](const Key* keys, const Range part) {
            for_each_run(problem.by_address, part, [&](const Range run, const auto& start) {
              const Key* const run_keys = keys + (run.first - part.first);
@@ -151,8 +124,8 @@ std::int64_t RowScanner<Key>::find_tie(const Key key, std::int64_t skip,
          });
   };
   const Bin bin = find_bin("kograd::select::bin_ties", skip, count);
-  return find_tie_in(selection_.reader(problem.by_position),
-                     all.part(bin.number, std::int64_t{1} << shift), key, skip - bin.below);
+  return find_tie_in_row(selection_.reader(problem.by_position), problem.x, row_,
+                         all.part(bin.number, std::int64_t{1} << shift), key, skip - bin.below);
 }
 
 template class RowScanner<std::int32_t>;

@@ -2,7 +2,7 @@
 /// Passes over one long row that need no workspace: the fallback, and the search for positions.
 #pragma once
 
-#include "select/host/regimes.hpp"
+#include "select/host/selection.hpp"
 
 #include <cstdint>
 
@@ -36,13 +36,12 @@ class RowScanner {
   struct Bin;
 
   template <class Visit>
-  void scan(const TileMover<Key>& reader, Range steps, const Visit& visit) const;
+  void scan(const Range steps, const Visit& visit) const {
+    scan_row(reader_, selection_.problem.x, row_, steps, visit);
+  }
 
   template <class Count>
   Bin find_bin(const char* label, std::int64_t rank, const Count& count) const;
-
-  std::int64_t find_tie_in(const TileMover<Key>& reader, Range steps, Key key,
-                           std::int64_t skip) const;
 
   const Selection<Key>& selection_;
   const TileMover<Key>& reader_;

@@ -6,10 +6,14 @@
 
 namespace kograd::impl::cpu {
 
-/// The sizes of the sorting networks. A short row takes two of the least that holds half of it.
+/// The sizes of the sorting networks. A median takes two of the least that holds half its row.
 /// Steps of a quarter bound the padding; the next size would double the time to compile them.
 inline constexpr int network_sizes[] = {1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64};
 inline constexpr int max_short_length = 128;
+
+/// A full sort merges blocks of this size. Larger networks spill a register at every exchange, and
+/// take twice as long.
+inline constexpr int sort_block_size = 16;
 
 /// The most rows in a tile on the stack. Of interleaved rows, it reads 2 KiB at a stretch.
 inline constexpr int max_tile_rows = 512;
@@ -39,6 +43,12 @@ inline constexpr int prefetch_bytes = 2048;
 inline constexpr int search_sample_size = 16;
 inline constexpr int search_finish_size = 32;
 
+/// Several targets share a sample of so many keys. The brackets that it gives hold up to 30% of the
+/// keys, and miss once in 10 times; wider ones cost more than the misses.
+inline constexpr int guess_sample_size = 32;
+inline constexpr float guess_deviations = 1.6F;
+inline constexpr int least_guessed_count = 8 * guess_sample_size;
+
 /// Long rows are cut into at most so many segments, which threads share. Only one is read again
 /// for a position, and only those with ties for a gradient.
 inline constexpr int max_segments = 256;
@@ -50,6 +60,16 @@ inline constexpr int long_tile_bytes = 128;
 /// longer overlap the filtering.
 inline constexpr int filter_steps = 256;
 
+/// One pass tests so many brackets together, whose constants still fit the registers. One read of
+/// a long row serves two such groups; one of interleaved rows, whose queues fill the stack, one.
+inline constexpr int max_group_size = 4;
+inline constexpr int max_turn_size = 2 * max_group_size;
+
+/// A second filter samples so many survivors. Its bracket then holds 9% of them, give or take
+/// 0.7%, and has room for an eighth.
+inline constexpr int second_sample_size = 2048;
+inline constexpr int second_room_divisor = 8;
+
 /// A round of the fallback finds so many bits of a key; its counts fit the first-level cache.
 inline constexpr int histogram_bits = 11;
 
@@ -58,7 +78,16 @@ struct Tuning {
   /// Rows up to this length go through a network. \pre At most max_short_length.
   std::int64_t short_length = max_short_length;
 
-  /// Longer rows are sampled and filtered: their keys would leave the second-level cache.
+  /// For anything but a median, longer rows are sorted too, up to this length for each target and
+  /// `sorted_length` in all, since the sort serves every target. Wide keys get half of both.
+  std::int64_t sorted_length_per_target = 160;
+  std::int64_t sorted_length = 4 << 10;
+
+  /// So many targets are each searched for in all keys of a middle row. More split the keys.
+  int unsplit_targets = 3;
+
+  /// Longer rows are sampled and filtered: their keys would leave the second-level cache. As
+  /// the filter pays for each target, the length grows by the factor 1 + 2 + ... + targets.
   std::int64_t middle_length = 32 << 10;
 
   /// So are rows from this length, if the tiles of the middle regime exceed the workspace or are
@@ -77,6 +106,9 @@ struct Tuning {
 
   /// Scales the room for a long row's survivors.
   double survivor_room = 1;
+
+  /// From this length, threads that would wait for the search of the survivors filter them again.
+  std::int64_t second_filter_length = 2 << 20;
 
   /// After so many rounds that remove under a quarter of the candidates, a search divides the
   /// range of keys instead of sampling, which bounds its time.

@@ -74,6 +74,17 @@ void encode_in_place(const KeyCodec<Key>& codec, const Tile<Key> tile) {
   }
 }
 
+/// How far to ask ahead of an element of `Size` bytes in the block.
+template <int Size>
+inline std::int64_t bytes_ahead(const Block& block) {
+  // No hardware prefetcher follows short lines that lie far apart.
+  const std::int64_t line_bytes = block.line.count * Size;
+  return block.lines.count > 1 && line_bytes <= prefetch_bytes
+             ? ceil_div(prefetch_bytes, max<int>(line_bytes, cache_line_bytes)) *
+                   block.lines.stride * Size
+             : prefetch_bytes;
+}
+
 template <int Size, class Key>
 void load_sized(const KeyCodec<Key>& codec, const void* x, const Block block, Key* const keys,
                 const std::int64_t pitch) {
@@ -82,12 +93,7 @@ void load_sized(const KeyCodec<Key>& codec, const void* x, const Block block, Ke
   const Bits<Size>* const origin = static_cast<const Bits<Size>*>(x) + block.origin;
   const auto [count, stride] = block.line;
   const bool is_vector = stride == 1 && count >= Simd<Key>::lanes;
-  std::int64_t ahead = prefetch_bytes;
-  // No hardware prefetcher follows short lines that lie far apart.
-  if (block.lines.count > 1 && count * Size <= prefetch_bytes) {
-    ahead = ceil_div(prefetch_bytes, max<int>(count * Size, cache_line_bytes)) *
-            block.lines.stride * Size;
-  }
+  const std::int64_t ahead = bytes_ahead<Size>(block);
   for (std::int64_t line = 0; line < block.lines.count; ++line) {
     const Bits<Size>* const from = origin + line * block.lines.stride;
     Key* const to = keys + line * pitch;
@@ -206,32 +212,6 @@ void transpose(const Tile<Key>& tile, Key* const to, const std::int64_t pitch) {
       }
     }
   }
-}
-
-template <class Key>
-std::int64_t store_middles(const KeyCodec<Key>& codec, const Pair<const Key*> keys,
-                           const std::int64_t count, void* out) {
-  using S = Simd<Key>;
-  const VectorCodec<Key> vectors(codec);
-  const auto missing = S::all(missing_key<Key>());
-  const auto largest_finite = S::all(codec.greatest - 1);
-  const auto quiet_nan = S::all(codec.quiet_nan);
-  std::int64_t done = 0;
-  for (; done + S::lanes <= count; done += S::lanes) {
-    const auto lower = S::load(keys.lower + done);
-    const auto upper = S::load(keys.upper + done);
-    const auto word = vectors.reflect(lower);
-    const auto is_single = S::equal(lower, upper);
-    const auto mean = S::halve_reals(S::add_reals(word, vectors.reflect(upper)));
-    const auto magnitude = S::choose(is_single, S::all(0), mean & missing);
-    if (S::bits(S::less(largest_finite, magnitude)) != 0) {
-      break;
-    }
-    const auto single = S::choose(S::equal(lower, missing), quiet_nan, word);
-    const auto unsigned_zero = S::choose(S::equal(magnitude, S::all(0)), magnitude, mean);
-    S::store(S::choose(is_single, single, unsigned_zero), static_cast<Key*>(out) + done);
-  }
-  return done;
 }
 
 }  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET

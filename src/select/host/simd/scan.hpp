@@ -37,16 +37,47 @@ class PaddedKeys {
 
   /// Copies the keys of the closed bracket, and perhaps padding after them. `to` may be `data()`.
   void compact(const Pair<Key> bracket, Key* to) const {
-    // Shifted so that the bracket starts at the least key, one comparison tests both ends.
-    const Unsigned<Key> width = distance(bracket.lower, bracket.upper);
-    const Vector shift = S::all(static_cast<Key>(distance(bracket.lower, least_key<Key>())));
-    const Vector limit = S::all(step_up(least_key<Key>(), width + 1));
+    const Vector shift = shift_of(bracket);
+    const Vector limit = S::all(step_up(shifted_upper(bracket), 1));
     const Key* const end = keys_ + padded_;
 #pragma GCC unroll 4
     for (const Key* from = keys_; from < end; from += S::lanes) {
       const Vector keys = S::load(from);
       to += S::compress(keys, S::less(keys + shift, limit), to);
     }
+  }
+
+  /// `probe` and `compact` in one pass. \pre The bracket leaves out some key of the type.
+  Pair<std::int64_t> probe_and_compact(const Pair<Key> bracket, Key* const inside) const {
+    const Vector low = S::all(bracket.lower);
+    const Vector shift = shift_of(bracket);
+    const Vector limit = S::all(shifted_upper(bracket) + 1);
+    Vector below = S::all(0);
+    Key* to = inside;
+    const Key* const end = keys_ + padded_;
+#pragma GCC unroll 4
+    for (const Key* from = keys_; from < end; from += S::lanes) {
+      const Vector keys = S::load(from);
+      below = S::count(below, S::less(keys, low));
+      to += S::compress(keys, S::less(keys + shift, limit), to);
+    }
+    const std::int64_t less = S::sum(below);
+    return {less, min(less + (to - inside), count_)};
+  }
+
+  Pair<std::int64_t> split(const Key pivot, const Pair<Key*> to) const {
+    const Vector pivots = S::all(pivot);
+    Key* lesser = to.lower;
+    Key* greater = to.upper;
+    const Key* const end = keys_ + padded_;
+#pragma GCC unroll 2
+    for (const Key* from = keys_; from < end; from += S::lanes) {
+      const Vector keys = S::load(from);
+      lesser += S::compress(keys, S::less(keys, pivots), lesser);
+      greater += S::compress(keys, S::less(pivots, keys), greater);
+    }
+    const std::int64_t padding = pivot == missing_key<Key>() ? 0 : padded_ - count_;
+    return {lesser - to.lower, greater - to.upper - padding};
   }
 
   /// \pre There is one.
@@ -86,7 +117,51 @@ class PaddedKeys {
     return kept;
   }
 
+  template <int Size>
+  std::int64_t filter_group(const Key greatest, BracketGroup<Key>& group, Key* const inside) const {
+    Vector lows[Size];
+    Vector shifts[Size];
+    Vector limits[Size];
+    Vector below[Size];
+    bool takes_padding = false;
+    for (int i = 0; i < Size; ++i) {
+      lows[i] = S::all(group.brackets[i].lower);
+      shifts[i] = shift_of(group.brackets[i]);
+      limits[i] = S::all(shifted_upper(group.brackets[i]));
+      below[i] = S::all(0);
+      takes_padding = takes_padding || group.brackets[i].upper == missing_key<Key>();
+    }
+    Vector nans = S::all(0);
+    Key* to = inside;
+    const Key* const end = keys_ + padded_;
+    for (const Key* from = keys_; from < end; from += S::lanes) {
+      const Vector keys = S::load(from);
+      auto is_outside = S::less(limits[0], keys + shifts[0]);
+#pragma GCC unroll 4
+      for (int i = 0; i < Size; ++i) {
+        below[i] = S::count(below[i], S::less(keys, lows[i]));
+        is_outside =
+            i == 0 ? is_outside : S::both(is_outside, S::less(limits[i], keys + shifts[i]));
+      }
+      nans = S::count(nans, S::less(S::all(greatest), keys));
+      to += S::compress(keys, S::equal(S::ones_where(is_outside), S::all(0)), to);
+    }
+    for (int i = 0; i < Size; ++i) {
+      group.below[i] += S::sum(below[i]);
+    }
+    group.values += others(nans);
+    return to - inside - (takes_padding ? padded_ - count_ : 0);
+  }
+
  private:
+  /// Shifted so that a bracket starts at the least key, one comparison tests both its ends.
+  static Vector shift_of(const Pair<Key> bracket) {
+    return S::all(static_cast<Key>(distance(bracket.lower, least_key<Key>())));
+  }
+  static Key shifted_upper(const Pair<Key> bracket) {
+    return step_up(least_key<Key>(), distance(bracket.lower, bracket.upper));
+  }
+
   /// How many keys are not among those counted as above some key. The padding is among them,
   /// unless none is.
   std::int64_t others(const Vector above) const { return min(count_, padded_ - S::sum(above)); }
@@ -105,6 +180,24 @@ template <class Key>
 std::int64_t filter(const KeyCodec<Key>& codec, Key* keys, const std::int64_t count,
                     const Pair<Key> bracket, Tally& tally, Key* survivors) {
   return PaddedKeys<Key>(keys, count).filter(codec.greatest, bracket, tally, survivors);
+}
+
+template <class Key>
+std::int64_t filter_group(const KeyCodec<Key>& codec, Key* keys, const std::int64_t count,
+                          BracketGroup<Key>& group, Key* to) {
+  static_assert(max_group_size == 4);
+  const PaddedKeys<Key> padded(keys, count);
+  if (group.size == 2) {
+    return padded.template filter_group<2>(codec.greatest, group, to);
+  }
+  return group.size == 3 ? padded.template filter_group<3>(codec.greatest, group, to)
+                         : padded.template filter_group<4>(codec.greatest, group, to);
+}
+
+template <class Key>
+Pair<std::int64_t> split(Key* keys, const std::int64_t count, const Key pivot,
+                         const Pair<Key*> to) {
+  return PaddedKeys<Key>(keys, count).split(pivot, to);
 }
 
 /// Bit `i` tells whether `keys[i]` is `key`, for the first `count` of up to 32 keys.

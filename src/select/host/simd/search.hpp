@@ -48,6 +48,37 @@ class RankedKeys {
   Vector below_[vectors];
 };
 
+/// Copies `Size` of the keys, with `missing_key` for those outside the closed bracket, and returns
+/// how many are inside.
+template <int Size, class Key>
+inline int take_sample(const Key* keys, const std::int64_t count, const Pair<Key> bracket,
+                       Key (&sample)[Size]) {
+  int inside = 0;
+#pragma GCC unroll 32
+  for (int i = 0; i < Size; ++i) {
+    // Uneven steps, so that no period in the data aliases.
+    const std::uint64_t place = 256 * i + (i * i * 89 + i * 47 + 128) % 256;
+    const Key key = keys[place * count / (std::uint64_t{256} * Size)];
+    const bool is_inside = distance(bracket.lower, key) <= distance(bracket.lower, bracket.upper);
+    sample[i] = is_inside ? key : missing_key<Key>();
+    inside += is_inside ? 1 : 0;
+  }
+  return inside;
+}
+
+template <class Key>
+void guess_brackets(const KeyCodec<Key>& codec, const Key* keys, const std::int64_t count,
+                    const float* fractions, const int targets, Pair<Key>* brackets) {
+  Key sample[guess_sample_size];
+  const int size = take_sample(keys, count, Pair<Key>{codec.least, codec.greatest}, sample);
+  const RankedKeys<Key, guess_sample_size> ranked(sample);
+  for (int i = 0; i < targets; ++i) {
+    const Pair<int> ranks = bracket_ranks(fractions[i], size, guess_deviations);
+    brackets[i] = {ranks.lower < 0 ? codec.least : ranked.at(ranks.lower),
+                   ranks.upper >= size ? codec.greatest : ranked.at(ranks.upper)};
+  }
+}
+
 /// The lower rank always lies in the closed bracket, whose keys are the *candidates*. The upper
 /// one does too, until `upper_is_known_`.
 template <class Key>
@@ -63,15 +94,24 @@ class Searcher {
         up_to_(search.values) {}
 
   Selected<Key> run() {
-    for (int barren = 0; !is_narrow();) {
+    const Pair<Key>* guess = search_.guess;
+    for (int barren = 0; !is_narrow(); guess = nullptr) {
       const std::int64_t before = candidates();
-      if (3 * before <= keys_.size() && before <= search_.scratch_size) {
+      if (guess == nullptr && 3 * before <= keys_.size() && before <= search_.scratch_size) {
         compact();
       }
-      const Pair<Key> pivots = barren < search_.barren_rounds ? sampled(barren > 0) : thirds();
-      probe(pivots);
+      const Pair<Key> pivots =
+          guess != nullptr ? *guess
+                           : (barren < search_.barren_rounds ? sampled(barren > 0) : thirds());
       // Equal pivots are a sign of ties, where the counts do not follow the values.
-      if (pivots.lower != pivots.upper) {
+      const bool are_apart = pivots.lower != pivots.upper;
+      if (guess != nullptr && are_apart &&
+          (pivots.lower > codec_.least || pivots.upper < codec_.greatest)) {
+        probe_and_compact(pivots);
+      } else {
+        probe(pivots);
+      }
+      if (are_apart) {
         interpolate_while_it_pays();
       }
       barren += 4 * candidates() > 3 * before ? 1 : 0;
@@ -87,8 +127,17 @@ class Searcher {
   }
 
   /// Keeps the part below, between or above the pivots. \pre They lie in the bracket, in order.
-  void probe(const Pair<Key> pivots) {
-    const Pair<std::int64_t> counts = keys_.probe(pivots);
+  void probe(const Pair<Key> pivots) { narrow(pivots, keys_.probe(pivots)); }
+
+  /// A good guess leaves few enough keys that copying them in the same pass pays.
+  void probe_and_compact(const Pair<Key> guess) {
+    narrow(guess, keys_.probe_and_compact(guess, search_.scratch));
+    if (bracket_.lower == guess.lower && bracket_.upper == guess.upper) {
+      use_scratch();
+    }
+  }
+
+  void narrow(const Pair<Key> pivots, const Pair<std::int64_t> counts) {
     const std::int64_t below = dropped_ + counts.lower;
     const std::int64_t up_to = dropped_ + counts.upper;
     if (search_.ranks.lower < below) {
@@ -110,6 +159,10 @@ class Searcher {
 
   void compact() {
     keys_.compact(bracket_, search_.scratch);
+    use_scratch();
+  }
+
+  void use_scratch() {
     keys_ = PaddedKeys<Key>(search_.scratch, candidates());
     dropped_ = below_;
   }
@@ -118,17 +171,7 @@ class Searcher {
   /// `single` is set, twice the key at the rank, which is sure to remove some.
   Pair<Key> sampled(const bool single) const {
     Key sample[search_sample_size];
-    int size = 0;
-#pragma GCC unroll 16
-    for (int i = 0; i < search_sample_size; ++i) {
-      // Uneven steps, so that no period in the data aliases.
-      const std::int64_t place = 256 * i + (i * i * 89 + i * 47 + 128) % 256;
-      const Key key = keys_.data()[place * keys_.size() / (256 * search_sample_size)];
-      const bool is_candidate =
-          distance(bracket_.lower, key) <= distance(bracket_.lower, bracket_.upper);
-      sample[i] = is_candidate ? key : missing_key<Key>();
-      size += is_candidate ? 1 : 0;
-    }
+    const int size = take_sample(keys_.data(), keys_.size(), bracket_, sample);
     if (size == 0) {
       return thirds();
     }

@@ -1,0 +1,134 @@
+/// \file
+/// Samples of long rows and of their survivors, and the brackets that they give.
+#include "select/host/long_batch.hpp"
+
+#include <algorithm>
+
+namespace kograd::impl::cpu {
+namespace {
+
+/// Cuts `length` steps into equal strata, and takes one step from each.
+class Strata {
+ public:
+  Strata(const std::int64_t length, const std::int64_t count)
+      : length_(length), stratum_(static_cast<double>(length) / static_cast<double>(count)) {}
+
+  /// At a hashed place: even steps would alias periodic data.
+  std::int64_t step(const std::int64_t number) const {
+    std::uint64_t hash = static_cast<std::uint64_t>(number + 1) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U;
+    const double place = static_cast<double>(number) + static_cast<int>(hash >> 40) * 0x1p-24;
+    return min(static_cast<std::int64_t>(place * stratum_), length_ - 1);
+  }
+
+ private:
+  std::int64_t length_;
+  double stratum_;
+};
+
+template <class Key>
+void draw_sample(const Batch<Key>& batch, const Range rows, const Range part) {
+  constexpr std::int64_t misses_in_flight = 32;
+  const SelectProblem& problem = batch.selection.problem;
+  const TileMover<Key>& reader = batch.reader;
+  const KeyCodec<Key> codec = reader.codec;
+  const void* const x = problem.x;
+  const std::uint8_t* const mask = problem.missing.mask;
+  const Strata strata(problem.row_length(), batch.plan.sample_size);
+  const RowOffsets first_row = problem.rows(rows.first);
+  const RowOffsets last_row = problem.rows(rows.end() - 1);
+  for_each_part(part, misses_in_flight, [&](const Range group) {
+    std::int64_t offsets[misses_in_flight];
+    std::int64_t flags[misses_in_flight] = {};
+    for (std::int64_t i = 0; i < group.count; ++i) {
+      const std::int64_t step = strata.step(group.first + i);
+      offsets[i] = reader.grid.steps(step)[0];
+      prefetch(x, (first_row[row_x] + offsets[i]) * codec.size);
+      prefetch(x, (last_row[row_x] + offsets[i]) * codec.size);
+      if (mask != nullptr) {
+        flags[i] = problem.by_address.offset(step, element_mask);
+        prefetch(mask, first_row[row_mask] + flags[i]);
+      }
+    }
+    for_each_step(problem.rows, rows, [&](const std::int64_t row, const RowOffsets& start) {
+      Key* const sample = batch.in_slot(batch.plan.keys, row) + group.first;
+      for (std::int64_t i = 0; i < group.count; ++i) {
+        sample[i] = codec.load(x, start[row_x] + offsets[i]);
+      }
+      if (reader.holes) {
+        for (std::int64_t i = 0; i < group.count; ++i) {
+          sample[i] = reader.holes->mark(sample[i], start[row_mask] + flags[i]);
+        }
+      }
+    });
+  });
+}
+
+/// The key at `rank` of a sample; beyond either end of its values, that edge of `open`.
+template <class Key>
+Key edge_at(const Batch<Key>& batch, const Sieved<Key>& sample, const std::int64_t rank,
+            const Pair<Key> open) {
+  if (rank < 0 || rank >= sample.values()) {
+    return rank < 0 ? open.lower : open.upper;
+  }
+  return batch.search().select(sample, {rank, rank}).keys.lower;
+}
+
+}  // namespace
+
+template <class Key>
+void choose_brackets(const Batch<Key>& batch) {
+  const Selection<Key>& selection = batch.selection;
+  const RankRule& rule = selection.problem.rule;
+  const KeyCodec<Key>& codec = batch.reader.codec;
+  const std::int64_t size = batch.plan.sample_size;
+  batch.for_each_tile_part(
+      "kograd::select::sample", {0, size}, ceil_div(size, batch.team.size()),
+      [&](const Range rows, const Range part) { draw_sample(batch, rows, part); });
+
+  // Searches side by side must not each write the padding of the sample.
+  const std::int64_t padded = round_up(size, max_lanes<Key>);
+  for (std::int64_t row = batch.rows.first; row < batch.rows.end(); ++row) {
+    std::fill_n(batch.in_slot(batch.plan.keys, row) + size, padded - size, missing_key<Key>());
+  }
+  const auto choose_edge = [&](const std::int64_t row, const int edge) {
+    Key* const keys = batch.in_slot(batch.plan.keys, row);
+    const std::int64_t values = batch.reader.kernels.count_up_to(keys, padded, codec.greatest);
+    // A given rank counts NaNs too.
+    const Pair<int> ranks =
+        bracket_ranks(rule.fraction(selection.ascending[edge / 2], selection.steps().count),
+                      static_cast<int>(rule.k >= 0 ? size : min(values, size)),
+                      static_cast<float>(selection.tuning.bracket_deviations));
+    Pair<Key>& bracket = batch.in_slot(batch.plan.brackets, row)[edge / 2];
+    (edge % 2 == 0 ? bracket.lower : bracket.upper) =
+        edge_at(batch, Sieved<Key>::whole(codec, keys, padded, values),
+                edge % 2 == 0 ? ranks.lower : ranks.upper, {codec.least, codec.greatest});
+  };
+  batch.for_each_of_rows("kograd::select::bracket", 2 * rule.targets, choose_edge);
+}
+
+template <class Key>
+Pair<Key> narrower_bracket(const Batch<Key>& batch, const Sieved<Key>& sieved,
+                           const Pair<std::int64_t> ranks) {
+  alignas(cache_line_bytes) Key keys[second_sample_size + max_lanes<Key>];
+  const int size = static_cast<int>(min<std::int64_t>(second_sample_size, sieved.count));
+  const Strata strata(sieved.count, size);
+  for (int i = 0; i < size; ++i) {
+    keys[i] = sieved.keys[strata.step(i)];
+  }
+  const Pair<int> edges =
+      bracket_ranks(sieved.fraction(ranks.lower), size,
+                    static_cast<float>(batch.selection.tuning.bracket_deviations));
+  const auto sample = Sieved<Key>::whole(batch.reader.codec, keys, size, size);
+  return {edge_at(batch, sample, edges.lower, sieved.bracket),
+          edge_at(batch, sample, edges.upper, sieved.bracket)};
+}
+
+template void choose_brackets(const Batch<std::int32_t>&);
+template void choose_brackets(const Batch<std::int64_t>&);
+template Pair<std::int32_t> narrower_bracket(const Batch<std::int32_t>&,
+                                             const Sieved<std::int32_t>&, Pair<std::int64_t>);
+template Pair<std::int64_t> narrower_bracket(const Batch<std::int64_t>&,
+                                             const Sieved<std::int64_t>&, Pair<std::int64_t>);
+
+}  // namespace kograd::impl::cpu

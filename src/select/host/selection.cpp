@@ -1,0 +1,86 @@
+#include "select/host/selection.hpp"
+
+#include <algorithm>
+
+namespace kograd::impl::cpu {
+
+template <class Key>
+Selection<Key>::Selection(Host& host, const SelectProblem& problem, const Tuning& tuning)
+    : host(host),
+      problem(problem),
+      tuning(tuning),
+      team(host, problem.row_count() * problem.row_length(), tuning.elements_per_thread),
+      result(problem) {
+  const auto is_less = [&](const int a, const int b) {
+    return problem.rule.q[a] < problem.rule.q[b];
+  };
+  for (int target = 0; target < problem.rule.targets; ++target) {
+    int* const end = ascending + target;
+    *end = target;
+    std::rotate(std::upper_bound(ascending, end, target, is_less), end, end + 1);
+  }
+  if (problem.missing.any() && result.codec.greatest == missing_key<Key>()) {
+    exact_reader_.emplace(reader(problem.elements(), least_key<Key>(), missing_key<Key>()));
+  }
+}
+
+template <class Key>
+TileMover<Key> Selection<Key>::reader(const ElementWalk& elements, const Key marker,
+                                      const Key ceiling) const {
+  const Grid grid{walk_of(problem.rows, row_x), walk_of(elements, element_x)};
+  if (!problem.missing.any()) {
+    return {problem.type, grid};
+  }
+  const Grid mask_grid{walk_of(problem.rows, row_mask), walk_of(elements, element_mask)};
+  return {problem.type, grid, Holes<Key>{problem.missing, mask_grid, marker, ceiling}};
+}
+
+template <class Key>
+TileMover<Key> Selection<Key>::reader(const ElementWalk& elements) const {
+  return reader(elements, missing_key<Key>(), exact_reader_ ? shared_key : missing_key<Key>());
+}
+
+template <class Key>
+void Selection<Key>::write_undefined(const Row& row, const std::int64_t position) const {
+  for (int target = 0; target < problem.rule.targets; ++target) {
+    const RowOffsets offsets = result.of_target(row.offsets, target);
+    result.write_undefined(offsets);
+    if (result.wants_positions()) {
+      result.write_positions(offsets, {position, position});
+    }
+  }
+}
+
+template <class Key>
+Answer<Key> Selection<Key>::tell_apart(const std::int64_t row, const std::int64_t values,
+                                       const Pair<std::int64_t> ranks, Answer<Key> answer) const {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the keys are ambiguous
+  const TileMover<Key>& exact = *exact_reader_;
+  // The first rank of each of the two values.
+  std::int64_t first_of_lesser = values;
+  std::int64_t first_of_greatest = values;
+  scan_row(exact, problem.x, row, steps(), [&](Key* keys, const Range part) {
+    first_of_lesser -= part.count - exact.kernels.count_up_to(keys, part.count, shared_key - 1);
+    first_of_greatest -= part.count - exact.kernels.count_up_to(keys, part.count, shared_key);
+    return true;
+  });
+  const auto correct = [&](const std::int64_t rank, Key& key, std::int64_t& position) {
+    if (key != shared_key) {
+      return;
+    }
+    const bool is_greatest = rank >= first_of_greatest;
+    key = is_greatest ? missing_key<Key>() : shared_key;
+    if (result.wants_positions()) {
+      position = find_tie_in_row(exact, problem.x, row, steps(), key,
+                                 rank - (is_greatest ? first_of_greatest : first_of_lesser));
+    }
+  };
+  correct(ranks.lower, answer.keys.lower, answer.positions.lower);
+  correct(ranks.upper, answer.keys.upper, answer.positions.upper);
+  return answer;
+}
+
+template class Selection<std::int32_t>;
+template class Selection<std::int64_t>;
+
+}  // namespace kograd::impl::cpu
