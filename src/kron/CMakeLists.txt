@@ -8,3 +8,5 @@ endif()
 if(KOGRAD_GPU_SPACES)
   kograd_add_part(kograd_kron_gpu gpu/gradient.cpp gpu/product.cpp)
 endif()
+
+add_subdirectory(apply)

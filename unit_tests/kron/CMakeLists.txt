@@ -1,11 +1,13 @@
-# kron and kron_grad: as the library plans them, and with each path of the kernels forced.
+# kron, kron_apply and their gradients: as the library plans them, and with each path forced.
 
-kograd_add_test_sources(kron_cases WITHOUT_KOKKOS SOURCES case.cpp reference.cpp)
+kograd_add_test_sources(kron_cases WITHOUT_KOKKOS SOURCES
+  case.cpp reference.cpp apply/case.cpp apply/reference.cpp)
 kograd_add_test_sources(kron_sweeps WITHOUT_KOKKOS SOURCES test_sweeps.cpp)
 kograd_add_test_sources(kron_runner SOURCES library_runner.cpp)
 
 if(NOT KOGRAD_TYPES)
-  kograd_add_test_sources(kron_of_given_types WITHOUT_KOKKOS SOURCES test_examples.cpp test_large.cpp)
+  kograd_add_test_sources(kron_of_given_types WITHOUT_KOKKOS SOURCES
+    test_examples.cpp test_large.cpp apply/test_library.cpp)
   kograd_add_test_sources(kron_views SOURCES test_views.cpp)
 endif()
 
@@ -14,7 +16,12 @@ if(KOGRAD_HOST_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(kron_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
-    SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp)
+    SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp apply/test_host_kernels.cpp)
+  if(KOGRAD_ENABLE_HIGHWAY)
+    target_link_libraries(kograd_test_kron_host PRIVATE hwy::hwy)
+    set_source_files_properties(apply/test_host_kernels.cpp PROPERTIES
+      COMPILE_DEFINITIONS KOGRAD_ENABLE_HIGHWAY)
+  endif()
 endif()
 
 if(KOGRAD_GPU_SPACES)
@@ -26,5 +33,6 @@ else()
   set_source_files_properties(gpu_runner.cpp PROPERTIES
     COMPILE_OPTIONS -Og COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)
 endif()
-kograd_add_test_sources(kron_gpu WITHOUT_KOKKOS ${where} SOURCES test_gpu_kernels.cpp)
+kograd_add_test_sources(kron_gpu WITHOUT_KOKKOS ${where} SOURCES
+  test_gpu_kernels.cpp apply/test_gpu_kernels.cpp)
 kograd_add_test_sources(kron_gpu_runner ${where} SOURCES gpu_runner.cpp)

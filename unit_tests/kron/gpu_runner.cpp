@@ -2,10 +2,13 @@
 /// The GPU kernels on the space under test; or on the simulator, for which this file compiles them.
 #ifdef KOGRAD_TEST_SIMULATES_GPU
 #include "gpu/simulated_teams.hpp"
+#include "kron/apply/gpu/launches.hpp"
 #include "kron/gpu/gradient.hpp"
 #include "kron/gpu/product.hpp"
 #endif
 
+#include "kron/apply/gpu/engine.hpp"
+#include "kron/apply/runners.hpp"
 #include "kron/gpu/kernels.hpp"
 #include "kron/runners.hpp"
 #include "primitives/team.hpp"
@@ -36,6 +39,18 @@ KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
             gpu::gradient(Gpu(), plan, workspace.get());
             Kokkos::fence();
           }};
+}
+
+ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning) {
+  return runner_of(
+      [=](const impl::kron_apply::Problem& problem) {
+        const Gpu space;
+        impl::kron_apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
+                                                     exact_blocks(backend_memory()), tuning);
+        solve(problem, engine, {});
+        Kokkos::fence();
+      },
+      backend_memory());
 }
 
 }  // namespace kograd::test

@@ -1,7 +1,9 @@
+#include "kron/apply/runners.hpp"
 #include "kron/runners.hpp"
 #include "support/test_space.hpp"
 
 #include <kograd/kron.hpp>
+#include <kograd/kron_apply.hpp>
 
 namespace kograd::test {
 
@@ -11,6 +13,15 @@ KronRunner library_kron() {
           },
           [](const impl::KronGradArguments& arguments) {
             impl::run_kron_grad(impl::to_context(TestSpace()), arguments);
+          }};
+}
+
+ApplyRunner library_kron_apply() {
+  return {[](const impl::KronApplyArguments& arguments) {
+            impl::run_kron_apply(impl::to_context(TestSpace()), arguments);
+          },
+          [](const impl::KronApplyGradArguments& arguments) {
+            impl::run_kron_apply_grad(impl::to_context(TestSpace()), arguments);
           }};
 }
 

@@ -1,11 +1,14 @@
 /// \file
-/// The public interface of kron: Views, none, add_to, and what a profiling tool sees.
+/// The public interface of kron and kron_apply: Views, none, add_to, and what a profiling tool
+/// sees.
 #include "interface/tool_events.hpp"
 #include "support/catch.hpp"
 #include "support/test_space.hpp"
 
 #include <kograd/kron.hpp>
+#include <kograd/kron_apply.hpp>
 
+#include <optional>
 #include <vector>
 
 namespace kograd::test {
@@ -80,6 +83,62 @@ TEST_CASE("a warm kron_grad has its region and labels, and neither allocates nor
   CHECK(events.kernels[0] == "kograd::kron::strips");
   CHECK(events.kernels[1] == "kograd::kron_grad::blocks");
   CHECK(events.kernels[2] == "kograd::kron_grad::fold");
+  CHECK(events.allocations.size() + events.copies.size() + events.fences.size() == 0);
+}
+
+TEST_CASE("kron_apply takes factors in braces and in containers", "[kron_apply][quick]") {
+  using Values = std::vector<double>;
+  using Matrix = Device<double**>;
+  const TestSpace space;
+  const Matrix a = filled(Matrix("a", 1, 2), {1, 10});
+  const Device<const double**, Kokkos::LayoutLeft> b =
+      filled(Device<double**, Kokkos::LayoutLeft>("b", 2, 2), {1, 2, 3, 4});
+  const auto x = filled(Device<double*>("x", 4), {1, 2, 3, 4});
+  const Device<double*> out("out", 2);
+  kron_apply(space, {a, b}, x, out);
+  CHECK(contents(out) == Values{157, 230});
+  kron_apply(space, {a, transposed(b)}, x, out);
+  CHECK(contents(out) == Values{115, 261});
+
+  const Matrix rows = filled(Matrix("rows", 2, 1), {1, 2});
+  const Matrix long_rows("long_rows", 2, 4);
+  kron_apply(space, std::vector<Matrix>{a, a}, rows, long_rows, {-1, true});
+  CHECK(contents(long_rows) == Values{1, 10, 10, 100, 2, 20, 20, 200});
+
+  const auto out_grad = filled(out, {1, 0});
+  const Matrix a_grad("a_grad", 1, 2);
+  const Matrix b_grad("b_grad", 2, 2);
+  const Device<double*> x_grad("x_grad", 4);
+  kron_apply_grad(space, {a, b}, x, out_grad, {a_grad, none}, x_grad);
+  kron_apply_grad(space, {a, b}, none, out_grad, none, add_to(x_grad));
+  CHECK(contents(a_grad) == Values{7, 15});
+  CHECK(contents(x_grad) == Values{2, 6, 20, 60});
+  kron_apply_grad(space, {a, b}, x, out_grad, {add_to(a_grad), b_grad}, none);
+  const std::vector<std::optional<AddTo<Matrix>>> only_b{std::nullopt, add_to(b_grad)};
+  kron_apply_grad(space, {a, b}, x, out_grad, only_b, none);
+  CHECK(contents(a_grad) == Values{14, 30});
+  CHECK(contents(b_grad) == Values{62, 84, 0, 0});
+}
+
+TEST_CASE("a warm kron_apply has its region and labels, and neither allocates nor waits",
+          "[kron_apply]") {
+  const Context<TestSpace> context{TestSpace()};
+  const std::vector<Device<float**>> factors{Device<float**>("a", 70, 70),
+                                             Device<float**>("b", 3, 3)};
+  const std::vector<Device<float**>> gradients{Device<float**>("a_grad", 70, 70),
+                                               Device<float**>("b_grad", 3, 3)};
+  const Device<float**> x("x", 210, 9);
+  const Device<float**> out("out", 210, 9);
+  const auto both = [&] {
+    kron_apply(context, factors, x, out);
+    kron_apply_grad(context, factors, x, out, gradients, none);
+  };
+  both();
+  const ToolEvents events = ToolEvents::during(both);
+  CHECK(events.regions == ToolEvents::Labels{"kograd::kron_apply", "kograd::kron_apply_grad"});
+  REQUIRE(events.kernels.size() >= 6);
+  CHECK(events.kernels.front() == "kograd::kron_apply::fused");
+  CHECK(events.kernels.back() == "kograd::kron_apply::fold");
   CHECK(events.allocations.size() + events.copies.size() + events.fences.size() == 0);
 }
 

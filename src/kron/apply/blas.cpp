@@ -1,0 +1,76 @@
+#include "kron/apply/blas.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+namespace kograd::impl::kron_apply {
+namespace {
+
+/// The first runs of two walks, as the rows and the columns of an operand of a BLAS.
+std::optional<Gemm::Operand> as_operand(const Product& product, const int operand,
+                                        const Walk<3>& down, const Walk<3>& across) {
+  const auto stored = [&](const Walk<3>& fast, const Walk<3>& slow,
+                          const char op) -> std::optional<Gemm::Operand> {
+    const std::int64_t rows = fast.run_length();
+    const std::int64_t columns = slow.run_length();
+    const std::int64_t pitch = columns > 1 ? slow.run_stride(operand) : rows;
+    if ((rows > 1 && fast.run_stride(operand) != 1) || pitch < rows ||
+        std::max(pitch, columns) > std::numeric_limits<int>::max()) {
+      return std::nullopt;
+    }
+    return Gemm::Operand{product.data[operand], rows, columns, pitch, op};
+  };
+  if (reinterpret_cast<std::uintptr_t>(product.data[operand]) % size_of(product.type) != 0) {
+    return std::nullopt;
+  }
+  if (operand == in_c) {
+    return stored(down, across, 'N');
+  }
+  if (product.conjugate[operand] && is_complex(product.type)) {
+    return stored(across, down, 'C');  // A BLAS conjugates only what it transposes.
+  }
+  const auto plain = stored(down, across, 'N');
+  return plain ? plain : stored(across, down, 'T');
+}
+
+/// One call for each run of the walks, if `c` is column-major.
+bool call_for_runs(const Blas& blas, const Product& product) {
+  const auto a = as_operand(product, in_a, product.rows, product.depth);
+  const auto b = as_operand(product, in_b, product.depth, product.columns);
+  const auto c = as_operand(product, in_c, product.rows, product.columns);
+  if (!a || !b || !c) {
+    return false;
+  }
+  for (std::int64_t row = 0; row < product.rows.size; row += c->rows) {
+    for (std::int64_t column = 0; column < product.columns.size; column += c->columns) {
+      for (std::int64_t step = 0; step < product.depth.size; step += product.depth.run_length()) {
+        const auto moved = [&](Gemm::Operand matrix, const int operand) {
+          const std::int64_t offset = product.rows(row)[operand] +
+                                      product.columns(column)[operand] +
+                                      product.depth(step)[operand];
+          matrix.data = advanced(matrix.data, offset, product.type);
+          return matrix;
+        };
+        blas.gemm({product.type, moved(*a, in_a), moved(*b, in_b), moved(*c, in_c),
+                   product.add || step > 0});
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool Blas::take(const Product& product) const {
+  std::int64_t sides[] = {product.rows.run_length(), product.columns.run_length(),
+                          product.depth.run_length()};
+  std::sort(sides, sides + 3);
+  const double work = static_cast<double>(sides[0]) * sides[1] * sides[2];
+  // One call may be thin, as for a few vectors. Many thin ones would each read the whole factor.
+  const bool is_one_call = product.columns.rank == 1 && product.depth.rank == 1;
+  return gemm && sides[is_one_call ? 1 : 0] >= min_side && work >= min_work &&
+         (call_for_runs(*this, product) || call_for_runs(*this, transposed(product)));
+}
+
+}  // namespace kograd::impl::kron_apply

@@ -1,0 +1,46 @@
+/// \file
+/// The Engine for GPUs. Its members are defined in launches.hpp, and compiled for the GPU spaces by
+/// launches.cpp; the tests also compile them for a simulated GPU.
+#pragma once
+
+#include "kron/apply/gpu/program.hpp"
+#include "kron/apply/gpu/tuning.hpp"
+#include "kron/apply/steps.hpp"
+
+#include <utility>
+#include <vector>
+
+namespace kograd::impl::kron_apply::gpu {
+
+template <class Space>
+class GpuEngine final : public Engine {
+ public:
+  GpuEngine(const Space& space, Allocate workspace, Allocate staging, const Tuning& tuning = {})
+      : space_(space),
+        workspace_(std::move(workspace)),
+        staging_(std::move(staging)),
+        tuning_(tuning) {}
+
+  bool can_fuse(const Candidate& candidate) const override {
+    return fits_a_tile(candidate, tuning_);
+  }
+  ChunkLimits chunk_limits() const override {
+    return {tuning_.workspace_bytes, tuning_.cached_bytes};
+  }
+  std::byte* staging(const std::size_t bytes) override { return staging_(bytes); }
+
+  void run(const Pass& pass) override;
+  void run(const Product& product) override;
+  void run(const Fold& fold) override { run_folds({fold}); }
+
+ private:
+  /// \pre They have one type and one count of parts.
+  void run_folds(const std::vector<Fold>& folds);
+
+  const Space& space_;
+  Allocate workspace_;
+  Allocate staging_;
+  Tuning tuning_;
+};
+
+}  // namespace kograd::impl::kron_apply::gpu

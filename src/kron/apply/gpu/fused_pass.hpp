@@ -1,0 +1,378 @@
+/// \file
+/// The kernel that runs a Program.
+#pragma once
+
+#include "kron/apply/gpu/numbers.hpp"
+#include "kron/apply/gpu/program.hpp"
+#include "primitives/kept_address.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::kron_apply::gpu {
+
+/// One thread's part in one Op on one tile.
+template <class Number, class Warp>
+struct OpRunner {
+  using Cell = Pack<Number>;
+
+  static constexpr int size = sizeof(Number);
+
+  const Program& program;
+  const Op& op;
+  Cell* scratch;
+  Number* memory;  ///< The tile in the operand that the op accesses.
+  int rank;
+  int team_size;
+
+  KOGRAD_FUNCTION void run() const {
+    if (op.kind == Op::Kind::apply) {
+      apply_with_width<4>();
+    } else if (op.kind == Op::Kind::copy) {
+      copy();
+    } else if (size == 16 || max(op.rows, op.columns) <= small_block) {
+      contract<small_block, small_block>();
+    } else if constexpr (size < 16) {
+      contract<block_rows(size), block_columns(size)>();
+    }
+  }
+
+ private:
+  /// Finds the places `first`, `first + span` and so on. Past the last it repeats the first, whose
+  /// results the thread then writes twice: that is cheaper than a test at every access.
+  template <int Count, bool InMemory>
+  KOGRAD_FUNCTION void locate(const int first, const int span, Cell* (&cells)[Count],
+                              Number* (&elements)[Count]) const {
+    const Places& places = op.places;
+    std::uint32_t left[Count];
+    int offsets[Count] = {};
+    std::int64_t distances[Count] = {};
+    KOGRAD_UNROLL
+    for (int n = 0; n < Count; ++n) {
+      left[n] = first + n * span < places.count ? first + n * span : first;
+    }
+    KOGRAD_NO_UNROLL
+    for (int number = 0; number + 1 < places.rank; ++number) {
+      const Places::Axis axis = places.axes[number];
+      KOGRAD_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        const auto outer =
+            static_cast<std::uint32_t>(std::uint64_t{left[n]} * axis.reciprocal >> 32);
+        const std::uint32_t steps = left[n] - outer * axis.extent;
+        offsets[n] += steps * axis.scratch_stride;
+        distances[n] += steps * axis.stride;
+        left[n] = outer;
+      }
+    }
+    const Places::Axis last = places.axes[places.rank - 1];
+    KOGRAD_UNROLL
+    for (int n = 0; n < Count; ++n) {
+      cells[n] = scratch + (op.tile + offsets[n] + static_cast<int>(left[n] * last.scratch_stride));
+      elements[n] = InMemory ? kept_address(memory, distances[n] + left[n] * last.stride) : nullptr;
+    }
+  }
+
+  /// How far apart the `Count` places of a thread are. Warps start at multiples of their width.
+  template <int Count>
+  KOGRAD_FUNCTION int span() const {
+    return min(op.places.count, ceil_div(op.places.count, Count * Warp::width) * Warp::width);
+  }
+
+  /// Reads all before it writes any, as a place may be repeated.
+  template <int Count>
+  KOGRAD_FUNCTION void write(Number* const (&elements)[Count], const std::int64_t offset,
+                             Number (&numbers)[Count]) const {
+    if (program.add) {
+      KOGRAD_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        numbers[n] = plus(numbers[n], elements[n][offset]);
+      }
+    }
+    KOGRAD_UNROLL
+    for (int n = 0; n < Count; ++n) {
+      store_whole(elements[n] + offset, numbers[n], program.is_aligned);
+    }
+  }
+
+  KOGRAD_FUNCTION void copy() const {
+    constexpr int count = register_bytes / 4 / size;
+    const int places = span<count>();
+    KOGRAD_NO_UNROLL
+    for (int first = rank; first < places; first += team_size) {
+      Cell* cells[count];
+      Number* elements[count];
+      Number numbers[count];
+      locate<count, true>(first, places, cells, elements);
+      if (op.access == Op::Access::read) {
+        KOGRAD_UNROLL
+        for (int n = 0; n < count; ++n) {
+          numbers[n] = *elements[n];
+        }
+        KOGRAD_UNROLL
+        for (int n = 0; n < count; ++n) {
+          *cells[n] = {{numbers[n]}};
+        }
+      } else {
+        KOGRAD_UNROLL
+        for (int n = 0; n < count; ++n) {
+          numbers[n] = Cell(*cells[n]).of[0];
+        }
+        write(elements, 0, numbers);
+      }
+    }
+  }
+
+  template <int Width>
+  KOGRAD_FUNCTION void apply_with_width() const {
+    if (op.columns <= Width) {
+      apply<Width, fibres_per_thread(Width, size)>();
+    } else if constexpr (Width < max_fused_side(size)) {
+      apply_with_width<width_of(Width + 1)>();
+    }
+  }
+
+  /// `element(n, k)` reads element `k` of fibre `n`.
+  template <int Width, int Count, class Read>
+  KOGRAD_FUNCTION void read_fibres(Number (&fibres)[Count][Width], const Read& element) const {
+    KOGRAD_UNROLL
+    for (int k = 0; k < Width; ++k) {
+      const bool is_inside = width_of(k + 1) < Width || k == 0 || k < op.columns;
+      KOGRAD_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        fibres[n][k] = is_inside ? element(n, k) : Number{};
+      }
+    }
+  }
+
+  /// Calls `take(row, products)` for each row of the matrix.
+  template <int Width, int Count, class Take>
+  KOGRAD_FUNCTION void multiply(const Number (&fibres)[Count][Width], const Take& take) const {
+    const Cell* entries = scratch + op.matrix;
+    const int rows = op.rows;
+#ifdef __CUDA_ARCH__
+#ifndef KA_U
+#define KA_U 2
+#endif
+    constexpr int ka_u = KA_U;
+#pragma unroll ka_u
+#endif
+    for (int row = 0; row < rows; ++row, entries += Width) {
+      Number weights[Width];
+      load_packs(entries, widest_pack<Number>, weights);
+      Number products[Count] = {};
+      KOGRAD_UNROLL
+      for (int k = 0; k < Width; ++k) {
+        KOGRAD_UNROLL
+        for (int n = 0; n < Count; ++n) {
+          add_product(products[n], weights[k], fibres[n][k]);
+        }
+      }
+      take(row, products);
+    }
+  }
+
+  template <int Width, int Count>
+  KOGRAD_FUNCTION void apply() const {
+    const int places = span<Count>();
+    const int pitch = op.scratch_step;
+    const std::int64_t step = op.step;
+    KOGRAD_NO_UNROLL
+    for (int first = rank; first < places; first += team_size) {
+      Cell* cells[Count];
+      Number* elements[Count];
+      Number fibres[Count][Width];
+      if (op.access == Op::Access::none) {
+        locate<Count, false>(first, places, cells, elements);
+      } else {
+        locate<Count, true>(first, places, cells, elements);
+      }
+      if (op.access == Op::Access::read) {
+        read_fibres(fibres, [&](const int n, const int k) { return elements[n][k * step]; });
+      } else {
+        read_fibres(fibres,
+                    [&](const int n, const int k) { return Cell(cells[n][k * pitch]).of[0]; });
+      }
+      if (op.access == Op::Access::write) {
+        multiply(fibres, [&](const int row, Number(&products)[Count]) {
+          write(elements, row * step, products);
+        });
+      } else {
+        multiply(fibres, [&](const int row, const Number(&products)[Count]) {
+          KOGRAD_UNROLL
+          for (int n = 0; n < Count; ++n) {
+            cells[n][row * pitch] = {{products[n]}};
+          }
+        });
+      }
+    }
+  }
+
+  KOGRAD_FUNCTION static Number from_partner(const Number number, const int lane_bit) {
+    if constexpr (is_complex_number<Number>) {
+      return {Warp::shuffle_xor(number.re, lane_bit), Warp::shuffle_xor(number.im, lane_bit)};
+    } else {
+      return Warp::shuffle_xor(number, lane_bit);
+    }
+  }
+
+  /// Sums over the warp. Partners halve what they keep, so the lanes end with different entries:
+  /// the first few of `sums` are then those from the returned one on.
+  template <int Count, int LaneBit>
+  KOGRAD_FUNCTION int sum_over_lanes(Number* sums) const {
+    int first = 0;
+    if constexpr (LaneBit > 0) {
+      constexpr int half = Count / 2;
+      const bool is_upper = (rank & LaneBit) != 0;
+      KOGRAD_UNROLL
+      for (int n = 0; n < max(half, 1); ++n) {
+        const Number lower = sums[n];
+        const Number upper = sums[half + n];
+        sums[n] = plus(is_upper ? upper : lower, from_partner(is_upper ? lower : upper, LaneBit));
+      }
+      first = (is_upper ? half : 0) + sum_over_lanes<max(half, 1), LaneBit / 2>(sums);
+    }
+    return first;
+  }
+
+  /// A warp adds up one block of a factor's gradient over one slice of the fibres. A block past
+  /// the edge repeats the last row or column, and drops those sums.
+  template <int Rows, int Columns>
+  KOGRAD_FUNCTION void contract() const {
+    constexpr int entries = Rows * Columns;
+    const int lane = rank % Warp::width;
+    const int across = ceil_div(op.columns, Columns);
+    const int blocks = across * ceil_div(op.rows, Rows);
+    KOGRAD_NO_UNROLL
+    for (int item = rank / Warp::width; item < blocks * op.slices;
+         item += team_size / Warp::width) {
+      const int slice = item / blocks;
+      const int first_row = item % blocks / across * Rows;
+      const int first_column = item % blocks % across * Columns;
+      Number sums[entries] = {};
+      KOGRAD_NO_UNROLL
+      for (int place = slice * Warp::width + lane; place < op.places.count;
+           place += op.slices * Warp::width) {
+        Cell* cells[1];
+        Number* unused[1];
+        locate<1, false>(place, 0, cells, unused);
+        Number x[Columns];
+        KOGRAD_UNROLL
+        for (int column = 0; column < Columns; ++column) {
+          const int k = min(first_column + column, op.columns - 1);
+          x[column] = conjugate(Cell(cells[0][k * op.scratch_step]).of[0]);
+        }
+        KOGRAD_UNROLL
+        for (int row = 0; row < Rows; ++row) {
+          const int k = min(first_row + row, op.rows - 1);
+          const Cell out_grad = cells[0][program.gradient_tile + k * op.scratch_step];
+          KOGRAD_UNROLL
+          for (int column = 0; column < Columns; ++column) {
+            add_product(sums[row * Columns + column], out_grad.of[0], x[column]);
+          }
+        }
+      }
+      const int first = sum_over_lanes<entries, Warp::width / 2>(sums);
+      const bool leads = lane % max(Warp::width / entries, 1) == 0;
+      KOGRAD_UNROLL
+      for (int n = 0; n < max(entries / Warp::width, 1); ++n) {
+        const int row = first_row + (first + n) / Columns;
+        const int column = first_column + (first + n) % Columns;
+        if (leads && row < op.rows && column < op.columns) {
+          Number& total = scratch[op.matrix + (slice * op.rows + row) * op.columns + column].of[0];
+          total = plus(total, sums[n]);
+        }
+      }
+    }
+  }
+};
+
+template <class Number>
+struct FusedPass {
+  using Cell = Pack<Number>;
+
+  static constexpr int max_threads = max_team_size;
+#ifndef KA_T
+#define KA_T 4
+#endif
+  static constexpr int min_teams = KA_T;
+
+  Program program;
+
+  template <class Team>
+  KOGRAD_FUNCTION void operator()(const Team& team) const {
+    auto* const scratch = reinterpret_cast<Cell*>(team.pinned_scratch());
+    prepare(team, scratch);
+    const std::int64_t first = team.number() * program.tiles_per_team;
+    const std::int64_t end = min(first + program.tiles_per_team, program.tiles.size);
+    KOGRAD_NO_UNROLL
+    for (std::int64_t tile = first; tile < end; ++tile) {
+      KOGRAD_NO_UNROLL
+      for (int number = 0; number < program.op_count; ++number) {
+        const Op& op = program.ops[number];
+        auto* memory = static_cast<Number*>(program.data[op.operand]);
+        if (op.access != Op::Access::none) {
+          memory += program.tiles.offset(tile, op.operand);
+        }
+        team.barrier();
+        OpRunner<Number, typename Team::Warp>{program, op,          scratch,
+                                              memory,  team.rank(), team.size()}
+            .run();
+      }
+    }
+    if (program.sums_count > 0) {
+      team.barrier();
+      write_sums(team, scratch);
+    }
+  }
+
+ private:
+  template <class Team>
+  KOGRAD_FUNCTION void prepare(const Team& team, Cell* const scratch) const {
+    KOGRAD_NO_UNROLL
+    for (int number = 0; number < program.load_count; ++number) {
+      const Matrix& matrix = program.loads[number].matrix;
+      const int width = width_of(static_cast<int>(matrix.columns));
+      KOGRAD_NO_UNROLL
+      for (int entry = team.rank(); entry < static_cast<int>(matrix.rows) * width;
+           entry += team.size()) {
+        const int row = entry / width;
+        const int column = entry - row * width;
+        Number value{};
+        if (column < matrix.columns) {
+          value = static_cast<const Number*>(
+              matrix.data)[row * matrix.row_stride + column * matrix.column_stride];
+          value = matrix.conjugate ? conjugate(value) : value;
+        }
+        scratch[program.loads[number].offset + entry] = {{value}};
+      }
+    }
+    KOGRAD_NO_UNROLL
+    for (int number = 0; number < program.sums_count; ++number) {
+      const Program::Sums sums = program.sums[number];
+      KOGRAD_NO_UNROLL
+      for (int entry = team.rank(); entry < sums.slices * sums.entries; entry += team.size()) {
+        scratch[sums.offset + entry] = {};
+      }
+    }
+  }
+
+  template <class Team>
+  KOGRAD_FUNCTION void write_sums(const Team& team, const Cell* const scratch) const {
+    Number* part = static_cast<Number*>(program.parts) + team.number() * program.part_entries;
+    KOGRAD_NO_UNROLL
+    for (int number = 0; number < program.sums_count; ++number) {
+      const Program::Sums sums = program.sums[number];
+      KOGRAD_NO_UNROLL
+      for (int entry = team.rank(); entry < sums.entries; entry += team.size()) {
+        Number total{};
+        KOGRAD_NO_UNROLL
+        for (int slice = 0; slice < sums.slices; ++slice) {
+          total = plus(total, scratch[sums.offset + slice * sums.entries + entry].of[0]);
+        }
+        part[entry] = total;
+      }
+      part += sums.entries;
+    }
+  }
+};
+
+}  // namespace kograd::impl::kron_apply::gpu

@@ -1,0 +1,117 @@
+/// \file
+/// How the GPU engine turns each step into kernels.
+#pragma once
+
+#include "kron/apply/gpu/engine.hpp"
+#include "kron/apply/gpu/fold.hpp"
+#include "kron/apply/gpu/fused_pass.hpp"
+#include "kron/apply/gpu/tiled_product.hpp"
+#include "primitives/team.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace kograd::impl::kron_apply::gpu {
+
+template <class Space>
+void GpuEngine<Space>::run(const Pass& pass) {
+  const int size = size_of(pass.type);
+  std::vector<Program> programs =
+      plan_programs(pass, tuning_.team_size / Teams<Space>::Warp::width, tuning_);
+  const int pitch = programs.front().part_entries;
+  std::int64_t teams = 0;
+  for (const Program& program : programs) {
+    teams += program.teams();
+  }
+  std::byte* const parts = pitch > 0 ? workspace_(teams * pitch * size) : nullptr;
+
+  std::byte* next = parts;
+  for (Program& program : programs) {
+    program.parts = next;
+    next += program.teams() * pitch * size;
+    with_field(pass.type, [&](auto number) {
+      Teams<Space>::launch(
+          space_, pitch > 0 ? "kograd::kron_apply_grad::fused" : "kograd::kron_apply::fused",
+          {program.teams(), tuning_.team_size, sizeof(number) * program.scratch_elements},
+          FusedPass<decltype(number)>{program});
+    });
+  }
+
+  // A program meets the factors in the reverse of their order.
+  std::vector<Fold> folds;
+  next = parts;
+  for (auto number = pass.order.rbegin(); number != pass.order.rend(); ++number) {
+    const Factor& factor = pass.factors[*number];
+    if (factor.has_gradient()) {
+      folds.push_back(fold_into(pass.type, factor.gradient, factor.add, next, teams, pitch));
+      next += folds.back().entries.size * size;
+    }
+  }
+  if (!folds.empty()) {
+    run_folds(folds);
+  }
+}
+
+template <class Space>
+void GpuEngine<Space>::run(const Product& given) {
+  // How far apart neighbours are; a walk of one step has none.
+  const auto distance = [](const Walk<3>& walk, const int operand) {
+    return walk.size > 1 ? std::abs(walk.run_stride(operand))
+                         : std::numeric_limits<std::int64_t>::max();
+  };
+  ProductPlan plan{};
+  plan.product =
+      distance(given.rows, in_c) < distance(given.columns, in_c) ? transposed(given) : given;
+  const Product& product = plan.product;
+  plan.row_tiles = ceil_div(product.rows.size, product_side);
+  plan.column_tiles = ceil_div(product.columns.size, product_side);
+  plan.follows_depth[in_a] = distance(product.depth, in_a) < distance(product.rows, in_a);
+  plan.follows_depth[in_b] = distance(product.depth, in_b) < distance(product.columns, in_b);
+
+  const std::int64_t tiles = plan.row_tiles * plan.column_tiles;
+  const std::int64_t parts = std::max<std::int64_t>(
+      std::min(product.depth.size / tuning_.min_part_depth, tuning_.wanted_product_teams / tiles),
+      1);
+  plan.part_depth = ceil_div(product.depth.size, parts * product_depth) * product_depth;
+  plan.parts = ceil_div(product.depth.size, plan.part_depth);
+  const int size = size_of(product.type);
+  if (plan.parts > 1) {
+    plan.partial_sums = workspace_(plan.parts * product.rows.size * product.columns.size * size);
+  }
+  plan.is_aligned =
+      plan.parts > 1 || reinterpret_cast<std::uintptr_t>(product.data[in_c]) % size == 0;
+
+  with_field(product.type, [&](auto number) {
+    using Kernel = TiledProduct<decltype(number)>;
+    Teams<Space>::launch(
+        space_, "kograd::kron_apply::product",
+        {tiles * plan.parts, Kernel::max_threads, sizeof(typename Kernel::Scratch)}, Kernel{plan});
+  });
+  if (plan.parts > 1) {
+    run(fold_into(product, plan.partial_sums, plan.parts));
+  }
+}
+
+template <class Space>
+void GpuEngine<Space>::run_folds(const std::vector<Fold>& folds) {
+  std::int64_t entries = 0;
+  for (const Fold& fold : folds) {
+    entries = std::max(entries, fold.entries.size);
+  }
+  // Few entries with many parts need more threads for each, but a team should read whole sectors.
+  int width = max_team_size;
+  while (width > min_fold_width && width * folds.front().count > max_team_size * parts_per_thread &&
+         entries < width * tuning_.wanted_tiles) {
+    width /= 2;
+  }
+  with_field(folds.front().type, [&](auto number) {
+    FoldParts<decltype(number)> kernel{{}, ceil_div(entries, width), width};
+    std::copy(folds.begin(), folds.end(), kernel.folds);
+    Teams<Space>::launch(space_, "kograd::kron_apply::fold",
+                         {kernel.teams_per_fold * static_cast<std::int64_t>(folds.size()),
+                          max_team_size, max_team_size * sizeof(WideSum<decltype(number)>)},
+                         kernel);
+  });
+}
+
+}  // namespace kograd::impl::kron_apply::gpu

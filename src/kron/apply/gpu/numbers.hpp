@@ -1,0 +1,55 @@
+/// \file
+/// The arithmetic and the wide accesses that the GPU kernels share.
+#pragma once
+
+#include "primitives/number.hpp"
+
+namespace kograd::impl::kron_apply::gpu {
+
+/// Numbers that one instruction moves. In scratch, every number is aligned as a whole.
+template <class Number, int Count = 1>
+struct __attribute__((aligned(Count * sizeof(Number)), may_alias)) Pack {
+  Number of[Count];
+};
+
+template <class Number>
+inline constexpr int widest_pack = 16 / sizeof(Number);
+
+/// \pre `from` is aligned to 16 bytes, and `Count` numbers fill a multiple of that.
+template <int Count, class Number>
+KOGRAD_FUNCTION void load_packs(const Pack<Number>* from, const int pitch, Number (&to)[Count]) {
+  constexpr int width = widest_pack<Number>;
+  KOGRAD_UNROLL
+  for (int first = 0; first < Count; first += width) {
+    const auto pack = *reinterpret_cast<const Pack<Number, width>*>(from + first / width * pitch);
+    KOGRAD_UNROLL
+    for (int n = 0; n < width; ++n) {
+      to[first + n] = pack.of[n];
+    }
+  }
+}
+
+/// In one fused operation for each product of reals.
+template <class Number>
+KOGRAD_FUNCTION void add_product(Number& sum, const Number a, const Number b) {
+  if constexpr (is_complex_number<Number>) {
+    sum.re += a.re * b.re;
+    sum.im += a.re * b.im;
+    sum.re -= a.im * b.im;
+    sum.im += a.im * b.re;
+  } else {
+    sum += a * b;
+  }
+}
+
+/// Two stores of the parts of a complex number would each write half of every sector.
+template <class Number>
+KOGRAD_FUNCTION void store_whole(Number* to, const Number number, const bool is_aligned) {
+  if (is_complex_number<Number> && is_aligned) {
+    *reinterpret_cast<Pack<Number>*>(to) = Pack<Number>{{number}};
+  } else {
+    *to = number;
+  }
+}
+
+}  // namespace kograd::impl::kron_apply::gpu

@@ -1,0 +1,347 @@
+#include "kron/apply/gpu/program.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace kograd::impl::kron_apply::gpu {
+namespace {
+
+/// What the banks of scratch serve in one cycle.
+constexpr int bank_bytes = 128;
+
+int longer_side(const Matrix& matrix) {
+  return static_cast<int>(std::max(matrix.rows, matrix.columns));
+}
+
+/// Few blocks of sums leave warps over, which share the fibres.
+int slices_of(const Matrix& matrix, const int size, const int warps) {
+  const std::int64_t blocks =
+      ceil_div(matrix.rows, block_rows(size)) * ceil_div(matrix.columns, block_columns(size));
+  return static_cast<int>(std::max<std::int64_t>(warps / blocks, 1));
+}
+
+/// How many columns scratch has room for.
+std::int64_t room_for_columns(const Factor* factors, const int count, const bool is_gradient,
+                              const int size, const Tuning& tuning) {
+  constexpr int most_warps = 4;
+  std::int64_t volume = 1;
+  std::int64_t left = tuning.scratch_bytes / size - 8;  // Both tiles are rounded up to 16 bytes.
+  for (int number = 0; number < count; ++number) {
+    const Matrix& matrix = factors[number].values;
+    const int side = longer_side(matrix);
+    volume *= number + 1 == count ? side | 1 : side;
+    left -= side * width_of(side) * (is_gradient ? 2 + slices_of(matrix, size, most_warps) : 1);
+  }
+  return left / volume / (is_gradient ? 2 : 1);
+}
+
+class Planner {
+ public:
+  /// A tile takes the first `whole_axes` axes of the columns, and `taken` steps of the next.
+  Planner(const Pass& pass, const int whole_axes, const std::int64_t taken, const int warps,
+          const Tuning& tuning)
+      : pass_(pass), tuning_(tuning), size_(size_of(pass.type)), warps_(std::min(warps, 4)) {
+    const auto add_columns = [&](const bool are_inner) {
+      for (int number = 0; number <= whole_axes; ++number) {
+        const Walk<3>::Axis& axis = pass.columns.axes[number];
+        const std::int64_t stride = axis.stride[in_x];
+        if (are_inner == (stride != 0 && stride < std::abs(pass.stride[in_x]))) {
+          const auto extent = static_cast<int>(number < whole_axes ? axis.extent.value() : taken);
+          add_axis(extent, extent, extent, axis.stride);
+        }
+      }
+    };
+    add_columns(true);
+    first_factor_axis_ = static_cast<int>(axes_.size() + pass.factors.size()) - 1;
+    Offsets<3> stride = pass.stride;
+    for (auto factor = pass.factors.rbegin(); factor != pass.factors.rend(); ++factor) {
+      const Matrix& matrix = factor->values;
+      // With an odd pitch, the fibres of the last factor start in different banks.
+      const bool is_padded = factor == pass.factors.rbegin() && tile_elements_ * size_ < bank_bytes;
+      add_axis(matrix.columns, matrix.rows, longer_side(matrix) | (is_padded ? 1 : 0), stride);
+      for (int operand = 0; operand < 3; ++operand) {
+        stride[operand] *= operand == in_out ? matrix.rows : matrix.columns;
+      }
+    }
+    add_columns(false);
+  }
+
+  Program write() {
+    reserve(tile_elements_);
+    if (has_gradients(pass_.factors)) {
+      write_gradient();
+    } else {
+      write_forward();
+    }
+    return program_;
+  }
+
+ private:
+  struct Axis {
+    int x_extent;
+    int out_extent;
+    int scratch_stride;
+    Offsets<3> stride;
+  };
+
+  void add_axis(const int x_extent, const int out_extent, const int room,
+                const Offsets<3>& stride) {
+    axes_.push_back({x_extent, out_extent, tile_elements_, stride});
+    tile_elements_ *= room;
+  }
+
+  /// Aligned to 16 bytes.
+  int reserve(const int elements) {
+    const int offset = program_.scratch_elements;
+    program_.scratch_elements += ceil_div(elements, 4) * 4;
+    return offset;
+  }
+
+  int stages() const { return static_cast<int>(pass_.order.size()); }
+  const Factor& factor_of(const int stage) const { return pass_.factors[pass_.order[stage]]; }
+  int axis_of(const int stage) const { return first_factor_axis_ - pass_.order[stage]; }
+
+  /// Those of a tile that has been through `done` stages, but for the axis `skipped`.
+  Places places(const int done, const int skipped, const Op& op) const {
+    std::vector<int> extents;
+    extents.reserve(axes_.size());
+    for (const Axis& axis : axes_) {
+      extents.push_back(axis.x_extent);
+    }
+    for (int stage = 0; stage < done; ++stage) {
+      extents[axis_of(stage)] = axes_[axis_of(stage)].out_extent;
+    }
+    WalkBuilder<2> builder;
+    for (int number = 0; number < static_cast<int>(axes_.size()); ++number) {
+      const Axis& axis = axes_[number];
+      builder.add(
+          number == skipped ? 1 : extents[number],
+          {{axis.scratch_stride, op.access == Op::Access::none ? 0 : axis.stride[op.operand]}});
+    }
+    const Walk<2> walk =
+        op.access == Op::Access::none ? builder.in_order() : lanes_in_memory(builder);
+    Places result{static_cast<int>(walk.size), walk.rank, {}};
+    for (int number = 0; number < walk.rank; ++number) {
+      const std::int64_t extent = walk.axes[number].extent.value();
+      result.axes[number] = {walk.axes[number].stride[1],
+                             static_cast<std::uint32_t>((std::int64_t{1} << 32) / extent + 1),
+                             static_cast<std::uint16_t>(extent),
+                             static_cast<std::uint16_t>(walk.axes[number].stride[0])};
+    }
+    return result;
+  }
+
+  /// A tile is laid out as `x` is, but lanes should follow the operand that they access.
+  static Walk<2> lanes_in_memory(const WalkBuilder<2>& builder) {
+    const Walk<2> sorted = builder.following(1);
+    return sorted.origin[0] == 0 ? sorted : builder.in_order();
+  }
+
+  /// Whether the lanes that take the fibres of a stage find long runs in memory.
+  bool is_direct(const int stage, const int operand, const int least_bytes) const {
+    return std::abs(axes_[axis_of(stage)].stride[operand]) * size_ >= least_bytes;
+  }
+
+  Op& add_op(const Op::Kind kind, const Op::Access access, const int operand, const int tile) {
+    Op& op = program_.ops[program_.op_count++];
+    op.kind = kind;
+    op.access = access;
+    op.operand = static_cast<std::uint8_t>(operand);
+    op.tile = tile;
+    return op;
+  }
+
+  void copy(const Op::Access access, const int operand, const int tile) {
+    Op& op = add_op(Op::Kind::copy, access, operand, tile);
+    op.places = places(operand == in_out ? stages() : 0, -1, op);
+  }
+
+  void follow_fibres(Op& op, const int stage, const Matrix& matrix) const {
+    op.rows = static_cast<int>(matrix.rows);
+    op.columns = static_cast<int>(matrix.columns);
+    op.scratch_step = axes_[axis_of(stage)].scratch_stride;
+    op.step = axes_[axis_of(stage)].stride[op.operand];
+    op.places = places(stage, axis_of(stage), op);
+  }
+
+  void apply(const int stage, const bool is_adjoint, const Op::Access access, const int operand) {
+    const Matrix matrix = is_adjoint ? factor_of(stage).values.adjoint() : factor_of(stage).values;
+    int& offset = matrix_offsets_[is_adjoint ? 1 : 0][stage];
+    if (offset == 0) {
+      offset = reserve(static_cast<int>(matrix.rows) * width_of(static_cast<int>(matrix.columns)));
+      program_.loads[program_.load_count++] = {matrix, offset};
+    }
+    Op& op = add_op(Op::Kind::apply, access, operand, is_adjoint ? program_.gradient_tile : 0);
+    op.matrix = offset;
+    follow_fibres(op, stage, matrix);
+  }
+
+  void contract(const int stage) {
+    const Matrix& matrix = factor_of(stage).values;
+    const int slices = slices_of(matrix, size_, warps_);
+    const auto entries = static_cast<int>(matrix.rows * matrix.columns);
+    Op& op = add_op(Op::Kind::contract, Op::Access::none, in_x, 0);
+    op.slices = static_cast<std::uint8_t>(slices);
+    op.matrix = reserve(slices * entries);
+    follow_fibres(op, stage, matrix);
+    program_.sums[program_.sums_count++] = {op.matrix, slices, entries};
+    program_.part_entries += entries;
+  }
+
+  /// Takes `x` through the first `count` stages.
+  void advance(const int count) {
+    const bool reads = count > 0 && is_direct(0, in_x, tuning_.direct_read_bytes);
+    if (!reads) {
+      copy(Op::Access::read, in_x, 0);
+    }
+    for (int stage = 0; stage < count; ++stage) {
+      apply(stage, false, stage == 0 && reads ? Op::Access::read : Op::Access::none, in_x);
+    }
+  }
+
+  /// Applies the stage that gives the result, and writes that.
+  void finish(const int stage, const bool is_adjoint, const int operand) {
+    if (is_direct(stage, operand, tuning_.direct_write_bytes)) {
+      apply(stage, is_adjoint, Op::Access::write, operand);
+    } else {
+      apply(stage, is_adjoint, Op::Access::none, operand);
+      copy(Op::Access::write, operand, is_adjoint ? program_.gradient_tile : 0);
+    }
+  }
+
+  void write_forward() {
+    if (stages() == 1 && is_direct(0, in_x, tuning_.direct_read_bytes)) {
+      advance(1);
+      copy(Op::Access::write, in_out, 0);
+    } else {
+      advance(stages() - 1);
+      finish(stages() - 1, false, in_out);
+    }
+  }
+
+  /// The input of each stage is made anew from `x`, which the cache still holds: scratch has no
+  /// room to keep them.
+  void write_gradient() {
+    program_.gradient_tile = reserve(tile_elements_);
+    const bool has_x_grad = pass_.data[in_x_grad] != nullptr;
+    int first = 0;
+    while (!has_x_grad && !factor_of(first).has_gradient()) {
+      ++first;
+    }
+    copy(Op::Access::read, in_out, program_.gradient_tile);
+    for (int stage = stages() - 1; stage >= first; --stage) {
+      if (factor_of(stage).has_gradient()) {
+        advance(stage);
+        contract(stage);
+      }
+      if (stage > first) {
+        apply(stage, true, Op::Access::none, in_x);
+      }
+    }
+    if (has_x_grad) {
+      finish(0, true, in_x_grad);
+    }
+  }
+
+  const Pass& pass_;
+  const Tuning& tuning_;
+  int size_;
+  int warps_;
+  std::vector<Axis> axes_;  ///< In the order of scratch, the fastest first.
+  int first_factor_axis_ = 0;
+  int tile_elements_ = 1;
+  int matrix_offsets_[2][max_factors] = {};
+  Program program_{};
+};
+
+std::int64_t columns_per_tile(const Pass& pass, const Tuning& tuning) {
+  const int size = size_of(pass.type);
+  const bool is_gradient = has_gradients(pass.factors);
+  std::int64_t column_bytes = is_gradient ? 2 * size : size;
+  for (const Factor& factor : pass.factors) {
+    column_bytes *= longer_side(factor.values);
+  }
+  const std::int64_t run = pass.columns.run_stride(in_x) == 1 ? tuning.min_run_bytes / size : 1;
+  const std::int64_t least = std::max(tuning.min_tile_bytes / column_bytes, run);
+  const std::int64_t wanted = std::max(
+      std::min(tuning.tile_bytes / column_bytes, pass.columns.size / tuning.wanted_tiles), least);
+  const std::int64_t room = room_for_columns(
+      pass.factors.data(), static_cast<int>(pass.factors.size()), is_gradient, size, tuning);
+  return clamp<std::int64_t>(wanted, 1, room);
+}
+
+/// At most `most` of the steps along `axis`.
+std::int64_t steps_per_tile(const Walk<3>::Axis& axis, const std::int64_t most) {
+  const std::int64_t extent = axis.extent.value();
+  if (most >= extent) {
+    return extent;
+  }
+  // Runs of neighbours should end with sectors or cache lines.
+  const std::int64_t unit = axis.stride[in_x] != 1 ? 1 : std::min(1 << (bit_width(most) - 1), 32);
+  // A divisor that is nearly as large saves the launch for the remainder.
+  const std::int64_t steps = most / unit * unit;
+  for (std::int64_t fewer = steps; 4 * fewer >= 3 * steps; fewer -= unit) {
+    if (extent % fewer == 0) {
+      return fewer;
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+bool fits_a_tile(const Candidate& candidate, const Tuning& tuning) {
+  const int size = size_of(candidate.type);
+  const int most =
+      std::min(tuning.max_group, candidate.is_gradient ? max_gradient_factors : max_factors);
+  if (candidate.longest > std::min(tuning.max_side, max_fused_side(size)) ||
+      candidate.count > most) {
+    return false;
+  }
+  // The two tiles of a gradient share the run.
+  const std::int64_t run =
+      std::max(tuning.min_run_bytes / size / (candidate.is_gradient ? 2 : 1), 1);
+  return room_for_columns(candidate.factors, candidate.count, candidate.is_gradient, size,
+                          tuning) >= std::min(candidate.run, run);
+}
+
+std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuning& tuning) {
+  const Walk<3>& columns = pass.columns;
+  std::int64_t most = columns_per_tile(pass, tuning);
+  int whole_axes = 0;
+  for (; whole_axes + 1 < columns.rank && columns.axes[whole_axes].extent.value() <= most;
+       ++whole_axes) {
+    most /= columns.axes[whole_axes].extent.value();
+  }
+  const Walk<3>::Axis& cut = columns.axes[whole_axes];
+  const bool is_gradient = has_gradients(pass.factors);
+  const auto result = reinterpret_cast<std::uintptr_t>(pass.data[is_gradient ? in_x_grad : in_out]);
+
+  std::vector<Program> programs;
+  std::int64_t taken = steps_per_tile(cut, most);
+  for (std::int64_t first = 0; first < cut.extent.value();) {
+    taken = std::min(taken, cut.extent.value() - first);
+    const std::int64_t count = (cut.extent.value() - first) / taken;
+    Program& program =
+        programs.emplace_back(Planner(pass, whole_axes, taken, warps, tuning).write());
+    Offsets<3> stride{};
+    for (int operand = 0; operand < 3; ++operand) {
+      program.data[operand] = advanced(pass.data[operand], first * cut.stride[operand], pass.type);
+      stride[operand] = taken * cut.stride[operand];
+    }
+    WalkBuilder<3> tiles;
+    tiles.add(count, stride);
+    for (int axis = whole_axes + 1; axis < columns.rank; ++axis) {
+      tiles.add(columns.axes[axis].extent.value(), columns.axes[axis].stride);
+    }
+    program.tiles = tiles.in_order();
+    program.tiles_per_team =
+        ceil_div(program.tiles.size, is_gradient ? tuning.max_gradient_teams : tuning.max_teams);
+    program.add = pass.add;
+    program.is_aligned = result % size_of(pass.type) == 0;
+    first += count * taken;
+  }
+  return programs;
+}
+
+}  // namespace kograd::impl::kron_apply::gpu

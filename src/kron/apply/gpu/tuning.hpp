@@ -1,0 +1,91 @@
+/// \file
+/// The constants of the GPU engine, measured on an H100. Tests shrink those of Tuning to reach
+/// every path with small tensors.
+#pragma once
+
+#include <kograd/impl/macros.hpp>
+
+#include <cstdint>
+#include <limits>
+
+namespace kograd::impl::kron_apply::gpu {
+
+/// From here the tiled kernel is bound by arithmetic, which a vendor's BLAS does faster. A call
+/// must fill the device by itself.
+inline constexpr std::int64_t blas_min_side = 64;
+inline constexpr std::int64_t blas_min_work = std::int64_t{1} << 28;
+
+inline constexpr int max_team_size = 128;
+
+/// The fibres of a thread, or its running sums, take this many bytes of registers.
+inline constexpr int register_bytes = 256;
+
+/// A fibre is padded to a multiple of 4 elements, and past 16 to one of 8.
+KOGRAD_FUNCTION constexpr int width_of(const int length) {
+  return length <= 16 ? (length + 3) / 4 * 4 : (length + 7) / 8 * 8;
+}
+
+KOGRAD_FUNCTION constexpr int max_fused_side(const int size) { return size == 16 ? 16 : 32; }
+
+/// Each entry of a factor that a thread reads serves this many fibres.
+KOGRAD_FUNCTION constexpr int fibres_per_thread(const int width, const int size) {
+  const int fitting = register_bytes / size / width;
+#ifndef KA_F
+#define KA_F 8
+#endif
+  return fitting >= KA_F && size == 4 ? KA_F : (fitting >= 4 ? 4 : (fitting >= 2 ? 2 : 1));
+}
+
+/// The block of running sums of a thread, in a gradient and in the tiled kernel.
+KOGRAD_FUNCTION constexpr int block_rows(const int size) { return size == 16 ? 4 : 8; }
+KOGRAD_FUNCTION constexpr int block_columns(const int size) { return size == 4 ? 8 : 4; }
+
+/// The gradient of a factor with no longer side takes square blocks of this.
+inline constexpr int small_block = 4;
+
+/// The programs of this many factors fit the 4 KiB of a kernel's arguments.
+inline constexpr int max_factors = 6;
+inline constexpr int max_gradient_factors = 3;
+
+/// The side of a team's tile of `c`, and the depth that it holds at a time.
+inline constexpr int product_side = 64;
+inline constexpr int product_depth = 8;
+
+/// A fold gives a thread about this many parts, and a team at least this many entries.
+inline constexpr int parts_per_thread = 16;
+inline constexpr int min_fold_width = 4;
+
+struct Tuning {
+  int max_side = max_fused_side(4);
+  int max_group = max_factors;
+  int team_size = max_team_size;
+
+  /// The elements in a team's scratch: what 128 threads hold in registers. With padding and the
+  /// factors they stay below the 48 KiB that Kokkos grants.
+  int tile_bytes = 32 << 10;
+  int scratch_bytes = 46 << 10;
+
+  /// Few columns go in smaller tiles, down to this size, to make this many teams.
+  int min_tile_bytes = 4 << 10;
+  std::int64_t wanted_tiles = 512;
+
+  /// Where columns lie side by side, a tile takes this much from each row, or has fewer factors.
+  int min_run_bytes = 64;
+
+  /// A factor reads or writes memory itself if that takes runs of this length; else a copy does.
+  int direct_read_bytes = 32;
+  int direct_write_bytes = 32;
+
+  /// Teams take several tiles each to stay below these. For a gradient each leaves partial sums.
+  std::int64_t max_teams = std::int64_t{1} << 30;
+  std::int64_t max_gradient_teams = 4096;
+
+  /// A product with fewer tiles is cut along its depth, into parts no shorter than the second.
+  std::int64_t wanted_product_teams = 2048;
+  std::int64_t min_part_depth = 128;
+
+  std::int64_t workspace_bytes = std::int64_t{512} << 20;
+  std::int64_t cached_bytes = std::numeric_limits<std::int64_t>::max();
+};
+
+}  // namespace kograd::impl::kron_apply::gpu

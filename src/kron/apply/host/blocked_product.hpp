@@ -1,0 +1,153 @@
+/// \file
+/// A Product on a CPU: a task sums one block of `c` over one part of the depth, in strips.
+#pragma once
+
+#include "core/workspace_layout.hpp"
+#include "kron/apply/host/kernels.hpp"
+#include "kron/apply/host/strips.hpp"
+#include "kron/apply/host/tuning.hpp"
+#include "kron/apply/steps.hpp"
+#include "kron/problem.hpp"
+#include "primitives/host_team.hpp"
+
+#include <numeric>
+#include <vector>
+
+namespace kograd::impl::kron_apply::host {
+
+template <class Real>
+class BlockedProduct {
+ public:
+  /// The rows of `c` must be one axis; its columns become the lanes.
+  BlockedProduct(const Product& product, const Kernels<Real>& kernels, cpu::Host& host,
+                 const Tuning& tuning)
+      : product_(product),
+        kernels_(kernels),
+        planes_(is_complex(product.type) ? 2 : 1),
+        rows_{0, product.rows.size},
+        columns_{0, product.columns.size},
+        depth_{0, product.depth.size},
+        block_depth_(kronecker::even_length(depth_.count, tuning.block_depth, 1)) {
+    const std::int64_t blocks =
+        rows_.parts(tuning.block_rows) * columns_.parts(tuning.block_columns);
+    const std::int64_t parts = clamp<std::int64_t>(depth_.count / tuning.min_part_depth, 1,
+                                                   ceil_div(tuning.max_parts, blocks));
+    part_depth_ = cpu::round_up(depth_.parts(parts), block_depth_);
+    parts_ = depth_.parts(part_depth_);
+
+    // The size of a block changes no sum, so it may follow the threads.
+    team_ = cpu::Team(host, rows_.count * columns_.count,
+                      ceil_div(tuning.work_per_thread, depth_.count));
+    block_rows_ = kronecker::even_length(rows_.count, tuning.block_rows, line);
+    block_columns_ = kronecker::even_length(columns_.count, tuning.block_columns, line);
+    while (!team_.is_filled_by(tasks()) && max(block_rows_, block_columns_) > 2 * line) {
+      std::int64_t& longer = block_rows_ > block_columns_ ? block_rows_ : block_columns_;
+      longer = cpu::round_up(longer / 2, line);
+    }
+    team_ = team_.at_most(tasks());
+
+    WorkspaceLayout own;
+    a_ = own.add<Real>(block_rows_ * block_depth_ * planes_);
+    b_ = own.add<Real>(block_columns_ * block_depth_ * planes_);
+    c_ = own.add<Real>(block_rows_ * block_columns_ * planes_);
+    row_starts_ = own.add<std::int64_t>(block_rows_);
+    column_starts_ = own.add<std::int64_t>(block_columns_);
+    worker_bytes_ = own.bytes();
+    const std::int64_t sums = parts_ > 1 ? parts_ * rows_.count * columns_.count : 0;
+    workspace_ = host.workspace(team_.size() * worker_bytes_ + sums * size_of(product.type));
+  }
+
+  /// Returns what is left to do if the depth was cut.
+  std::vector<Fold> run() const {
+    team_.for_each("kograd::kron_apply::product", tasks(),
+                   [&](const std::int64_t task, const int worker) {
+                     run_task(task, workspace_ + worker * worker_bytes_);
+                   });
+    if (parts_ == 1) {
+      return {};
+    }
+    return {fold_into(product_, partial_sums(), parts_)};
+  }
+
+ private:
+  static constexpr int line = max_lanes<Real>;
+
+  std::int64_t tasks() const {
+    return rows_.parts(block_rows_) * columns_.parts(block_columns_) * parts_;
+  }
+
+  void* partial_sums() const { return workspace_ + team_.size() * worker_bytes_; }
+
+  void pack(const int operand, const std::int64_t* starts, const std::int64_t count,
+            const cpu::Range steps, Real* strips) const {
+    const Walk<3>& depth = product_.depth;
+    for (std::int64_t step = steps.first; step < steps.end();) {
+      const std::int64_t run =
+          min(depth.run_length() - depth.place_in_run(step), steps.end() - step);
+      load_strips({advanced(product_.data[operand], depth.offset(step, operand), product_.type),
+                   starts, count, run, depth.run_stride(operand), planes_},
+                  product_.conjugate[operand], strips + (step - steps.first) * planes_ * line,
+                  steps.count * planes_ * line);
+      step += run;
+    }
+  }
+
+  void run_task(const std::int64_t task, std::byte* own) const {
+    const std::int64_t row_blocks = rows_.parts(block_rows_);
+    const std::int64_t column_blocks = columns_.parts(block_columns_);
+    const std::int64_t part = task / row_blocks / column_blocks;
+    const cpu::Range rows = rows_.part(task % row_blocks, block_rows_);
+    const cpu::Range columns = columns_.part(task / row_blocks % column_blocks, block_columns_);
+    const cpu::Range depth = depth_.part(part, part_depth_);
+
+    std::int64_t* const starts = column_starts_.in(own);
+    list_offsets(product_.rows, in_a, rows, row_starts_.in(own));
+    list_offsets(product_.columns, in_b, columns, starts);
+    cpu::for_each_part(depth, block_depth_, [&](const cpu::Range steps) {
+      pack(in_a, row_starts_.in(own), rows.count, steps, a_.in(own));
+      pack(in_b, starts, columns.count, steps, b_.in(own));
+      kernels_.multiply({columns.parts(line), rows.count, steps.count, 1, planes_}, a_.in(own),
+                        b_.in(own), c_.in(own), steps.first > depth.first);
+    });
+
+    Panel target{product_.data[in_c],
+                 starts,
+                 columns.count,
+                 rows.count,
+                 product_.rows.run_stride(in_c),
+                 planes_};
+    if (parts_ == 1) {
+      list_offsets(product_.columns, in_c, columns, starts);
+    } else {
+      target.data = advanced(partial_sums(), part * rows_.count * columns_.count, product_.type);
+      target.stride = columns_.count;
+      std::iota(starts, starts + columns.count, columns.first);
+    }
+    target.data = advanced(target.data, rows.first * target.stride, product_.type);
+    store_strips(target, product_.add && parts_ == 1, c_.in(own), rows.count * planes_ * line);
+  }
+
+  const Product& product_;
+  const Kernels<Real>& kernels_;
+  int planes_;
+  cpu::Range rows_;
+  cpu::Range columns_;
+  cpu::Range depth_;
+  std::int64_t block_depth_;
+  std::int64_t block_rows_ = 0;
+  std::int64_t block_columns_ = 0;
+  std::int64_t part_depth_ = 0;
+  std::int64_t parts_ = 0;
+  cpu::Team team_;
+
+  /// In each worker's share of the workspace. The partial sums follow the last share.
+  Placed<Real> a_{};
+  Placed<Real> b_{};
+  Placed<Real> c_{};
+  Placed<std::int64_t> row_starts_{};
+  Placed<std::int64_t> column_starts_{};
+  std::size_t worker_bytes_ = 0;
+  std::byte* workspace_ = nullptr;
+};
+
+}  // namespace kograd::impl::kron_apply::host

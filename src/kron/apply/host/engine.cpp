@@ -1,0 +1,72 @@
+#include "kron/apply/host/engine.hpp"
+
+#include "kron/apply/host/blocked_product.hpp"
+#include "kron/apply/host/fused_pass.hpp"
+
+namespace kograd::impl::kron_apply::host {
+namespace {
+
+/// Runs a step as `Worker<float>` or `Worker<double>`, and then the folds that it leaves.
+template <template <class> class Worker, class Step>
+void run_step(const Step& step, Engine& engine, cpu::Host& host, const Tuning& tuning) {
+  const KernelSet& kernels = best_kernels();
+  for (const Fold& fold : component_of(step.type) == DType::f32
+                              ? Worker<float>(step, kernels.of_float, host, tuning).run()
+                              : Worker<double>(step, kernels.of_double, host, tuning).run()) {
+    engine.run(fold);
+  }
+}
+
+std::int64_t lanes_of(const DType type) { return cache_line_bytes / size_of(component_of(type)); }
+
+template <class Number>
+void fold_entries(const Fold& fold, const cpu::Range entries, WideSum<Number>* sums) {
+  for (std::int64_t part = 0; part < fold.count; ++part) {
+    const Number* terms =
+        static_cast<const Number*>(fold.parts) + part * fold.pitch + entries.first;
+    for (std::int64_t entry = 0; entry < entries.count; ++entry) {
+      sums[entry].add(terms[entry]);
+    }
+  }
+  for (std::int64_t entry = 0; entry < entries.count; ++entry) {
+    sums[entry].store(fold, entries.first + entry);
+  }
+}
+
+}  // namespace
+
+bool HostEngine::can_fuse(const Candidate& candidate) const {
+  if (candidate.longest > tuning_.max_fused_side || candidate.count == 1) {
+    return candidate.longest <= tuning_.max_fused_side;
+  }
+  const std::int64_t lanes = lanes_of(candidate.type);
+  const std::int64_t strip_bytes = candidate.volume * lanes * size_of(candidate.type);
+  const std::int64_t tile_strips = candidate.run > 1 ? tuning_.min_run_strips : 1;
+  const std::int64_t strips = strip_bytes > tuning_.tile_bytes ? tuning_.min_large_strips : 1;
+  return strip_bytes * tile_strips <= tuning_.max_tile_bytes && candidate.columns >= strips * lanes;
+}
+
+void HostEngine::run(const Pass& pass) { run_step<FusedPass>(pass, *this, host_, tuning_); }
+
+void HostEngine::run(const Product& product) {
+  // A few vectors would leave most lanes idle, which the rows of a large factor fill.
+  const bool has_few_columns =
+      product.columns.rank == 1 &&
+      product.columns.size < min(product.rows.size, lanes_of(product.type));
+  run_step<BlockedProduct>(has_few_columns ? transposed(product) : product, *this, host_, tuning_);
+}
+
+void HostEngine::run(const Fold& fold) {
+  constexpr std::int64_t block = 256;
+  const cpu::Range entries{0, fold.entries.size};
+  const cpu::Team team(host_, entries.count * (fold.count + 1), tuning_.work_per_thread);
+  with_field(fold.type, [&](auto number) {
+    team.for_each("kograd::kron_apply::fold", entries.parts(block),
+                  [&](const std::int64_t item, int /*worker*/) {
+                    WideSum<decltype(number)> sums[block];
+                    fold_entries(fold, entries.part(item, block), sums);
+                  });
+  });
+}
+
+}  // namespace kograd::impl::kron_apply::host

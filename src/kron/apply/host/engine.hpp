@@ -1,0 +1,35 @@
+/// \file
+/// The Engine for CPUs. A column's result is the same in any tile, and sums over columns are cut
+/// into parts by their shapes, so the number of threads changes no bit.
+#pragma once
+
+#include "kron/apply/host/tuning.hpp"
+#include "kron/apply/steps.hpp"
+#include "primitives/host_team.hpp"
+
+#include <utility>
+
+namespace kograd::impl::kron_apply::host {
+
+class HostEngine final : public Engine {
+ public:
+  HostEngine(cpu::Host& host, Allocate staging, const Tuning& tuning = {})
+      : host_(host), staging_(std::move(staging)), tuning_(tuning) {}
+
+  bool can_fuse(const Candidate& candidate) const override;
+  ChunkLimits chunk_limits() const override {
+    return {tuning_.workspace_bytes, tuning_.cached_bytes};
+  }
+  std::byte* staging(const std::size_t bytes) override { return staging_(bytes); }
+
+  void run(const Pass& pass) override;
+  void run(const Product& product) override;
+  void run(const Fold& fold) override;
+
+ private:
+  cpu::Host& host_;
+  Allocate staging_;
+  Tuning tuning_;
+};
+
+}  // namespace kograd::impl::kron_apply::host

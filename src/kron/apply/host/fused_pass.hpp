@@ -1,0 +1,239 @@
+/// \file
+/// A Pass on a CPU: each tile of columns becomes strips, meets all factors, and is written back.
+#pragma once
+
+#include "core/workspace_layout.hpp"
+#include "kron/apply/host/kernels.hpp"
+#include "kron/apply/host/strips.hpp"
+#include "kron/apply/host/tuning.hpp"
+#include "kron/apply/steps.hpp"
+#include "primitives/host_team.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace kograd::impl::kron_apply::host {
+
+template <class Real>
+class FusedPass {
+ public:
+  FusedPass(const Pass& pass, const Kernels<Real>& kernels, cpu::Host& host, const Tuning& tuning)
+      : pass_(pass),
+        kernels_(kernels),
+        planes_(is_complex(pass.type) ? 2 : 1),
+        is_gradient_(has_gradients(pass.factors)) {
+    const std::int64_t work = list_stages();
+    team_ = cpu::Team(host, pass.columns.size, ceil_div(tuning.work_per_thread, work));
+
+    const std::int64_t strip_reals = max(x_length_, out_length_) * planes_ * line;
+    const std::int64_t least = pass.columns.run_stride(in_x) == 1 ? tuning.min_run_strips : 1;
+    const std::int64_t strips =
+        max<std::int64_t>(tuning.tile_bytes / sizeof(Real) / strip_reals, least);
+    tile_columns_ = min(strips, ceil_div(pass.columns.size, line)) * line;
+    tile_reals_ = tile_columns_ / line * strip_reals;
+    tiles_ = ceil_div(pass.columns.size, tile_columns_);
+    parts_ = is_gradient_ ? min(tiles_, tuning.max_parts) : 0;
+    team_ = team_.at_most(is_gradient_ ? parts_ : tiles_);
+    prepare_workspace(host);
+  }
+
+  /// Returns what is left to do for the gradients of the factors.
+  std::vector<Fold> run() const {
+    if (!is_gradient_) {
+      team_.for_each("kograd::kron_apply::fused", tiles_,
+                     [&](const std::int64_t tile, const int worker) { forward(tile, worker); });
+      return {};
+    }
+    team_.for_each("kograd::kron_apply_grad::fused", parts_,
+                   [&](const std::int64_t part, const int worker) {
+                     Real* const sums = sums_ + part * part_reals_;
+                     std::fill_n(sums, part_reals_, Real{0});
+                     for (std::int64_t tile = part * tiles_ / parts_;
+                          tile < (part + 1) * tiles_ / parts_; ++tile) {
+                       backward(tile, worker, sums);
+                     }
+                   });
+    std::vector<Fold> folds;
+    for (const Stage& stage : stages_) {
+      if (stage.factor->has_gradient()) {
+        folds.push_back(fold_into(pass_.type, stage.factor->gradient, stage.factor->add,
+                                  sums_ + stage.first_sum, parts_, part_reals_ / planes_));
+      }
+    }
+    return folds;
+  }
+
+ private:
+  static constexpr int line = max_lanes<Real>;
+
+  /// One factor's turn.
+  struct Stage {
+    const Factor* factor;
+    Fibres fibres;  ///< Of one strip.
+    std::int64_t first_sum = 0;
+    Placed<Real> matrix{};
+    Placed<Real> adjoint{};
+
+    Fibres of_strips(const std::int64_t strips) const {
+      return {fibres.outer * strips, fibres.rows, fibres.depth, fibres.inner, fibres.planes};
+    }
+  };
+
+  /// Returns the multiplications for one column.
+  std::int64_t list_stages() {
+    std::vector<std::int64_t> extents;
+    for (const Factor& factor : pass_.factors) {
+      extents.push_back(factor.values.columns);
+      x_length_ *= factor.values.columns;
+      out_length_ *= factor.values.rows;
+    }
+    std::int64_t work = 0;
+    for (const int axis : pass_.order) {
+      const Factor& factor = pass_.factors[axis];
+      Fibres fibres{1, factor.values.rows, factor.values.columns, 1, planes_};
+      for (int other = 0; other < static_cast<int>(extents.size()); ++other) {
+        if (other != axis) {
+          (other < axis ? fibres.outer : fibres.inner) *= extents[other];
+        }
+      }
+      extents[axis] = fibres.rows;
+      work += fibres.outer * fibres.rows * fibres.depth * fibres.inner * planes_ * planes_;
+      stages_.push_back({&factor, fibres, part_reals_});
+      if (factor.has_gradient()) {
+        part_reals_ += fibres.rows * fibres.depth * planes_;
+        last_wanted_ = static_cast<int>(stages_.size()) - 1;
+        first_needed_ = min(first_needed_, pass_.data[in_x_grad] != nullptr ? 0 : last_wanted_);
+      }
+    }
+    return work;
+  }
+
+  void prepare_workspace(cpu::Host& host) {
+    WorkspaceLayout layout;
+    for (Stage& stage : stages_) {
+      const Fibres& fibres = stage.fibres;
+      stage.matrix = layout.add<Real>(cpu::round_up(fibres.rows, line) * fibres.depth * planes_);
+      stage.adjoint = layout.add<Real>(cpu::round_up(fibres.depth, line) * fibres.rows * planes_);
+    }
+    // Parts start at cache lines, so that threads share none.
+    part_reals_ = cpu::round_up(part_reals_, line);
+    const auto sums = layout.add<Real>(parts_ * part_reals_);
+    const auto starts = layout.add<std::int64_t>(team_.size() * tile_columns_);
+    buffers_per_worker_ = is_gradient_ ? last_wanted_ + 3 : 2;
+    const auto buffers = layout.add<Real>(team_.size() * buffers_per_worker_ * tile_reals_);
+    workspace_ = host.workspace(layout.bytes());
+    sums_ = sums.in(workspace_);
+    starts_ = starts.in(workspace_);
+    buffers_ = buffers.in(workspace_);
+    for (const Stage& stage : stages_) {
+      pack(stage.factor->values, stage.matrix);
+      if (is_gradient_) {
+        pack(stage.factor->values.adjoint(), stage.adjoint);
+      }
+    }
+  }
+
+  void pack(const Matrix& matrix, const Placed<Real> place) const {
+    std::vector<std::int64_t> starts(matrix.rows);
+    for (std::int64_t row = 0; row < matrix.rows; ++row) {
+      starts[row] = row * matrix.row_stride;
+    }
+    load_strips(
+        {matrix.data, starts.data(), matrix.rows, matrix.columns, matrix.column_stride, planes_},
+        matrix.conjugate, place.in(workspace_), matrix.columns * planes_ * line);
+  }
+
+  Real* buffer(const int worker, const int number) const {
+    return buffers_ + (worker * buffers_per_worker_ + number) * tile_reals_;
+  }
+
+  cpu::Range columns_of(const std::int64_t tile) const {
+    return cpu::Range{0, pass_.columns.size}.part(tile, tile_columns_);
+  }
+
+  Panel panel(const int operand, const cpu::Range columns, const int worker) const {
+    std::int64_t* const starts = starts_ + worker * tile_columns_;
+    list_offsets(pass_.columns, operand, columns, starts);
+    return {pass_.data[operand],   starts,
+            columns.count,         operand == in_out ? out_length_ : x_length_,
+            pass_.stride[operand], planes_};
+  }
+
+  void load(const Panel& from, Real* to) const {
+    load_strips(from, false, to, from.rows * planes_ * line);
+  }
+
+  void store(Real* from, const Panel& to) const {
+    store_strips(to, pass_.add, from, to.rows * planes_ * line);
+  }
+
+  void forward(const std::int64_t tile, const int worker) const {
+    const cpu::Range columns = columns_of(tile);
+    Real* from = buffer(worker, 0);
+    Real* to = buffer(worker, 1);
+    load(panel(in_x, columns, worker), from);
+    for (const Stage& stage : stages_) {
+      kernels_.multiply(stage.of_strips(columns.parts(line)), stage.matrix.in(workspace_), from, to,
+                        false);
+      std::swap(from, to);
+    }
+    store(from, panel(in_out, columns, worker));
+  }
+
+  /// Buffer `n` keeps the input of stage `n`, and the last two take turns with its gradient.
+  void backward(const std::int64_t tile, const int worker, Real* sums) const {
+    const cpu::Range columns = columns_of(tile);
+    const std::int64_t strips = columns.parts(line);
+    load(panel(in_x, columns, worker), buffer(worker, 0));
+    for (int number = 0; number < last_wanted_; ++number) {
+      const Stage& stage = stages_[number];
+      kernels_.multiply(stage.of_strips(strips), stage.matrix.in(workspace_),
+                        buffer(worker, number), buffer(worker, number + 1), false);
+    }
+    Real* from = buffer(worker, last_wanted_ + 1);
+    Real* to = buffer(worker, last_wanted_ + 2);
+    load(panel(in_out, columns, worker), from);
+    const bool has_x_grad = pass_.data[in_x_grad] != nullptr;
+    for (int number = static_cast<int>(stages_.size()) - 1; number >= first_needed_; --number) {
+      const Stage& stage = stages_[number];
+      Fibres fibres = stage.of_strips(strips);
+      if (stage.factor->has_gradient()) {
+        kernels_.contract(fibres, from, buffer(worker, number), sums + stage.first_sum);
+      }
+      if (has_x_grad || number > first_needed_) {
+        std::swap(fibres.rows, fibres.depth);
+        kernels_.multiply(fibres, stage.adjoint.in(workspace_), from, to, false);
+        std::swap(from, to);
+      }
+    }
+    if (has_x_grad) {
+      store(from, panel(in_x_grad, columns, worker));
+    }
+  }
+
+  const Pass& pass_;
+  const Kernels<Real>& kernels_;
+  int planes_;
+  bool is_gradient_;
+  std::vector<Stage> stages_;
+  std::int64_t x_length_ = 1;
+  std::int64_t out_length_ = 1;
+  int first_needed_ = static_cast<int>(pass_.factors.size());
+  int last_wanted_ = 0;
+
+  cpu::Team team_;
+  std::int64_t tile_columns_ = 0;
+  std::int64_t tile_reals_ = 0;
+  std::int64_t tiles_ = 0;
+  std::int64_t parts_ = 0;
+  std::int64_t part_reals_ = 0;
+  std::int64_t buffers_per_worker_ = 0;
+
+  std::byte* workspace_ = nullptr;
+  Real* sums_ = nullptr;
+  std::int64_t* starts_ = nullptr;
+  Real* buffers_ = nullptr;
+};
+
+}  // namespace kograd::impl::kron_apply::host

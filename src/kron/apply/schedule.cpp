@@ -1,0 +1,341 @@
+#include "kron/apply/schedule.hpp"
+
+#include "core/workspace_layout.hpp"
+#include "kron/problem.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+namespace kograd::impl::kron_apply {
+namespace {
+
+/// The factors of one pass, and the vectors that it meets: `outer` x `x_length` x `inner` elements.
+struct Group {
+  int first;
+  int count;
+  bool is_fused;
+  std::int64_t x_length = 1;
+  std::int64_t out_length = 1;
+  std::int64_t outer = 1;
+  std::int64_t inner = 1;
+  bool has_gradients = false;
+
+  std::int64_t length_before() const { return outer * x_length * inner; }
+  std::int64_t length_after() const { return outer * out_length * inner; }
+};
+
+/// Applying matrices in rising order of this takes the fewest multiplications. Those that shorten a
+/// vector come first, so it is never longer than at the start or at the end.
+double growth(const std::int64_t rows, const std::int64_t columns) {
+  return 1.0 / static_cast<double>(columns) - 1.0 / static_cast<double>(rows);
+}
+
+/// Among equals the first factor goes last and the second first. Theirs are the longest strides,
+/// with which a GPU reads and writes memory without a copy.
+std::vector<int> order_of(const std::vector<Factor>& factors) {
+  std::vector<int> order(factors.size());
+  std::iota(order.begin(), order.end(), 1);
+  order.back() = 0;
+  std::stable_sort(order.begin(), order.end(), [&](const int a, const int b) {
+    return growth(factors[a].values.rows, factors[a].values.columns) <
+           growth(factors[b].values.rows, factors[b].values.columns);
+  });
+  return order;
+}
+
+std::int64_t capped_product(const std::int64_t a, const std::int64_t b) {
+  constexpr std::int64_t cap = std::int64_t{1} << 40;
+  return a > cap / b ? cap : a * b;
+}
+
+class Schedule {
+ public:
+  Schedule(const Problem& problem, Engine& engine, const Blas& blas)
+      : problem_(problem),
+        engine_(engine),
+        blas_(blas),
+        is_batch_inner_(problem.batch > 1 && problem.x.batch_stride != 0 &&
+                        std::abs(problem.x.batch_stride) < std::abs(problem.x.stride)) {
+    form_groups();
+    order_groups();
+  }
+
+  void run_forward() {
+    // Going backwards, a pass that can work in place shares the place of its result.
+    constexpr int in_result = -1;
+    std::vector<int> places(groups_.size(), in_result);
+    std::vector<std::int64_t> lengths(2, 0);
+    for (std::size_t next = groups_.size() - 1; next > 0; --next) {
+      const Group& group = groups_[next];
+      const bool is_in_place = group.is_fused && group.x_length == group.out_length &&
+                               !(problem_.add && places[next] == in_result);
+      const int place = is_in_place ? places[next] : (places[next] == 0 ? 1 : 0);
+      places[next - 1] = place;
+      if (place != in_result) {
+        lengths[place] = std::max(lengths[place], group.length_before());
+      }
+    }
+    for_each_chunk(lengths, [&](const Chunk& chunk) {
+      Vectors from = part(problem_.x, chunk);
+      for (std::size_t next = 0; next < groups_.size(); ++next) {
+        const Group& group = groups_[next];
+        const Vectors to = places[next] == in_result
+                               ? part(problem_.out, chunk)
+                               : staged(chunk, places[next], group.length_after());
+        run(group, chunk, factors_of(group), {from, to, {}},
+            problem_.add && places[next] == in_result);
+        from = to;
+      }
+    });
+  }
+
+  /// Goes forward as far as a gradient needs it, keeping the input of each pass, and then back.
+  void run_gradient() {
+    const int count = static_cast<int>(groups_.size());
+    int first = count;
+    int last = 0;
+    for (int number = 0; number < count; ++number) {
+      if (groups_[number].has_gradients) {
+        first = std::min(first, problem_.x_grad.data != nullptr ? 0 : number);
+        last = number;
+      }
+    }
+    // Places 0 and 1 take turns with the gradients of the inputs, and `1 + number` keeps an input.
+    std::vector<std::int64_t> lengths(2 + last, 0);
+    for (int number = 1; number < count; ++number) {
+      const std::int64_t length = groups_[number].length_before();
+      if (number > first) {
+        lengths[number % 2] = std::max(lengths[number % 2], length);
+      }
+      if (number <= last) {
+        lengths[1 + number] = length;
+      }
+    }
+    for_each_chunk(lengths, [&](const Chunk& chunk) {
+      const auto input = [&](const int number) {
+        return number == 0 ? part(problem_.x, chunk)
+                           : staged(chunk, 1 + number, groups_[number].length_before());
+      };
+      for (int number = 0; number < last; ++number) {
+        run(groups_[number], chunk, factors_of(groups_[number]),
+            {input(number), input(number + 1), {}}, false);
+      }
+      Vectors from = part(problem_.out, chunk);
+      for (int number = count - 1; number >= first; --number) {
+        const Group& group = groups_[number];
+        const Vectors to = number > first ? staged(chunk, number % 2, group.length_before())
+                                          : part(problem_.x_grad, chunk);
+        const bool add = problem_.add && number == 0;
+        if (group.has_gradients) {
+          run(group, chunk, factors_with_gradients(group, chunk), {input(number), from, to}, add);
+        } else {
+          run(group, chunk, adjoints(factors_of(group)), {from, to, {}}, add);
+        }
+        from = to;
+      }
+    });
+  }
+
+ private:
+  struct Chunk {
+    std::int64_t first;
+    std::int64_t count;
+    const std::vector<std::byte*>& places;
+  };
+
+  /// From the last factor on, each group takes as many as the engine fuses.
+  void form_groups() {
+    std::int64_t inner = 1;
+    for (int end = static_cast<int>(problem_.factors.size()); end > 0;) {
+      Candidate candidate{problem_.type,
+                          has_gradients(problem_.factors),
+                          0,
+                          problem_.factors.data() + end,
+                          1,
+                          1,
+                          problem_.batch * problem_.x_length,
+                          is_batch_inner_ ? inner * problem_.batch : inner};
+      while (candidate.count < end) {
+        Candidate grown = candidate;
+        const Matrix& matrix = (--grown.factors)->values;
+        const std::int64_t side = std::max(matrix.rows, matrix.columns);
+        ++grown.count;
+        grown.volume = capped_product(grown.volume, side);
+        grown.longest = std::max(grown.longest, side);
+        grown.columns /= matrix.columns;
+        if (!engine_.can_fuse(grown)) {
+          break;
+        }
+        candidate = grown;
+      }
+      const int count = std::max(candidate.count, 1);
+      end -= count;
+      Group& group = groups_.emplace_back(Group{end, count, candidate.count > 0});
+      for (int number = end; number < end + count; ++number) {
+        group.x_length *= problem_.factors[number].values.columns;
+        group.out_length *= problem_.factors[number].values.rows;
+        group.has_gradients |= problem_.factors[number].has_gradient();
+      }
+      inner *= group.x_length;
+    }
+  }
+
+  void order_groups() {
+    std::stable_sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
+      return growth(a.out_length, a.x_length) < growth(b.out_length, b.x_length);
+    });
+    for (Group& group : groups_) {
+      for (const Group& other : groups_) {
+        if (&other != &group) {
+          (other.first < group.first ? group.outer : group.inner) *=
+              &other < &group ? other.out_length : other.x_length;
+        }
+      }
+    }
+  }
+
+  /// Each chunk has a place in the workspace for each of the `lengths`.
+  template <class Visit>
+  void for_each_chunk(const std::vector<std::int64_t>& lengths, const Visit& visit) {
+    const int size = size_of(problem_.type);
+    const ChunkLimits limits = engine_.chunk_limits();
+    const std::int64_t staged = std::accumulate(lengths.begin(), lengths.end(), std::int64_t{0});
+    std::int64_t most = staged > 0 ? limits.workspace_bytes / size / staged : problem_.batch;
+    if (groups_.size() > 1) {
+      most = std::min(
+          most, limits.cached_bytes / size / std::max(problem_.x_length, problem_.out_length));
+    }
+    const std::int64_t unit = is_batch_inner_ ? min_chunk_run_bytes / size : 1;
+    const std::int64_t count =
+        most >= problem_.batch
+            ? problem_.batch
+            : std::min(problem_.batch,
+                       kronecker::even_length(problem_.batch, std::max(most, unit), unit));
+
+    WorkspaceLayout layout;
+    std::vector<Placed<std::byte>> offsets;
+    offsets.reserve(lengths.size());
+    for (const std::int64_t length : lengths) {
+      offsets.push_back(layout.add<std::byte>(length * count * size));
+    }
+    std::vector<std::byte*> places(lengths.size());
+    if (staged > 0) {
+      std::byte* const block = engine_.staging(layout.bytes());
+      std::transform(offsets.begin(), offsets.end(), places.begin(),
+                     [block](const Placed<std::byte> place) { return place.in(block); });
+    }
+    for (std::int64_t first = 0; first < problem_.batch; first += count) {
+      visit(Chunk{first, std::min(count, problem_.batch - first), places});
+    }
+  }
+
+  Vectors part(Vectors vectors, const Chunk& chunk) const {
+    vectors.data = advanced(vectors.data, chunk.first * vectors.batch_stride, problem_.type);
+    return vectors;
+  }
+
+  /// Laid out as `x` is.
+  Vectors staged(const Chunk& chunk, const int place, const std::int64_t length) const {
+    return is_batch_inner_ ? Vectors{chunk.places[place], chunk.count, 1}
+                           : Vectors{chunk.places[place], 1, length};
+  }
+
+  std::vector<Factor> factors_with_gradients(const Group& group, const Chunk& chunk) const {
+    const auto first = problem_.factors.begin() + group.first;
+    std::vector<Factor> factors(first, first + group.count);
+    for (Factor& factor : factors) {
+      factor.add |= chunk.first > 0;
+    }
+    return factors;
+  }
+
+  std::vector<Factor> factors_of(const Group& group) const {
+    std::vector<Factor> factors;
+    for (int number = group.first; number < group.first + group.count; ++number) {
+      factors.push_back({problem_.factors[number].values});
+    }
+    return factors;
+  }
+
+  void run(const Group& group, const Chunk& chunk, const std::vector<Factor>& factors,
+           const Vectors (&operands)[3], const bool add) {
+    Offsets<3> lengths{{1, 1, 1}};
+    for (const Factor& factor : factors) {
+      lengths[in_x] *= factor.values.columns;
+      lengths[in_out] *= factor.values.rows;
+    }
+    lengths[in_x_grad] = lengths[in_x];
+
+    Pass pass{problem_.type, factors, order_of(factors), {}, {}, {}, add};
+    Offsets<3> inner{};
+    Offsets<3> outer{};
+    Offsets<3> batch{};
+    for (int operand = 0; operand < 3; ++operand) {
+      inner[operand] = operands[operand].stride;
+      pass.stride[operand] = inner[operand] * group.inner;
+      outer[operand] = pass.stride[operand] * lengths[operand];
+      batch[operand] = operands[operand].batch_stride;
+    }
+    WalkBuilder<3> columns;
+    columns.add(group.inner, inner);
+    columns.add(group.outer, outer);
+    columns.add(chunk.count, batch);
+    pass.columns = columns.following(in_x);
+    for (int operand = 0; operand < 3; ++operand) {
+      pass.data[operand] =
+          advanced(operands[operand].data, pass.columns.origin[operand], pass.type);
+    }
+    pass.columns.origin = {};
+
+    if (group.is_fused) {
+      engine_.run(pass);
+      return;
+    }
+    for (const Product& product : products_of(pass)) {
+      if (!blas_.take(product)) {
+        engine_.run(product);
+      }
+    }
+  }
+
+  const Problem& problem_;
+  Engine& engine_;
+  const Blas& blas_;
+  bool is_batch_inner_;
+  std::vector<Group> groups_;  ///< In the order of the forward passes.
+};
+
+/// Every result is a sum without terms.
+void write_zeros(const Problem& problem, Engine& engine) {
+  const auto clear = [&](Matrix matrix, const bool add) {
+    matrix.conjugate = false;  // Which would make the imaginary parts -0.
+    if (!add && matrix.data != nullptr && matrix.rows > 0 && matrix.columns > 0) {
+      engine.run(fold_into(problem.type, matrix, false, nullptr, 0, 0));
+    }
+  };
+  const bool is_gradient = has_gradients(problem.factors);
+  const Vectors& result = is_gradient ? problem.x_grad : problem.out;
+  const Matrix vectors{
+      result.data,         problem.batch, is_gradient ? problem.x_length : problem.out_length,
+      result.batch_stride, result.stride, false};
+  clear(std::abs(result.stride) <= std::abs(result.batch_stride) ? vectors : vectors.adjoint(),
+        problem.add);
+  for (const Factor& factor : problem.factors) {
+    clear(factor.gradient, factor.add);
+  }
+}
+
+}  // namespace
+
+void solve(const Problem& problem, Engine& engine, const Blas& blas) {
+  if (problem.batch == 0 || problem.x_length == 0 || problem.out_length == 0) {
+    write_zeros(problem, engine);
+  } else if (has_gradients(problem.factors)) {
+    Schedule(problem, engine, blas).run_gradient();
+  } else if (problem.out.data != nullptr) {
+    Schedule(problem, engine, blas).run_forward();
+  }
+}
+
+}  // namespace kograd::impl::kron_apply

@@ -1,0 +1,154 @@
+/// \file
+/// The steps that a call is made of, and the Engine that takes them on a CPU or a GPU.
+///
+/// A vector is a tensor with an axis for each factor, and a factor acts along its own axis alone.
+/// So factors may be applied in any order, and several neighbours in one trip through memory.
+#pragma once
+
+#include "core/walk.hpp"
+#include "kron/apply/problem.hpp"
+#include "primitives/number.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace kograd::impl::kron_apply {
+
+/// The operands of a Pass.
+enum PassOperand : int { in_x, in_out, in_x_grad };
+
+/// Applies some neighbouring factors to each *column*: each place on the other axes and the batch.
+/// If a factor has a gradient, this is the gradient of that instead, and `out` is read.
+struct Pass {
+  DType type;
+  std::vector<Factor> factors;
+  std::vector<int> order;  ///< In which the factors are applied.
+  void* data[3];           ///< That of `x_grad` may be null.
+  Offsets<3> stride;       ///< Between the elements of a column.
+  Walk<3> columns;         ///< Moves up through `x`, from an origin of 0.
+  bool add;                ///< To `out`, or to `x_grad`.
+};
+
+/// The operands of a Product.
+enum ProductOperand : int { in_a, in_b, in_c };
+
+/// The matrix product `c = a b`, in which each index may stand for several axes.
+struct Product {
+  DType type;
+  void* data[3];
+  Walk<3> rows;     ///< Of `a` and `c`.
+  Walk<3> columns;  ///< Of `b` and `c`.
+  Walk<3> depth;    ///< Of `a` and `b`.
+  bool conjugate[2];
+  bool add;
+};
+
+/// Sums `count` packed arrays, `pitch` elements apart, in `double`. Without any it writes zeros.
+struct Fold {
+  DType type;
+  const void* parts;
+  std::int64_t count;
+  std::int64_t pitch;
+  void* target;
+  Walk<1> entries;  ///< Where each element of an array belongs in `target`.
+  bool conjugate;
+  bool add;
+};
+
+/// The same sums as `c^T = b^T a^T`.
+Product transposed(const Product& product);
+
+/// The Products that do the work of a pass with one factor.
+std::vector<Product> products_of(const Pass& pass);
+
+/// Of row-major parts into a matrix, or into the `c` of a product.
+Fold fold_into(DType type, const Matrix& matrix, bool add, const void* parts, std::int64_t count,
+               std::int64_t pitch);
+Fold fold_into(const Product& product, const void* parts, std::int64_t count);
+
+inline void* advanced(const void* data, const std::int64_t elements, const DType type) {
+  return static_cast<std::byte*>(const_cast<void*>(data)) + elements * size_of(type);
+}
+
+/// Some neighbouring factors that might share a pass.
+struct Candidate {
+  DType type;
+  bool is_gradient;
+  int count;
+  const Factor* factors;
+  std::int64_t
+      volume;  ///< The product of the longer sides of the factors, or 2^40 if that is less.
+  std::int64_t longest;  ///< Of all their sides.
+  std::int64_t columns;
+  std::int64_t run;  ///< How many of the columns lie side by side in memory.
+};
+
+struct ChunkLimits {
+  std::int64_t workspace_bytes;  ///< For the vectors between passes.
+  std::int64_t cached_bytes;     ///< Of vectors that one pass should leave in a cache for the next.
+};
+
+/// Gives memory as Call does: it is valid until the next request.
+using Allocate = std::function<std::byte*(std::size_t bytes)>;
+
+/// What an engine decides may follow from shapes and strides, but never from its threads.
+class Engine {
+ public:
+  virtual bool can_fuse(const Candidate& candidate) const = 0;
+  virtual ChunkLimits chunk_limits() const = 0;
+
+  /// Memory that the steps leave alone.
+  virtual std::byte* staging(std::size_t bytes) = 0;
+
+  /// A forward pass that keeps the length of a column may have its `x` for its `out`.
+  /// \pre `can_fuse` took these factors.
+  virtual void run(const Pass& pass) = 0;
+  virtual void run(const Product& product) = 0;
+  virtual void run(const Fold& fold) = 0;
+
+ protected:
+  ~Engine() = default;
+};
+
+/// Calls `visit(Number())` with the float, double or Complex that `type` is.
+template <class Visit>
+void with_field(const DType type, const Visit& visit) {
+  with_number(type, [&](auto number) {
+    if constexpr (!std::is_integral_v<decltype(number)>) {
+      visit(number);
+    }
+  });
+}
+
+/// The sum of a Fold for one entry, or a part of it.
+template <class Number>
+struct WideSum {
+  double re = 0;
+  double im = 0;
+
+  KOGRAD_FUNCTION void add(const Number number) {
+    if constexpr (is_complex_number<Number>) {
+      re += number.re;
+      im += number.im;
+    } else {
+      re += number;
+    }
+  }
+
+  KOGRAD_FUNCTION void store(const Fold& fold, const std::int64_t entry) {
+    Number& target = static_cast<Number*>(fold.target)[fold.entries(entry)[0]];
+    im = fold.conjugate ? -im : im;
+    if (fold.add) {
+      add(target);
+    }
+    if constexpr (is_complex_number<Number>) {
+      target = {static_cast<decltype(target.re)>(re), static_cast<decltype(target.im)>(im)};
+    } else {
+      target = static_cast<Number>(re);
+    }
+  }
+};
+
+}  // namespace kograd::impl::kron_apply

@@ -1,0 +1,127 @@
+/// \file
+/// Every path of the CPU engine of `kron_apply`, and the calls that a BLAS gets.
+#include "kron/apply/case.hpp"
+#include "kron/apply/host/engine.hpp"
+#include "kron/thread_host.hpp"
+#include "support/catch.hpp"
+
+#ifdef KOGRAD_ENABLE_HIGHWAY
+#include <hwy/targets.h>
+#endif
+
+#include <set>
+
+namespace kograd::test {
+namespace {
+
+using impl::kron_apply::Blas;
+using impl::kron_apply::Gemm;
+using impl::kron_apply::host::Tuning;
+
+ApplyRunner host_runner(const Tuning& tuning, const int threads, const Blas& blas = {}) {
+  return runner_of(
+      [=](const impl::kron_apply::Problem& problem) {
+        ThreadHost host(threads);
+        impl::kron_apply::host::HostEngine engine(host, exact_blocks(host_memory()), tuning);
+        solve(problem, engine, blas);
+      },
+      host_memory());
+}
+
+/// Small tensors get what large ones do: many tiles, blocks, parts and chunks.
+Tuning draw_tuning(Random& random) {
+  Tuning tuning;
+  tuning.max_fused_side = random.pick<int>({0, 3, 64, 64});
+  tuning.tile_bytes = random.pick<int>({1, 4000, 64 << 10});
+  tuning.min_large_strips = random.pick<int>({0, 1});
+  tuning.block_rows = random.pick<int>({16, 128});
+  tuning.block_columns = random.pick<int>({16, 256});
+  tuning.block_depth = random.pick<int>({5, 128});
+  tuning.max_parts = random.pick<int>({3, 64});
+  tuning.min_part_depth = random.pick<int>({7, 512});
+  tuning.workspace_bytes = random.pick<int>({5000, 1 << 30});
+  tuning.cached_bytes = random.pick<int>({5000, 1 << 30});
+  tuning.work_per_thread = 1;
+  return tuning;
+}
+
+void check_random_cases(const std::uint64_t seed, const int trials, const std::int64_t elements) {
+  Random random(seed);
+  for (int trial = 0; trial < trials; ++trial) {
+    const ApplyRunner runner = host_runner(draw_tuning(random), 1);
+    check_kron_apply(random_apply_case(elements, 40, random), runner);
+  }
+}
+
+/// What a BLAS does for complex doubles.
+void plain_gemm(const Gemm& gemm) {
+  const auto at = [](const Gemm::Operand& matrix, const std::int64_t i, const std::int64_t j) {
+    auto* const data = static_cast<std::complex<double>*>(matrix.data);
+    return matrix.op == 'N' ? &data[i + j * matrix.pitch] : &data[j + i * matrix.pitch];
+  };
+  const auto entry = [&](const Gemm::Operand& matrix, const std::int64_t i, const std::int64_t j) {
+    return matrix.op == 'C' ? std::conj(*at(matrix, i, j)) : *at(matrix, i, j);
+  };
+  for (std::int64_t i = 0; i < gemm.c.rows; ++i) {
+    for (std::int64_t j = 0; j < gemm.c.columns; ++j) {
+      std::complex<double> sum = gemm.add ? *at(gemm.c, i, j) : 0;
+      for (std::int64_t k = 0; k < (gemm.a.op == 'N' ? gemm.a.columns : gemm.a.rows); ++k) {
+        sum += entry(gemm.a, i, k) * entry(gemm.b, k, j);
+      }
+      *at(gemm.c, i, j) = sum;
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the CPU engine of kron_apply takes tiles, blocks and chunks", "[kron_apply][quick]") {
+  check_random_cases(1, 40, 1000);
+}
+
+TEST_CASE("the CPU engine of kron_apply takes any shapes, types and strides", "[kron_apply]") {
+  check_random_cases(2, 300, 5000);
+}
+
+TEST_CASE("kron_apply gives the same bits at any thread count", "[kron_apply]") {
+  Random random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    const Tuning tuning = draw_tuning(random);
+    const ApplyCase c = random_apply_case(5000, 70, random);
+    CHECK((check_kron_apply(c, host_runner(tuning, 1)) ==
+           check_kron_apply(c, host_runner(tuning, 2 + trial % 4))));
+  }
+}
+
+TEST_CASE("the calls that kron_apply makes of a BLAS give its results", "[kron_apply][quick]") {
+  std::set<char> ops;
+  const Blas blas{[&](const Gemm& gemm) {
+    for (const Gemm::Operand& matrix : {gemm.a, gemm.b, gemm.c}) {
+      REQUIRE(matrix.pitch >= matrix.rows);
+      ops.insert(matrix.op);
+    }
+    plain_gemm(gemm);
+  }};
+  Tuning unfused;
+  unfused.max_fused_side = 0;
+  Random random(4);
+  for (int trial = 0; trial < 40; ++trial) {
+    ApplyCase c = random_apply_case(200, 6, random);
+    c.type = DType::c128;
+    check_kron_apply(c, host_runner(unfused, 1, blas));
+  }
+  CHECK(ops == std::set<char>{'C', 'N', 'T'});
+}
+
+#ifdef KOGRAD_ENABLE_HIGHWAY
+TEST_CASE("kron_apply is right without the wider instruction sets", "[kron_apply]") {
+  // A better target has a lower bit.
+  for (const std::int64_t target : {HWY_AVX2, HWY_EMU128}) {
+    hwy::DisableTargets(target - 1);
+    check_random_cases(5, 40, 2000);
+  }
+  hwy::DisableTargets(0);
+}
+#endif
+
+}  // namespace kograd::test
