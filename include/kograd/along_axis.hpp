@@ -5,6 +5,7 @@
 /// alone. A tensor is a View, a DynRankView or a TensorRef of any layout. The data of one call have
 /// one element type: float16, bfloat16, float, double, complex, bool, a signed integer, or an
 /// unsigned one of 8 or 16 bits. `index` holds integers of 32 or 64 bits and has the rank of `x`.
+/// A ScatterPlan may stand in for it.
 ///
 /// The *selection* has the extent of `index` on `axis`; for the other axes see `broadcast` in the
 /// options. The *target* of a point `j` of it is the element of `x` at `j`, with `index[j]` as its
@@ -22,6 +23,7 @@
 #include <kograd/half.hpp>
 #include <kograd/impl/scatter_front_end.hpp>
 #include <kograd/scatter_options.hpp>
+#include <kograd/scatter_plan.hpp>
 #include <kograd/tensor_ref.hpp>
 
 #include <cstdint>
@@ -44,10 +46,9 @@ void put_along_axis(const Space& space, const X& x, const Index& index, const Va
                     const Out& out, const std::int64_t axis, const PutOptions& options = {}) {
   using Front = impl::ScatterFrontEnd<Space, X>;
   using Arguments = impl::PutAlongAxisArguments;
-  impl::run_scatter(
-      impl::to_context(space),
-      Arguments{Front::lead(x), Front::index(index), Front::value(Arguments::op, value),
-                Front::out_of_same_rank(out), axis, options});
+  Front::run(space, index,
+             Arguments{Front::lead(x), Front::index(index), Front::value(Arguments::op, value),
+                       Front::out_of_same_rank(out), axis, options});
 }
 
 /// The gradients of `put_along_axis`. Each may be `add_to(tensor)` or `none`, and `x_grad` may be
@@ -68,8 +69,8 @@ void put_along_axis_grad(const Space& space, const X& x, const Index& index, con
                          const std::int64_t axis, const PutOptions& options = {}) {
   using Front = impl::ScatterFrontEnd<Space, OutGrad>;
   using Arguments = impl::PutAlongAxisGradArguments;
-  impl::run_scatter(
-      impl::to_context(space),
+  Front::run(
+      space, index,
       Arguments{Front::x_unless_none(x), Front::index(index),
                 Front::value_unless_none(Arguments::op, value), Front::lead(out_grad),
                 Front::gradient_of_same_rank(x_grad), Front::gradient(value_grad), axis, options});
@@ -80,9 +81,9 @@ template <class Space, class X, class Index, class Out>
 void take_along_axis(const Space& space, const X& x, const Index& index, const Out& out,
                      const std::int64_t axis, const TakeOptions& options = {}) {
   using Front = impl::ScatterFrontEnd<Space, X>;
-  impl::run_scatter(impl::to_context(space),
-                    impl::TakeAlongAxisArguments{Front::lead(x), Front::index(index),
-                                                 Front::out_of_same_rank(out), axis, options});
+  Front::run(space, index,
+             impl::TakeAlongAxisArguments{Front::lead(x), Front::index(index),
+                                          Front::out_of_same_rank(out), axis, options});
 }
 
 /// The gradient of `take_along_axis`: each element of `x_grad` gets the sum of `out_grad` over the
@@ -93,10 +94,9 @@ void take_along_axis_grad(const Space& space, const Index& index, const OutGrad&
                           const XGrad& x_grad, const std::int64_t axis,
                           const TakeOptions& options = {}) {
   using Front = impl::ScatterFrontEnd<Space, OutGrad>;
-  impl::run_scatter(
-      impl::to_context(space),
-      impl::TakeAlongAxisGradArguments{Front::index(index), Front::lead(out_grad),
-                                       Front::gradient_of_same_rank(x_grad), axis, options});
+  Front::run(space, index,
+             impl::TakeAlongAxisGradArguments{Front::index(index), Front::lead(out_grad),
+                                              Front::gradient_of_same_rank(x_grad), axis, options});
 }
 
 }  // namespace kograd

@@ -35,20 +35,25 @@ impl::gpu::Tuning fitted(impl::gpu::Tuning tuning, const impl::Device& device) {
 
 }  // namespace
 
+void with_gpu_engine(const impl::gpu::Tuning& tuning, const bool defers_errors,
+                     const std::function<void(impl::Engine&)>& work) {
+  // A new Context has a workspace of just the size that is asked for, where sanitizers see a slip.
+  const Context<TestSpace> context{TestSpace()};
+  context.defer_index_errors(defers_errors);
+  {
+    impl::Call<TestSpace> call(context, "kograd::test");
+    const Gpu gpu;
+    impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call,
+                                                fitted(tuning, impl::Teams<Gpu>::device(gpu)));
+    work(engine);
+  }
+  context.check();
+}
+
 ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, const bool defers_errors) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
-    // A new Context has a workspace of just the size that is asked for, where sanitizers see a
-    // slip.
-    const Context<TestSpace> context{TestSpace()};
-    context.defer_index_errors(defers_errors);
-    {
-      impl::Call<TestSpace> call(context, "kograd::test");
-      const Gpu gpu;
-      impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call,
-                                                  fitted(tuning, impl::Teams<Gpu>::device(gpu)));
-      impl::compose(engine, arguments, summation);
-    }
-    context.check();
+    with_gpu_engine(tuning, defers_errors,
+                    [&](impl::Engine& engine) { impl::compose(engine, arguments, summation); });
   };
 }
 

@@ -7,10 +7,18 @@
 
 #include <kograd/impl/front_end.hpp>
 #include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/scatter_plan_arguments.hpp>
 #include <kograd/key.hpp>
 
 #include <optional>
 #include <type_traits>
+
+namespace kograd {
+
+template <class ExecSpace>
+class ScatterPlan;
+
+}  // namespace kograd
 
 namespace kograd::impl {
 
@@ -19,6 +27,14 @@ void run_scatter(const Context<ExecSpace>& context, const ScatterArguments& argu
 
 template <class ExecSpace>
 Shape run_indexed_shape(const Context<ExecSpace>& context, const IndexedShapeArguments& arguments);
+
+template <class ExecSpace>
+PlanHandle make_scatter_plan(const Context<ExecSpace>& context,
+                             const ScatterPlanArguments& arguments);
+
+template <class ExecSpace>
+void run_planned_scatter(const Context<ExecSpace>& context, const ScatterArguments& arguments,
+                         const PlanHandle& plan);
 
 template <class Argument>
 inline constexpr bool is_add_to = false;
@@ -73,6 +89,27 @@ struct ScatterFrontEnd {
     static_assert(may_have_one_rank<IndexTensor, Lead>,
                   "kograd::scatter: index must have the rank of x or out_grad");
     return erase_tensor(tensor);
+  }
+
+  template <class PlanSpace>
+  static Tensor index(const ScatterPlan<PlanSpace>& /*plan*/) {
+    static_assert(can_access<typename PlanSpace::memory_space>(),
+                  "kograd::scatter: the plan must be in memory that the execution space can "
+                  "access");
+    return {};
+  }
+
+  /// Runs an operator along an axis, whose `index` argument this is.
+  template <class IndexTensor>
+  static void run(const Space& space, const IndexTensor& /*index*/,
+                  const ScatterArguments& arguments) {
+    impl::run_scatter(impl::to_context(space), arguments);
+  }
+
+  template <class PlanSpace>
+  static void run(const Space& space, const ScatterPlan<PlanSpace>& plan,
+                  const ScatterArguments& arguments) {
+    impl::run_planned_scatter(impl::to_context(space), arguments, plan.plan_);
   }
 
   template <class... MemorySpaces>

@@ -1,0 +1,57 @@
+/// \file
+/// ScatterPlan: an index that is checked and sorted once, and then used many times.
+#pragma once
+
+#include <kograd/context.hpp>
+#include <kograd/impl/given_shape.hpp>
+#include <kograd/impl/scatter_front_end.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kograd {
+
+/// Stands in for `index` in put_along_axis, take_along_axis and their gradients, under any of their
+/// options, for any element type and layout, on any space that can access the memory of
+/// `ExecSpace`. Such a call uses no atomics, checks no index, and waits only to grow the workspace.
+/// Its results have the same bits on every backend and at any thread count, but for the sign and
+/// payload of a NaN that arithmetic gives. It throws std::invalid_argument if its `x` has another
+/// shape than the plan's, or its `axis` is another.
+///
+/// A plan never changes, and copies share its memory. Like a View, it must be destroyed before
+/// `Kokkos::finalize`.
+template <class ExecSpace>
+class ScatterPlan {
+ public:
+  /// To be assigned to. An operator refuses it.
+  ScatterPlan() = default;
+
+  /// `x_shape` is a list in braces, a container of integers, or a tensor with the shape of `x`.
+  /// Waits for the device, after which `index` is not needed any more.
+  ///
+  /// \throws std::invalid_argument if no operator would take this index, shape and axis.
+  /// \throws std::out_of_range for a bad index, even on a Context that defers such errors; or for
+  /// an earlier call's, as Context::check does.
+  template <class Index>
+  ScatterPlan(const Context<ExecSpace>& context, const Index& index,
+              const impl::GivenShape& x_shape, const std::int64_t axis)
+      : plan_(impl::make_scatter_plan(
+            context,
+            {impl::ScatterFrontEnd<ExecSpace, Index>::index(index), x_shape.shape(), axis})) {}
+
+  template <class Index>
+  ScatterPlan(const ExecSpace& space, const Index& index, const impl::GivenShape& x_shape,
+              const std::int64_t axis)
+      : ScatterPlan(impl::to_context(space), index, x_shape, axis) {}
+
+  /// The size of what the plan keeps in the memory of its space.
+  std::size_t bytes() const { return impl::bytes_of(plan_); }
+
+ private:
+  template <class, class>
+  friend struct impl::ScatterFrontEnd;
+
+  impl::PlanHandle plan_;
+};
+
+}  // namespace kograd

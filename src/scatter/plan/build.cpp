@@ -1,0 +1,279 @@
+/// \file
+/// Builds a plan: copies the index, sorts its points by target, and cuts the long runs.
+#include "core/axes.hpp"
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "scatter/along_axis.hpp"
+#include "scatter/gpu/axes.hpp"
+#include "scatter/plan/planned_index.hpp"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+namespace kograd::impl {
+namespace planned {
+namespace {
+
+/// The rule of broadcasting under which the index fits, if it fits under any.
+Selection select(const ScatterPlanArguments& arguments) {
+  const Shape& index = arguments.index.shape;
+  const int axis = index.rank == arguments.x.rank ? wrap_axis(arguments.op, arguments.axis, index)
+                                                  : Selection::no_axis;
+  bool is_within_x = true;
+  for (int other = 0; other < index.rank; ++other) {
+    is_within_x &= other == axis || index.extents[other] <= arguments.x.extents[other];
+  }
+  return select_along_axis(arguments.op, "x", arguments.x, arguments.index, arguments.axis,
+                           is_within_x ? Stretch::neither : Stretch::index_or_x);
+}
+
+struct Array {
+  Allocation allocation;
+  Numbers numbers;
+};
+
+class Builder {
+ public:
+  Builder(Memory& memory, Kernels& kernels, const Tuning& tuning, const Selection& selection,
+          PlannedIndex& plan)
+      : memory_(memory),
+        kernels_(kernels),
+        tuning_(tuning),
+        problem_(selection.problem(DType::i32)),
+        selected_(selection.shape()),
+        plan_(plan),
+        runs_(plan.runs),
+        points_(problem_.count(Role::entry) * problem_.count(Role::line)),
+        targets_(problem_.slot_count() * problem_.count(Role::line)),
+        type_(tuning.has_wide_numbers || max(points_, targets_) >= INT32_MAX ? DType::i64
+                                                                             : DType::i32) {}
+
+  void run() {
+    runs_.point_count = points_;
+    runs_.piece_bits = tuning_.piece_bits;
+    copy_index();
+    runs_.ordinals = keep(points_);
+    // A step writes targets that are not hit only if they are this few.
+    if (problem_.slot_count() <= ScatterProblem::max_targets_per_point * entries()) {
+      runs_.item_count = targets_;
+      runs_.starts = keep(targets_ + 1);
+      group_densely(key_of_);
+      reorder_targets();
+    } else {
+      group_sparsely();
+    }
+    while (runs_.levels < Runs::max_levels && entries() > runs_.piece_length(runs_.levels + 1) &&
+           cut_runs(runs_.levels + 1)) {
+      ++runs_.levels;
+    }
+  }
+
+ private:
+  std::int64_t entries() const { return problem_.count(Role::entry); }
+
+  Array temporary(const std::int64_t count) {
+    Allocation allocation = memory_.allocate(count * size_of(type_));
+    const Numbers numbers{gpu::Data::of(allocation.get(), type_)};
+    return {std::move(allocation), numbers};
+  }
+
+  Numbers keep(const std::int64_t count) {
+    const Array array = temporary(count);
+    plan_.allocations.push_back(array.allocation);
+    plan_.bytes += count * size_of(type_);
+    return array.numbers;
+  }
+
+  /// Ordinals follow the memory of the index, which the values are likely to follow too.
+  void copy_index() {
+    const Index& index = problem_.indices[0];
+    gpu::AxisOrder order(problem_, {Role::entry, Role::line});
+    order.follow(gpu::operand_of(index)).keep_entries_in_order(problem_);
+    plan_.are_lines_adjacent =
+        order.begin() != order.end() && problem_.roles[*order.begin()] == Role::line;
+
+    WalkBuilder<1> places;
+    WalkBuilder<1> lines;
+    std::int64_t strides[max_axes] = {};
+    std::int64_t stride = 1;
+    std::int64_t line_stride = plan_.are_lines_adjacent ? 1 : index.extent;
+    for (const int axis : order) {
+      const std::int64_t extent = problem_.shape.extents[axis];
+      const bool is_line = problem_.roles[axis] == Role::line;
+      places.add(extent, {{index.strides[axis]}});
+      lines.add(extent, {{is_line ? line_stride : 0}});
+      line_stride *= is_line ? extent : 1;
+      strides[axis] = std::exchange(stride, stride * extent);
+    }
+    key_of_ = {lines.in_order(),
+               keep(points_),
+               plan_.are_lines_adjacent ? problem_.count(Role::line) : 1,
+               {}};
+    kernels_.run(points_, CopyIndex{places.in_order(),
+                                    {gpu::data_of(gpu::operand_of(index))},
+                                    index.extent,
+                                    key_of_.slots});
+
+    // The problem has the axes of the selection, but for those of extent 1.
+    plan_.index.data = key_of_.slots.bytes;
+    plan_.index.type = type_;
+    for (int axis = 0, place = 0; axis < plan_.index.shape.rank; ++axis) {
+      if (selected_.extents[axis] != 1) {
+        plan_.index.strides[axis] = strides[place++];
+      }
+    }
+  }
+
+  /// Writes the ordinals, and returns the sorted targets.
+  Sorted sort_points(const TargetOf& target_of) {
+    Sorted sorted = kernels_.sort(memory_, points_, targets_, type_, [&](const Numbers targets) {
+      kernels_.run(points_, ListTargets{target_of, targets});
+    });
+    kernels_.run(points_, CopyNumbers{sorted.places, runs_.ordinals});
+    return sorted;
+  }
+
+  void group_densely(const TargetOf& item_of) {
+    const Sorted sorted = sort_points(item_of);
+    kernels_.run(ceil_div(targets_, search_stride) + 1,
+                 FindStarts{sorted.keys, points_, targets_, true, runs_.starts});
+    kernels_.run(targets_, FindStarts{sorted.keys, points_, targets_, false, runs_.starts});
+  }
+
+  void group_sparsely() {
+    const Sorted sorted = sort_points(key_of_);
+    runs_.item_count = points_;
+    runs_.keys = keep(points_);
+    runs_.starts = keep(points_ + 1);
+    kernels_.run(points_, CopyNumbers{sorted.keys, runs_.keys});
+    kernels_.run(points_ + 1, FindSparseStarts{sorted.keys, points_, runs_.starts});
+  }
+
+  TargetOf through(const Numbers places) const {
+    TargetOf target_of = key_of_;
+    target_of.places = places;
+    return target_of;
+  }
+
+  /// The share of neighbouring points whose targets are far apart.
+  double far_share(const TargetOf& target_of) {
+    const Allocation room = memory_.allocate(order_samples);
+    kernels_.run(order_samples, SamplePairs{target_of, tuning_.near_targets,
+                                            reinterpret_cast<std::uint8_t*>(room.get())});
+    std::array<std::uint8_t, order_samples> are_far{};
+    memory_.read(are_far.data(), room.get(), order_samples);
+    return static_cast<double>(std::count(are_far.begin(), are_far.end(), 1)) / order_samples;
+  }
+
+  /// An order of the keys in which those that share groups of points are close. Labels spread
+  /// between targets and groups, and the least one wins.
+  Sorted cluster(const int group_bits) {
+    const std::int64_t groups = ceil_div(points_, std::int64_t{1} << group_bits);
+    const Array of_groups = temporary(groups);
+    return kernels_.sort(memory_, targets_, groups + 1, type_, [&](const Numbers labels) {
+      kernels_.run(targets_, LabelTargets{runs_, group_bits, {}, labels});
+      for (int round = 0; round < cluster_rounds; ++round) {
+        kernels_.run(groups, LabelGroups{through(labels), group_bits, of_groups.numbers});
+        kernels_.run(targets_, LabelTargets{runs_, group_bits, of_groups.numbers, labels});
+      }
+    });
+  }
+
+  /// Where the numbering of the targets has no locality, as in a mesh with shuffled nodes, every
+  /// value would cost a cache line. The order of the items bears on no result, so it can mend that.
+  void reorder_targets() {
+    if (points_ < 2 || targets_ <= tuning_.near_targets) {
+      return;
+    }
+    const double share_to_beat = far_share(key_of_) - misses_per_target *
+                                                          static_cast<double>(targets_) /
+                                                          static_cast<double>(points_);
+    if (share_to_beat <= 0) {
+      return;
+    }
+    double best_share = share_to_beat;
+    Array best_places;
+    for (const int group_bits : cluster_group_bits) {
+      const Array places = temporary(targets_);
+      const Sorted order = cluster(group_bits);
+      kernels_.run(targets_, InvertOrder{order.places, places.numbers});
+      const double share = far_share(through(places.numbers));
+      if (share < best_share) {
+        best_share = share;
+        best_places = places;
+      }
+      if (share < good_far_share) {
+        break;
+      }
+    }
+    if (best_places.numbers) {
+      runs_.keys = keep(targets_);
+      kernels_.run(targets_, InvertOrder{best_places.numbers, runs_.keys});
+      group_densely(through(best_places.numbers));
+    }
+  }
+
+  /// Returns whether any run is cut at this level.
+  bool cut_runs(const int level) {
+    const std::int64_t cells = runs_.cell_count(level);
+    const Sorted sorted = kernels_.sort(memory_, cells, points_ + 1, type_, [&](const Numbers keys) {
+      kernels_.run(cells, FindPieces{runs_, level, keys});
+    });
+    const Allocation room = memory_.allocate(sizeof(std::int64_t));
+    kernels_.run(
+        1, CountPieces{sorted.keys, cells, points_, reinterpret_cast<std::int64_t*>(room.get())});
+    std::int64_t count = 0;
+    memory_.read(&count, room.get(), sizeof(count));
+    if (count > 0) {
+      Pieces& pieces = runs_.pieces[level - 1];
+      pieces = {count, keep(count), keep(count)};
+      kernels_.run(count, ListPieces{runs_, level, sorted.places, pieces});
+    }
+    return count > 0;
+  }
+
+  Memory& memory_;
+  Kernels& kernels_;
+  const Tuning& tuning_;
+  ScatterProblem problem_;
+  const Shape& selected_;
+  PlannedIndex& plan_;
+  Runs& runs_;
+  std::int64_t points_;
+  std::int64_t targets_;
+  DType type_;
+  TargetOf key_of_{};
+};
+
+}  // namespace
+
+void check_plan_arguments(Engine& engine, const ScatterPlanArguments& arguments) {
+  if (!is_coordinate(arguments.index.type)) {
+    refuse(arguments.op, "index must hold signed integers of 32 or 64 bits");
+  }
+  check_tensor(arguments.op, "index", arguments.index);
+  engine.begin(select(arguments).checks(), false);
+  engine.end();
+}
+
+PlanHandle build_plan(Memory& memory, Kernels& kernels, const ScatterPlanArguments& arguments,
+                      const Tuning& tuning) {
+  const auto plan = std::make_shared<PlannedIndex>();
+  plan->x = arguments.x;
+  plan->axis = wrap_axis(arguments.op, arguments.axis, arguments.x);
+  // No step reads the index of an empty selection, but it needs an address.
+  plan->index = {&plan->axis, DType::i32, arguments.index.shape};
+  const Selection selection = select(arguments);
+  if (!selection.is_empty()) {
+    Builder(memory, kernels, tuning, selection, *plan).run();
+  }
+  return plan;
+}
+
+}  // namespace planned
+
+std::size_t bytes_of(const PlanHandle& plan) { return plan ? plan->bytes : 0; }
+
+}  // namespace kograd::impl

@@ -1,0 +1,36 @@
+/// \file
+/// Operators along an axis, each with a plan that is built from its index.
+#pragma once
+
+#include "scatter/plan/tuning.hpp"
+#include "support/stored_scatter.hpp"
+
+#include <kograd/impl/scatter_plan_arguments.hpp>
+
+#include <variant>
+
+namespace kograd::test {
+
+using PlanTuning = impl::planned::Tuning;
+
+/// On the space under test, or on a simulated GPU.
+ScatterRunner plan_runner(const PlanTuning& tuning);
+
+/// On the first host space of the build, for tensors in `host_memory()`.
+ScatterRunner host_plan_runner(const PlanTuning& tuning);
+
+inline impl::ScatterPlanArguments plan_arguments(const impl::ScatterArguments& arguments) {
+  if (const auto* call = std::get_if<impl::PutAlongAxisArguments>(&arguments)) {
+    return {call->index, call->x.shape, call->axis};
+  }
+  if (const auto* call = std::get_if<impl::PutAlongAxisGradArguments>(&arguments)) {
+    return {call->index, call->out_grad.shape, call->axis};
+  }
+  if (const auto* call = std::get_if<impl::TakeAlongAxisArguments>(&arguments)) {
+    return {call->index, call->x.shape, call->axis};
+  }
+  const auto& call = std::get<impl::TakeAlongAxisGradArguments>(arguments);
+  return {call.index, call.x_grad.tensor.shape, call.axis};
+}
+
+}  // namespace kograd::test
