@@ -31,6 +31,17 @@ if(KOGRAD_ENABLE_EXAMPLES)
       set_tests_properties(example.nearest_kronecker PROPERTIES LABELS examples
         ENVIRONMENT "OMP_NUM_THREADS=2;OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
     endif()
+
+    if(KOGRAD_ENABLE_KOKKOSKERNELS)
+      add_executable(laplacian laplacian.cpp)
+      kograd_set_compile_options(laplacian)
+      target_link_libraries(laplacian PRIVATE kograd::kograd)
+      if(KOGRAD_ENABLE_TESTS)
+        add_test(NAME example.laplacian COMMAND laplacian)
+        set_tests_properties(example.laplacian PROPERTIES LABELS examples
+          ENVIRONMENT "OMP_NUM_THREADS=2;OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+      endif()
+    endif()
   else()
     message(STATUS "kograd: median_gradient, quartiles and nearest_kronecker are left out, as they "
                    "need f64 on ${KOGRAD_DEFAULT_SPACE}")
@@ -50,6 +61,15 @@ if(KOGRAD_ENABLE_EXAMPLES)
   else()
     message(STATUS
       "kograd: particle_deposit is left out, as it needs f64 and i32 on ${KOGRAD_DEFAULT_SPACE}")
+  endif()
+
+  add_executable(median_filter median_filter.cpp)
+  kograd_set_compile_options(median_filter)
+  target_link_libraries(median_filter PRIVATE kograd::kograd)
+  if(KOGRAD_ENABLE_TESTS)
+    add_test(NAME example.median_filter COMMAND median_filter)
+    set_tests_properties(example.median_filter PROPERTIES LABELS examples
+      ENVIRONMENT "OMP_NUM_THREADS=2;OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
   endif()
 
   if(KOGRAD_ENABLE_TESTS)

@@ -1,0 +1,2 @@
+kograd_add_test_sources(in_kernel_launchers SOURCES launchers.cpp)
+kograd_add_test_sources(in_kernel WITHOUT_KOKKOS SOURCES test_in_kernel.cpp)
