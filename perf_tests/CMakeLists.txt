@@ -14,3 +14,8 @@ set_source_files_properties(${workload_lists} PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(kograd_benchmark backend.cpp)
 kograd_set_compile_options(kograd_benchmark)
 target_link_libraries(kograd_benchmark PRIVATE kograd_benchmark_driver kograd)
+
+if(KOGRAD_ENABLE_KOKKOSKERNELS)
+  target_sources(kograd_benchmark PRIVATE sparse/sparse_workloads.cpp)
+  target_compile_definitions(kograd_benchmark_driver PRIVATE KOGRAD_BENCHMARK_SPARSE)
+endif()

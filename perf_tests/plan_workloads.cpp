@@ -18,7 +18,9 @@ Case planned_sum(const Extents& x, const Extents& index) {
 
 Case mesh(const std::int64_t layers, const std::int64_t unknowns) {
   const std::int64_t nodes = (layers + 1) * (mesh_side + 1) * (mesh_side + 1);
-  Case c = planned_sum({nodes, unknowns}, {8 * layers * mesh_side * mesh_side, 1});
+  const std::int64_t corners = 8 * layers * mesh_side * mesh_side;
+  Case c = unknowns == 1 ? planned_sum({nodes}, {corners})
+                         : planned_sum({nodes, unknowns}, {corners, 1});
   c.index_data = Data::hexahedra;
   return c;
 }

@@ -68,9 +68,15 @@ void make_odd(Extents& shape, const std::int64_t step) {
 }
 
 Workloads list_workloads(const Scale large) {
+  const auto families = {
+      list_median_workloads, list_quantile_workloads, list_scatter_workloads,
+      list_plan_workloads,   list_kron_workloads,     list_apply_workloads,
+#ifdef KOGRAD_BENCHMARK_SPARSE
+      list_sparse_workloads,
+#endif
+  };
   Workloads list;
-  for (const auto family : {list_median_workloads, list_quantile_workloads, list_scatter_workloads,
-                            list_plan_workloads, list_kron_workloads, list_apply_workloads}) {
+  for (const auto family : families) {
     for (const Workload& workload : family(large)) {
       if ((KOGRAD_TYPE_MASK & (1 << static_cast<int>(workload.work.type))) != 0) {
         list.push_back(workload);

@@ -128,6 +128,7 @@ Workloads list_scatter_workloads(Scale large);
 Workloads list_plan_workloads(Scale large);
 Workloads list_kron_workloads(Scale large);
 Workloads list_apply_workloads(Scale large);
+Workloads list_sparse_workloads(Scale large);  ///< Only with Kokkos Kernels.
 
 /// Those of all families, for the element types in this build.
 Workloads list_workloads(Scale large);
