@@ -30,10 +30,11 @@ KOGRAD_FUNCTION void check_pair(const GradProblem& problem, const GradRowOffsets
   }
 }
 
-/// `offset` is that of an element in the mask, from the start of its row.
-KOGRAD_FUNCTION bool is_masked(const GradProblem& problem, const GradRowOffsets& row,
-                               const std::int64_t offset) {
-  return problem.missing.mask != nullptr && problem.missing.mask[row[grad_row_mask] + offset] != 0;
+/// Whether `step` of `walk` is masked, in the row that starts at `row_start` in the mask.
+KOGRAD_FUNCTION bool is_masked(const GradProblem& problem, const std::int64_t row_start,
+                               const Walk<grad_element_operands>& walk, const std::int64_t step) {
+  return problem.missing.mask != nullptr &&
+         problem.missing.mask[row_start + walk.offset(step, grad_mask)] != 0;
 }
 
 /// The takers of a row are its *ties*, the unmasked elements whose key is `tie_key` if `has_ties`,
@@ -49,8 +50,10 @@ struct Takers {
 
   Takers() = default;
 
+  /// `evenly` is that of the problem. As a constant it frees the registers of what is not read.
   KOGRAD_FUNCTION Takers(const GradProblem& problem, const KeyCodec<Key>& codec,
-                         const GradRowOffsets& row, const Pair<std::int64_t> pair) {
+                         const GradRowOffsets& row, const Pair<std::int64_t> pair,
+                         const bool evenly) {
     if (!is_position(problem, pair.lower) || !is_position(problem, pair.upper)) {
       return;
     }
@@ -60,7 +63,7 @@ struct Takers {
                       row[grad_row_x_grad] + upper[grad_x_grad]};
     lower_is_extra = true;
     upper_is_extra = pair.upper != pair.lower;
-    if (!problem.evenly) {
+    if (!evenly) {
       return;
     }
     const Key a = codec.load(problem.x, row[grad_row_x] + lower[grad_x]);
@@ -69,11 +72,24 @@ struct Takers {
     if (problem.both_middles && !codec.is_nan(a)) {
       tie_key = codec.is_nan(b) ? b : codec.middle(a, b);
     }
-    has_ties = (codec.is_nan(a) || !codec.is_nan(tie_key)) &&
-               !(problem.missing.has_fill && tie_key == problem.missing.fill_key);
-    lower_is_extra = !has_ties || a != tie_key || is_masked(problem, row, lower[grad_mask]);
-    upper_is_extra =
-        upper_is_extra && (!has_ties || b != tie_key || is_masked(problem, row, upper[grad_mask]));
+    has_ties = codec.is_nan(a) || !codec.is_nan(tie_key);
+    lower_is_extra = !has_ties || a != tie_key;
+    upper_is_extra = upper_is_extra && (!has_ties || b != tie_key);
+  }
+
+  /// Must follow the constructor if the problem has missing elements. They are no ties, and take a
+  /// share only if the pair names them.
+  KOGRAD_FUNCTION void leave_out_missing(const GradProblem& problem, const GradRowOffsets& row,
+                                         const Pair<std::int64_t> pair) {
+    if (!has_ties) {
+      return;
+    }
+    has_ties = !problem.missing.has_fill || tie_key != problem.missing.fill_key;
+    const auto is_missing = [&](const std::int64_t position) {
+      return !has_ties || is_masked(problem, row[grad_row_mask], problem.by_position, position);
+    };
+    lower_is_extra = lower_is_extra || is_missing(pair.lower);
+    upper_is_extra = upper_is_extra || (pair.upper != pair.lower && is_missing(pair.upper));
   }
 
   KOGRAD_FUNCTION int extra_count() const {

@@ -82,9 +82,9 @@ struct OutputParts<WithCount<Out, Counts>> {
 template <bool SkipNan, class Space, class X, class Out>
 constexpr void check_missing_types() {
   static_assert(SkipNan || std::is_same_v<typename InputParts<X>::Data, X>,
-                "kograd: except_value and except_where are for nanmedian and nanquantile");
+                "kograd::except_value and except_where are for nanmedian and nanquantile");
   static_assert(SkipNan || is_none<typename OutputParts<Out>::Count>,
-                "kograd: with_count is for nanmedian and nanquantile");
+                "kograd::with_count is for nanmedian and nanquantile");
   static_assert(Traits<typename InputParts<X>::Mask>::template is_accessible_from<Space>,
                 "kograd::except_where: the mask must be in memory that the execution space can "
                 "access");

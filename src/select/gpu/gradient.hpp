@@ -58,7 +58,8 @@ struct ShareGradient {
     std::int64_t ties = 0;
     bool saw_ties = phase == GradPhase::tiles_with_ties;
     if constexpr (evenly) {
-      takers = Takers<Key>(problem, reader.codec, row, pair);
+      takers = Takers<Key>(problem, reader.codec, row, pair, evenly);
+      takers.leave_out_missing(problem, row, pair);
       if (phase == GradPhase::tiles_with_ties) {
         ties = static_cast<std::int64_t>(row_ties[number]);
       } else if (!count_ties(team, layout, source, takers, number, saw_ties, ties)) {
@@ -79,7 +80,7 @@ struct ShareGradient {
       return;
     }
     if constexpr (!evenly) {
-      takers = Takers<Key>(problem, reader.codec, row, pair);
+      takers = Takers<Key>(problem, reader.codec, row, pair, evenly);
     }
     const Key share = takers.share(problem, row, ties);
     team.barrier();
@@ -113,11 +114,10 @@ struct ShareGradient {
                                                      const std::int64_t begin,
                                                      const Batch& batch) const {
     if (problem.missing.mask != nullptr && ties != 0) {
-      const std::uint8_t* const mask =
-          problem.missing.mask + problem.rows.offset(number, grad_row_mask);
+      const std::int64_t row_start = problem.rows.offset(number, grad_row_mask);
       for (std::uint32_t rest = ties; rest != 0; rest &= rest - 1) {
         const int i = lowest_bit(rest);
-        if (mask[problem.by_address.offset(begin + batch.step(i), grad_mask)] != 0) {
+        if (is_masked(problem, row_start, problem.by_address, begin + batch.step(i))) {
           ties ^= 1U << i;
         }
       }
@@ -238,7 +238,8 @@ struct GradientOfSplitRows {
     }
     const Pair<std::int64_t> pair = load_pair(problem, row);
     check_pair(problem, row, pair, errors);
-    const Takers<Key> takers(problem, codec, row, pair);
+    Takers<Key> takers(problem, codec, row, pair, problem.evenly);
+    takers.leave_out_missing(problem, row, pair);
     const auto ties = static_cast<std::int64_t>(problem.evenly ? row_ties[number] : 0);
     takers.store_extras(problem, takers.share(problem, row, ties));
   }

@@ -75,12 +75,12 @@ class TileGradient {
     for_each_grad_row(
         job_.problem, rows_,
         [&](const std::int64_t i, const GradRowOffsets& row, const GradProblem& problem) {
-          new (&takers_[i].value)
-              Takers<Key>(checked_takers(problem, tiling_.x.codec, row, job_.errors));
+          new (&takers_[i].value) Takers<Key>(
+              checked_takers(problem, tiling_.x.codec, row, /*evenly=*/true, job_.errors));
           tie_keys_[i] = takers_[i].value.tie_key;
         });
-    if (job_.problem.missing.mask != nullptr) {
-      hide_masked_elements();
+    if (job_.problem.missing.any()) {
+      leave_out_missing();
     }
     team.for_each("kograd::median_grad::count_ties", segments,
                   [&](const std::int64_t segment, int /*worker*/) {
@@ -114,9 +114,15 @@ class TileGradient {
     Takers<Key> value;
   };
 
-  /// Makes loads give them a key that is no tie in any row of the tile.
-  void hide_masked_elements() {
+  /// Tells the takers, and makes loads give masked elements a key that ties in no row of the tile.
+  void leave_out_missing() {
     const GradProblem& problem = job_.problem;
+    for_each_step(problem.rows, rows_, [&](const std::int64_t step, const GradRowOffsets& row) {
+      takers_[step - rows_.first].value.leave_out_missing(problem, row, load_pair(problem, row));
+    });
+    if (problem.missing.mask == nullptr) {
+      return;
+    }
     Holes<Key> holes{{false, 0, problem.missing.mask},
                      {walk_of(problem.rows, grad_row_mask), walk_of(problem.by_address, grad_mask)},
                      least_key<Key>()};

@@ -47,10 +47,10 @@ __attribute__((flatten)) void for_each_grad_row(const GradProblem& shared, const
 
 template <class Key>
 Takers<Key> checked_takers(const GradProblem& problem, const KeyCodec<Key>& codec,
-                           const GradRowOffsets& row, const PairErrors& errors) {
+                           const GradRowOffsets& row, const bool evenly, const PairErrors& errors) {
   const Pair<std::int64_t> pair = load_pair(problem, row);
   check_pair(problem, row, pair, errors);
-  return {problem, codec, row, pair};
+  return {problem, codec, row, pair, evenly};
 }
 
 /// \pre !x_grad.add

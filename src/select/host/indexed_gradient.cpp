@@ -33,7 +33,8 @@ void store_indexed_gradient(const Differentiation& job) {
     for_each_grad_row(
         job.problem, rows,
         [&job, codec](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
-          const Takers<Key> takers = checked_takers(problem, codec, row, job.errors);
+          const Takers<Key> takers =
+              checked_takers(problem, codec, row, /*evenly=*/false, job.errors);
           takers.store_extras(problem, takers.share(problem, row, 0));
         });
   };
