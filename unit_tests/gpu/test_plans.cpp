@@ -39,10 +39,18 @@ void check_workspace(const DType type, const std::int64_t rows, const std::int64
   }
   CAPTURE(type, rows, length, interleaved);
   const std::size_t input = rows * length * impl::size_of(type);
-  CHECK(bytes <= (length <= 512 ? 0 : std::max<std::size_t>(input / 10, 1000000)));
+  const std::size_t limit = length <= 512 ? 0 : std::max<std::size_t>(input / 10, 1000000);
+  CHECK(bytes <= limit);
+
+  impl::SelectProblem quantiles = problem;
+  quantiles.rule.targets = impl::RankRule::max_targets;
+  if (impl::choose_regime(quantiles, h100) == impl::GpuRegime::filter) {
+    CHECK(impl::workspace_bytes(quantiles, impl::plan_filter(quantiles, h100)) <= 3 * limit);
+  }
 }
 
-TEST_CASE("a GPU's workspace is at most a tenth of the input, or 1 MB", "[gpu][quick]") {
+TEST_CASE("a GPU's workspace is a tenth of the input or 1 MB, for each of up to three targets",
+          "[gpu][quick]") {
   for (const DType type : compiled_types()) {
     for (int log2_length = 1; log2_length <= 34; ++log2_length) {
       for (const std::int64_t rows : {1, 5, 33, 4096}) {

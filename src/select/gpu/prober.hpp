@@ -51,33 +51,21 @@ class Prober {
     if (!wanted) {
       high_.key = low_.key;
     }
-    if (group_.any(is_open())) {
-      start_ =
-          min(static_cast<int>(fast_divide(samples_ * (2 * ranks.lower + 1), 2 * max(values_, 1))),
-              samples - 1);
-      narrow(ranks.lower, scratch_[start_]);
-    }
-    return finish(ranks, wanted);
-  }
+    narrow(ranks.lower);
 
-  /// The same without a sample, for a group that shares one row. `guide.key_near(rank)` aims a
-  /// probe to each side of the ranks.
-  template <class Guide>
-  KOGRAD_FUNCTION Pair<Key> select(const Guide& guide, const Pair<int> ranks) {
-    constexpr int margin = max_candidates / 3;
-    const Pair<Key> pivots{guide.key_near(ranks.lower - margin),
-                           guide.key_near(ranks.upper + margin)};
-    KOGRAD_NO_UNROLL
-    for (int side = 0; side < 2 && is_open(); ++side) {
-      probe(ranks.lower, side == 0 ? pivots.lower : pivots.upper);
+    Pair<Key> selected{low_.key, low_.key};
+    if (group_.any(low_.key != high_.key)) {
+      sort_candidates();
+      if (low_.key != high_.key) {
+        selected = {scratch_[ranks.lower - low_.count],
+                    scratch_[min(ranks.upper, high_.count - 1) - low_.count]};
+      }
     }
-    if (is_open()) {
-      snap(true);
+    if (group_.any(ranks.upper == high_.count && wanted)) {
+      const Key next = least_from(step_up(high_.key, 1));
+      selected.upper = ranks.upper == high_.count ? next : selected.upper;
     }
-    if (is_open()) {
-      narrow(ranks.lower, aim(ranks.lower));
-    }
-    return finish(ranks, true);
+    return selected;
   }
 
  private:
@@ -108,26 +96,27 @@ class Prober {
            ((high_.count - low_.count > max_candidates) | (high_.key == missing_key<Key>()));
   }
 
-  /// Moves one end to `pivot`. Returns whether that stalled: it came less than a quarter nearer to
-  /// the rank, and the search is still open.
-  KOGRAD_FUNCTION bool probe(const int rank, Key pivot) {
-    const bool was_open = is_open();
-    pivot = was_open ? clamp<Key>(pivot, low_.key, high_.key - 1) : pivot;
-    const LaneMask<Size> passed = up_to(pivot);
-    const int count = group_.sum(popcount(passed));
-    const bool falls_short = count <= rank;
-    const bool crawls = falls_short ? 4 * (count - low_.count) <= rank - low_.count
-                                    : 4 * (high_.count - count) < high_.count - rank;
-    low_.move_if(was_open & falls_short, step_up(pivot, 1), count, passed);
-    high_.move_if(was_open & !falls_short, pivot, count, passed);
-    return crawls & is_open();
-  }
-
-  /// A stall snaps both ends to keys that occur, which settles ties and gaps, and every second one
-  /// halves the range of keys. So the number of probes is bounded on any data.
-  KOGRAD_FUNCTION void narrow(const int rank, Key pivot) {
+  /// A probe either brings its end a quarter nearer to the rank, or stalls. A stall snaps both ends
+  /// to keys that occur, which settles ties and gaps, and every second one halves the range of
+  /// keys. So the number of probes is bounded on any data.
+  KOGRAD_FUNCTION void narrow(const int rank) {
+    if (!group_.any(is_open())) {
+      return;
+    }
+    start_ = min(static_cast<int>(fast_divide(samples_ * (2 * rank + 1), 2 * max(values_, 1))),
+                 samples - 1);
+    Key pivot = scratch_[start_];
     for (int stalls = 0;;) {
-      const bool stalled = probe(rank, pivot);
+      const bool was_open = is_open();
+      pivot = was_open ? clamp<Key>(pivot, low_.key, high_.key - 1) : pivot;
+      const LaneMask<Size> passed = up_to(pivot);
+      const int count = group_.sum(popcount(passed));
+      const bool falls_short = count <= rank;
+      const bool crawls = falls_short ? 4 * (count - low_.count) <= rank - low_.count
+                                      : 4 * (high_.count - count) < high_.count - rank;
+      low_.move_if(was_open & falls_short, step_up(pivot, 1), count, passed);
+      high_.move_if(was_open & !falls_short, pivot, count, passed);
+      const bool stalled = crawls & is_open();
       if (group_.any(stalled)) {
         snap(stalled);
       }
@@ -141,22 +130,6 @@ class Prober {
         pivot = aim(rank);
       }
     }
-  }
-
-  KOGRAD_FUNCTION Pair<Key> finish(const Pair<int> ranks, const bool wanted) {
-    Pair<Key> selected{low_.key, low_.key};
-    if (group_.any(low_.key != high_.key)) {
-      sort_candidates();
-      if (low_.key != high_.key) {
-        selected = {scratch_[ranks.lower - low_.count],
-                    scratch_[min(ranks.upper, high_.count - 1) - low_.count]};
-      }
-    }
-    if (group_.any(ranks.upper == high_.count && wanted)) {
-      const Key next = least_from(step_up(high_.key, 1));
-      selected.upper = ranks.upper == high_.count ? next : selected.upper;
-    }
-    return selected;
   }
 
   /// A pivot a little past the rank, seen from the nearer end, to bring in the farther one.

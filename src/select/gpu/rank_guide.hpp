@@ -1,6 +1,6 @@
 /// \file
 /// A histogram of a row that a team holds in registers, from which any rank's key can be guessed to
-/// within a few ranks. It only aims probes, so no result depends on it.
+/// within a few ranks. It only aims a search, so no result depends on it.
 #pragma once
 
 #include "primitives/atomic.hpp"
@@ -16,6 +16,7 @@ template <class Key>
 class RankGuide {
  public:
   static constexpr int bins_per_thread = 4;
+  static constexpr int max_bins = 512 * bins_per_thread;
 
   /// The bins are equal steps of value over `core`, which should hold most keys, and three quarters
   /// of its width on each side. `counts` is scratch for a number before them and one for each.
@@ -45,10 +46,18 @@ class RankGuide {
                              const Key (&keys)[Size]) const {
     const Real<Key> scale = bin_width_ > 0 ? 1 / bin_width_ : 0;
     const auto last = static_cast<float>(bins_ - 1);
-    KOGRAD_UNROLL
-    for (const Key key : keys) {
-      const auto place = static_cast<float>((codec_.gauge(key, origin_) - start_) * scale);
-      fetch_add(counts_ + 1 + static_cast<int>(fminf(fmaxf(place, 0), last)), 1);
+    const auto add_all = [&](const auto& gauge) {
+      KOGRAD_UNROLL
+      for (const Key key : keys) {
+        const auto place = static_cast<float>((gauge(key) - start_) * scale);
+        fetch_add(counts_ + 1 + static_cast<int>(fmaxf(fminf(place, last), 0)), 1);
+      }
+    };
+    if (is_floating(codec_.type) && codec_.size == sizeof(Key)) {
+      // The value itself takes a third of the instructions. NaNs go to the last bin.
+      add_all([&](const Key key) { return bit_cast<Real<Key>>(codec_.decode(key)); });
+    } else {
+      add_all([&](const Key key) { return codec_.gauge(key, origin_); });
     }
     group.sync();
     std::uint32_t* const mine = counts_ + 1 + thread * bins_per_thread;
@@ -70,8 +79,8 @@ class RankGuide {
   KOGRAD_FUNCTION Key key_near(const int rank) const {
     const auto wanted = static_cast<std::uint32_t>(max(rank, 0));
     int bin = 0;
-    KOGRAD_NO_UNROLL
-    for (int step = 1 << highest_bit(bins_ - 1); step > 0; step /= 2) {
+    KOGRAD_UNROLL
+    for (int step = max_bins / 2; step > 0; step /= 2) {
       bin += bin + step < bins_ && counts_[bin + step] <= wanted ? step : 0;
     }
     const auto held = static_cast<int>(counts_[bin + 1] - counts_[bin]);

@@ -83,6 +83,24 @@ KOGRAD_FUNCTION Key key_of_rank(const Group& group, const Key (&keys)[Size], con
   return group.from_lane(keys[rank % Size], rank / Size);
 }
 
+/// Loads the keys at the first `count` of `steps` in a row, and sorts them as `sort_group` does.
+template <class Group, class Key, class Step, int Size>
+KOGRAD_FUNCTION void sort_steps(const Group& group, const RowReader<Key>& reader,
+                                const std::int64_t row, const Step* const steps, const int count,
+                                Key (&keys)[Size]) {
+  const int first = group.lane() * Size;
+  const auto step = [&](const int i) {
+    return static_cast<std::uint32_t>(first + i < count ? steps[first + i] : 0);
+  };
+  reader.gather(row, step, keys);
+  reader.encode(keys);
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    keys[i] = first + i < count ? keys[i] : missing_key<Key>();
+  }
+  sort_group(group, keys);
+}
+
 /// The steps below `end` that this lane holds, if it has room for `Size`.
 template <int Size, class Group>
 KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {

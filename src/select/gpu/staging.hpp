@@ -14,7 +14,7 @@ class Staging {
  public:
   explicit Staging(const int length)
       : length_(length),
-        pitch_(length + ((Lanes - length) & (2 * Lanes - 1))),
+        padding_((Lanes - length) & (2 * Lanes - 1)),
         reciprocal_(~std::uint32_t{0} / length + 1) {}
 
   /// Copies the words of the warp's rows to `tile`, neighbouring lanes taking neighbouring
@@ -50,12 +50,15 @@ class Staging {
     });
     KOGRAD_UNROLL
     for (int i = 0; i < Size; ++i) {
+      // Pinned, or nvcc moves the arithmetic behind a branch for each store.
+      int place = step(i) + row(i) * padding_;
+      pin(place);
       if (i < count) {
-        tile[step(i) + row(i) * (pitch_ - length_)] = words[i];
+        tile[place] = words[i];
       }
     }
     Warp::sync();
-    return tile + (warp_lane / Lanes * pitch_ + warp_lane % Lanes);
+    return tile + (warp_lane / Lanes * (length_ + padding_) + warp_lane % Lanes);
   }
 
   /// The `count` keys of a lane, as RowReader::load gives them.
@@ -70,7 +73,7 @@ class Staging {
 
  private:
   int length_;
-  int pitch_;                 // Of the rows in a tile: the lanes of a warp read different banks.
+  int padding_;               // After each row in a tile: the lanes of a warp read different banks.
   std::uint32_t reciprocal_;  // 2^32 / length, rounded up: it divides the steps of a warp exactly.
 };
 

@@ -5,6 +5,7 @@
 #include "core/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
 #include "primitives/lane_group.hpp"
+#include "select/gpu/add_up.hpp"
 #include "select/gpu/search.hpp"
 #include "select/gpu/sources.hpp"
 
@@ -20,15 +21,6 @@ KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Place first, con
     if ((marks & (1U << i)) != 0) {
       store(first++, i);
     }
-  }
-}
-
-/// Adds the `count` of each lane to a `total` in scratch, with one atomic for those that combine.
-template <class Lanes>
-KOGRAD_FUNCTION void add_up(const Lanes& lanes, const std::uint32_t count, std::uint32_t& total) {
-  const std::uint32_t sum = lanes.sum(count);
-  if (lanes.leads() && sum != 0) {
-    fetch_add(&total, sum);
   }
 }
 

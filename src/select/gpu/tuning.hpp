@@ -39,6 +39,9 @@ inline constexpr int max_team_probe_threads(const int key_bytes) {
   return key_bytes == 4 ? 320 : 512;
 }
 
+/// The keys that a team collects around each of several targets. It aims for two thirds of them.
+inline constexpr int guided_candidates = 64;
+
 /// Longer interleaved rows need more lanes, each of which loads from another cache line, and that
 /// outruns the L1 cache (1024: 1.40 ms against 1.07 for a streaming team).
 inline constexpr int max_interleaved_register_length = 768;
