@@ -158,12 +158,18 @@ TEST_CASE("quantiles of a long row share a sample and its reads, and not one thr
 TEST_CASE("idle threads filter the survivors again", "[host][quick]") {
   Tuning tuning = long_rows_only();
   tuning.second_filter_length = 0;
-  // Narrow brackets miss, and few survivors overflow the second room.
-  tuning.bracket_deviations = GENERATE(4, 1);
+  // Narrow brackets from a small sample miss, and few survivors overflow the second room.
+  if (GENERATE(false, true)) {
+    tuning.bracket_deviations = 1;
+    tuning.second_sample_size = 200;
+  }
   SimulatedHost host(64);
   for (const Case& c : selection_cases({{40, 20'000}, 6, {1, 2}})) {
     host.check(c, tuning);
   }
+  Case many = quantiles_of(1, 20'000, spread(32));
+  many.with_index = true;
+  host.check(many, tuning);
   CHECK(host.workers_of["kograd::select::second_filter"] == 64);
 }
 

@@ -115,7 +115,8 @@ TEST_CASE("selection in place permutes, in linear time", "[in_kernel]") {
     std::int64_t accesses = 0;
     INFO(name(pattern));
     CHECK(kth_in_place(values, n, n / 2, accesses) == sorted[n / 2]);
-    CHECK(accesses < 400 * n);
+    // With only medians of three as pivots, the organ pipe takes twice this.
+    CHECK(accesses < 40 * n);
     std::sort(values.begin(), values.end());
     CHECK((values == sorted));
   }

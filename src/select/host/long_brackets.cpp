@@ -110,8 +110,9 @@ void choose_brackets(const Batch<Key>& batch) {
 template <class Key>
 Pair<Key> narrower_bracket(const Batch<Key>& batch, const Sieved<Key>& sieved,
                            const Pair<std::int64_t> ranks) {
-  alignas(cache_line_bytes) Key keys[second_sample_size + max_lanes<Key>];
-  const int size = static_cast<int>(min<std::int64_t>(second_sample_size, sieved.count));
+  alignas(cache_line_bytes) Key keys[max_second_sample_size + max_lanes<Key>];
+  const int size =
+      static_cast<int>(min<std::int64_t>(batch.selection.tuning.second_sample_size, sieved.count));
   const Strata strata(sieved.count, size);
   for (int i = 0; i < size; ++i) {
     keys[i] = sieved.keys[strata.step(i)];

@@ -67,7 +67,7 @@ inline constexpr int max_turn_size = 2 * max_group_size;
 
 /// A second filter samples so many survivors. Its bracket then holds 9% of them, give or take
 /// 0.7%, and has room for an eighth.
-inline constexpr int second_sample_size = 2048;
+inline constexpr int max_second_sample_size = 2048;
 inline constexpr int second_room_divisor = 8;
 
 /// A round of the fallback finds so many bits of a key; its counts fit the first-level cache.
@@ -109,6 +109,9 @@ struct Tuning {
 
   /// From this length, threads that would wait for the search of the survivors filter them again.
   std::int64_t second_filter_length = 2 << 20;
+
+  /// \pre From 1 to max_second_sample_size.
+  int second_sample_size = max_second_sample_size;
 
   /// After so many rounds that remove under a quarter of the candidates, a search divides the
   /// range of keys instead of sampling, which bounds its time.
