@@ -166,8 +166,9 @@ Shares share_by_weight(const DType type, const Row& row, const std::vector<Betwe
                        const std::vector<Word>& out_grads, const Settings& settings) {
   std::vector<std::size_t> rising(pairs.size());
   std::iota(rising.begin(), rising.end(), 0);
-  std::stable_sort(rising.begin(), rising.end(),
-                   [&](const auto a, const auto b) { return settings.q[a] < settings.q[b]; });
+  std::sort(rising.begin(), rising.end(), [&](const auto a, const auto b) {
+    return std::pair(settings.q[a], a) < std::pair(settings.q[b], b);
+  });
   Shares shares;
   std::map<std::int64_t, double> sums;
   const auto give = [&](const std::int64_t position, const Word word, const double weight) {
