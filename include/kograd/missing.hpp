@@ -36,7 +36,7 @@ struct WithCount {
 /// In place of `x`: its elements that equal `fill` are missing. `x` may be an `except_where`.
 ///
 /// For floating elements `fill` is rounded to their type, so -1e34 matches -1e34F. The operator
-/// throws std::invalid_argument if it is NaN, if that rounding overflows or underflows to 0, or if
+/// throws std::invalid_argument if that rounding overflows or underflows to 0, or if
 /// the elements are integers that cannot hold it exactly.
 template <class X, class Number>
 ExceptValue<X> except_value(const X& x, const Number fill) {

@@ -13,15 +13,6 @@
 namespace kograd::impl {
 namespace {
 
-/// The shortest text that tells `number` from its neighbours, with all digits of a 64-bit integer.
-std::string to_text(const long double number) {
-  if (number == std::trunc(number) && -0x1p63L <= number && number < 0x1p63L) {
-    return std::to_string(static_cast<std::int64_t>(number));
-  }
-  char text[32];
-  return {text, std::to_chars(text, std::end(text), static_cast<double>(number)).ptr};
-}
-
 template <class Key>
 Key key_of_fill(const char* op, const long double fill, const DType type) {
   const KeyCodec<Key> codec(type);
@@ -35,9 +26,6 @@ Key key_of_fill(const char* op, const long double fill, const DType type) {
     }
     return static_cast<Key>(fill);
   }
-  if (std::isnan(fill)) {
-    refuse(op, "the fill value is NaN, but NaNs are skipped without one; leave it out");
-  }
   const Key key = codec.encode(from_real<Key>(static_cast<Real<Key>>(fill), type));
   if ((key == codec.least || key == codec.greatest) && !std::isinf(fill)) {
     refuse_fill("which overflows the element type of x");
@@ -49,6 +37,14 @@ Key key_of_fill(const char* op, const long double fill, const DType type) {
 }
 
 }  // namespace
+
+std::string to_text(const long double number) {
+  if (number == std::trunc(number) && -0x1p63L <= number && number < 0x1p63L) {
+    return std::to_string(static_cast<std::int64_t>(number));
+  }
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), static_cast<double>(number)).ptr};
+}
 
 void check_options(const char* op, const MedianOptions& options) {
   if (options.mode != Mode::avg && options.mode != Mode::min) {
@@ -89,7 +85,8 @@ std::int64_t wrap_rank(const char* op, const std::int64_t k, const std::int64_t 
 }
 
 CheckedMissing::CheckedMissing(const char* op, const MissingData& given, const Tensor& x) {
-  if (given.fill) {
+  // Files often name NaN as their fill value, and NaNs are missing anyway.
+  if (given.fill && !(is_floating(x.type) && std::isnan(*given.fill))) {
     missing.has_fill = true;
     missing.fill_key = size_of(x.type) == 8 ? key_of_fill<std::int64_t>(op, *given.fill, x.type)
                                             : key_of_fill<std::int32_t>(op, *given.fill, x.type);

@@ -112,6 +112,13 @@ TEST_CASE("a fill value, a mask and NaNs are missing together", "[quantile][inte
   CHECK(read(x) == Values{0, 2, 0, 2, 0, 0, 0, 0, 0, 0});
 }
 
+TEST_CASE("a fill value of NaN adds nothing to the NaNs", "[quantile][interface][quick]") {
+  const auto x = assign(View<float**>("x", 1, 4), {0, nan, 3, 4});
+  const auto out = row<float>({9});
+  nanmedian(TestSpace(), except_value(x, nan), out, 1);
+  CHECK(read(out) == Values{3});
+}
+
 TEST_CASE("integers with nothing valid give the fill value, or 0", "[quantile][interface][quick]") {
   const TestSpace space;
   const auto x = assign(View<short**>("x", 2, 3), {-999, 3, 8, -999, -999, -999});

@@ -163,8 +163,6 @@ TEST_CASE("the type of x must hold the fill value", "[quantile][errors][quick]")
   CHECK(Calls(DType::i64).with_fill(0x1p63) ==
         "the fill value is 9223372036854775808, but x holds integers from -9223372036854775808 to "
         "9223372036854775807");
-  CHECK(Calls().with_fill(NAN) ==
-        "the fill value is NaN, but NaNs are skipped without one; leave it out");
   CHECK(Calls(DType::f16).with_fill(-1e34) ==
         "the fill value is -1e+34, which overflows the element type of x");
   CHECK(Calls().with_fill(1e-60) ==
