@@ -145,6 +145,18 @@ void make_kron_mistakes(const TestSpace& space) {
   kron_grad(space, x, x, x, view<float**>(), none);
   // expect: kron_grad: a gradient must hold non-const values
   kron_grad(space, x, x, x, add_to(view<const float*>()), none);
+
+  const auto a = view<float**>();
+  // expect: kron_apply: the elements must be float, double or complex
+  kron_apply(space, {view<int**>()}, view<int*>(), view<int*>());
+  // expect: kron_apply: all tensors must have one element type
+  kron_apply(space, {a, transposed(view<double**>())}, x, x);
+  // expect: a factor and its gradient must have rank 2
+  kron_apply(space, {x}, x, x);
+  // expect: x, out and their gradients must have one rank
+  kron_apply(space, {a}, a, x);
+  // expect: kron_apply_grad: a gradient must hold non-const values
+  kron_apply_grad(space, {a}, x, x, {view<const float**>()}, none);
 }
 
 }  // namespace kograd::test

@@ -9,6 +9,8 @@ if(NOT KOGRAD_TYPES)
   kograd_add_test_sources(kron_of_given_types WITHOUT_KOKKOS SOURCES
     test_examples.cpp test_large.cpp apply/test_library.cpp)
   kograd_add_test_sources(kron_views SOURCES test_views.cpp)
+  set(apply_host_tests apply/test_host_kernels.cpp)
+  set(apply_gpu_tests apply/test_gpu_kernels.cpp)
 endif()
 
 if(KOGRAD_HOST_SPACES)
@@ -16,7 +18,7 @@ if(KOGRAD_HOST_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(kron_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
-    SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp apply/test_host_kernels.cpp)
+    SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp ${apply_host_tests})
   if(KOGRAD_ENABLE_HIGHWAY)
     target_link_libraries(kograd_test_kron_host PRIVATE hwy::hwy)
     set_source_files_properties(apply/test_host_kernels.cpp PROPERTIES
@@ -34,5 +36,5 @@ else()
     COMPILE_OPTIONS -Og COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)
 endif()
 kograd_add_test_sources(kron_gpu WITHOUT_KOKKOS ${where} SOURCES
-  test_gpu_kernels.cpp apply/test_gpu_kernels.cpp)
+  test_gpu_kernels.cpp ${apply_gpu_tests})
 kograd_add_test_sources(kron_gpu_runner ${where} SOURCES gpu_runner.cpp)

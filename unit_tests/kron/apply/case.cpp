@@ -1,6 +1,5 @@
 #include "kron/apply/case.hpp"
 
-#include "primitives/number.hpp"
 #include "support/catch.hpp"
 #include "support/random_array.hpp"
 
@@ -180,15 +179,7 @@ Array to_array(const DenseMatrix& matrix, const DType type) {
   return make_array(type, {matrix.rows, matrix.columns}, values);
 }
 
-std::vector<DType> apply_types() {
-  std::vector<DType> types;
-  for (const DType type : {DType::f32, DType::f64, DType::c64, DType::c128}) {
-    if (impl::compiles_any_of(type)) {
-      types.push_back(type);
-    }
-  }
-  return types;
-}
+std::vector<DType> apply_types() { return {DType::f32, DType::f64, DType::c64, DType::c128}; }
 
 ApplyCase varied(ApplyCase c, Random& random) {
   const std::vector<Store> stores{Store::skip, Store::overwrite, Store::overwrite, Store::add};

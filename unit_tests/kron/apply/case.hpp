@@ -33,7 +33,6 @@ struct ApplyCase {
   std::uint64_t seed = 1;
 };
 
-/// Those of this build.
 std::vector<DType> apply_types();
 
 /// The same shapes, with a random type, marks, layouts and subset of the gradients.

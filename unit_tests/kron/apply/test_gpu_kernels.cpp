@@ -64,7 +64,7 @@ TEST_CASE("the GPU engine of kron_apply takes tiles, chunks and empty sums",
 TEST_CASE("the GPU engine of kron_apply has its longest programs and folds", "[kron_apply]") {
   Tuning copies;
   copies.direct_read_bytes = copies.direct_write_bytes = 1 << 30;
-  const DType type = apply_types().front();
+  const DType type = DType::f32;
   check_kron_apply({{{2, 3}, {3, 2}, {2, 3}, {3, 2}, {2, 3}, {3, 2}}, 3, type},
                    gpu_kron_apply(copies));
   check_kron_apply({{{16, 16}, {16, 16}, {16, 16}}, 2, type, {1}}, gpu_kron_apply({}));

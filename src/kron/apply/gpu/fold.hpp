@@ -14,6 +14,7 @@ template <class Number>
 struct FoldParts {
   static constexpr int max_threads = max_team_size;
   static constexpr int min_teams = 4;
+  static constexpr int batch = parts_per_thread;  ///< Loads in flight.
 
   Fold folds[max_gradient_factors];
   std::int64_t teams_per_fold;
@@ -27,10 +28,20 @@ struct FoldParts {
     const bool is_inside = entry < fold.entries.size;
     const int sharers = team.size() / width;
     WideSum<Number> sum;
-    KOGRAD_UNROLL_BY_8
-    for (std::int64_t part = team.rank() / width; part < (is_inside ? fold.count : 0);
-         part += sharers) {
-      sum.add(static_cast<const Number*>(fold.parts)[part * fold.pitch + entry]);
+    const std::int64_t count = is_inside ? fold.count : 0;
+    KOGRAD_NO_UNROLL
+    for (std::int64_t first = team.rank() / width; first < count; first += batch * sharers) {
+      Number terms[batch];
+      KOGRAD_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        const std::int64_t part = first + n * sharers;
+        terms[n] = part < count ? static_cast<const Number*>(fold.parts)[part * fold.pitch + entry]
+                                : Number{};
+      }
+      KOGRAD_UNROLL
+      for (const Number term : terms) {
+        sum.add(term);
+      }
     }
     shares[team.rank()] = sum;
     team.barrier();

@@ -66,8 +66,10 @@ struct OpRunner {
     const Places::Axis last = places.axes[places.rank - 1];
     KOGRAD_UNROLL
     for (int n = 0; n < Count; ++n) {
-      cells[n] = scratch + (op.tile + offsets[n] + static_cast<int>(left[n] * last.scratch_stride));
-      elements[n] = InMemory ? kept_address(memory, distances[n] + left[n] * last.stride) : nullptr;
+      cells[n] = shifted(scratch + op.tile, offsets[n] + left[n] * last.scratch_stride);
+      elements[n] = InMemory
+                        ? kept_address(shifted(memory, distances[n] + left[n] * last.stride), 0)
+                        : nullptr;
     }
   }
 
@@ -77,46 +79,60 @@ struct OpRunner {
     return min(op.places.count, ceil_div(op.places.count, Count * Warp::width) * Warp::width);
   }
 
-  /// Reads all before it writes any, as a place may be repeated.
+  /// Returns `element` as it was. Left to itself nvcc would multiply anew for each address.
+  KOGRAD_FUNCTION static Number* advance(Number*& element, const std::int64_t step) {
+    Number* const before = element;
+    element = kept_address(shifted(element, step), 0);
+    return before;
+  }
+
+  /// Copies up to `Count` elements of one place, and moves `cell` and `element` past them.
   template <int Count>
-  KOGRAD_FUNCTION void write(Number* const (&elements)[Count], const std::int64_t offset,
-                             Number (&numbers)[Count]) const {
-    if (program.add) {
+  KOGRAD_FUNCTION void copy_steps(Cell*& cell, Number*& element, const int steps) const {
+    const int pitch = op.scratch_step;
+    const std::int64_t step = op.step;
+    Number numbers[Count] = {};
+    const bool reads = op.access == Op::Access::read;
+    if (reads || program.add) {
+      Number* next = element;
       KOGRAD_UNROLL
       for (int n = 0; n < Count; ++n) {
-        numbers[n] = plus(numbers[n], elements[n][offset]);
+        const Number* const from = advance(next, step);
+        numbers[n] = n < steps ? *from : Number{};
       }
     }
-    KOGRAD_UNROLL
-    for (int n = 0; n < Count; ++n) {
-      store_whole(elements[n] + offset, numbers[n], program.is_aligned);
+    if (reads) {
+      KOGRAD_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        if (n < steps) {
+          *shifted(cell, n * pitch) = {{numbers[n]}};
+        }
+      }
+    } else {
+      Number* next = element;
+      KOGRAD_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        Number* const to = advance(next, step);
+        if (n < steps) {
+          const Number number = Cell(*shifted(cell, n * pitch)).of[0];
+          store_whole(to, program.add ? plus(numbers[n], number) : number, program.is_aligned);
+        }
+      }
     }
+    cell = shifted(cell, Count * pitch);
+    element = shifted(element, Count * step);
   }
 
   KOGRAD_FUNCTION void copy() const {
-    constexpr int count = register_bytes / 4 / size;
-    const int places = span<count>();
+    constexpr int count = register_bytes / 2 / max(size, 8);
     KOGRAD_NO_UNROLL
-    for (int first = rank; first < places; first += team_size) {
-      Cell* cells[count];
-      Number* elements[count];
-      Number numbers[count];
-      locate<count, true>(first, places, cells, elements);
-      if (op.access == Op::Access::read) {
-        KOGRAD_UNROLL
-        for (int n = 0; n < count; ++n) {
-          numbers[n] = *elements[n];
-        }
-        KOGRAD_UNROLL
-        for (int n = 0; n < count; ++n) {
-          *cells[n] = {{numbers[n]}};
-        }
-      } else {
-        KOGRAD_UNROLL
-        for (int n = 0; n < count; ++n) {
-          numbers[n] = Cell(*cells[n]).of[0];
-        }
-        write(elements, 0, numbers);
+    for (int place = rank; place < op.places.count; place += team_size) {
+      Cell* cells[1];
+      Number* elements[1];
+      locate<1, true>(place, 0, cells, elements);
+      KOGRAD_NO_UNROLL
+      for (int steps = op.rows + (place < op.columns ? 1 : 0); steps > 0; steps -= count) {
+        copy_steps<count>(cells[0], elements[0], steps);
       }
     }
   }
@@ -130,7 +146,7 @@ struct OpRunner {
     }
   }
 
-  /// `element(n, k)` reads element `k` of fibre `n`.
+  /// `element(n, k)` reads element `k` of fibre `n`. It is called in rising order of `k`.
   template <int Width, int Count, class Read>
   KOGRAD_FUNCTION void read_fibres(Number (&fibres)[Count][Width], const Read& element) const {
     KOGRAD_UNROLL
@@ -149,11 +165,7 @@ struct OpRunner {
     const Cell* entries = scratch + op.matrix;
     const int rows = op.rows;
 #ifdef __CUDA_ARCH__
-#ifndef KA_U
-#define KA_U 2
-#endif
-    constexpr int ka_u = KA_U;
-#pragma unroll ka_u
+#pragma unroll 2
 #endif
     for (int row = 0; row < rows; ++row, entries += Width) {
       Number weights[Width];
@@ -186,20 +198,24 @@ struct OpRunner {
         locate<Count, true>(first, places, cells, elements);
       }
       if (op.access == Op::Access::read) {
-        read_fibres(fibres, [&](const int n, const int k) { return elements[n][k * step]; });
+        read_fibres(fibres, [&](const int n, int /*k*/) { return *advance(elements[n], step); });
       } else {
-        read_fibres(fibres,
-                    [&](const int n, const int k) { return Cell(cells[n][k * pitch]).of[0]; });
+        read_fibres(fibres, [&](const int n, const int k) {
+          return Cell(*shifted(cells[n], k * pitch)).of[0];
+        });
       }
       if (op.access == Op::Access::write) {
-        multiply(fibres, [&](const int row, Number(&products)[Count]) {
-          write(elements, row * step, products);
+        multiply(fibres, [&](int /*row*/, const Number(&products)[Count]) {
+          KOGRAD_UNROLL
+          for (int n = 0; n < Count; ++n) {
+            store_whole(advance(elements[n], step), products[n], program.is_aligned);
+          }
         });
       } else {
         multiply(fibres, [&](const int row, const Number(&products)[Count]) {
           KOGRAD_UNROLL
           for (int n = 0; n < Count; ++n) {
-            cells[n][row * pitch] = {{products[n]}};
+            *shifted(cells[n], row * pitch) = {{products[n]}};
           }
         });
       }
@@ -258,12 +274,12 @@ struct OpRunner {
         KOGRAD_UNROLL
         for (int column = 0; column < Columns; ++column) {
           const int k = min(first_column + column, op.columns - 1);
-          x[column] = conjugate(Cell(cells[0][k * op.scratch_step]).of[0]);
+          x[column] = conjugate(Cell(*shifted(cells[0], k * op.scratch_step)).of[0]);
         }
         KOGRAD_UNROLL
         for (int row = 0; row < Rows; ++row) {
           const int k = min(first_row + row, op.rows - 1);
-          const Cell out_grad = cells[0][program.gradient_tile + k * op.scratch_step];
+          const Cell out_grad = *shifted(cells[0] + program.gradient_tile, k * op.scratch_step);
           KOGRAD_UNROLL
           for (int column = 0; column < Columns; ++column) {
             add_product(sums[row * Columns + column], out_grad.of[0], x[column]);
@@ -289,11 +305,10 @@ template <class Number>
 struct FusedPass {
   using Cell = Pack<Number>;
 
-  static constexpr int max_threads = max_team_size;
-#ifndef KA_T
-#define KA_T 4
-#endif
-  static constexpr int min_teams = KA_T;
+  /// Allows 128 registers, as four teams would. But Kokkos refuses a launch if that many teams have
+  /// no room for their scratch, as on smaller GPUs.
+  static constexpr int max_threads = 4 * max_team_size;
+  static constexpr int min_teams = 1;
 
   Program program;
 
@@ -329,12 +344,13 @@ struct FusedPass {
   KOGRAD_FUNCTION void prepare(const Team& team, Cell* const scratch) const {
     KOGRAD_NO_UNROLL
     for (int number = 0; number < program.load_count; ++number) {
-      const Matrix& matrix = program.loads[number].matrix;
+      const Matrix matrix = program.loads[number].matrix;
       const int width = width_of(static_cast<int>(matrix.columns));
+      const int reciprocal = program.loads[number].reciprocal;
       KOGRAD_NO_UNROLL
       for (int entry = team.rank(); entry < static_cast<int>(matrix.rows) * width;
            entry += team.size()) {
-        const int row = entry / width;
+        const int row = entry * reciprocal >> 16;
         const int column = entry - row * width;
         Number value{};
         if (column < matrix.columns) {

@@ -83,9 +83,9 @@ void GpuEngine<Space>::run(const Product& given) {
 
   with_field(product.type, [&](auto number) {
     using Kernel = TiledProduct<decltype(number)>;
-    Teams<Space>::launch(
-        space_, "kograd::kron_apply::product",
-        {tiles * plan.parts, Kernel::max_threads, sizeof(typename Kernel::Scratch)}, Kernel{plan});
+    Teams<Space>::launch(space_, "kograd::kron_apply::product",
+                         {tiles * plan.parts, Kernel::threads, sizeof(typename Kernel::Scratch)},
+                         Kernel{plan});
   });
   if (plan.parts > 1) {
     run(fold_into(product, plan.partial_sums, plan.parts));

@@ -4,6 +4,9 @@
 
 #include "primitives/number.hpp"
 
+#include <cstddef>
+#include <type_traits>
+
 namespace kograd::impl::kron_apply::gpu {
 
 /// Numbers that one instruction moves. In scratch, every number is aligned as a whole.
@@ -14,6 +17,13 @@ struct __attribute__((aligned(Count * sizeof(Number)), may_alias)) Pack {
 
 template <class Number>
 inline constexpr int widest_pack = 16 / sizeof(Number);
+
+/// Strides in bytes spare nvcc a shift at every access.
+template <class T, class Bytes>
+KOGRAD_FUNCTION T* shifted(T* const pointer, const Bytes bytes) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+  return reinterpret_cast<T*>(reinterpret_cast<Byte*>(pointer) + bytes);
+}
 
 /// \pre `from` is aligned to 16 bytes, and `Count` numbers fill a multiple of that.
 template <int Count, class Number>

@@ -101,8 +101,8 @@ class Planner {
   const Factor& factor_of(const int stage) const { return pass_.factors[pass_.order[stage]]; }
   int axis_of(const int stage) const { return first_factor_axis_ - pass_.order[stage]; }
 
-  /// Those of a tile that has been through `done` stages, but for the axis `skipped`.
-  Places places(const int done, const int skipped, const Op& op) const {
+  /// Scratch and memory for a tile that has had `done` stages, but for the axis `skipped`.
+  Walk<2> walk_through(const int done, const int skipped, const Op& op) const {
     std::vector<int> extents;
     extents.reserve(axes_.size());
     for (const Axis& axis : axes_) {
@@ -118,15 +118,17 @@ class Planner {
           number == skipped ? 1 : extents[number],
           {{axis.scratch_stride, op.access == Op::Access::none ? 0 : axis.stride[op.operand]}});
     }
-    const Walk<2> walk =
-        op.access == Op::Access::none ? builder.in_order() : lanes_in_memory(builder);
+    return op.access == Op::Access::none ? builder.in_order() : lanes_in_memory(builder);
+  }
+
+  Places places(const Walk<2>& walk) const {
     Places result{static_cast<int>(walk.size), walk.rank, {}};
     for (int number = 0; number < walk.rank; ++number) {
       const std::int64_t extent = walk.axes[number].extent.value();
-      result.axes[number] = {walk.axes[number].stride[1],
+      result.axes[number] = {walk.axes[number].stride[1] * size_,
                              static_cast<std::uint32_t>((std::int64_t{1} << 32) / extent + 1),
                              static_cast<std::uint16_t>(extent),
-                             static_cast<std::uint16_t>(walk.axes[number].stride[0])};
+                             static_cast<std::uint16_t>(walk.axes[number].stride[0] * size_)};
     }
     return result;
   }
@@ -153,23 +155,37 @@ class Planner {
 
   void copy(const Op::Access access, const int operand, const int tile) {
     Op& op = add_op(Op::Kind::copy, access, operand, tile);
-    op.places = places(operand == in_out ? stages() : 0, -1, op);
+    Walk<2> walk = walk_through(operand == in_out ? stages() : 0, -1, op);
+    // The team covers the start of the slowest axis, and then steps along it.
+    Walk<2>::Axis& slowest = walk.axes[walk.rank - 1];
+    const std::int64_t elements = walk.size;
+    const std::int64_t inner = elements / slowest.extent.value();
+    const std::int64_t taken =
+        clamp<std::int64_t>(tuning_.team_size / inner, 1, slowest.extent.value());
+    slowest.extent = Divisor(taken);
+    walk.size = inner * taken;
+    op.places = places(walk);
+    op.rows = static_cast<int>(elements / walk.size);
+    op.columns = static_cast<int>(elements % walk.size);
+    op.scratch_step = static_cast<int>(taken * slowest.stride[0]) * size_;
+    op.step = taken * slowest.stride[1] * size_;
   }
 
   void follow_fibres(Op& op, const int stage, const Matrix& matrix) const {
     op.rows = static_cast<int>(matrix.rows);
     op.columns = static_cast<int>(matrix.columns);
-    op.scratch_step = axes_[axis_of(stage)].scratch_stride;
-    op.step = axes_[axis_of(stage)].stride[op.operand];
-    op.places = places(stage, axis_of(stage), op);
+    op.scratch_step = axes_[axis_of(stage)].scratch_stride * size_;
+    op.step = axes_[axis_of(stage)].stride[op.operand] * size_;
+    op.places = places(walk_through(stage, axis_of(stage), op));
   }
 
   void apply(const int stage, const bool is_adjoint, const Op::Access access, const int operand) {
     const Matrix matrix = is_adjoint ? factor_of(stage).values.adjoint() : factor_of(stage).values;
     int& offset = matrix_offsets_[is_adjoint ? 1 : 0][stage];
     if (offset == 0) {
-      offset = reserve(static_cast<int>(matrix.rows) * width_of(static_cast<int>(matrix.columns)));
-      program_.loads[program_.load_count++] = {matrix, offset};
+      const int width = width_of(static_cast<int>(matrix.columns));
+      offset = reserve(static_cast<int>(matrix.rows) * width);
+      program_.loads[program_.load_count++] = {matrix, offset, (1 << 16) / width + 1};
     }
     Op& op = add_op(Op::Kind::apply, access, operand, is_adjoint ? program_.gradient_tile : 0);
     op.matrix = offset;
@@ -201,7 +217,7 @@ class Planner {
 
   /// Applies the stage that gives the result, and writes that.
   void finish(const int stage, const bool is_adjoint, const int operand) {
-    if (is_direct(stage, operand, tuning_.direct_write_bytes)) {
+    if (!pass_.add && is_direct(stage, operand, tuning_.direct_write_bytes)) {
       apply(stage, is_adjoint, Op::Access::write, operand);
     } else {
       apply(stage, is_adjoint, Op::Access::none, operand);

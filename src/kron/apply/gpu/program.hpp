@@ -13,7 +13,8 @@
 
 namespace kograd::impl::kron_apply::gpu {
 
-/// The starts of the fibres of a tile, or its elements. Axis 0 varies fastest.
+/// The starts of the fibres of a tile. Axis 0 varies fastest, and strides are
+/// bytes.
 struct Places {
   struct Axis {
     std::int64_t stride;       ///< In memory.
@@ -27,7 +28,7 @@ struct Places {
   Axis axes[max_factors + 3];
 };
 
-/// Offsets into scratch count elements.
+/// Offsets into scratch count elements, and steps bytes. Only a copy adds to memory.
 struct Op {
   enum class Kind : std::uint8_t { copy, apply, contract };
   enum class Access : std::uint8_t { none, read, write };
@@ -37,9 +38,10 @@ struct Op {
   std::uint8_t operand;  ///< Of that access.
   std::uint8_t slices;   ///< Contract: the warps that share the fibres of one block of sums.
   int tile;
-  int matrix;  ///< Contract: the sums of each slice.
-  int rows;
-  int columns;
+  int matrix;   ///< Contract: the sums of each slice.
+  int rows;     ///< Copy: the steps of every place.
+  int columns;  ///< Copy: the places that take one step more.
+
   int scratch_step;  ///< Along a fibre.
   std::int64_t step;
   Places places;
@@ -50,6 +52,7 @@ struct Program {
   struct Load {
     Matrix matrix;
     int offset;
+    int reciprocal;  ///< 2^16 / width + 1
   };
 
   /// Goes from scratch, summed over its slices, to `entries` of the team's partial sums.

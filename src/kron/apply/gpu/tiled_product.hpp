@@ -26,18 +26,23 @@ template <class Number>
 struct TiledProduct {
   using Cell = Pack<Number>;
 
+  static constexpr int size = sizeof(Number);
   static constexpr int side = product_side;
   static constexpr int depth = product_depth;
-  static constexpr int rows = block_rows(sizeof(Number));
-  static constexpr int columns = block_columns(sizeof(Number));
-  static constexpr int max_threads = side / rows * (side / columns);
-  static constexpr int min_teams = 384 / max_threads;
+  static constexpr int rows = block_rows(size);
+  static constexpr int columns = block_columns(size);
+  static constexpr int threads = side / rows * (side / columns);
+
+  /// Allows 168 registers.
+  static constexpr int max_threads = 384;
+  static constexpr int min_teams = 1;
 
   static constexpr int pack = widest_pack<Number>;
-  static constexpr int reads = side * depth / max_threads;
+  static constexpr int reads = side * depth / threads;
   static constexpr int table_depth = 16 * depth;
 
   /// The first index is `in_a` or `in_b`; a side is the rows of one and the columns of the other.
+  /// Offsets are bytes.
   struct Scratch {
     alignas(16) Cell slabs[2][depth][side + pack];
     std::int64_t side_offsets[2][side];
@@ -69,10 +74,10 @@ struct TiledProduct {
     for (std::int64_t first = part * plan.part_depth; first < end; first += table_depth) {
       const auto count = static_cast<int>(min<std::int64_t>(table_depth, end - first));
       KOGRAD_NO_UNROLL
-      for (int step = rank; step < count; step += max_threads) {
+      for (int step = rank; step < count; step += threads) {
         const Offsets<3> offsets = product.depth(first + step);
-        scratch.depth_offsets[in_a][step] = offsets[in_a];
-        scratch.depth_offsets[in_b][step] = offsets[in_b];
+        scratch.depth_offsets[in_a][step] = offsets[in_a] * size;
+        scratch.depth_offsets[in_b][step] = offsets[in_b] * size;
       }
       team.barrier();
       sum_steps(team, scratch, count, sums);
@@ -86,9 +91,8 @@ struct TiledProduct {
   /// neighbours. In scratch they stand in packs, so that it reads several at once.
   template <int Block>
   KOGRAD_FUNCTION static int index_at(const int position) {
-    constexpr int threads = side / Block;
-    return position / pack % threads +
-           (position % pack + position / (pack * threads) * pack) * threads;
+    constexpr int apart = side / Block;
+    return position / pack % apart + (position % pack + position / (pack * apart) * pack) * apart;
   }
 
   /// Past the edge it repeats the last, whose sums are dropped.
@@ -99,8 +103,9 @@ struct TiledProduct {
       const int index = index_at<Block>(rank);
       const std::int64_t step = min(first + index, walk.size - 1);
       const Offsets<3> offsets = walk(step);
-      scratch.side_offsets[Operand][rank] = offsets[Operand];
-      scratch.c_offsets[Operand][index] = plan.parts > 1 ? step * packed_stride : offsets[in_c];
+      scratch.side_offsets[Operand][rank] = offsets[Operand] * size;
+      scratch.c_offsets[Operand][index] =
+          (plan.parts > 1 ? step * packed_stride : offsets[in_c]) * size;
     }
   }
 
@@ -110,12 +115,12 @@ struct TiledProduct {
     if (plan.follows_depth[operand]) {
       KOGRAD_UNROLL
       for (int n = 0; n < reads; ++n) {
-        visit(n, rank % depth, rank / depth + n * (max_threads / depth));
+        visit(n, rank % depth, rank / depth + n * (threads / depth));
       }
     } else {
       KOGRAD_UNROLL
       for (int n = 0; n < reads; ++n) {
-        visit(n, rank / side + n * (max_threads / side), rank % side);
+        visit(n, rank / side + n * (threads / side), rank % side);
       }
     }
   }
@@ -132,10 +137,10 @@ struct TiledProduct {
       for (int operand = 0; operand < 2; ++operand) {
         const auto* const data = static_cast<const Number*>(plan.product.data[operand]);
         for_each_read(operand, rank, [&](const int n, const int step, const int position) {
-          fetched[operand][n] = next + step < count
-                                    ? data[scratch.side_offsets[operand][position] +
-                                           scratch.depth_offsets[operand][next + step]]
-                                    : Number{};
+          fetched[operand][n] =
+              next + step < count ? *shifted(data, scratch.side_offsets[operand][position] +
+                                                       scratch.depth_offsets[operand][next + step])
+                                  : Number{};
         });
       }
       if (next > 0) {
@@ -195,11 +200,11 @@ struct TiledProduct {
     KOGRAD_UNROLL
     for (int row = 0; row < rows; ++row) {
       const int i = rank / across + row * (side / rows);
-      Number* const start = c + scratch.c_offsets[in_a][i];
+      Number* const start = shifted(c, scratch.c_offsets[in_a][i]);
       KOGRAD_UNROLL
       for (int column = 0; column < columns; ++column) {
         if (i < height && rank % across + column * across < width) {
-          Number* const to = start + offsets[column];
+          Number* const to = shifted(start, offsets[column]);
           store_whole(to, adds ? plus(*to, sums[row][column]) : sums[row][column], plan.is_aligned);
         }
       }

@@ -30,10 +30,7 @@ KOGRAD_FUNCTION constexpr int max_fused_side(const int size) { return size == 16
 /// Each entry of a factor that a thread reads serves this many fibres.
 KOGRAD_FUNCTION constexpr int fibres_per_thread(const int width, const int size) {
   const int fitting = register_bytes / size / width;
-#ifndef KA_F
-#define KA_F 8
-#endif
-  return fitting >= KA_F && size == 4 ? KA_F : (fitting >= 4 ? 4 : (fitting >= 2 ? 2 : 1));
+  return fitting >= 8 && size == 4 ? 8 : (fitting >= 4 ? 4 : (fitting >= 2 ? 2 : 1));
 }
 
 /// The block of running sums of a thread, in a gradient and in the tiled kernel.
@@ -76,14 +73,16 @@ struct Tuning {
   int direct_read_bytes = 32;
   int direct_write_bytes = 32;
 
-  /// Teams take several tiles each to stay below these. For a gradient each leaves partial sums.
-  std::int64_t max_teams = std::int64_t{1} << 30;
+  /// Teams take several tiles each to stay below these: each loads the factors, and for a gradient
+  /// leaves partial sums.
+  std::int64_t max_teams = 8192;
   std::int64_t max_gradient_teams = 4096;
 
   /// A product with fewer tiles is cut along its depth, into parts no shorter than the second.
   std::int64_t wanted_product_teams = 2048;
   std::int64_t min_part_depth = 128;
 
+  /// Chunks that fit the L2 cache fill the device too briefly: six 8 x 8 factors take 40% longer.
   std::int64_t workspace_bytes = std::int64_t{512} << 20;
   std::int64_t cached_bytes = std::numeric_limits<std::int64_t>::max();
 };

@@ -6,8 +6,8 @@
 
 namespace kograd::impl::kron_apply::host {
 
-/// OpenBLAS passes the tiled kernel from about here. Below, packing for each call costs it more.
-inline constexpr std::int64_t blas_min_side = 128;
+/// OpenBLAS is a third faster than the blocked product, but for calls too small to keep it busy.
+inline constexpr std::int64_t blas_min_side = 64;
 inline constexpr std::int64_t blas_min_work = std::int64_t{1} << 21;
 
 struct Tuning {
@@ -23,7 +23,7 @@ struct Tuning {
   std::int64_t min_large_strips = 32;
 
   /// Where columns lie side by side, a tile takes at least this many cache lines from each row.
-  std::int64_t min_run_strips = 2;
+  std::int64_t min_run_strips = 4;
 
   /// A block of a matrix product. The packed `b` of one strip stays in the L1 cache.
   std::int64_t block_rows = 128;
@@ -36,7 +36,7 @@ struct Tuning {
 
   /// Both are what a shared L3 cache holds.
   std::int64_t workspace_bytes = 32 << 20;
-  std::int64_t cached_bytes = 16 << 20;
+  std::int64_t cached_bytes = 8 << 20;
 
   /// Multiplications that repay waking a thread.
   std::int64_t work_per_thread = 1 << 18;
