@@ -3,6 +3,7 @@
 #include "core/call.hpp"
 #include "primitives/kokkos_compat.hpp"
 #include "select/gpu/gpu.hpp"
+#include "select/grad_checks.hpp"
 #include "select/host/host.hpp"
 #include "select/quantile_shares.hpp"
 #include "select/result.hpp"
@@ -29,33 +30,6 @@ struct FillEmptyRows {
       if (result.wants_positions()) {
         result.write_positions(result.of_target(row, target), {-1, -1});
       }
-    }
-  }
-};
-
-struct CheckPairs {
-  GradProblem problem;
-  IndexErrorSink errors;
-
-  KOKKOS_FUNCTION void operator()(const std::int64_t step) const {
-    const GradRowOffsets first = problem.rows(step);
-    for (std::int64_t target = 0; target < max<std::int64_t>(problem.quantiles.size, 1); ++target) {
-      const GradRowOffsets row = row_of_target(problem, first, target);
-      check_pair(problem, row, load_pair(problem, row), errors);
-    }
-  }
-};
-
-struct CheckCounts {
-  Walk<grad_row_operands> rows;
-  const std::int64_t* valid;
-  IndexErrorSink errors;
-
-  KOKKOS_FUNCTION void operator()(const std::int64_t step) const {
-    const GradRowOffsets row = rows(step);
-    const std::int64_t count = valid[row[grad_row_valid]];
-    if (count < 0 || count > errors.extent) {
-      errors.report(row[grad_row_entry] / 2, count);
     }
   }
 };
@@ -111,17 +85,11 @@ void differentiate(Call<ExecSpace>& call, const GradProblem& problem) {
   if (problem.row_count() == 0) {
     return;
   }
-  const RangePolicy<ExecSpace> rows(call.space(), 0, problem.row_count());
-  if (problem.quantiles.valid != nullptr) {
-    IndexErrorSink count_errors = call.index_errors(problem.row_length());
-    count_errors.origin.is_valid_count = true;
-    Kokkos::parallel_for("kograd::quantile_grad::check_counts", rows,
-                         CheckCounts{problem.rows, problem.quantiles.valid, count_errors});
-  }
+  check_counts(call, problem);
   const IndexErrorSink errors = call.index_errors(problem.row_length());
   // The regimes check as they go, which is too late for a tensor that must survive an error.
   if (problem.x_grad.add || problem.row_length() == 0) {
-    Kokkos::parallel_for("kograd::median_grad::check", rows, CheckPairs{problem, errors});
+    check_pairs(call, problem, errors);
     call.report_index_errors();
   }
   if (problem.row_length() == 0) {

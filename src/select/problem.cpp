@@ -4,9 +4,11 @@
 #include "core/tensor.hpp"
 #include "select/reduction.hpp"
 #include "select/settings.hpp"
+#include "select/whole.hpp"
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace kograd::impl {
 namespace {
@@ -48,9 +50,11 @@ Reduction check_operands(const Operands& given, const bool skip_nan) {
   return reduction;
 }
 
-SelectProblem lay_out(const Operands& given, const Reduction& reduction, const RankRule& rule) {
+SelectProblem lay_out(const Operands& given, const Reduction& reduction, const RankRule& rule,
+                      const std::optional<Whole>& whole) {
   const Tensor& x = given.x;
-  if (!is_floating(x.type) && !given.handles_missing_data() && element_count(x.shape) == 0 &&
+  const bool is_empty = whole ? whole->row_length == 0 : element_count(x.shape) == 0;
+  if (!is_floating(x.type) && !given.handles_missing_data() && is_empty &&
       element_count(given.out.shape) != 0) {
     refuse(given.op,
            "the rows of x " + to_string(x.shape) + " are empty, and integers have no NaN");
@@ -60,17 +64,24 @@ SelectProblem lay_out(const Operands& given, const Reduction& reduction, const R
   const ByTarget out(given.out, given.q);
   const ByTarget index(given.index.value_or(Tensor{}), given.q);
   const Tensor count = given.count.value_or(Tensor{});
-  WalkBuilder<row_operands> rows;
+  std::pair<std::int64_t, RowOffsets> kept[max_rank];
+  int kept_count = 0;
   WalkBuilder<element_operands> elements;
   reduction.visit(
       [&](const std::int64_t extent, const int axis, const int out_axis, std::int64_t /*weight*/) {
-        rows.add(extent,
-                 {x.strides[axis], out.first.strides[out_axis], index.first.strides[out_axis],
-                  count.strides[out_axis], mask.strides[axis]});
+        kept[kept_count++] = {
+            extent,
+            {x.strides[axis], out.first.strides[out_axis], index.first.strides[out_axis],
+             count.strides[out_axis], mask.strides[axis]}};
       },
       [&](const std::int64_t extent, const int axis, const std::int64_t weight) {
         elements.add(extent, {x.strides[axis], weight, mask.strides[axis]});
       });
+  WalkBuilder<row_operands> rows;
+  for (int i = 0; i < kept_count; ++i) {
+    const auto& [extent, strides] = kept[whole && whole->is_column_major ? kept_count - 1 - i : i];
+    rows.add(extent, strides);
+  }
   return {x.data,
           given.out.data,
           static_cast<std::int64_t*>(index.first.data),
@@ -78,7 +89,7 @@ SelectProblem lay_out(const Operands& given, const Reduction& reduction, const R
           x.type,
           given.out.type,
           rule,
-          rows.following(row_x),
+          whole ? rows.in_order() : rows.following(row_x),
           elements.in_order(),
           elements.following(element_x),
           checked.missing,
@@ -96,16 +107,16 @@ void aim(RankRule& rule, const Quantiles& q, const std::size_t first) {
 
 }  // namespace
 
-SelectProblem make_problem(const MedianArguments& arguments) {
+SelectProblem make_problem(const MedianArguments& arguments, const std::optional<Whole>& whole) {
   check_options(arguments.op, arguments.options);
   const Operands given{arguments.op,   arguments.x,       arguments.out,  arguments.index,
                        arguments.axes, arguments.missing, arguments.count};
   const Method method = arguments.options.mode == Mode::avg ? Method::midpoint : Method::lower;
   return lay_out(given, check_operands(given, arguments.skip_nan),
-                 {arguments.skip_nan, method, 1, {0.5}});
+                 {arguments.skip_nan, method, 1, {0.5}}, whole);
 }
 
-SelectProblem make_problem(const QuantileArguments& arguments) {
+SelectProblem make_problem(const QuantileArguments& arguments, const std::optional<Whole>& whole) {
   check_quantiles(arguments.op, arguments.q, arguments.options);
   if (arguments.options.method == Method::linear && !is_floating(arguments.out.type)) {
     refuse(arguments.op,
@@ -116,18 +127,27 @@ SelectProblem make_problem(const QuantileArguments& arguments) {
                        arguments.axes, arguments.missing, arguments.count, &arguments.q};
   RankRule rule{arguments.skip_nan, arguments.options.method, 0, {}};
   aim(rule, arguments.q, 0);
-  return lay_out(given, check_operands(given, arguments.skip_nan), rule);
+  return lay_out(given, check_operands(given, arguments.skip_nan), rule, whole);
 }
 
-SelectProblem make_problem(const KthValueArguments& arguments) {
+SelectProblem make_problem(const KthValueArguments& arguments, const std::optional<Whole>& whole) {
   const MissingData nothing_missing;
   const std::optional<Tensor> no_count;
   Operands given{arguments.op,   arguments.x,     arguments.out, arguments.index,
                  arguments.axes, nothing_missing, no_count};
   given.has_pairs = false;
   const Reduction reduction = check_operands(given, false);
-  const std::int64_t k = wrap_rank(arguments.op, arguments.k, reduction.row_length());
-  return lay_out(given, reduction, {false, Method::lower, 1, {}, k});
+  const std::int64_t k =
+      wrap_rank(arguments.op, arguments.k, whole ? whole->row_length : reduction.row_length());
+  return lay_out(given, reduction, {false, Method::lower, 1, {}, k}, whole);
+}
+
+SelectProblem make_problem(const MedianArguments& arguments) { return make_problem(arguments, {}); }
+SelectProblem make_problem(const QuantileArguments& arguments) {
+  return make_problem(arguments, {});
+}
+SelectProblem make_problem(const KthValueArguments& arguments) {
+  return make_problem(arguments, {});
 }
 
 SelectProblem turn_of(SelectProblem problem, const Quantiles& q, const std::size_t first) {

@@ -17,6 +17,16 @@ KOGRAD_FUNCTION GradRowOffsets row_of_target(const GradProblem& problem, GradRow
   return row;
 }
 
+/// The positions of a row that x_grad holds, from its own position 0 on.
+struct Window {
+  std::int64_t first = 0;
+  std::int64_t length = INT64_MAX;
+
+  KOGRAD_FUNCTION bool holds(const std::int64_t position) const {
+    return static_cast<std::uint64_t>(position - first) < static_cast<std::uint64_t>(length);
+  }
+};
+
 /// Sums the shares of each element before it stores them.
 ///
 /// By rising quantile the ranks rise too, so an element is done once two later ones have a share.
@@ -24,8 +34,9 @@ KOGRAD_FUNCTION GradRowOffsets row_of_target(const GradProblem& problem, GradRow
 template <class Key>
 class ShareSums {
  public:
-  KOGRAD_FUNCTION ShareSums(const GradProblem& problem, const std::int64_t row_start)
-      : problem_(problem), row_start_(row_start) {}
+  KOGRAD_FUNCTION ShareSums(const GradProblem& problem, const std::int64_t row_start,
+                            const Window window)
+      : problem_(problem), row_start_(row_start), window_(window) {}
 
   /// Gives `position` the part `weight` of `word`. \pre For integers, `weight` is 0.5 or 1.
   KOGRAD_FUNCTION void add(const std::int64_t position, const Key word, const double weight) {
@@ -65,11 +76,12 @@ class ShareSums {
   };
 
   KOGRAD_FUNCTION void store(const Sum& sum) const {
-    if (sum.position < 0) {
+    if (!window_.holds(sum.position)) {
       return;
     }
     GradientStore x_grad = problem_.x_grad;
-    const std::int64_t offset = row_start_ + problem_.by_position(sum.position)[grad_x_grad];
+    const std::int64_t offset =
+        row_start_ + problem_.by_position(sum.position - window_.first)[grad_x_grad];
     x_grad.add = x_grad.add || (problem_.quantiles.size > 1 &&
                                 load_word<Key>(x_grad.data, offset, x_grad.size) != 0);
     x_grad(offset, is_floating(x_grad.type)
@@ -79,6 +91,7 @@ class ShareSums {
 
   const GradProblem& problem_;
   std::int64_t row_start_;
+  Window window_;
   Sum older_;
   Sum newer_;
 };
@@ -86,13 +99,13 @@ class ShareSums {
 /// Stores the shares of a row, and reports its bad pairs to `sink` as `check_pair` does.
 template <class Key, class Sink>
 KOGRAD_FUNCTION void store_quantile_shares(const GradProblem& problem, const GradRowOffsets& row,
-                                           const Sink& sink) {
+                                           const Sink& sink, const Window window = {}) {
   const GradQuantiles& quantiles = problem.quantiles;
   const std::int64_t values =
       quantiles.valid == nullptr
           ? problem.row_length()
           : clamp<std::int64_t>(quantiles.valid[row[grad_row_valid]], 1, problem.row_length());
-  ShareSums<Key> sums(problem, row[grad_row_x_grad]);
+  ShareSums<Key> sums(problem, row[grad_row_x_grad], window);
   KOGRAD_NO_UNROLL
   for (std::int64_t i = 0; i < quantiles.size; ++i) {
     // Were it a choice between two addresses, a GPU thread would copy the kernel's arguments.

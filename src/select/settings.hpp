@@ -6,8 +6,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace kograd::impl {
+
+/// The shortest text that tells `number` from its neighbours, with all digits of a 64-bit integer.
+std::string to_text(long double number);
 
 void check_options(const char* op, const MedianOptions& options);
 
