@@ -19,3 +19,7 @@ if(KOGRAD_ENABLE_KOKKOSKERNELS)
   target_sources(kograd_benchmark PRIVATE sparse/sparse_workloads.cpp)
   target_compile_definitions(kograd_benchmark_driver PRIVATE KOGRAD_BENCHMARK_SPARSE)
 endif()
+
+if(KOGRAD_ENABLE_MPI AND "f32" IN_LIST KOGRAD_COMPILED_TYPES)
+  add_subdirectory(mpi)
+endif()

@@ -1,0 +1,11 @@
+kograd_add_part(kograd_mpi_jobs WITHOUT_KOKKOS
+  brackets.cpp communicator.cpp facts.cpp job.cpp plan.cpp)
+kograd_add_part(kograd_mpi operators.cpp)
+target_link_libraries(kograd_mpi_jobs PRIVATE MPI::MPI_CXX)
+target_link_libraries(kograd_mpi PRIVATE MPI::MPI_CXX)
+target_link_libraries(kograd PUBLIC MPI::MPI_CXX)
+
+if(KOGRAD_HOST_SPACES)
+  kograd_add_part(kograd_mpi_host WITHOUT_KOKKOS host.cpp)
+  target_link_libraries(kograd_mpi_host PRIVATE MPI::MPI_CXX)
+endif()

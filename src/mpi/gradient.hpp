@@ -1,0 +1,106 @@
+/// \file
+/// A gradient over ranks. Only sharing evenly needs anything of the other ranks: the elements at
+/// p and q, and then the number of ties.
+#pragma once
+
+#include "mpi/gradient_kernels.hpp"
+#include "mpi/runner.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::distributed {
+
+template <class Key, class Launcher>
+class PartGradient {
+ public:
+  PartGradient(GradJob& job, const Launcher& launcher)
+      : job_(job), runner_(job, job.plan, launcher), problem_(job.whole_problem()) {}
+
+  void run() const {
+    if (!problem_.x_grad.add && window().length != 0) {
+      store_zeros();
+    }
+    if (problem_.quantiles.size != 0) {
+      runner_.for_each("kograd::mpi::store_shares", rows(),
+                       StoreQuantileShares<Key>{problem_, window()});
+      return;
+    }
+    runner_.for_each("kograd::mpi::find_takers", rows(),
+                     FindTakers<Key>{fetch_middles(), codec(), takers()});
+    if (problem_.evenly) {
+      store_ties();
+    }
+    runner_.for_each("kograd::mpi::store_extras", rows(),
+                     StoreExtras<Key>{problem_, window(), takers(), runner_.words()});
+  }
+
+ private:
+  std::int64_t rows() const { return problem_.row_count(); }
+  const Window& window() const { return job_.part.window; }
+  KeyCodec<Key> codec() const { return KeyCodec<Key>(problem_.x_grad.type); }
+  Takers<Key>* takers() const {
+    return reinterpret_cast<Takers<Key>*>(job_.plan.takers.in(job_.memory));
+  }
+
+  /// That is the library's gradient for the pair (-1, -1) in every row.
+  void store_zeros() const {
+    Word* const no_position = job_.plan.no_position.in(job_.memory);
+    runner_.fill(no_position, 1, ~Word{0});
+    GradProblem zeros = job_.problem;
+    zeros.index = reinterpret_cast<const std::int64_t*>(no_position);
+    zeros.pair_stride = 0;
+    zeros.rows.origin[grad_row_index] = 0;
+    for (auto& axis : zeros.rows.axes) {
+      axis.stride[grad_row_index] = 0;
+    }
+    zeros.evenly = false;
+    zeros.missing = {};
+    zeros.quantiles = {};
+    job_.communicator.attempt([&] { job_.backend.differentiate(zeros); });
+  }
+
+  /// The problem of FindTakers.
+  GradProblem fetch_middles() const {
+    GradProblem middles = problem_;
+    WalkBuilder<grad_element_operands> two_elements;
+    two_elements.add(2, {1, 1, 1});
+    middles.by_position = two_elements.in_order();
+    if (problem_.evenly) {
+      Word* const words = runner_.words();
+      auto* const flags = reinterpret_cast<std::uint8_t*>(words + job_.plan.element_words);
+      runner_.fill(words, job_.plan.middle_words, 0);
+      runner_.for_each("kograd::mpi::copy_middles", rows(),
+                       CopyMiddles<Key>{problem_, window(), words, flags});
+      job_.combine(Combine::sum, words, job_.plan.middle_words);
+      middles.x = words;
+      middles.missing.mask = flags;
+    }
+    return middles;
+  }
+
+  void store_ties() const {
+    const TieScan<Key> scan{job_.plan.lanes,
+                            {problem_.x, codec(), problem_.missing, problem_.by_address},
+                            takers(),
+                            job_.plan.lane_counts.in(job_.memory)};
+    runner_.template gather<CountSharers<Key, typename Launcher::Atomics>>(
+        "kograd::mpi::count_sharers", Combine::sum, rows(), scan.lanes, scan, problem_.rows);
+    runner_.for_each_lane("kograd::mpi::store_ties", scan.lanes,
+                          StoreTies<Key>{scan, problem_, runner_.words()});
+  }
+
+  GradJob& job_;
+  Runner<Launcher> runner_;
+  GradProblem problem_;
+};
+
+template <class Launcher>
+void run_job(GradJob& job, const Launcher& launcher) {
+  if (job.problem.row_count() != 0) {
+    with_key_type(job.problem.x_grad.type,
+                  [&](auto key) { PartGradient<decltype(key), Launcher>(job, launcher).run(); });
+  }
+  job.communicator.agree();
+}
+
+}  // namespace kograd::impl::distributed

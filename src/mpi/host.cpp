@@ -1,0 +1,140 @@
+#include "mpi/host.hpp"
+
+#include "mpi/gradient.hpp"
+#include "mpi/selection.hpp"
+#include "select/host/selection.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace kograd::impl::distributed {
+namespace {
+
+struct HostAtomics {
+  static void add(Word* const word, const Word value) {
+    __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+  }
+
+  static void raise(Word* const word, const Word value) {
+    Word seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
+  }
+};
+
+/// CountBracket by the SIMD filter of the single-process selection.
+template <class Key>
+class FilterBracket {
+ public:
+  using Plain = CountBracket<Key, HostAtomics>;
+
+  /// Missing elements need a key of their own, which the widest integers have not.
+  static bool suits(const Scan<Key>& scan) {
+    return scan.lanes.gap.value() == 1 && scan.lanes.group.value() == 1 && scan.lists.weave == 1 &&
+           scan.lanes.steps >= least_listing_steps &&
+           !(scan.reader.missing.any() && scan.reader.codec.greatest == missing_key<Key>());
+  }
+
+  explicit FilterBracket(const Plain& plain)
+      : plain_(plain), mover_(plain.scan.reader.codec.type, grid(row_x, element_x), holes()) {}
+
+  void operator()(const std::int64_t item) const {
+    const Scan<Key>& scan = plain_.scan;
+    const Lane lane = scan.lanes(item);
+    const Probe<Key>& probe = scan.probes[lane.probe];
+    const List<Key> list = scan.lists.empty(item);
+    cpu::Tally tally;
+    std::int64_t size = 0;
+    const auto filter = [&](Key* keys, const cpu::Range part) {
+      // The filter stores whole vectors, for which a list that is nearly full has no room.
+      Key spill[cpu::filter_steps + max_lanes<Key>];
+      const bool fits = size + part.count + max_lanes<Key> <= list.room;
+      const std::int64_t kept =
+          mover_.kernels.filter(mover_.codec, keys, part.count, {probe.low, probe.high}, tally,
+                                fits ? list.keys + size : spill);
+      if (!fits && size + kept <= list.room) {
+        std::copy_n(spill, kept, list.keys + size);
+      }
+      size += kept;
+      return true;
+    };
+    cpu::scan_row(mover_, scan.reader.x, scan.first_row + lane.row,
+                  {lane.steps.first, lane.steps.count}, filter);
+    plain_.report(item, lane,
+                  {static_cast<int>(tally.below_low), static_cast<int>(tally.up_to_low),
+                   static_cast<int>(tally.up_to_high), static_cast<int>(tally.values)},
+                  static_cast<int>(size));
+  }
+
+ private:
+  cpu::Grid grid(const RowOperand row, const ElementOperand element) const {
+    return {walk_of(plain_.scan.rows, row), walk_of(plain_.scan.reader.walk, element)};
+  }
+
+  std::optional<cpu::Holes<Key>> holes() const {
+    const Missing& missing = plain_.scan.reader.missing;
+    return missing.any() ? std::optional(cpu::Holes<Key>{missing, grid(row_mask, element_mask)})
+                         : std::nullopt;
+  }
+
+  const Plain& plain_;
+  cpu::TileMover<Key> mover_;
+};
+
+class HostLauncher {
+ public:
+  using Atomics = HostAtomics;
+
+  explicit HostLauncher(const cpu::Host& host) : host_(host) {}
+
+  template <class Kernel>
+  void launch(const char* label, const std::int64_t items, const std::int64_t elements_each,
+              const Kernel& kernel) const {
+    spread(label, items, elements_each, kernel);
+  }
+
+  template <class Key>
+  void launch(const char* label, const std::int64_t items, const std::int64_t elements_each,
+              const CountBracket<Key, Atomics>& kernel) const {
+    if (FilterBracket<Key>::suits(kernel.scan)) {
+      spread(label, items, elements_each, FilterBracket<Key>(kernel));
+    } else {
+      spread(label, items, elements_each, kernel);
+    }
+  }
+
+ private:
+  using Task = void (*)(const void* kernel, cpu::Range items);
+
+  template <class Kernel>
+  void spread(const char* label, const std::int64_t items, const std::int64_t elements_each,
+              const Kernel& kernel) const {
+    spread(label, items, elements_each, &kernel, [](const void* erased, const cpu::Range part) {
+      // Stores cannot change a local copy, so its members stay in registers.
+      const Kernel own = *static_cast<const Kernel*>(erased);
+      for (std::int64_t item = part.first; item < part.end(); ++item) {
+        own(item);
+      }
+    });
+  }
+
+  void spread(const char* label, const std::int64_t items, const std::int64_t elements_each,
+              const void* kernel, const Task task) const {
+    const cpu::Range all{0, items};
+    const std::int64_t share = ceil_div(elements_per_thread, elements_each);
+    const cpu::Team team(host_, items, share);
+    team.for_each(label, all.parts(share), [&](const std::int64_t number, int /*worker*/) {
+      task(kernel, all.part(number, share));
+    });
+  }
+
+  const cpu::Host& host_;
+};
+
+}  // namespace
+
+void run_on_host(SelectJob& job, const cpu::Host& host) { run_job(job, HostLauncher(host)); }
+void run_on_host(GradJob& job, const cpu::Host& host) { run_job(job, HostLauncher(host)); }
+
+}  // namespace kograd::impl::distributed

@@ -1,0 +1,138 @@
+#include "mpi/job.hpp"
+
+#include "core/axes.hpp"
+#include "core/tensor.hpp"
+#include "mpi/facts.hpp"
+
+#include <cstdlib>
+#include <type_traits>
+
+namespace kograd::impl::distributed {
+namespace {
+
+/// Whether the first kept axis is closer in memory than the last.
+bool is_column_major(const Tensor& x, const AxisSet reduced) {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  for (int axis = 0; axis < x.shape.rank; ++axis) {
+    if (!reduced[axis] && x.shape.extents[axis] > 1) {
+      last = std::abs(x.strides[axis]);
+      first = first == 0 ? last : first;
+    }
+  }
+  return first < last;
+}
+
+}  // namespace
+
+void Job::combine(const Combine how, Word* const words, const std::int64_t count) {
+  if (backend.is_host()) {
+    communicator.combine(how, words, count);
+    return;
+  }
+  const std::size_t bytes = count * sizeof(Word);
+  communicator.attempt([&] { backend.download(host_words_.data(), words, bytes); });
+  communicator.combine(how, host_words_.data(), count);
+  communicator.attempt([&] { backend.upload(words, host_words_.data(), bytes); });
+}
+
+void Job::find_part(const char* op, const Tensor* x, const Axes& axes) {
+  // The rows are walked in the order that suits most of the elements.
+  Word length = 0;
+  Word column_major_length = 0;
+  communicator.attempt([&] {
+    if (x != nullptr) {
+      const AxisSet reduced = resolve_axes(op, axes, x->shape);
+      length = element_count(reduce_shape(x->shape, ~reduced, false));
+      column_major_length = is_column_major(*x, reduced) ? length : 0;
+    }
+  });
+  Word sums[] = {length, column_major_length};
+  Word before = length;
+  communicator.combine(Combine::sum, sums, 2);
+  communicator.combine(Combine::sum_before, &before, 1);
+  part = {{static_cast<std::int64_t>(before), static_cast<std::int64_t>(length)},
+          {static_cast<std::int64_t>(sums[0]), sums[1] > sums[0] / 2},
+          communicator.size()};
+}
+
+void Job::reserve(const Plan& plan) {
+  memory = backend.reserve(plan.bytes);
+  host_words_.resize(backend.is_host() ? 0 : plan.sent_words);
+}
+
+template <class Arguments>
+SelectJob::SelectJob(const Arguments& arguments, MPI_Comm comm, Backend& backend,
+                     const Tuning& tuning)
+    : Job(arguments.op, comm, backend, tuning) {
+  if constexpr (std::is_same_v<Arguments, QuantileArguments>) {
+    q_ = &arguments.q;
+  }
+  find_part(arguments.op, &arguments.x, arguments.axes);
+  Facts facts;
+  communicator.attempt([&] {
+    problem = make_problem(arguments, part.whole);
+    facts = facts_of(arguments, problem);
+  });
+  communicator.attempt([&] {
+    if (problem.row_count() != 0) {
+      plan = plan_selection(problem, part, tuning, processor());
+      reserve(plan);
+    }
+  });
+  communicator.agree(facts);
+}
+
+std::size_t SelectJob::turns() const {
+  return q_ == nullptr ? 1 : ceil_div(q_->values().size(), RankRule::max_targets);
+}
+
+SelectProblem SelectJob::turn(const std::size_t number) const {
+  return q_ == nullptr ? problem : turn_of(problem, *q_, number * RankRule::max_targets);
+}
+
+template <class Arguments>
+GradJob::GradJob(const Arguments& arguments, MPI_Comm comm, Backend& backend, const Tuning& tuning)
+    : Job(arguments.op, comm, backend, tuning) {
+  const bool is_wanted = arguments.x_grad.store != Gradient::Store::skip;
+  find_part(arguments.op, is_wanted ? &arguments.x_grad.tensor : nullptr, arguments.axes);
+  Facts facts;
+  communicator.attempt([&] {
+    problem = make_problem(arguments);
+    facts = facts_of(arguments, problem);
+  });
+  // What is in range depends on the parts of all ranks, so those must be sound first.
+  communicator.agree(facts);
+  communicator.attempt([&] {
+    if (problem.row_count() == 0) {
+      return;
+    }
+    backend.check_entries(whole_problem());
+    plan = plan_gradient(problem, processor());
+    reserve(plan);
+    if constexpr (std::is_same_v<Arguments, QuantileGradArguments>) {
+      if (problem.quantiles.is_long()) {
+        const std::vector<GradTarget> targets = sort_targets(arguments.q);
+        backend.upload(plan.targets.in(memory), targets.data(),
+                       targets.size() * sizeof(GradTarget));
+        problem.quantiles.many = plan.targets.in(memory);
+      }
+    }
+  });
+  communicator.agree();
+}
+
+GradProblem GradJob::whole_problem() const {
+  GradProblem whole = problem;
+  whole.by_position.size = part.whole.row_length;
+  return whole;
+}
+
+template SelectJob::SelectJob(const MedianArguments&, MPI_Comm, Backend&, const Tuning&);
+template SelectJob::SelectJob(const QuantileArguments&, MPI_Comm, Backend&, const Tuning&);
+template SelectJob::SelectJob(const KthValueArguments&, MPI_Comm, Backend&, const Tuning&);
+template GradJob::GradJob(const MedianGradArguments&, MPI_Comm, Backend&, const Tuning&);
+template GradJob::GradJob(const QuantileGradArguments&, MPI_Comm, Backend&, const Tuning&);
+template GradJob::GradJob(const KthValueGradArguments&, MPI_Comm, Backend&, const Tuning&);
+
+}  // namespace kograd::impl::distributed

@@ -1,0 +1,158 @@
+/// \file
+/// How a rank's part of the rows is dealt out and read.
+///
+/// A *probe* is one target of one row. A *lane* is some steps of a probe's row, which one thread
+/// takes alone. So every kernel is a plain loop over lanes or probes, on every backend.
+#pragma once
+
+#include "core/walk.hpp"
+#include "mpi/tuning.hpp"
+#include "select/key.hpp"
+#include "select/problem.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::distributed {
+
+/// The steps `first + i * gap`, for i below `count`.
+struct Steps {
+  std::int64_t first;
+  int gap;
+  int count;
+};
+
+struct Lane {
+  std::int64_t row;
+  std::int64_t probe;   ///< target * rows + row
+  std::int64_t number;  ///< Among the lanes of its probe.
+  Steps steps;
+};
+
+/// A row is cut into chunks, which `gap` lanes share. From one work item to the next there
+/// change, fastest first: the row in its group, the lane in its chunk, the target, the chunk and
+/// the group. So what lies together in memory is read at about the same time.
+struct Lanes {
+  std::int64_t rows;
+  std::int64_t length;
+  int steps;  ///< Of a full lane.
+  Divisor group;
+  Divisor gap;
+  Divisor targets;
+  Divisor chunks;
+
+  KOGRAD_FUNCTION std::int64_t probes() const { return rows * targets.value(); }
+  std::int64_t per_probe() const { return chunks.value() * gap.value(); }
+  std::int64_t items() const {
+    return ceil_div(rows, group.value()) * group.value() * targets.value() * per_probe();
+  }
+
+  /// The last group may have items whose row is not below `rows`. They must do nothing.
+  KOGRAD_FUNCTION Lane operator()(std::int64_t item) const {
+    const auto take = [&item](const Divisor& radix) {
+      const std::int64_t all = item;
+      item = radix.quotient(all);
+      return all - item * radix.value();
+    };
+    const std::int64_t in_group = take(group);
+    const std::int64_t in_chunk = take(gap);
+    const std::int64_t target = take(targets);
+    const std::int64_t chunk = take(chunks);
+    const std::int64_t row = item * group.value() + in_group;
+    const std::int64_t first = chunk * gap.value() * steps + in_chunk;
+    const std::int64_t count =
+        min<std::int64_t>(gap.quotient(length - first + gap.value() - 1), steps);
+    return {row,
+            target * rows + row,
+            chunk * gap.value() + in_chunk,
+            {first, static_cast<int>(gap.value()), static_cast<int>(count)}};
+  }
+};
+
+/// An element as a lane sees it.
+template <class Key>
+struct Element {
+  Key key;  ///< As KeyCodec::encode gives it.
+  bool is_masked;
+  std::int64_t step;
+};
+
+/// Reads x and its mask, which are the operands `X` and `Mask` of `walk`.
+template <class Key, int X, int Mask>
+struct Reader {
+  const void* x;
+  KeyCodec<Key> codec;
+  Missing missing;
+  Walk<3> walk;
+
+  KOGRAD_FUNCTION bool is_value(const Element<Key>& element) const {
+    return !element.is_masked && !codec.is_nan(element.key) &&
+           !(missing.has_fill && element.key == static_cast<Key>(missing.fill_key));
+  }
+
+  /// `missing_key` stands for the NaNs, if the type has any.
+  KOGRAD_FUNCTION bool is_tie(const Element<Key>& element, const Key key) const {
+    return (codec.is_nan(element.key) ? missing_key<Key>() : element.key) == key &&
+           !element.is_masked;
+  }
+
+  /// Calls `visit(element)` for the steps, in order, of the row at these offsets.
+  template <class Visit>
+  KOGRAD_FUNCTION void for_each(const std::int64_t x_row, const std::int64_t mask_row, Steps rest,
+                                const Visit& visit) const {
+    while (rest.count > 0) {
+      const auto start = walk(rest.first);
+      Cursor at{x_row + start[X], mask_row + start[Mask], rest};
+      if (walk.rank > 1) {
+        const auto in_run = static_cast<int>(min<std::int64_t>(
+            walk.run_length() - walk.place_in_run(rest.first), rest.count * rest.gap));
+        at.steps.count = ceil_div(in_run, rest.gap);
+      }
+      rest = {rest.first + at.steps.count * rest.gap, rest.gap, rest.count - at.steps.count};
+      while (at.steps.count >= load_batch) {
+        take<load_batch>(at, visit);
+      }
+      KOGRAD_NO_UNROLL
+      while (at.steps.count > 0) {
+        take<1>(at, visit);
+      }
+    }
+  }
+
+ private:
+  /// Steps within one run, and where the first is.
+  struct Cursor {
+    std::int64_t x;
+    std::int64_t mask;
+    Steps steps;
+  };
+
+  /// All loads come before the first visit, whose stores would else hold them back.
+  template <int Size, class Visit>
+  KOGRAD_FUNCTION void take(Cursor& at, const Visit& visit) const {
+    const int gap = at.steps.gap;
+    const std::int64_t x_stride = walk.run_stride(X) * gap;
+    Key words[Size];
+    with_bits<Key>(codec.size, [&](auto bits) {
+      KOGRAD_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        words[i] = load_word<Key>(x, at.x, sizeof(bits));
+        at.x += x_stride;
+      }
+    });
+    unsigned flags = 0;
+    if (missing.mask != nullptr) {
+      KOGRAD_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        flags |= (missing.mask[at.mask] != 0 ? 1U : 0U) << i;
+        at.mask += walk.run_stride(Mask) * gap;
+      }
+    }
+    KOGRAD_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      visit(Element<Key>{codec.encode(words[i]), (flags >> i & 1) != 0, at.steps.first + i * gap});
+    }
+    at.steps = {at.steps.first + Size * gap, gap, at.steps.count - Size};
+  }
+};
+
+}  // namespace kograd::impl::distributed

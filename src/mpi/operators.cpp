@@ -1,0 +1,129 @@
+/// \file
+/// The operators over ranks: all that they need of Kokkos.
+#include "core/host_of_call.hpp"
+#include "mpi/gradient.hpp"
+#include "mpi/host.hpp"
+#include "mpi/selection.hpp"
+#include "primitives/atomic.hpp"
+#include "select/gpu/gpu.hpp"
+#include "select/grad_checks.hpp"
+#include "select/host/host.hpp"
+
+#include <kograd/impl/mpi_front_end.hpp>
+
+namespace kograd::impl {
+namespace distributed {
+
+struct DeviceAtomics {
+  KOKKOS_FUNCTION static void add(Word* const word, const Word value) { fetch_add(word, value); }
+  KOKKOS_FUNCTION static void raise(Word* const word, const Word value) { fetch_max(word, value); }
+};
+
+template <class ExecSpace>
+struct DeviceLauncher {
+  using Atomics = DeviceAtomics;
+
+  const ExecSpace& space;
+
+  template <class Kernel>
+  void launch(const char* label, const std::int64_t items, std::int64_t /*elements_each*/,
+              const Kernel& kernel) const {
+    Kokkos::parallel_for(label, RangePolicy<ExecSpace>(space, 0, items), kernel);
+  }
+};
+
+template <class ExecSpace>
+class BackendOfCall final : public Backend {
+ public:
+  BackendOfCall(const Context<ExecSpace>& context, Call<ExecSpace>& call)
+      : context_(context), call_(call) {}
+
+  bool is_host() const override { return runs_on_host<ExecSpace>; }
+
+  /// The regimes use the other workspace meanwhile.
+  std::byte* reserve(const std::size_t bytes) override { return call_.staging(bytes); }
+
+  void download(void* to, const void* from, const std::size_t bytes) const override {
+    copy<Kokkos::HostSpace, Memory>(to, from, bytes);
+  }
+
+  void upload(void* to, const void* from, const std::size_t bytes) const override {
+    copy<Memory, Kokkos::HostSpace>(to, from, bytes);
+  }
+
+  void select(const SelectProblem& problem) override {
+    if constexpr (runs_on_host<ExecSpace>) {
+      select_on_host(call_, problem);
+    } else {
+      select_on_gpu(call_, problem);
+    }
+  }
+
+  void differentiate(const GradProblem& problem) override {
+    const IndexErrorSink errors = call_.index_errors(problem.row_length());
+    if constexpr (runs_on_host<ExecSpace>) {
+      grad_on_host(call_, problem, errors);
+    } else {
+      grad_on_gpu(call_, problem, errors);
+    }
+  }
+
+  /// An error cannot be deferred, as the other ranks must hear of it.
+  void check_entries(const GradProblem& problem) override {
+    check_counts(call_, problem);
+    check_pairs(call_, problem, call_.index_errors(problem.row_length()));
+    context_.check();
+  }
+
+ private:
+  using Memory = typename ExecSpace::memory_space;
+
+  template <class To, class From>
+  void copy(void* to, const void* from, const std::size_t bytes) const {
+    Kokkos::deep_copy(
+        call_.space(),
+        Kokkos::View<char*, To, Kokkos::MemoryUnmanaged>(static_cast<char*>(to), bytes),
+        Kokkos::View<const char*, From, Kokkos::MemoryUnmanaged>(static_cast<const char*>(from),
+                                                                 bytes));
+    fence(call_.space(), "kograd::mpi::copy");
+  }
+
+  const Context<ExecSpace>& context_;
+  Call<ExecSpace>& call_;
+};
+
+template <class AnyJob, class ExecSpace, class Arguments>
+void run(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
+  Call<ExecSpace> call(ranks.context, arguments.op);
+  BackendOfCall<ExecSpace> backend(ranks.context, call);
+  const Tuning tuning = ranks.tuning == nullptr ? Tuning() : *ranks.tuning;
+  AnyJob job(arguments, ranks.comm, backend, tuning);
+  if constexpr (runs_on_host<ExecSpace>) {
+    run_on_host(job, HostOfCall<ExecSpace>(call));
+  } else {
+    run_job(job, DeviceLauncher<ExecSpace>{call.space()});
+  }
+}
+
+}  // namespace distributed
+
+template <class ExecSpace, class Arguments>
+void select_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
+  distributed::run<distributed::SelectJob>(ranks, arguments);
+}
+
+template <class ExecSpace, class Arguments>
+void differentiate_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
+  distributed::run<distributed::GradJob>(ranks, arguments);
+}
+
+#define KOGRAD_INSTANTIATE(Space)                                                            \
+  template void select_on_ranks(const OnRanks<Space>&, const MedianArguments&);              \
+  template void select_on_ranks(const OnRanks<Space>&, const QuantileArguments&);            \
+  template void select_on_ranks(const OnRanks<Space>&, const KthValueArguments&);            \
+  template void differentiate_on_ranks(const OnRanks<Space>&, const MedianGradArguments&);   \
+  template void differentiate_on_ranks(const OnRanks<Space>&, const QuantileGradArguments&); \
+  template void differentiate_on_ranks(const OnRanks<Space>&, const KthValueGradArguments&);
+KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
+
+}  // namespace kograd::impl

@@ -1,0 +1,50 @@
+/// \file
+/// What travels is as docs/mpi.md says, whatever the data, its length and the number of ranks.
+#include "mpi/split.hpp"
+#include "mpi/traffic.hpp"
+#include "support/catch.hpp"
+
+namespace kograd::test {
+namespace {
+
+Traffic traffic_of(const Case& c) {
+  world();
+  take_traffic();
+  check_split_selection(c);
+  return take_traffic();
+}
+
+TEST_CASE("over ranks: the type alone fixes the number of collectives", "[mpi]") {
+  for (const DType type : compiled_types()) {
+    for (const auto& [length, pattern] :
+         {std::pair{1, Pattern::all_equal}, std::pair{900, Pattern::wide_range}}) {
+      Case c;
+      c.type = type;
+      c.shape = {length, 2};
+      c.axes = Extents{0};
+      c.pattern = pattern;
+      c.with_index = length == 1;
+      CHECK(traffic_of(c).collectives == 7 + 2 * size_of(type) + (c.with_index ? 2 : 0));
+    }
+  }
+}
+
+TEST_CASE("over ranks: only counts and a small sample travel", "[mpi]") {
+  if (!is_compiled(DType::f32)) {
+    return;
+  }
+  constexpr std::int64_t agreements = 72;
+  Case c;
+  c.shape = {12, 100};
+  c.axes = Extents{0};
+  CHECK(traffic_of(c).bytes == agreements + 100 * (16 + 8 + 8 * 8 + 8));
+
+  c.shape = {70'000, 1};
+  const Traffic traffic = traffic_of(c);
+  const std::int64_t sample = world_size() == 1 ? 4096 : (world_size() == 2 ? 2048 : 1024);
+  CHECK(traffic.collectives == 15);
+  CHECK(traffic.bytes <= agreements + 4 * sample + 24 + 8 * 64 + 8);
+}
+
+}  // namespace
+}  // namespace kograd::test
