@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/call.hpp"
+#include "core/thread_limit.hpp"
 #include "primitives/host_team.hpp"
 #include "primitives/kokkos_compat.hpp"
 
@@ -23,7 +24,7 @@ class HostOfCall final : public cpu::Host {
  public:
   explicit HostOfCall(Call<ExecSpace>& call) : call_(call) {}
 
-  int concurrency() const override { return call_.space().concurrency(); }
+  int concurrency() const override { return min<int>(call_.space().concurrency(), thread_limit); }
 
   /// Serial, OpenMP and Threads finish a kernel before `parallel_for` returns.
   void launch(const char* label, const int workers, const Task task,

@@ -1,0 +1,124 @@
+/// \file
+/// The Contexts of the C interface on a GPU: one for each stream.
+#pragma once
+
+#include "capi/dispatch.hpp"
+#include "capi/status.hpp"
+
+#include <kograd/context.hpp>
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <utility>
+#include <variant>
+
+namespace kograd::impl::capi {
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+inline constexpr bool has_gpu = is_compiled_space<Kokkos::Cuda>;
+
+inline void check_cuda(const char* op, const cudaError_t error) {
+  if (error != cudaSuccess) {
+    cudaGetLastError();  // Clears it.
+    throw Failure(
+        KOGRAD_ERROR_DEVICE, op,
+        std::string("this build needs a GPU, but CUDA says: ") + cudaGetErrorString(error));
+  }
+}
+
+/// Makes a GPU current, by default the one that is, and afterwards restores the caller's choice.
+/// Reports a GPU that does not exist, over which Kokkos would abort.
+class CurrentGpu {
+ public:
+  CurrentGpu(const char* op, const std::optional<int> wanted) {
+    check_cuda(op, cudaGetDevice(&previous_));
+    id_ = wanted.value_or(previous_);
+    check_cuda(op, cudaSetDevice(id_));
+  }
+
+  ~CurrentGpu() {
+    if (id_ != previous_) {
+      cudaSetDevice(previous_);
+    }
+  }
+
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+
+  void choose_in(Kokkos::InitializationSettings& settings) const { settings.set_device_id(id_); }
+
+ private:
+  int previous_ = 0;
+  int id_ = 0;
+};
+
+template <class Space = Kokkos::Cuda>
+class GpuContexts {
+ public:
+  static int gpu() { return Space().cuda_device(); }
+
+  void run(const char* op, const Place& place, const Request& request) {
+    const int ours = gpu();
+    if (place.gpu.value_or(ours) != ours) {
+      throw Failure(KOGRAD_ERROR_DEVICE, op,
+                    "the tensors are on GPU " + std::to_string(*place.gpu) +
+                        ", but Kokkos runs on GPU " + std::to_string(ours) + " in this process");
+    }
+    // One lock for all streams: Kokkos 4.6 fills unguarded tables at a kernel's first launch.
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const CurrentGpu current(op, ours);
+    if constexpr (has_gpu) {
+      const Queue queue = queue_of_stream(static_cast<cudaStream_t>(place.stream));
+      auto found = contexts_.find(queue);
+      if (found == contexts_.end()) {
+        const Space& instance = instances_.try_emplace(queue.first, queue.first).first->second;
+        found = contexts_.try_emplace(queue, instance).first;
+      }
+      std::visit(Dispatch<Space>{found->second}, request);
+    }
+  }
+
+  /// Keeps the instances: the end of one may touch its stream, which may be gone.
+  void clear() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    contexts_.clear();
+  }
+
+ private:
+  using Queue = std::pair<cudaStream_t, std::thread::id>;
+
+  /// The handle cudaStreamPerThread means another stream on each thread.
+  static Queue queue_of_stream(const cudaStream_t stream) {
+    return {stream, stream == cudaStreamPerThread ? std::this_thread::get_id() : std::thread::id()};
+  }
+
+  std::mutex mutex_;
+  std::map<cudaStream_t, Space> instances_;  ///< Wrapping a stream allocates, so it is done once.
+  std::map<Queue, std::conditional_t<has_gpu, Context<Space>, Space>> contexts_;
+};
+
+#else
+
+inline constexpr bool has_gpu = false;
+
+struct CurrentGpu {
+  CurrentGpu(const char* /*op*/, std::optional<int> /*wanted*/) {}
+
+  template <class Settings>
+  void choose_in(Settings& /*settings*/) const {}
+};
+
+template <class Space = void>
+struct GpuContexts {
+  static int gpu() { return 0; }
+  void run(const char* /*op*/, const Place& /*place*/, const Request& /*request*/) {}
+  void clear() {}
+};
+
+#endif
+
+}  // namespace kograd::impl::capi

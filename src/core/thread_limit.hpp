@@ -1,0 +1,12 @@
+/// \file
+/// A bound on the threads of host calls, below the size of the pool that Kokkos fixed at its start.
+#pragma once
+
+#include <limits>
+
+namespace kograd::impl {
+
+/// For the calls of this thread. Only the C interface lowers it, for the length of a call.
+inline thread_local int thread_limit = std::numeric_limits<int>::max();
+
+}  // namespace kograd::impl
