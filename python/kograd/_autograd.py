@@ -1,0 +1,84 @@
+"""Enters one call of an operator into PyTorch's graph."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import torch
+
+# From the gradient of the first result, which operands want theirs, and the saved tensors.
+Backward: TypeAlias = Callable[..., Sequence[Any]]
+# Returns the results, what to save, and the function for the gradients of the operands.
+Forward: TypeAlias = Callable[[], tuple[Sequence[Any], Sequence[Any], Backward]]
+
+
+def is_recorded(*operands: Any) -> bool:
+    """Whether autograd will ask for a gradient of one of `operands`."""
+    return torch.is_grad_enabled() and any(
+        isinstance(operand, torch.Tensor) and operand.requires_grad for operand in operands
+    )
+
+
+def stand_in(operand: Any) -> Any:
+    """For an operand whose values the gradient does not read: its shape, without its memory."""
+    if isinstance(operand, torch.Tensor):
+        return operand.new_empty(()).expand(operand.shape)
+    return operand
+
+
+class _Operator(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, forward: Forward, *operands: Any) -> tuple[Any, ...]:
+        results, saved, ctx.differentiate = forward()
+        # PyTorch notices a saved tensor that changes. Lists and NumPy arrays are copied instead.
+        are_tensors = [isinstance(item, torch.Tensor) for item in saved]
+        ctx.others = [
+            None if is_tensor else _frozen(item)
+            for item, is_tensor in zip(saved, are_tensors, strict=True)
+        ]
+        ctx.save_for_backward(
+            *[
+                item if is_tensor else None
+                for item, is_tensor in zip(saved, are_tensors, strict=True)
+            ]
+        )
+        ctx.mark_non_differentiable(*results[1:])
+        ctx.set_materialize_grads(False)
+        return tuple(results)
+
+    @staticmethod
+    def backward(ctx: Any, out_grad: Any, *_: Any) -> tuple[Any, ...]:
+        if out_grad is None:
+            return (None,) * len(ctx.needs_input_grad)
+        saved = [
+            other if tensor is None else tensor
+            for tensor, other in zip(ctx.saved_tensors, ctx.others, strict=True)
+        ]
+        wanted = ctx.needs_input_grad[1:]
+        if not is_recorded(out_grad, *saved):
+            return None, *ctx.differentiate(out_grad, wanted, *saved)
+        return None, *_Gradient.apply(ctx.differentiate, wanted, out_grad, *saved)
+
+
+class _Gradient(torch.autograd.Function):
+    """A gradient inside a graph, which refuses a second derivative instead of making it 0."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, differentiate: Backward, wanted: Sequence[bool], out_grad: Any, *saved: Any
+    ) -> tuple[Any, ...]:
+        return tuple(differentiate(out_grad, wanted, *saved))
+
+    @staticmethod
+    def backward(ctx: Any, *_: Any) -> tuple[Any, ...]:
+        raise RuntimeError("kograd.torch has first derivatives only")
+
+
+def _frozen(item: Any) -> Any:
+    return copy.deepcopy(item) if isinstance(item, list) or hasattr(item, "__array__") else item
+
+
+def record(forward: Forward, *operands: Any) -> tuple[Any, ...]:
+    """Run `forward`, whose first result depends on `operands` and whose others are integers."""
+    results: tuple[Any, ...] = _Operator.apply(forward, *operands)
+    return results

@@ -1,0 +1,105 @@
+"""The arguments of one call, brought to the library, device and element type of its `x`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from kograd._libraries import NUMPY, Array, DType, Library, Shape, library_of
+from kograd._literals import INT64_MAX, LITERALS, as_indices, as_numpy, fitted, is_masked_array
+
+
+class Call:
+    __slots__ = ("library", "op", "stream", "x")
+
+    def __init__(self, op: str, x: Any, name: str = "x") -> None:
+        self.op = op
+        library = library_of(type(x)) or NUMPY
+        label = self.label(name)
+        self.library: Library = library
+        self.x: Array = library.adopt(as_numpy(x, label) if library is NUMPY else x, label)
+        self.stream = library.stream(self.x)
+
+    def label(self, name: str) -> str:
+        return f"kograd::{self.op}: {name}"
+
+    def export(self, array: Array | None) -> object:
+        return None if array is None else self.library.export(array)
+
+    def empty(self, shape: Shape, dtype: DType | None = None) -> Array:
+        return self.library.empty(self.x, shape, self.x.dtype if dtype is None else dtype)
+
+    def gradient_of(self, array: Array, is_wanted: bool = True) -> Array:
+        return self.library.empty_like(array) if is_wanted else None
+
+    def choice(self, name: str, given: object, choices: Mapping[str, int]) -> int:
+        if isinstance(given, str) and given in choices:
+            return choices[given]
+        raise ValueError(f"{self.label(name)} is {given!r}, not one of {', '.join(choices)}")
+
+    def data(self, given: Any, name: str) -> Array:
+        """An array of the element type of `x`. Lists and numbers are converted, arrays never."""
+        label, library, dtype = self.label(name), self.library, self.x.dtype
+        if isinstance(given, LITERALS):
+            values = fitted(given, label, library.kind(dtype), dtype)
+            return library.from_host(values, self.x, dtype)
+        if (library_of(type(given)) or NUMPY) is not library:
+            raise TypeError(f"{label} is a {_name_of(given)}, but the call is on {library.name}")
+        array = library.adopt(as_numpy(given, label) if library is NUMPY else given, label)
+        if array.dtype != dtype:
+            raise TypeError(f"{label} has the element type {array.dtype}, but x has {dtype}")
+        return array
+
+    def value(self, given: Any) -> tuple[object, Shape]:
+        """The exported `value` of a put, and its shape. A number stays on the host."""
+        if isinstance(given, int | float | complex | np.generic):
+            dtype = self.x.dtype
+            return fitted(given, self.label("value"), self.library.kind(dtype), dtype), ()
+        array = self.data(given, "value")
+        return self.export(array), array.shape
+
+    def indices(self, given: Any, name: str) -> Array:
+        """Coordinates of 32 or 64 bits, or a mask. Those on the host go to the device of `x`."""
+        label, library = self.label(name), self.library
+        theirs = library_of(type(given)) or NUMPY
+        if theirs is NUMPY or library is NUMPY:
+            array = self._widen(NUMPY, as_indices(given, label), label)
+            return array if library is NUMPY else library.from_host(array, self.x, None)
+        if theirs is not library:
+            raise TypeError(f"{label} is a {_name_of(given)}, but the call is on {library.name}")
+        return self._widen(library, library.adopt(given, label), label)
+
+    @staticmethod
+    def _widen(library: Library, array: Array, label: str) -> Array:
+        kind, size = library.kind(array.dtype), array.dtype.itemsize
+        if kind == "b" or (kind == "i" and size >= 4):
+            return array
+        if kind not in "iu":
+            raise TypeError(f"{label} has the element type {array.dtype}, not an integer or bool")
+        wide = library.to_int64(array)
+        if size == 8:
+            wide[wide < 0] = INT64_MAX  # What wrapped must stay out of range.
+        return wide
+
+    def output(self, out: Any, x: Any) -> Array:
+        """What a put writes into: `out` if C can, or else a new array, which `finish` copies."""
+        if out is None:
+            return self.library.empty_like(self.x)
+        if library_of(type(out)) is not self.library or is_masked_array(out):
+            raise TypeError(
+                f"{self.label('out')} is a {_name_of(out)}, not a plain {self.library.name} array"
+            )
+        self.library.check_writable(out, self.label("out"))
+        return self.x if out is x else self.data(out, "out")
+
+    def finish(self, written: Array, out: Any) -> Array:
+        if out is None:
+            return written
+        if written is not out and getattr(written, "base", None) is not out:
+            out[...] = written
+        self.library.mark_written(out)
+        return out
+
+
+def _name_of(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")

@@ -1,0 +1,87 @@
+"""index_put and index_get, with their gradients."""
+
+from collections.abc import Sequence
+from types import EllipsisType, NoneType
+from typing import Any
+
+import numpy as np
+
+from kograd import _native
+from kograd._call import Call
+from kograd._libraries import Array, library_of
+
+_PLAIN_ITEMS = (int, slice, NoneType, EllipsisType)
+
+
+def _read_item(call: Call, item: Any) -> Any:
+    if isinstance(item, _PLAIN_ITEMS):
+        return item
+    if isinstance(item, np.bool_):
+        return bool(item)
+    if library_of(type(item)) is None and hasattr(item, "__index__") and np.ndim(item) == 0:
+        return item.__index__()
+    return call.indices(item, "an item of the key")
+
+
+def _read_key(call: Call, key: Any) -> list[Any]:
+    return [_read_item(call, item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
+def _export_key(call: Call, items: list[Any]) -> list[object]:
+    return [item if isinstance(item, _PLAIN_ITEMS) else call.export(item) for item in items]
+
+
+def index_put(x: Any, key: Any, value: Any, accumulate: bool = False, out: Any = None) -> Any:
+    """`x` after NumPy's `x[key] = value`, or with `accumulate` after `numpy.add.at`.
+
+    `key` is a NumPy subscript, such as `numpy.s_[rows, :, 1:9:2]`. Of several values for one
+    element the last wins. The result is a new array, or `out`; `out=x` updates in place.
+    """
+    call = Call("index_put", x)
+    items, (value, _) = _export_key(call, _read_key(call, key)), call.value(value)
+    written = call.output(out, x)
+    _native.index_put(
+        call.stream, call.export(call.x), items, value, call.export(written), bool(accumulate)
+    )
+    return call.finish(written, out)
+
+
+def put_gradients(
+    x: Any, key: Any, value: Any, out_grad: Any, accumulate: bool, wanted: Sequence[bool]
+) -> tuple[Array, Array]:
+    """What is not `wanted` is None."""
+    call = Call("index_put_grad", x)
+    items, (_, value_shape) = _export_key(call, _read_key(call, key)), call.value(value)
+    out_grad, x_grad = call.data(out_grad, "out_grad"), call.gradient_of(call.x, wanted[0])
+    value_grad = call.empty(value_shape) if wanted[1] else None
+    arrays = call.export(out_grad), call.export(x_grad), call.export(value_grad)
+    _native.index_put_grad(call.stream, items, *arrays, bool(accumulate))
+    return x_grad, value_grad
+
+
+def index_put_grad(
+    x: Any, key: Any, value: Any, out_grad: Any, accumulate: bool = False
+) -> tuple[Any, Any]:
+    """The gradients `(x_grad, value_grad)`, given that of the result of `index_put`.
+
+    Without `accumulate`, only the last of several values for one element takes the gradient.
+    """
+    return put_gradients(x, key, value, out_grad, accumulate, (True, True))
+
+
+def index_get(x: Any, key: Any) -> Any:
+    """NumPy's `x[key]`, always as a copy. `key` is a subscript such as `numpy.s_[rows, ::-1]`."""
+    call = Call("index_get", x)
+    items, export = _read_key(call, key), call.export
+    out = call.empty(_native.indexed_shape(call.stream, export(call.x), _export_key(call, items)))
+    _native.index_get(call.stream, export(call.x), _export_key(call, items), export(out))
+    return call.library.result(out)
+
+
+def index_get_grad(x: Any, key: Any, out_grad: Any) -> Any:
+    """The gradient of `x`, whose values are not read, given that of `index_get`."""
+    call = Call("index_get_grad", x)
+    items = _export_key(call, _read_key(call, key))
+    out_grad, x_grad = call.data(out_grad, "out_grad"), call.gradient_of(call.x)
+    _native.index_get_grad(call.stream, items, call.export(out_grad), call.export(x_grad))
+    return x_grad

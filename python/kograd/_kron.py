@@ -1,0 +1,182 @@
+"""kron and kron_apply, with their gradients."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from kograd import _native
+from kograd._call import Call
+from kograd._libraries import NUMPY, Array, library_of
+from kograd._literals import LITERALS, as_numpy
+
+if TYPE_CHECKING:
+    from kograd._native import Factors
+
+Marks: TypeAlias = bool | Sequence[bool]
+
+
+def _read_operands(
+    op: str, names: Sequence[str], operands: Sequence[Any]
+) -> tuple[Call, list[Array]]:
+    """Operands of equal standing. Beside NumPy arrays, literals promote as in `numpy.kron`."""
+    is_literal = [isinstance(operand, LITERALS) for operand in operands]
+    lead = is_literal.index(False) if False in is_literal else 0
+    call = Call(op, operands[lead], names[lead])
+    if call.library is NUMPY and any(is_literal):
+        call, operands = _promote(call, names, operands, is_literal)
+        return call, list(operands)
+    return call, [
+        call.x if place == lead else call.data(operand, names[place])
+        for place, operand in enumerate(operands)
+    ]
+
+
+def _promote(
+    call: Call, names: Sequence[str], operands: Sequence[Any], is_literal: list[bool]
+) -> tuple[Call, list[Array]]:
+    arrays = [
+        NUMPY.adopt(as_numpy(operand, call.label(name)), call.label(name))
+        if literal
+        else call.data(operand, name)
+        for name, operand, literal in zip(names, operands, is_literal, strict=True)
+    ]
+    dtype = np.result_type(*[array.dtype for array in arrays])
+    arrays = [array.astype(dtype, copy=False) for array in arrays]
+    return Call(call.op, arrays[0]), arrays
+
+
+def kron(x: Any, y: Any) -> Any:
+    """The Kronecker product, of any rank. The operand of lower rank is padded with leading 1s."""
+    call, (x, y) = _read_operands("kron", "xy", (x, y))
+    padding = (1,) * abs(x.ndim - y.ndim)
+    shapes = ((*padding, *x.shape), y.shape) if x.ndim < y.ndim else (x.shape, (*padding, *y.shape))
+    out = call.empty(tuple(map(operator.mul, *shapes)))
+    _native.kron(call.stream, call.export(x), call.export(y), call.export(out))
+    return call.library.result(out)
+
+
+def kron_gradients(x: Any, y: Any, out_grad: Any, wanted: Sequence[bool]) -> tuple[Array, Array]:
+    """What is not `wanted` is None."""
+    call, (x, y) = _read_operands("kron_grad", "xy", (x, y))
+    out_grad, export = call.data(out_grad, "out_grad"), call.export
+    x_grad, y_grad = call.gradient_of(x, wanted[0]), call.gradient_of(y, wanted[1])
+    _native.kron_grad(
+        call.stream, export(x), export(y), export(out_grad), export(x_grad), export(y_grad)
+    )
+    return x_grad, y_grad
+
+
+def kron_grad(x: Any, y: Any, out_grad: Any) -> tuple[Any, Any]:
+    """The gradients `(x_grad, y_grad)`, given that of `kron(x, y)`.
+
+    Complex gradients follow PyTorch's convention: the other operand is conjugated.
+    """
+    return kron_gradients(x, y, out_grad, (True, True))
+
+
+class _Product:
+    """The arguments of `kron_apply` and of its gradient."""
+
+    def __init__(
+        self, op: str, factors: Sequence[Any], x: Any, transpose: Marks, conjugate: Marks
+    ) -> None:
+        operands = [x, *factors]
+        names = ["x", *["a factor"] * len(factors)]
+        if all(library_of(type(operand)) is None for operand in operands):
+            # There is no product of integers, so lists of them stand for floats.
+            label = f"kograd::{op}: x"
+            x = NUMPY.adopt(as_numpy(x, label), label)
+            operands[0] = x.astype(float) if x.dtype.kind in "biu" else x
+        self.call, (self.x, *self.matrices) = _read_operands(op, names, operands)
+        self.transposes = self._each("transpose", transpose)
+        self.conjugates = self._each("conjugate", conjugate)
+
+    def _each(self, name: str, marks: Any) -> list[bool]:
+        count = len(self.matrices)
+        if isinstance(marks, int | np.bool_):
+            return [bool(marks)] * count
+        if len(marks) != count:
+            raise ValueError(
+                f"{self.call.label(name)} has {len(marks)} entries for {count} factors"
+            )
+        return list(map(bool, marks))
+
+    def out_length(self, axis: int) -> int:
+        """0 for arguments that the library will refuse, so that nothing large is allocated."""
+        shapes = [
+            matrix.shape[::-1] if is_transposed else matrix.shape
+            for matrix, is_transposed in zip(self.matrices, self.transposes, strict=True)
+        ]
+        if any(len(shape) != 2 for shape in shapes):
+            return 0
+        fits = math.prod([shape[1] for shape in shapes]) == self.x.shape[axis]
+        return math.prod([shape[0] for shape in shapes]) if fits else 0
+
+    def export(self, gradients: Sequence[Array]) -> "Factors":
+        export = self.call.export
+        matrices, exported = map(export, self.matrices), map(export, gradients)
+        return list(zip(matrices, self.transposes, self.conjugates, exported, strict=True))
+
+
+def kron_apply(
+    factors: Sequence[Any],
+    x: Any,
+    axis: SupportsIndex = 0,
+    transpose: Marks = False,
+    conjugate: Marks = False,
+) -> Any:
+    """`kron(A1, ..., An) @ x` for the matrices `factors`, without forming their product.
+
+    `x` is a vector, or a matrix with vectors along `axis`: 0 for columns, 1 for rows. `transpose`
+    and `conjugate` are each one bool for all factors, or a list with one for each. The elements are
+    float32, float64, complex64 or complex128.
+    """
+    product = _Product("kron_apply", factors, x, transpose, conjugate)
+    call, axis, shape = product.call, operator.index(axis), list(product.x.shape)
+    if shape:
+        shape[axis % len(shape)] = product.out_length(axis % len(shape))
+    out = call.empty(tuple(shape))
+    listed = product.export([None] * len(product.matrices))
+    _native.kron_apply(call.stream, listed, call.export(product.x), call.export(out), axis)
+    return out
+
+
+def apply_gradients(
+    factors: Sequence[Any],
+    x: Any,
+    out_grad: Any,
+    options: tuple[SupportsIndex, Marks, Marks],
+    wanted: Sequence[bool],
+) -> list[Array]:
+    """The gradients of `x` and then of each factor. `options` are axis, transpose and conjugate."""
+    product = _Product("kron_apply_grad", factors, x, *options[1:])
+    call, export = product.call, product.call.export
+    out_grad = call.data(out_grad, "out_grad")
+    gradients = list(map(call.gradient_of, [product.x, *product.matrices], wanted))
+    arrays = export(product.x), export(out_grad), export(gradients[0])
+    _native.kron_apply_grad(
+        call.stream, product.export(gradients[1:]), *arrays, operator.index(options[0])
+    )
+    return gradients
+
+
+def kron_apply_grad(
+    factors: Sequence[Any],
+    x: Any,
+    out_grad: Any,
+    axis: SupportsIndex = 0,
+    transpose: Marks = False,
+    conjugate: Marks = False,
+) -> tuple[list[Any], Any]:
+    """The gradients `(factor_grads, x_grad)`, given that of the result of `kron_apply`.
+
+    The gradient of a factor is that of the matrix as it was passed, summed over the vectors.
+    """
+    wanted = [True] * (len(factors) + 1)
+    x_grad, *factor_grads = apply_gradients(
+        factors, x, out_grad, (axis, transpose, conjugate), wanted
+    )
+    return factor_grads, x_grad

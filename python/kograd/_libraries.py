@@ -1,0 +1,227 @@
+"""What differs between the arrays of NumPy, PyTorch and CuPy.
+
+PyTorch and CuPy are never imported here: whoever holds one of their arrays has done that.
+"""
+
+import sys
+from abc import ABC, abstractmethod
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+DType: TypeAlias = Any
+Shape: TypeAlias = tuple[int, ...]
+
+DLPACK_CPU, DLPACK_CUDA = 1, 2
+DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
+
+
+class Library(ABC):
+    """A `label`, such as "kograd::median: x", starts the message of an error."""
+
+    name: str
+    int64: DType = np.dtype(np.int64)
+    float64: DType = np.dtype(np.float64)
+
+    @abstractmethod
+    def adopt(self, array: Array, label: str) -> Array:
+        """Return `array`, or a copy if its memory does not hold its values as C would."""
+
+    @abstractmethod
+    def export(self, array: Array) -> object:
+        """Describe an adopted array to the native module, for one call."""
+
+    @abstractmethod
+    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
+        """Allocate on the device of `like`."""
+
+    @abstractmethod
+    def empty_like(self, like: Array) -> Array:
+        """Allocate in the order of the axes of `like`."""
+
+    @abstractmethod
+    def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
+        """Bring a NumPy array to the device of `like`, as `dtype` if that is given."""
+
+    def kind(self, dtype: DType) -> str:
+        """One of NumPy's letters b, i, u, f and c, or another for what is no number."""
+        kind: str = dtype.kind
+        return "f" if kind == "V" and dtype.name == "bfloat16" else kind
+
+    def stream(self, like: Array) -> int:
+        """The address of the current CUDA stream; 0 on the CPU."""
+        return 0
+
+    def to_int64(self, array: Array) -> Array:
+        return array.astype(np.int64)
+
+    def check_writable(self, array: Array, label: str) -> None:
+        """Refuse an `out` that must not be written."""
+        return
+
+    def mark_written(self, array: Array) -> None:
+        """Tell the library that an `out` has changed."""
+        return
+
+    def result(self, array: Array) -> Array:
+        """What the library's own reductions would return for `array`."""
+        return array
+
+    def check_numbers(self, dtype: DType, label: str) -> None:
+        if self.kind(dtype) not in "biufc" or dtype.itemsize > (
+            16 if self.kind(dtype) == "c" else 8
+        ):
+            raise TypeError(f"{label} has the element type {dtype}, which kograd does not take")
+
+
+def describe(array: Array, address: int, device_type: int, device: int) -> object:
+    dtype = array.dtype
+    code = DLPACK_CODES[dtype.kind]
+    return array, address, array.shape, array.strides, code, dtype.itemsize, device_type, device
+
+
+class NumPy(Library):
+    name = "NumPy"
+    _plain_types = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
+
+    def adopt(self, array: Array, label: str) -> Array:
+        dtype = array.dtype
+        if dtype in self._plain_types and array.flags.aligned:
+            return array
+        self.check_numbers(dtype, label)
+        # A complex field of a record is aligned even where its stride is no whole element.
+        is_stepped = all(stride % dtype.itemsize == 0 for stride in array.strides)
+        if dtype.isnative and array.flags.aligned and is_stepped:
+            return array
+        return array.astype(dtype.newbyteorder("="))
+
+    def export(self, array: Array) -> object:
+        if array.dtype.kind != "V":
+            return array
+        return describe(array, array.ctypes.data, DLPACK_CPU, 0)  # NumPy cannot export bfloat16.
+
+    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
+        return np.empty(shape, dtype)
+
+    def empty_like(self, like: Array) -> Array:
+        return np.empty_like(like)
+
+    def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
+        return np.asarray(values, dtype)
+
+    def check_writable(self, array: Array, label: str) -> None:
+        if not array.flags.writeable:
+            raise ValueError(f"{label} is read-only")
+
+    def result(self, array: Array) -> Array:
+        return array if array.ndim else array[()]
+
+
+class Torch(Library):
+    name = "PyTorch"
+
+    def __init__(self) -> None:
+        torch = self._torch = sys.modules["torch"]
+        self.int64, self.float64 = torch.int64, torch.float64
+        self._to_dlpack = torch.utils.dlpack.to_dlpack
+        names = {
+            "b": ["bool"],
+            "i": ["int8", "int16", "int32", "int64"],
+            "u": ["uint8", "uint16", "uint32", "uint64"],
+            "f": ["float16", "bfloat16", "float32", "float64"],
+            "c": ["complex64", "complex128"],
+        }
+        self._kinds = {getattr(torch, name): kind for kind in names for name in names[kind]}
+
+    def adopt(self, array: Array, label: str) -> Array:
+        if array.requires_grad and self._torch.is_grad_enabled():
+            raise TypeError(f"{label} requires grad; use kograd.torch, or detach it")
+        if array.dtype not in self._kinds:
+            self.check_numbers(array.dtype, label)
+        if array.layout is not self._torch.strided or array.is_nested:
+            raise TypeError(f"{label} is sparse or nested, but kograd takes dense tensors")
+        if not (array.is_cuda or array.is_cpu):
+            raise ValueError(f"{label} is on {array.device}, which is neither the CPU nor CUDA")
+        return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
+
+    def export(self, array: Array) -> object:
+        return self._to_dlpack(array)
+
+    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
+        return like.new_empty(shape, dtype=dtype)
+
+    def empty_like(self, like: Array) -> Array:
+        return self._torch.empty_like(like)
+
+    def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
+        return self._torch.from_numpy(values.copy()).to(like.device, dtype)
+
+    def kind(self, dtype: DType) -> str:
+        return self._kinds.get(dtype, "?")
+
+    def stream(self, like: Array) -> int:
+        # torch.cuda.current_stream would take longer than all the rest of a call.
+        return self._torch._C._cuda_getCurrentRawStream(like.get_device()) if like.is_cuda else 0
+
+    def to_int64(self, array: Array) -> Array:
+        return array.to(self.int64)
+
+    def mark_written(self, array: Array) -> None:
+        if not array.is_inference():
+            self._torch.autograd.graph.increment_version(array)
+
+
+class CuPy(Library):
+    name = "CuPy"
+
+    def __init__(self) -> None:
+        self._cupy = sys.modules["cupy"]
+
+    def adopt(self, array: Array, label: str) -> Array:
+        self.check_numbers(array.dtype, label)
+        return array
+
+    def export(self, array: Array) -> object:
+        # Not through DLPack, where CuPy divides a negative stride as an unsigned number.
+        memory = array.data
+        return describe(array, memory.ptr, DLPACK_CUDA, memory.device_id)
+
+    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
+        return self._cupy.ndarray(shape, dtype)
+
+    def empty_like(self, like: Array) -> Array:
+        if like.flags.c_contiguous:
+            return self._cupy.ndarray(like.shape, like.dtype)
+        return self._cupy.empty_like(like)
+
+    def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
+        return self._cupy.asarray(np.asarray(values, dtype))
+
+    def stream(self, like: Array) -> int:
+        address: int = self._cupy.cuda.get_current_stream().ptr
+        return address
+
+
+NUMPY = NumPy()
+
+
+@lru_cache
+def _instance(library: type[Library]) -> Library:
+    return library()
+
+
+@lru_cache
+def library_of(kind: type[Any]) -> Library | None:
+    """The library whose arrays have this type, if there is one."""
+    if issubclass(kind, np.ndarray):
+        return NUMPY
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch is not None and issubclass(kind, torch.Tensor):
+        if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise TypeError(f"kograd: a {kind.__name__} is a tensor with rules of its own")
+        return _instance(Torch)
+    if cupy is not None and issubclass(kind, cupy.ndarray):
+        return _instance(CuPy)
+    return None

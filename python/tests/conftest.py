@@ -1,0 +1,97 @@
+"""The fixture `arrays`: each library and device that this machine has, GPUs on a side stream."""
+
+import contextlib
+import importlib.util
+
+import numpy as np
+import pytest
+import torch
+
+
+class NumPyArrays:
+    kind = (np.ndarray, np.generic)
+
+    def make(self, values, dtype=None):
+        return np.array(values, dtype)
+
+    def read(self, array):
+        assert isinstance(array, self.kind)
+        return self.to_numpy(array)
+
+    def to_numpy(self, array):
+        return np.asarray(array)
+
+    def on_side_stream(self):
+        return contextlib.nullcontext()
+
+    def assert_holds(self, array, values, dtype=None, rtol=0):
+        got = self.read(array)
+        wanted = np.array(values, dtype or got.dtype)
+        np.testing.assert_allclose(got, wanted, rtol=rtol, strict=True)
+        assert rtol or got.dtype.kind in "fc" or got.tolist() == wanted.tolist()
+
+
+class TorchArrays(NumPyArrays):
+    kind = torch.Tensor
+
+    def __init__(self, device):
+        self.device = device
+
+    def make(self, values, dtype=None):
+        return torch.from_numpy(np.array(values, dtype)).to(self.device)
+
+    def to_numpy(self, array):
+        assert array.device.type == self.device
+        return array.cpu().numpy()
+
+    def on_side_stream(self):
+        if self.device == "cpu":
+            return super().on_side_stream()
+        return torch.cuda.stream(torch.cuda.Stream())
+
+
+class CuPyArrays(NumPyArrays):
+    def __init__(self):
+        self.cupy = importlib.import_module("cupy")
+        self.kind = self.cupy.ndarray
+
+    def make(self, values, dtype=None):
+        return self.cupy.asarray(np.array(values, dtype))
+
+    def to_numpy(self, array):
+        return array.get()
+
+    def on_side_stream(self):
+        return self.cupy.cuda.Stream(non_blocking=True)
+
+
+def has_cuda():
+    import kograd
+
+    try:
+        return torch.cuda.is_available() and kograd.median(torch.ones(1, device="cuda")) == 1
+    except ValueError as error:
+        assert "this build has no CUDA" in str(error)
+        return False
+
+
+ON_GPU = {}
+if has_cuda():
+    ON_GPU["torch-cuda"] = TorchArrays("cuda")
+    if importlib.util.find_spec("cupy"):
+        ON_GPU["cupy"] = CuPyArrays()
+ALL = {"numpy": NumPyArrays(), "torch-cpu": TorchArrays("cpu"), **ON_GPU}
+
+
+def fixture_over(names):
+    @pytest.fixture(params=list(names))
+    def fixture(request):
+        with ALL[request.param].on_side_stream():
+            yield ALL[request.param]
+
+    return fixture
+
+
+arrays = fixture_over(ALL)
+tensors = fixture_over(name for name in ALL if name.startswith("torch"))
+gpu_arrays = fixture_over(ON_GPU)

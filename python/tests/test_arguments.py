@@ -1,0 +1,145 @@
+"""The layouts, element types and kinds of objects that go in, and what comes out."""
+
+import tracemalloc
+
+import kograd
+import numpy as np
+import pytest
+import torch
+
+GRID = np.arange(24.0).reshape(4, 6) * 7 % 23
+
+
+@pytest.mark.parametrize("dtype", "efdbBhHilFD?")
+def test_every_element_type(arrays, dtype):
+    values = np.array([[3, 0, 2, 1]], dtype)
+    x = arrays.make(values)
+    arrays.assert_holds(kograd.take_along_axis(x, [[2, 1]], 1), values[:, [2, 1]], dtype)
+    arrays.assert_holds(kograd.index_put(x, (0, 1), 1), [[3, 1, 2, 1]], dtype)
+    if values.dtype.kind in "fiu":
+        arrays.assert_holds(kograd.median(x), 1.5, np.median(values).dtype)
+        arrays.assert_holds(kograd.median(x, mode="min"), 1, dtype)
+
+
+def test_bfloat16(tensors):
+    x = tensors.make([[3.0, 1, 2, 8]]).bfloat16()
+    out = kograd.median(kograd.index_put(x, (0, [0]), [4]), 1)
+    assert out.dtype == torch.bfloat16
+    assert out.tolist() == [3]
+
+
+def test_bfloat16_of_numpy():
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    x = GRID.astype(bfloat16)[::-1, ::2]
+    assert kograd.median(x, 1).dtype == bfloat16
+    assert kograd.median(x, 1).tolist() == np.median(GRID[::-1, ::2], 1).tolist()
+    assert kograd.index_put(x, (0, 0), bfloat16(0.5))[0, 0] == 0.5
+
+
+@pytest.mark.parametrize("part", [np.s_[1:, ::2], np.s_[::-1, ::-2], np.s_[2, 1:]])
+def test_views_are_read_and_written_where_they_lie(arrays, part):
+    whole = arrays.make(GRID)
+    if isinstance(whole, torch.Tensor) and part == np.s_[::-1, ::-2]:
+        whole, part = whole.T.contiguous().T, np.s_[:, 1::2]  # PyTorch has no negative strides.
+    view, expected = whole[part], GRID.copy()
+    arrays.assert_holds(kograd.median(view, -1), np.median(GRID[part], -1))
+    assert kograd.index_put(view, 0, -1, out=view) is view
+    expected[part][0] = -1
+    arrays.assert_holds(whole, expected)
+
+
+def test_read_only_and_broadcast_arrays_are_not_copied():
+    x = np.broadcast_to(np.arange(1000.0)[::-1], (500, 1000))
+    kograd.median(x[:1], 1)
+    tracemalloc.start()
+    out = kograd.median(x, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert out.tolist() == [499.5] * 500
+    assert peak < x.size
+
+
+def as_in_a_file(values, layout):
+    if layout == "big-endian":
+        return values.astype(values.dtype.newbyteorder(">"))
+    record = np.zeros(
+        values.shape, [("pad", "u1" if layout == "unaligned" else "f8"), ("x", values.dtype)]
+    )
+    record["x"] = values
+    return record["x"]
+
+
+@pytest.mark.parametrize("layout", ["big-endian", "unaligned", "field"])
+@pytest.mark.parametrize("dtype", "dD")
+def test_arrays_as_file_readers_return_them(layout, dtype):
+    x, index = as_in_a_file(GRID.astype(dtype), layout), as_in_a_file(np.array([3, 1]), layout)
+    assert kograd.median(x.real, 0).tolist() == np.median(GRID, 0).tolist()
+    assert kograd.index_get(x, index).tolist() == GRID[[3, 1]].tolist()
+    assert kograd.index_put(x, index, x[:2], out=as_in_a_file(x, layout))[3].tolist() == list(
+        GRID[0]
+    )
+    assert kograd.index_put(x, index, 5, out=x) is x
+    assert x[:, 0].tolist() == [GRID[0, 0], 5, GRID[2, 0], 5]
+
+
+def test_lists_and_numbers_give_what_numpy_gives():
+    for ours, theirs in [
+        (kograd.median([1, 4]), np.median([1, 4])),
+        (kograd.median(3), np.median(3)),
+        (kograd.median(range(4), np.int8(0)), np.median(range(4))),
+        (
+            kograd.quantile([1, 2, 9], (0.5, 1), method="lower"),
+            np.quantile([1, 2, 9], (0.5, 1), method="lower"),
+        ),
+        (kograd.quantile([1, 2, 9], np.float32(0.25)), np.quantile([1, 2, 9], 0.25)),
+        (kograd.kron([1, 2], [0.5]), np.kron([1, 2], [0.5])),
+        (kograd.kron(2, np.ones(2, "f")), np.kron(2, np.ones(2, "f"))),
+        (kograd.kron_apply([[[1, 2]], [[3], [4]]], [1, 1]), np.array([9.0, 12])),
+        (kograd.index_get(GRID, []), GRID[[]]),
+        (kograd.index_get(GRID, (1, np.uint8(2))), GRID[1, 2]),
+        (kograd.index_get(GRID, (np.True_, range(2))), GRID[True, range(2)]),
+        (kograd.index_get(GRID, np.s_[-(10**30) : 10**30 : 10**30]), GRID[:1]),
+        (kograd.index_get(GRID, np.s_[:: -(10**30)]), GRID[-1:]),
+        (kograd.index_put([1.0, 2], 0, 10**30), np.array([1e30, 2])),
+        (kograd.index_put([1, 2], 0, 2**63 - 1), np.array([2**63 - 1, 2])),
+    ]:
+        assert type(ours) is type(theirs)
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("dtype", "bBhHIL")
+def test_indices_of_any_integer_type(arrays, dtype):
+    x = arrays.make([5.0, 6, 7])
+    arrays.assert_holds(kograd.take_along_axis(x, np.array([2, 0], dtype), 0), [7, 5])
+    arrays.assert_holds(kograd.index_get(x, arrays.make([2, 0], dtype)), [7, 5])
+
+
+def test_other_arrays_come_through_dlpack():
+    class Foreign:
+        __dlpack__ = GRID.__dlpack__
+        __dlpack_device__ = GRID.__dlpack_device__
+
+    assert kograd.median(Foreign()) == np.median(GRID)
+
+
+def test_a_subclass_is_updated_in_place(tmp_path):
+    x = np.memmap(tmp_path / "x", float, "w+", shape=3)
+    assert kograd.index_put(x, 1, 7, out=x) is x
+    assert x.tolist() == [0, 7, 0]
+
+
+def test_lazy_conjugates_and_negatives(tensors):
+    z = tensors.make([1 + 2j, 3 - 1j]).conj()
+    tensors.assert_holds(kograd.kron(z, [1]), [1 - 2j, 3 + 1j])
+    assert z.imag.is_neg()
+    tensors.assert_holds(kograd.median(z.imag), -0.5)
+    kograd.index_put(z, 0, 5j, out=z)
+    assert z.tolist() == [5j, 3 + 1j]
+
+
+def test_an_update_in_place_is_noticed_by_autograd(tensors):
+    weight, x = tensors.make([1.0]).requires_grad_(), tensors.make([2.0])
+    product = weight * x
+    kograd.index_put(x, 0, 3, out=x)
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        product.backward()

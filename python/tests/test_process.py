@@ -1,0 +1,114 @@
+"""Threads, forks and exits, each in an interpreter of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+PROLOGUE = """
+import os, sys, threading, time
+import numpy as np
+import kograd
+x = np.random.default_rng(0).normal(size=100_001)
+"""
+
+
+def run(script):
+    """The script must succeed and print nothing."""
+    environment = {**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
+    environment["OPENBLAS_NUM_THREADS"] = "1"
+    environment.pop("OMP_PROC_BIND", None)
+    command = [sys.executable, "-W", "ignore", "-c", PROLOGUE + textwrap.dedent(script)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_start_is_lazy_and_exit_is_clean():
+    run("""
+        import atexit
+        assert not {"torch", "cupy"} & set(sys.modules)
+        assert len(os.listdir("/proc/self/task")) == 1
+        assert kograd.median(x) == np.median(x)
+        atexit.register(kograd.median, x)
+    """)
+
+
+def test_plan_that_lives_until_exit():
+    run("plan = kograd.ScatterPlan([0], (1,), 0)")
+
+
+def test_number_of_threads():
+    run("""
+        kograd.set_num_threads(3)
+        pool = kograd.get_num_threads()
+        assert pool in (1, 3)  # 1 without OpenMP
+        for count in range(pool, 0, -1):
+            kograd.set_num_threads(count)
+            assert kograd.get_num_threads() == count
+            assert kograd.median(x) == np.median(x)
+        try:
+            kograd.set_num_threads(4)
+            sys.exit("the pool grew")
+        except ValueError:
+            pass
+    """)
+
+
+@pytest.mark.parametrize("first_call", ["kograd.median(x)", "pass"])
+def test_threads_call_at_once_whichever_is_first(first_call):
+    run(f"""
+        from concurrent.futures import ThreadPoolExecutor
+        {first_call}
+        index = np.arange(x.size)[::-1]
+
+        def work(number):
+            part = x[: x.size >> number % 8]
+            assert kograd.median(part) == np.median(part)
+            assert (kograd.put_along_axis(x, index, x, 0, "add") == x + x[::-1]).all()
+            kograd.release_workspace()
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(16)))
+        work(0)
+    """)
+
+
+def test_the_gil_is_released():
+    run("""
+        # No switch is forced, so the other thread runs only where a call lets go of the GIL.
+        sys.setswitchinterval(1000)
+        gate, has_run = threading.Lock(), []
+        gate.acquire()
+        threading.Thread(target=lambda: has_run.append(gate.acquire())).start()
+        gate.release()
+        deadline = time.monotonic() + 30
+        while not has_run:
+            kograd.median(x)
+            assert time.monotonic() < deadline
+    """)
+
+
+def test_a_forked_child_goes_on_with_one_thread():
+    run("""
+        import signal
+        expected = kograd.median(x)
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(int(kograd.median(x) != expected or kograd.get_num_threads() != 1))
+        assert os.wait()[1] == 0
+    """)
+
+
+def test_exit_while_daemon_threads_are_in_calls():
+    run("""
+        def work(part):
+            while True:
+                kograd.median(part)
+
+        kograd.median(x)
+        for part in (x, x[:5]):
+            threading.Thread(target=work, args=(part,), daemon=True).start()
+        time.sleep(0.1)
+    """)
