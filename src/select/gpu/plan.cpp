@@ -129,10 +129,7 @@ TeamPlan plan_team(const SelectProblem& problem, const Device& device) {
   if (interleaves(problem)) {
     spread_across(plan, problem, device);
   }
-  // A histogram's steps are of keys, which suits only the middle of values around 0.
-  const bool rereads =
-      problem.row_length() <= tuning::max_reread_length && problem.rule.is_middle();
-  if (plan.log2_across == 0 && !rereads) {
+  if (plan.log2_across == 0 && problem.row_length() > tuning::max_reread_length) {
     keep_survivors(plan, problem);
   }
   return plan;
