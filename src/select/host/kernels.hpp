@@ -58,6 +58,19 @@ struct ColumnResults {
 inline double lean_of(const double weight) { return weight < 0.5 ? weight : weight - 1; }
 inline double weight_of(const double lean) { return lean < 0 ? lean + 1 : lean; }
 
+/// Memory that a pass asks for as it goes, so that a later load need not wait.
+struct Upcoming {
+  const void* start = nullptr;
+  std::int64_t bytes = 0;
+};
+
+/// A bracket that likely holds the ranks of a search, and what the pass that tries it asks for.
+template <class Key>
+struct Guess {
+  Pair<Key> bracket;
+  Upcoming upcoming;
+};
+
 /// A selection among keys in a buffer, which stay as they are.
 template <class Key>
 struct Search {
@@ -68,8 +81,7 @@ struct Search {
   Key* scratch;
   std::int64_t scratch_size;  ///< It needs room for twice `max_lanes` more.
   int barren_rounds;
-  /// If not null, a bracket that likely holds the ranks. The scratch must then hold all keys.
-  const Pair<Key>* guess;
+  const Guess<Key>* guess;  ///< If not null, the scratch must hold all keys.
 };
 
 template <class Key>

@@ -6,6 +6,18 @@
 namespace kograd::impl::cpu {
 namespace {
 
+/// The memory of the next row, if it is one piece.
+template <class Key>
+Upcoming row_after(const SelectProblem& problem, const TileMover<Key>& reader, const Row& row) {
+  const Walk<1>& steps = reader.grid.steps;
+  if (steps.rank > 1 || steps.run_stride(0) != 1 || row.number + 1 == problem.row_count()) {
+    return {};
+  }
+  const std::int64_t start = reader.grid.rows(row.number + 1)[0] + steps.origin[0];
+  return {static_cast<const std::byte*>(problem.x) + start * reader.codec.size,
+          steps.size * reader.codec.size};
+}
+
 template <class Key>
 void select_row(const Selection<Key>& selection, const TileMover<Key>& reader, const Row& row,
                 Key* keys, Key* scratch) {
@@ -30,8 +42,10 @@ void select_row(const Selection<Key>& selection, const TileMover<Key>& reader, c
     places[i] = problem.rule.place(selection.ascending[i], values);
   }
   SievedSearch<Key>(reader, selection.tuning)
-      .select_all(Sieved<Key>::whole(codec, keys, length, values), {places, selected, targets},
-                  scratch);
+      .select_all(
+          Sieved<Key>::whole(codec, keys, length, values),
+          {places, selected, targets, targets > 1 ? row_after(problem, reader, row) : Upcoming()},
+          scratch);
   for (int i = 0; i < targets; ++i) {
     selection.write(row, values, selection.ascending[i], places[i],
                     selection.answer(selected[i], places[i].ranks, find));

@@ -31,14 +31,17 @@ class PlaceTable {
     }
   }
 
-  /// For an undefined row, the ranks are its count of values.
-  Entry operator()(const int target, const std::int64_t values) const {
-    const std::int64_t nans = length_ - values;
-    return nans < listed_ ? entries_[target * listed_ + nans] : compute(target, values);
+  /// A function from a row's count of values to its entry. The ranks of an undefined row are that
+  /// count.
+  auto of(const int target) const {
+    return [this, target, entries = &entries_[target * listed_], length = length_,
+            listed = listed_](const std::int64_t values) {
+      return length - values < listed ? entries[length - values] : compute(target, values);
+    };
   }
 
  private:
-  Entry compute(const int target, const std::int64_t values) const {
+  [[gnu::noinline]] Entry compute(const int target, const std::int64_t values) const {
     const Place place = rule_.is_undefined(values, length_) ? Place{{values, values}, 0}
                                                             : rule_.place(target, values);
     return {{static_cast<Key>(place.ranks.lower), static_cast<Key>(place.ranks.upper)},
@@ -76,7 +79,7 @@ class TileSelector {
     double leans[max_tile_rows];
     for (int target = 0; target < selection_.problem.rule.targets; ++target) {
       if (are_whole && !wants_positions) {
-        const auto [ranks, lean] = places(target, tile_.lines);
+        const auto [ranks, lean] = places.of(target)(tile_.lines);
         std::fill_n(leans, lean == 0 ? 0 : rows_.count, lean);
         write_target(target,
                      {sorted + ranks.lower * tile_.pitch, sorted + ranks.upper * tile_.pitch},
@@ -95,10 +98,14 @@ class TileSelector {
   /// The rank of an undefined row is that of its first NaN, so it gets that key.
   void pick(const PlaceTable<Key>& places, const int target, const Key* sorted, double* leans) {
     const std::int64_t pitch = tile_.pitch;
-    for (std::int64_t i = 0; i < rows_.count; ++i) {
-      const auto [ranks, lean] = places(target, found_.values[i]);
-      found_.ranks.lower[i] = ranks.lower;
-      found_.ranks.upper[i] = ranks.upper;
+    const auto entry_of = places.of(target);
+    const bool keeps_ranks = selection_.result.wants_positions();
+    for (std::int64_t i = 0, rows = rows_.count; i < rows; ++i) {
+      const auto [ranks, lean] = entry_of(found_.values[i]);
+      if (keeps_ranks) {
+        found_.ranks.lower[i] = ranks.lower;
+        found_.ranks.upper[i] = ranks.upper;
+      }
       found_.keys.lower[i] = sorted[ranks.lower * pitch + i];
       found_.keys.upper[i] = sorted[ranks.upper * pitch + i];
       leans[i] = lean;

@@ -1,11 +1,13 @@
 #include "select/host/sieved.hpp"
 
+#include <cstddef>
+
 namespace kograd::impl::cpu {
 
 template <class Key>
 Selected<Key> SievedSearch<Key>::select(const Sieved<Key>& sieved, const Pair<std::int64_t> ranks,
                                         Key* scratch, const std::int64_t scratch_size,
-                                        const Pair<Key>* guess) const {
+                                        const Guess<Key>* guess) const {
   const Tally& tally = sieved.tally;
   const std::int64_t values = sieved.values();
   const Pair<std::int64_t> among{ranks.lower - tally.up_to_low, ranks.upper - tally.up_to_low};
@@ -57,8 +59,12 @@ void SievedSearch<Key>::select_each(const Sieved<Key>& sieved, const Wanted<Key>
                           guesses);
   }
   for (int i = 0; i < wanted.count; ++i) {
+    const std::int64_t share = wanted.upcoming.bytes / wanted.count;
+    const Guess<Key> guess{
+        guesses_first ? guesses[i] : Pair<Key>{},
+        {static_cast<const std::byte*>(wanted.upcoming.start) + i * share, share}};
     wanted.selected[i] = select(sieved, wanted.places[i].ranks, scratch, sieved.count,
-                                guesses_first ? guesses + i : nullptr);
+                                guesses_first ? &guess : nullptr);
   }
 }
 

@@ -43,6 +43,7 @@ struct Wanted {
   const Place* places;
   Selected<Key>* selected;
   int count;
+  Upcoming upcoming{};  ///< The searches of unsplit targets each ask for a share of it.
 
   Wanted part(const int first, const int end) const {
     return {places + first, selected + first, end - first};
@@ -82,7 +83,7 @@ class SievedSearch {
   static constexpr int padding = 2 * max_lanes<Key>;
 
   Selected<Key> select(const Sieved<Key>& sieved, Pair<std::int64_t> ranks, Key* scratch,
-                       std::int64_t scratch_size, const Pair<Key>* guess) const;
+                       std::int64_t scratch_size, const Guess<Key>* guess) const;
 
   /// `scratch` has room for all keys.
   void select_each(const Sieved<Key>& sieved, const Wanted<Key>& wanted, Key* scratch) const;

@@ -48,7 +48,10 @@ class PaddedKeys {
   }
 
   /// `probe` and `compact` in one pass. \pre The bracket leaves out some key of the type.
-  Pair<std::int64_t> probe_and_compact(const Pair<Key> bracket, Key* const inside) const {
+  Pair<std::int64_t> probe_and_compact(const Guess<Key> guess, Key* const inside) const {
+    const Pair<Key> bracket = guess.bracket;
+    const std::int64_t stride = guess.upcoming.bytes * S::lanes / padded_;
+    std::int64_t ahead = 0;
     const Vector low = S::all(bracket.lower);
     const Vector shift = shift_of(bracket);
     const Vector limit = S::all(shifted_upper(bracket) + 1);
@@ -58,6 +61,7 @@ class PaddedKeys {
 #pragma GCC unroll 4
     for (const Key* from = keys_; from < end; from += S::lanes) {
       const Vector keys = S::load(from);
+      prefetch(stride == 0 ? keys_ : guess.upcoming.start, ahead += stride);
       below = S::count(below, S::less(keys, low));
       to += S::compress(keys, S::less(keys + shift, limit), to);
     }

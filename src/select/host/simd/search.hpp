@@ -94,20 +94,20 @@ class Searcher {
         up_to_(search.values) {}
 
   Selected<Key> run() {
-    const Pair<Key>* guess = search_.guess;
+    const Guess<Key>* guess = search_.guess;
     for (int barren = 0; !is_narrow(); guess = nullptr) {
       const std::int64_t before = candidates();
       if (guess == nullptr && 3 * before <= keys_.size() && before <= search_.scratch_size) {
         compact();
       }
       const Pair<Key> pivots =
-          guess != nullptr ? *guess
+          guess != nullptr ? guess->bracket
                            : (barren < search_.barren_rounds ? sampled(barren > 0) : thirds());
       // Equal pivots are a sign of ties, where the counts do not follow the values.
       const bool are_apart = pivots.lower != pivots.upper;
       if (guess != nullptr && are_apart &&
           (pivots.lower > codec_.least || pivots.upper < codec_.greatest)) {
-        probe_and_compact(pivots);
+        probe_and_compact(*guess);
       } else {
         probe(pivots);
       }
@@ -130,9 +130,9 @@ class Searcher {
   void probe(const Pair<Key> pivots) { narrow(pivots, keys_.probe(pivots)); }
 
   /// A good guess leaves few enough keys that copying them in the same pass pays.
-  void probe_and_compact(const Pair<Key> guess) {
-    narrow(guess, keys_.probe_and_compact(guess, search_.scratch));
-    if (bracket_.lower == guess.lower && bracket_.upper == guess.upper) {
+  void probe_and_compact(const Guess<Key>& guess) {
+    narrow(guess.bracket, keys_.probe_and_compact(guess, search_.scratch));
+    if (bracket_.lower == guess.bracket.lower && bracket_.upper == guess.bracket.upper) {
       use_scratch();
     }
   }
