@@ -2,11 +2,11 @@
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Literal, SupportsIndex, TypeAlias
 
 from kograd import _native
 from kograd._call import Call
-from kograd._libraries import Array, Shape, library_of
+from kograd._libraries import Array, ArrayLike, Shape, library_of
 from kograd._literals import as_indices
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ class ScatterPlan:
 
     __slots__ = ("_index_shape", "_plan")
 
-    def __init__(self, index: Any, x_shape: Sequence[SupportsIndex], axis: SupportsIndex) -> None:
+    def __init__(
+        self, index: ArrayLike, x_shape: Sequence[SupportsIndex], axis: SupportsIndex
+    ) -> None:
         if library_of(type(index)) is None:
             index = as_indices(index, "kograd::ScatterPlan: index")
         call = Call("ScatterPlan", index, "index")
@@ -44,7 +46,7 @@ class ScatterPlan:
 
 def _read(
     call: Call,
-    index: Any,
+    index: ArrayLike,
     axis: SupportsIndex,
     broadcast: bool,
     reduce: Reduce = "assign",
@@ -62,16 +64,16 @@ def _read(
 
 
 def put_along_axis(
-    x: Any,
-    index: Any,
-    value: Any,
+    x: ArrayLike,
+    index: ArrayLike,
+    value: ArrayLike,
     axis: SupportsIndex,
     reduce: Reduce = "assign",
     include_self: bool = True,
-    out: Any = None,
+    out: Array = None,
     *,
     broadcast: bool = True,
-) -> Any:
+) -> Array:
     """`x` with `value` put at the coordinates `index` along `axis`.
 
     `index` has the rank of `x`, or is a `ScatterPlan`. Values that meet in one element are combined
@@ -90,10 +92,10 @@ def put_along_axis(
 
 
 def put_gradients(
-    x: Any,
-    index: Any,
-    value: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    index: ArrayLike,
+    value: ArrayLike,
+    out_grad: ArrayLike,
     options: tuple[SupportsIndex, bool, Reduce, bool],
     wanted: Sequence[bool],
 ) -> tuple[Array, Array]:
@@ -110,16 +112,16 @@ def put_gradients(
 
 
 def put_along_axis_grad(
-    x: Any,
-    index: Any,
-    value: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    index: ArrayLike,
+    value: ArrayLike,
+    out_grad: ArrayLike,
     axis: SupportsIndex,
     reduce: Reduce = "assign",
     include_self: bool = True,
     *,
     broadcast: bool = True,
-) -> tuple[Any, Any]:
+) -> tuple[Array, Array]:
     """The gradients `(x_grad, value_grad)`, given that of the result of `put_along_axis`.
 
     Under "assign" only the last of several values takes the gradient, under "amin" and "amax" tied
@@ -129,7 +131,9 @@ def put_along_axis_grad(
     return put_gradients(x, index, value, out_grad, options, (True, True))
 
 
-def take_along_axis(x: Any, index: Any, axis: SupportsIndex, *, broadcast: bool = True) -> Any:
+def take_along_axis(
+    x: ArrayLike, index: ArrayLike, axis: SupportsIndex, *, broadcast: bool = True
+) -> Array:
     """The elements of `x` at the coordinates `index` along `axis`.
 
     `index` has the rank of `x`, or is a `ScatterPlan`. Off the axis, an extent of 1 in either
@@ -147,8 +151,13 @@ def take_along_axis(x: Any, index: Any, axis: SupportsIndex, *, broadcast: bool 
 
 
 def take_along_axis_grad(
-    x: Any, index: Any, out_grad: Any, axis: SupportsIndex, *, broadcast: bool = True
-) -> Any:
+    x: ArrayLike,
+    index: ArrayLike,
+    out_grad: ArrayLike,
+    axis: SupportsIndex,
+    *,
+    broadcast: bool = True,
+) -> Array:
     """The gradient of `x`, whose values are not read, given that of `take_along_axis`."""
     call = Call("take_along_axis_grad", x)
     settings, _ = _read(call, index, axis, broadcast)

@@ -6,20 +6,23 @@ from typing import Any, TypeAlias
 
 import torch
 
+from kograd._libraries import Array, ArrayLike
+
+Context: TypeAlias = Any  # PyTorch's FunctionCtx, which takes any attribute
 # From the gradient of the first result, which operands want theirs, and the saved tensors.
 Backward: TypeAlias = Callable[..., Sequence[Any]]
 # Returns the results, what to save, and the function for the gradients of the operands.
 Forward: TypeAlias = Callable[[], tuple[Sequence[Any], Sequence[Any], Backward]]
 
 
-def is_recorded(*operands: Any) -> bool:
+def is_recorded(*operands: ArrayLike) -> bool:
     """Whether autograd will ask for a gradient of one of `operands`."""
     return torch.is_grad_enabled() and any(
         isinstance(operand, torch.Tensor) and operand.requires_grad for operand in operands
     )
 
 
-def stand_in(operand: Any) -> Any:
+def stand_in(operand: ArrayLike) -> Array:
     """For an operand whose values the gradient does not read: its shape, without its memory."""
     if isinstance(operand, torch.Tensor):
         return operand.new_empty(()).expand(operand.shape)
@@ -28,7 +31,7 @@ def stand_in(operand: Any) -> Any:
 
 class _Operator(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, forward: Forward, *operands: Any) -> tuple[Any, ...]:
+    def forward(ctx: Context, forward: Forward, *operands: ArrayLike) -> tuple[Any, ...]:
         results, saved, ctx.differentiate = forward()
         # PyTorch notices a saved tensor that changes. Lists and NumPy arrays are copied instead.
         are_tensors = [isinstance(item, torch.Tensor) for item in saved]
@@ -47,7 +50,7 @@ class _Operator(torch.autograd.Function):
         return tuple(results)
 
     @staticmethod
-    def backward(ctx: Any, out_grad: Any, *_: Any) -> tuple[Any, ...]:
+    def backward(ctx: Context, out_grad: Array, *_: object) -> tuple[Any, ...]:
         if out_grad is None:
             return (None,) * len(ctx.needs_input_grad)
         saved = [
@@ -65,20 +68,24 @@ class _Gradient(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, differentiate: Backward, wanted: Sequence[bool], out_grad: Any, *saved: Any
+        ctx: Context,
+        differentiate: Backward,
+        wanted: Sequence[bool],
+        out_grad: Array,
+        *saved: ArrayLike,
     ) -> tuple[Any, ...]:
         return tuple(differentiate(out_grad, wanted, *saved))
 
     @staticmethod
-    def backward(ctx: Any, *_: Any) -> tuple[Any, ...]:
+    def backward(ctx: Context, *_: object) -> tuple[Any, ...]:
         raise RuntimeError("kograd.torch has first derivatives only")
 
 
-def _frozen(item: Any) -> Any:
+def _frozen(item: ArrayLike) -> Array:
     return copy.deepcopy(item) if isinstance(item, list) or hasattr(item, "__array__") else item
 
 
-def record(forward: Forward, *operands: Any) -> tuple[Any, ...]:
+def record(forward: Forward, *operands: ArrayLike) -> tuple[Any, ...]:
     """Run `forward`, whose first result depends on `operands` and whose others are integers."""
     results: tuple[Any, ...] = _Operator.apply(forward, *operands)
     return results

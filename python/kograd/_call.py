@@ -1,18 +1,17 @@
 """The arguments of one call, brought to the library, device and element type of its `x`."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from kograd._libraries import NUMPY, Array, DType, Library, Shape, library_of
+from kograd._libraries import NUMPY, Array, ArrayLike, DType, Library, Shape, library_of
 from kograd._literals import INT64_MAX, LITERALS, as_indices, as_numpy, fitted, is_masked_array
 
 
 class Call:
     __slots__ = ("library", "op", "stream", "x")
 
-    def __init__(self, op: str, x: Any, name: str = "x") -> None:
+    def __init__(self, op: str, x: ArrayLike, name: str = "x") -> None:
         self.op = op
         library = library_of(type(x)) or NUMPY
         label = self.label(name)
@@ -37,7 +36,7 @@ class Call:
             return choices[given]
         raise ValueError(f"{self.label(name)} is {given!r}, not one of {', '.join(choices)}")
 
-    def data(self, given: Any, name: str) -> Array:
+    def data(self, given: ArrayLike, name: str) -> Array:
         """An array of the element type of `x`. Lists and numbers are converted, arrays never."""
         label, library, dtype = self.label(name), self.library, self.x.dtype
         if isinstance(given, LITERALS):
@@ -50,7 +49,7 @@ class Call:
             raise TypeError(f"{label} has the element type {array.dtype}, but x has {dtype}")
         return array
 
-    def value(self, given: Any) -> tuple[object, Shape]:
+    def value(self, given: ArrayLike) -> tuple[object, Shape]:
         """The exported `value` of a put, and its shape. A number stays on the host."""
         if isinstance(given, int | float | complex | np.generic):
             dtype = self.x.dtype
@@ -58,7 +57,7 @@ class Call:
         array = self.data(given, "value")
         return self.export(array), array.shape
 
-    def indices(self, given: Any, name: str) -> Array:
+    def indices(self, given: ArrayLike, name: str) -> Array:
         """Coordinates of 32 or 64 bits, or a mask. Those on the host go to the device of `x`."""
         label, library = self.label(name), self.library
         theirs = library_of(type(given)) or NUMPY
@@ -81,7 +80,7 @@ class Call:
             wide[wide < 0] = INT64_MAX  # What wrapped must stay out of range.
         return wide
 
-    def output(self, out: Any, x: Any) -> Array:
+    def output(self, out: Array, x: ArrayLike) -> Array:
         """What a put writes into: `out` if C can, or else a new array, which `finish` copies."""
         if out is None:
             return self.library.empty_like(self.x)
@@ -92,10 +91,10 @@ class Call:
         self.library.check_writable(out, self.label("out"))
         return self.x if out is x else self.data(out, "out")
 
-    def finish(self, written: Array, out: Any) -> Array:
+    def finish(self, written: Array, out: Array) -> Array:
         if out is None:
             return written
-        if written is not out and getattr(written, "base", None) is not out:
+        if written is not out:
             out[...] = written
         self.library.mark_written(out)
         return out

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from types import EllipsisType, NoneType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from kograd import _native
 from kograd._call import Call
-from kograd._libraries import Array, library_of
+from kograd._libraries import Array, ArrayLike, library_of
+
+Key: TypeAlias = Any  # Whatever may stand between NumPy's brackets
 
 _PLAIN_ITEMS = (int, slice, NoneType, EllipsisType)
 
 
-def _read_item(call: Call, item: Any) -> Any:
+def _read_item(call: Call, item: Key) -> Key:
     if isinstance(item, _PLAIN_ITEMS):
         return item
     if isinstance(item, np.bool_):
@@ -23,7 +25,7 @@ def _read_item(call: Call, item: Any) -> Any:
     return call.indices(item, "an item of the key")
 
 
-def _read_key(call: Call, key: Any) -> list[Any]:
+def _read_key(call: Call, key: Key) -> list[Any]:
     return [_read_item(call, item) for item in (key if isinstance(key, tuple) else (key,))]
 
 
@@ -31,7 +33,9 @@ def _export_key(call: Call, items: list[Any]) -> list[object]:
     return [item if isinstance(item, _PLAIN_ITEMS) else call.export(item) for item in items]
 
 
-def index_put(x: Any, key: Any, value: Any, accumulate: bool = False, out: Any = None) -> Any:
+def index_put(
+    x: ArrayLike, key: Key, value: ArrayLike, accumulate: bool = False, out: Array = None
+) -> Array:
     """`x` after NumPy's `x[key] = value`, or with `accumulate` after `numpy.add.at`.
 
     `key` is a NumPy subscript, such as `numpy.s_[rows, :, 1:9:2]`. Of several values for one
@@ -47,7 +51,12 @@ def index_put(x: Any, key: Any, value: Any, accumulate: bool = False, out: Any =
 
 
 def put_gradients(
-    x: Any, key: Any, value: Any, out_grad: Any, accumulate: bool, wanted: Sequence[bool]
+    x: ArrayLike,
+    key: Key,
+    value: ArrayLike,
+    out_grad: ArrayLike,
+    accumulate: bool,
+    wanted: Sequence[bool],
 ) -> tuple[Array, Array]:
     """What is not `wanted` is None."""
     call = Call("index_put_grad", x)
@@ -60,8 +69,8 @@ def put_gradients(
 
 
 def index_put_grad(
-    x: Any, key: Any, value: Any, out_grad: Any, accumulate: bool = False
-) -> tuple[Any, Any]:
+    x: ArrayLike, key: Key, value: ArrayLike, out_grad: ArrayLike, accumulate: bool = False
+) -> tuple[Array, Array]:
     """The gradients `(x_grad, value_grad)`, given that of the result of `index_put`.
 
     Without `accumulate`, only the last of several values for one element takes the gradient.
@@ -69,7 +78,7 @@ def index_put_grad(
     return put_gradients(x, key, value, out_grad, accumulate, (True, True))
 
 
-def index_get(x: Any, key: Any) -> Any:
+def index_get(x: ArrayLike, key: Key) -> Array:
     """NumPy's `x[key]`, always as a copy. `key` is a subscript such as `numpy.s_[rows, ::-1]`."""
     call = Call("index_get", x)
     items, export = _read_key(call, key), call.export
@@ -78,7 +87,7 @@ def index_get(x: Any, key: Any) -> Any:
     return call.library.result(out)
 
 
-def index_get_grad(x: Any, key: Any, out_grad: Any) -> Any:
+def index_get_grad(x: ArrayLike, key: Key, out_grad: ArrayLike) -> Array:
     """The gradient of `x`, whose values are not read, given that of `index_get`."""
     call = Call("index_get_grad", x)
     items = _export_key(call, _read_key(call, key))

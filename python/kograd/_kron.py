@@ -9,7 +9,7 @@ import numpy as np
 
 from kograd import _native
 from kograd._call import Call
-from kograd._libraries import NUMPY, Array, library_of
+from kograd._libraries import NUMPY, Array, ArrayLike, library_of
 from kograd._literals import LITERALS, as_numpy
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _promote(
     return Call(call.op, arrays[0]), arrays
 
 
-def kron(x: Any, y: Any) -> Any:
+def kron(x: ArrayLike, y: ArrayLike) -> Array:
     """The Kronecker product, of any rank. The operand of lower rank is padded with leading 1s."""
     call, (x, y) = _read_operands("kron", "xy", (x, y))
     padding = (1,) * abs(x.ndim - y.ndim)
@@ -58,7 +58,9 @@ def kron(x: Any, y: Any) -> Any:
     return call.library.result(out)
 
 
-def kron_gradients(x: Any, y: Any, out_grad: Any, wanted: Sequence[bool]) -> tuple[Array, Array]:
+def kron_gradients(
+    x: ArrayLike, y: ArrayLike, out_grad: ArrayLike, wanted: Sequence[bool]
+) -> tuple[Array, Array]:
     """What is not `wanted` is None."""
     call, (x, y) = _read_operands("kron_grad", "xy", (x, y))
     out_grad, export = call.data(out_grad, "out_grad"), call.export
@@ -69,7 +71,7 @@ def kron_gradients(x: Any, y: Any, out_grad: Any, wanted: Sequence[bool]) -> tup
     return x_grad, y_grad
 
 
-def kron_grad(x: Any, y: Any, out_grad: Any) -> tuple[Any, Any]:
+def kron_grad(x: ArrayLike, y: ArrayLike, out_grad: ArrayLike) -> tuple[Array, Array]:
     """The gradients `(x_grad, y_grad)`, given that of `kron(x, y)`.
 
     Complex gradients follow PyTorch's convention: the other operand is conjugated.
@@ -81,7 +83,7 @@ class _Product:
     """The arguments of `kron_apply` and of its gradient."""
 
     def __init__(
-        self, op: str, factors: Sequence[Any], x: Any, transpose: Marks, conjugate: Marks
+        self, op: str, factors: Sequence[Any], x: ArrayLike, transpose: Marks, conjugate: Marks
     ) -> None:
         operands = [x, *factors]
         names = ["x", *["a factor"] * len(factors)]
@@ -94,7 +96,7 @@ class _Product:
         self.transposes = self._each("transpose", transpose)
         self.conjugates = self._each("conjugate", conjugate)
 
-    def _each(self, name: str, marks: Any) -> list[bool]:
+    def _each(self, name: str, marks: Marks) -> list[bool]:
         count = len(self.matrices)
         if isinstance(marks, int | np.bool_):
             return [bool(marks)] * count
@@ -123,11 +125,11 @@ class _Product:
 
 def kron_apply(
     factors: Sequence[Any],
-    x: Any,
+    x: ArrayLike,
     axis: SupportsIndex = 0,
     transpose: Marks = False,
     conjugate: Marks = False,
-) -> Any:
+) -> Array:
     """`kron(A1, ..., An) @ x` for the matrices `factors`, without forming their product.
 
     `x` is a vector, or a matrix with vectors along `axis`: 0 for columns, 1 for rows. `transpose`
@@ -146,8 +148,8 @@ def kron_apply(
 
 def apply_gradients(
     factors: Sequence[Any],
-    x: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    out_grad: ArrayLike,
     options: tuple[SupportsIndex, Marks, Marks],
     wanted: Sequence[bool],
 ) -> list[Array]:
@@ -165,12 +167,12 @@ def apply_gradients(
 
 def kron_apply_grad(
     factors: Sequence[Any],
-    x: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    out_grad: ArrayLike,
     axis: SupportsIndex = 0,
     transpose: Marks = False,
     conjugate: Marks = False,
-) -> tuple[list[Any], Any]:
+) -> tuple[list[Array], Array]:
     """The gradients `(factor_grads, x_grad)`, given that of the result of `kron_apply`.
 
     The gradient of a factor is that of the matrix as it was passed, summed over the vectors.

@@ -5,12 +5,16 @@ PyTorch and CuPy are never imported here: whoever holds one of their arrays has 
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
-Array: TypeAlias = Any
+# The three libraries share no base class, and two of them are optional.
+Array: TypeAlias = Any  # An array of NumPy, PyTorch or CuPy
+ArrayLike: TypeAlias = Any  # That, a number, or nested lists of numbers
+Results: TypeAlias = Any  # An array, or a tuple of them if `return_index` or `return_count` asks
 DType: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 
@@ -212,9 +216,7 @@ def _instance(library: type[Library]) -> Library:
     return library()
 
 
-@lru_cache
-def library_of(kind: type[Any]) -> Library | None:
-    """The library whose arrays have this type, if there is one."""
+def _find_library(kind: type[Any]) -> Library | None:
     if issubclass(kind, np.ndarray):
         return NUMPY
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
@@ -225,3 +227,7 @@ def library_of(kind: type[Any]) -> Library | None:
     if cupy is not None and issubclass(kind, cupy.ndarray):
         return _instance(CuPy)
     return None
+
+
+# The library whose arrays have a type, if there is one.
+library_of: Callable[[type[Any]], Library | None] = lru_cache(_find_library)

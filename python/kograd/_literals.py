@@ -1,11 +1,10 @@
 """From lists, numbers and foreign arrays to NumPy arrays, without losing anything."""
 
 import sys
-from typing import Any
 
 import numpy as np
 
-from kograd._libraries import DLPACK_CPU, NUMPY, Array
+from kograd._libraries import DLPACK_CPU, NUMPY, Array, ArrayLike, DType
 
 LITERALS = (int, float, complex, list, tuple, range, np.generic)
 INT64_MAX = 2**63 - 1
@@ -20,7 +19,7 @@ def is_masked_array(value: object) -> bool:
     return masked is not None and isinstance(value, masked.MaskedArray)
 
 
-def hides_elements(value: Any) -> bool:
+def hides_elements(value: ArrayLike) -> bool:
     """Whether `value`, or an array in this list, has a masked element."""
     if not isinstance(value, list | tuple):
         return is_masked_array(value) and bool(np.ma.is_masked(value))
@@ -28,7 +27,7 @@ def hides_elements(value: Any) -> bool:
     return nests and any(map(hides_elements, value))
 
 
-def as_numpy(value: Any, label: str) -> Array:
+def as_numpy(value: ArrayLike, label: str) -> Array:
     """`numpy.asarray`, unless that would drop a mask or leave a device."""
     if type(value) is np.ndarray:
         return value
@@ -58,8 +57,8 @@ def extremes(values: Array) -> tuple[int, int]:
     return int(values.min()), int(values.max())
 
 
-def fitted(literal: Any, label: str, kind: str, dtype: Any) -> Array:
-    """A literal in a 64-bit type of `kind`, if elements of `dtype` lose no more than by rounding."""
+def fitted(literal: ArrayLike, label: str, kind: str, dtype: DType) -> Array:
+    """A literal in a 64-bit type of `kind`, if `dtype` can hold it but for rounding."""
     values = as_numpy(literal, label)
     given = "i" if holds_huge_integers(values) else NUMPY.kind(values.dtype)
     if given not in "biufc" or (given == "c" and kind != "c"):
@@ -79,7 +78,7 @@ def fitted(literal: Any, label: str, kind: str, dtype: Any) -> Array:
     return np.asarray(values, np.int64)
 
 
-def as_indices(value: Any, label: str) -> Array:
+def as_indices(value: ArrayLike, label: str) -> Array:
     """A NumPy array of what should be coordinates or a mask. An empty list holds coordinates."""
     values = as_numpy(value, label)
     if values.size == 0 and isinstance(value, LITERALS) and values.dtype.kind == "f":

@@ -1,9 +1,9 @@
 """median and nanmedian, with their gradients."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from kograd import _native
-from kograd._libraries import Array
+from kograd._libraries import Array, ArrayLike, Results
 from kograd._rows import Axis, Rows
 
 Mode: TypeAlias = Literal["avg", "min"]
@@ -27,7 +27,9 @@ def _select(
     return out, index, count
 
 
-def _differentiate(rows: Rows, out_grad: Any, mode: Mode, ties: Ties, index: Any) -> Array:
+def _differentiate(
+    rows: Rows, out_grad: ArrayLike, mode: Mode, ties: Ties, index: ArrayLike
+) -> Array:
     settings = rows.settings(rows.choice("mode", mode, MODES), rows.choice("ties", ties, TIES))
     if index is None:
         _, index, _ = _select(rows, mode, True, False)
@@ -41,8 +43,12 @@ def _differentiate(rows: Rows, out_grad: Any, mode: Mode, ties: Ties, index: Any
 
 
 def median(
-    x: Any, axis: Axis = None, keepdim: bool = False, mode: Mode = "avg", return_index: bool = False
-) -> Any:
+    x: ArrayLike,
+    axis: Axis = None,
+    keepdim: bool = False,
+    mode: Mode = "avg",
+    return_index: bool = False,
+) -> Results:
     """The median of `x` over `axis`: an integer, several, or None for all.
 
     Of an even count, mode "avg" gives the mean of the two middles, as float64 for integers, and
@@ -57,16 +63,16 @@ def median(
 
 
 def nanmedian(
-    x: Any,
+    x: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     mode: Mode = "avg",
     return_index: bool = False,
     *,
-    fill_value: Any = None,
-    mask: Any = None,
+    fill_value: ArrayLike = None,
+    mask: ArrayLike = None,
     return_count: bool = False,
-) -> Any:
+) -> Results:
     """Like `median`, but of the valid elements.
 
     An element is missing if it is NaN, equals `fill_value`, is true in `mask`, which broadcasts to
@@ -79,14 +85,14 @@ def nanmedian(
 
 
 def median_grad(
-    x: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    out_grad: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     mode: Mode = "avg",
     ties: Ties = "auto",
-    index: Any = None,
-) -> Any:
+    index: ArrayLike = None,
+) -> Array:
     """The gradient of `x`, given that of `median(x, axis, keepdim, mode)` in the type of `x`.
 
     Under `ties` "indexed" the middles share it, and under "evenly" also all elements that equal the
@@ -97,17 +103,17 @@ def median_grad(
 
 
 def nanmedian_grad(
-    x: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    out_grad: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     mode: Mode = "avg",
     ties: Ties = "auto",
-    index: Any = None,
+    index: ArrayLike = None,
     *,
-    fill_value: Any = None,
-    mask: Any = None,
-) -> Any:
+    fill_value: ArrayLike = None,
+    mask: ArrayLike = None,
+) -> Array:
     """The gradient of `nanmedian`, by the rule of `median_grad`. Missing elements get 0."""
     rows = Rows("nanmedian_grad", x, axis, keepdim, fill_value, mask)
     return _differentiate(rows, out_grad, mode, ties, index)

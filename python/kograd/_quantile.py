@@ -1,10 +1,10 @@
 """quantile, nanquantile and kth_value, with their gradients."""
 
 import operator
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Literal, SupportsIndex, TypeAlias
 
 from kograd import _native
-from kograd._libraries import NUMPY, Array, Shape, library_of
+from kograd._libraries import NUMPY, Array, ArrayLike, Results, Shape, library_of
 from kograd._literals import as_numpy
 from kograd._rows import Axis, Rows
 
@@ -14,7 +14,7 @@ Q: TypeAlias = float | list[float]
 METHODS = {"linear": 0, "lower": 1, "higher": 2, "nearest": 3, "midpoint": 4}
 
 
-def read_q(q: Any, label: str) -> Q:
+def read_q(q: ArrayLike, label: str) -> Q:
     """A float, or a list of them."""
     if type(q) is float:
         return q
@@ -47,7 +47,12 @@ def _select(
 
 
 def _differentiate(
-    rows: Rows, q: Any, out_grad: Any, method: Method, index: Any, count: Any
+    rows: Rows,
+    q: ArrayLike,
+    out_grad: ArrayLike,
+    method: Method,
+    index: ArrayLike,
+    count: ArrayLike,
 ) -> Array:
     q, rule = read_q(q, rows.label("q")), rows.choice("method", method, METHODS)
     lacks_count = count is None and rows.skips_nan and method == "linear"
@@ -65,13 +70,13 @@ def _differentiate(
 
 
 def quantile(
-    x: Any,
-    q: Any,
+    x: ArrayLike,
+    q: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     method: Method = "linear",
     return_index: bool = False,
-) -> Any:
+) -> Results:
     """The quantiles `q`, each in [0, 1], of `x` over `axis`, by one of NumPy's methods.
 
     A list of quantiles gives the result a first axis. The result has the type of `x`, or float64
@@ -85,17 +90,17 @@ def quantile(
 
 
 def nanquantile(
-    x: Any,
-    q: Any,
+    x: ArrayLike,
+    q: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     method: Method = "linear",
     return_index: bool = False,
     *,
-    fill_value: Any = None,
-    mask: Any = None,
+    fill_value: ArrayLike = None,
+    mask: ArrayLike = None,
     return_count: bool = False,
-) -> Any:
+) -> Results:
     """Like `quantile`, but of the valid elements, as in `nanmedian`. The count has no axis of q."""
     rows = Rows("nanquantile", x, axis, keepdim, fill_value, mask)
     found = _select(rows, read_q(q, rows.label("q")), method, return_index, return_count)
@@ -103,14 +108,14 @@ def nanquantile(
 
 
 def quantile_grad(
-    x: Any,
-    q: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    q: ArrayLike,
+    out_grad: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     method: Method = "linear",
-    index: Any = None,
-) -> Any:
+    index: ArrayLike = None,
+) -> Array:
     """The gradient of `x`, given that of `quantile(x, q, axis, keepdim, method)`.
 
     The two elements that make a value share its gradient by their weights; ties take no share. The
@@ -120,18 +125,18 @@ def quantile_grad(
 
 
 def nanquantile_grad(
-    x: Any,
-    q: Any,
-    out_grad: Any,
+    x: ArrayLike,
+    q: ArrayLike,
+    out_grad: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     method: Method = "linear",
-    index: Any = None,
+    index: ArrayLike = None,
     *,
-    count: Any = None,
-    fill_value: Any = None,
-    mask: Any = None,
-) -> Any:
+    count: ArrayLike = None,
+    fill_value: ArrayLike = None,
+    mask: ArrayLike = None,
+) -> Array:
     """The gradient of `nanquantile`, by the rule of `quantile_grad`. Missing elements get 0.
 
     To save the forward pass, method "linear" needs its `count` as well as its `index`.
@@ -150,8 +155,12 @@ def _select_kth(rows: Rows, k: SupportsIndex, wants_index: bool) -> tuple[Array,
 
 
 def kth_value(
-    x: Any, k: SupportsIndex, axis: Axis = None, keepdim: bool = False, return_index: bool = False
-) -> Any:
+    x: ArrayLike,
+    k: SupportsIndex,
+    axis: Axis = None,
+    keepdim: bool = False,
+    return_index: bool = False,
+) -> Results:
     """Element `k` of `x` sorted over `axis`: 0 is the least, -1 the greatest, and NaNs come last.
 
     With `return_index` the result is `(out, index)`, with its position in a stable sort.
@@ -161,13 +170,13 @@ def kth_value(
 
 
 def kth_value_grad(
-    x: Any,
+    x: ArrayLike,
     k: SupportsIndex,
-    out_grad: Any,
+    out_grad: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
-    index: Any = None,
-) -> Any:
+    index: ArrayLike = None,
+) -> Array:
     """The gradient of `kth_value`: `out_grad` at the positions `index`, which are found if None."""
     rows = Rows("kth_value_grad", x, axis, keepdim)
     if index is None:

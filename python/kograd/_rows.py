@@ -3,12 +3,12 @@
 import math
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from kograd._call import Call
-from kograd._libraries import Array, Shape
+from kograd._libraries import Array, ArrayLike, Results, Shape
 from kograd._literals import INT64_MAX, as_numpy, is_masked_array
 
 if TYPE_CHECKING:
@@ -23,7 +23,13 @@ class Rows(Call):
     __slots__ = ("_axes", "_fill", "_is_masked", "_mask", "shape", "skips_nan")
 
     def __init__(
-        self, op: str, x: Any, axis: Axis, keepdim: bool, fill_value: Any = None, mask: Any = None
+        self,
+        op: str,
+        x: ArrayLike,
+        axis: Axis,
+        keepdim: bool,
+        fill_value: ArrayLike = None,
+        mask: ArrayLike = None,
     ) -> None:
         self.skips_nan = op.startswith("nan")
         self._is_masked = self.skips_nan and is_masked_array(x)
@@ -35,7 +41,7 @@ class Rows(Call):
         if self._is_masked and x.mask is not np.ma.nomask:
             self._mask = x.mask if self._mask is None else x.mask | self._mask
 
-    def _read_axes(self, axis: Any) -> tuple[int, ...]:
+    def _read_axes(self, axis: ArrayLike) -> tuple[int, ...]:
         try:
             is_list = type(axis) is not int and np.iterable(axis)
             axes = tuple(map(operator.index, axis)) if is_list else (operator.index(axis),)
@@ -55,7 +61,7 @@ class Rows(Call):
             return tuple([1 if axis in reduced else n for axis, n in enumerate(shape)])
         return tuple([n for axis, n in enumerate(shape) if axis not in reduced])
 
-    def _read_fill(self, given: Any) -> Array | None:
+    def _read_fill(self, given: ArrayLike) -> Array | None:
         label = self.label("fill_value")
         number = given.item() if hasattr(given, "item") else as_numpy(given, label).item()
         if not isinstance(number, int | float | np.floating):
@@ -67,7 +73,7 @@ class Rows(Call):
         # Files often name NaN as their fill value, and NaNs are skipped anyway.
         return None if math.isnan(number) else np.array(number, np.float64)
 
-    def _read_mask(self, given: Any) -> Array:
+    def _read_mask(self, given: ArrayLike) -> Array:
         mask = self.indices(given, "mask")
         if self.library.kind(mask.dtype) != "b":
             raise TypeError(f"{self.label('mask')} must hold bool")
@@ -89,13 +95,13 @@ class Rows(Call):
     def new_count(self, is_wanted: bool) -> Array | None:
         return self.new_integers(self.shape, is_wanted or self._is_masked)
 
-    def integers(self, given: Any, name: str) -> Array:
+    def integers(self, given: ArrayLike, name: str) -> Array:
         """An `index` or `count` that a forward call returned."""
         array = self.indices(given, name)
         is_narrow = array.dtype.itemsize == 4
         return self.library.to_int64(array) if is_narrow else array
 
-    def out_grad(self, given: Any, shape: Shape) -> Array:
+    def out_grad(self, given: ArrayLike, shape: Shape) -> Array:
         array = self.data(given, "out_grad")
         if array.shape != shape:
             raise ValueError(
@@ -104,7 +110,9 @@ class Rows(Call):
             )
         return array
 
-    def results(self, out: Array, index: Array, count: Array, return_count: bool = False) -> Any:
+    def results(
+        self, out: Array, index: Array, count: Array, return_count: bool = False
+    ) -> Results:
         if self._is_masked:
             out = np.ma.MaskedArray(out, np.broadcast_to(count == 0, out.shape).copy())
         result = self.library.result

@@ -14,7 +14,9 @@ import kograd
 from kograd import ScatterPlan, _along_axis, _indexing, _kron
 from kograd._along_axis import Reduce
 from kograd._autograd import Backward, is_recorded, record, stand_in
+from kograd._indexing import Key
 from kograd._kron import Marks
+from kograd._libraries import Array, ArrayLike, Results
 from kograd._median import TIES, Mode, Ties
 from kograd._quantile import Method, read_q
 from kograd._rows import Axis
@@ -37,7 +39,7 @@ __all__ = [
 _Recorded = tuple[Sequence[Any], Sequence[Any], Backward]
 
 
-def _chosen(results: tuple[Any, ...], return_index: bool, return_count: bool = False) -> Any:
+def _chosen(results: tuple[Any, ...], return_index: bool, return_count: bool = False) -> Results:
     """Those of out, index and count that the caller asked for."""
     chosen = [results[0], *results[1:2] * bool(return_index), *results[2:] * bool(return_count)]
     return tuple(chosen) if len(chosen) > 1 else results[0]
@@ -57,13 +59,13 @@ def median(
     return_index: bool = False,
     *,
     ties: Ties = "auto",
-) -> Any:
+) -> Results:
     """`kograd.median`, with the gradient that `ties` chooses in `kograd.median_grad`."""
     _check_ties("median", ties)
     if not is_recorded(x):
         return kograd.median(x, axis, keepdim, mode, return_index)
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, index: Tensor) -> list[Tensor]:
+    def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor) -> list[Tensor]:
         return [kograd.median_grad(x, out_grad, axis, keepdim, mode, ties, index)]
 
     def forward() -> _Recorded:
@@ -81,17 +83,19 @@ def nanmedian(
     return_index: bool = False,
     *,
     ties: Ties = "auto",
-    fill_value: Any = None,
-    mask: Any = None,
+    fill_value: ArrayLike = None,
+    mask: ArrayLike = None,
     return_count: bool = False,
-) -> Any:
+) -> Results:
     """`kograd.nanmedian`, with the gradient that `ties` chooses in `kograd.median_grad`."""
     _check_ties("nanmedian", ties)
     select = partial(kograd.nanmedian, x, axis, keepdim, mode, fill_value=fill_value, mask=mask)
     if not is_recorded(x):
         return select(return_index, return_count=return_count)
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, index: Tensor, mask: Any) -> list[Tensor]:
+    def backward(
+        out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor, mask: ArrayLike
+    ) -> list[Tensor]:
         return [
             kograd.nanmedian_grad(
                 x, out_grad, axis, keepdim, mode, ties, index, fill_value=fill_value, mask=mask
@@ -107,18 +111,18 @@ def nanmedian(
 
 def quantile(
     x: Tensor,
-    q: Any,
+    q: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     method: Method = "linear",
     return_index: bool = False,
-) -> Any:
+) -> Results:
     """`kograd.quantile`, with the gradient of `x`. `q` has none."""
     q = read_q(q, "kograd::quantile: q")
     if not is_recorded(x):
         return kograd.quantile(x, q, axis, keepdim, method, return_index)
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, index: Tensor) -> list[Tensor]:
+    def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor) -> list[Tensor]:
         return [kograd.quantile_grad(x, q, out_grad, axis, keepdim, method, index)]
 
     def forward() -> _Recorded:
@@ -130,16 +134,16 @@ def quantile(
 
 def nanquantile(
     x: Tensor,
-    q: Any,
+    q: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     method: Method = "linear",
     return_index: bool = False,
     *,
-    fill_value: Any = None,
-    mask: Any = None,
+    fill_value: ArrayLike = None,
+    mask: ArrayLike = None,
     return_count: bool = False,
-) -> Any:
+) -> Results:
     """`kograd.nanquantile`, with the gradient of `x`. `q` has none."""
     q = read_q(q, "kograd::nanquantile: q")
     select = partial(
@@ -148,7 +152,9 @@ def nanquantile(
     if not is_recorded(x):
         return select(return_index, return_count=return_count)
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, index: Tensor, count: Tensor) -> list[Tensor]:
+    def backward(
+        out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor, count: Tensor
+    ) -> list[Tensor]:
         return [kograd.nanquantile_grad(x, q, out_grad, axis, keepdim, method, index, count=count)]
 
     def forward() -> _Recorded:
@@ -164,12 +170,12 @@ def kth_value(
     axis: Axis = None,
     keepdim: bool = False,
     return_index: bool = False,
-) -> Any:
+) -> Results:
     """`kograd.kth_value`, with its gradient."""
     if not is_recorded(x):
         return kograd.kth_value(x, k, axis, keepdim, return_index)
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, index: Tensor) -> list[Tensor]:
+    def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor) -> list[Tensor]:
         return [kograd.kth_value_grad(x, k, out_grad, axis, keepdim, index)]
 
     def forward() -> _Recorded:
@@ -180,13 +186,18 @@ def kth_value(
 
 
 def _record_one(
-    run: Callable[[], Tensor], saved: Sequence[Any], backward: Backward, *operands: Any
+    run: Callable[[], Tensor], saved: Sequence[Any], backward: Backward, *operands: ArrayLike
 ) -> Tensor:
     """For an operator with one result, whose gradient needs only its arguments."""
     return record(lambda: ((run(),), saved, backward), *operands)[0]
 
 
-def _store(op: str, result: Tensor, out: Any) -> Tensor:
+def _apart(x: Tensor, out: Tensor) -> Tensor:
+    """`x` as it is now, even after the result has been stored."""
+    return x.clone() if out is x else x
+
+
+def _store(op: str, result: Tensor, out: Array) -> Tensor:
     """Autograd follows a copy into `out`, where it could not follow kograd's own writing."""
     if out is None:
         return result
@@ -199,8 +210,8 @@ def _store(op: str, result: Tensor, out: Any) -> Tensor:
 
 def put_along_axis(
     x: Tensor,
-    index: Any,
-    value: Any,
+    index: ArrayLike,
+    value: ArrayLike,
     axis: SupportsIndex,
     reduce: Reduce = "assign",
     include_self: bool = True,
@@ -216,56 +227,60 @@ def put_along_axis(
         return put(out)
     options = axis, broadcast, reduce, include_self
 
-    def backward(out_grad: Tensor, wanted: Any, x: Any, index: Any, value: Any) -> Sequence[Any]:
+    def backward(
+        out_grad: Tensor, wanted: Sequence[bool], x: ArrayLike, index: ArrayLike, value: ArrayLike
+    ) -> Sequence[Any]:
         return _along_axis.put_gradients(x, index, value, out_grad, options, wanted)
 
     if reduce not in ("mul", "amin", "amax"):
         saved = stand_in(x), index, stand_in(value)
     else:
-        saved = x.clone() if out is x else x, index, value
+        saved = x if out is None else _apart(x, out), index, value
     return _store("put_along_axis", _record_one(put, saved, backward, x, value), out)
 
 
 def take_along_axis(
-    x: Tensor, index: Any, axis: SupportsIndex, *, broadcast: bool = True
+    x: Tensor, index: ArrayLike, axis: SupportsIndex, *, broadcast: bool = True
 ) -> Tensor:
     """`kograd.take_along_axis`, with the gradient of `x`."""
     take = partial(kograd.take_along_axis, x, index, axis, broadcast=broadcast)
     if not is_recorded(x):
         return take()
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, index: Any) -> list[Tensor]:
+    def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: ArrayLike) -> list[Tensor]:
         return [kograd.take_along_axis_grad(x, index, out_grad, axis, broadcast=broadcast)]
 
     return _record_one(take, (stand_in(x), index), backward, x)
 
 
-def _items_of(key: Any) -> tuple[Any, ...]:
+def _items_of(key: Key) -> tuple[Any, ...]:
     return key if isinstance(key, tuple) else (key,)
 
 
 def index_put(
-    x: Tensor, key: Any, value: Any, accumulate: bool = False, out: Tensor | None = None
+    x: Tensor, key: Key, value: ArrayLike, accumulate: bool = False, out: Tensor | None = None
 ) -> Tensor:
     """`kograd.index_put`, with the gradients of `x` and `value`."""
     put = partial(kograd.index_put, x, key, value, accumulate)
     if not is_recorded(x, value, out):
         return put(out)
 
-    def backward(out_grad: Tensor, wanted: Any, x: Tensor, value: Any, *key: Any) -> Sequence[Any]:
+    def backward(
+        out_grad: Tensor, wanted: Sequence[bool], x: Tensor, value: ArrayLike, *key: Key
+    ) -> Sequence[Any]:
         return _indexing.put_gradients(x, key, value, out_grad, accumulate, wanted)
 
     saved = stand_in(x), stand_in(value), *_items_of(key)
     return _store("index_put", _record_one(put, saved, backward, x, value), out)
 
 
-def index_get(x: Tensor, key: Any) -> Tensor:
+def index_get(x: Tensor, key: Key) -> Tensor:
     """`kograd.index_get`, with the gradient of `x`."""
     get = partial(kograd.index_get, x, key)
     if not is_recorded(x):
         return get()
 
-    def backward(out_grad: Tensor, _: Any, x: Tensor, *key: Any) -> list[Tensor]:
+    def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, *key: Key) -> list[Tensor]:
         return [kograd.index_get_grad(x, key, out_grad)]
 
     return _record_one(get, (stand_in(x), *_items_of(key)), backward, x)
@@ -276,7 +291,7 @@ def kron(x: Tensor, y: Tensor) -> Tensor:
     if not is_recorded(x, y):
         return kograd.kron(x, y)
 
-    def backward(out_grad: Tensor, wanted: Any, x: Tensor, y: Tensor) -> Sequence[Any]:
+    def backward(out_grad: Tensor, wanted: Sequence[bool], x: Tensor, y: Tensor) -> Sequence[Any]:
         return _kron.kron_gradients(x, y, out_grad, wanted)
 
     return _record_one(partial(kograd.kron, x, y), (x, y), backward, x, y)
@@ -295,7 +310,9 @@ def kron_apply(
     if not is_recorded(*operands):
         return apply()
 
-    def backward(out_grad: Tensor, wanted: Any, x: Tensor, *factors: Tensor) -> Sequence[Any]:
+    def backward(
+        out_grad: Tensor, wanted: Sequence[bool], x: Tensor, *factors: Tensor
+    ) -> Sequence[Any]:
         return _kron.apply_gradients(factors, x, out_grad, options, wanted)
 
     return _record_one(apply, operands, backward, *operands)
