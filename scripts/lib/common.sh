@@ -6,9 +6,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 deps=$root/.deps
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
-example_packages=(g++ cmake ninja-build libhwy-dev libnetcdf-dev libpng-dev ferret-datasets)
-test_packages=("${example_packages[@]}" catch2 ccache git netcdf-bin python3 python3-dev
-  python3-venv gfortran libdlpack-dev libmpich-dev mpich libopenblas-dev)
+# With what `pip install` needs, so that it works after either script.
+example_packages=(g++ cmake ninja-build libhwy-dev libnetcdf-dev libpng-dev ferret-datasets
+  libdlpack-dev python3-dev python3-venv)
+test_packages=("${example_packages[@]}" catch2 ccache git netcdf-bin python3 gfortran libmpich-dev
+  mpich libopenblas-openmp-dev)
 lint_packages=("${test_packages[@]}" libbenchmark-dev clang-format clang-tidy-22)
 
 say() { printf '\n== [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
@@ -88,4 +90,8 @@ provide_all_parts() {
   provide_kokkos
   all_parts=(-DKOGRAD_ENABLE_HIGHWAY=ON -DKOGRAD_ENABLE_NETCDF=ON -DKOGRAD_ENABLE_C=ON
     -DKOGRAD_ENABLE_FORTRAN=ON -DKOGRAD_ENABLE_MPI=ON)
+  provide_kokkos_kernels
+  if [[ $kokkos_kernels_root ]]; then
+    all_parts+=(-DKOGRAD_ENABLE_KOKKOSKERNELS=ON -DKokkosKernels_ROOT="$kokkos_kernels_root")
+  fi
 }
