@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <tuple>
 
 namespace kograd::impl::kron_apply {
 namespace {
@@ -35,12 +36,12 @@ double growth(const std::int64_t rows, const std::int64_t columns) {
 /// with which a GPU reads and writes memory without a copy.
 std::vector<int> order_of(const std::vector<Factor>& factors) {
   std::vector<int> order(factors.size());
-  std::iota(order.begin(), order.end(), 1);
-  order.back() = 0;
-  std::stable_sort(order.begin(), order.end(), [&](const int a, const int b) {
-    return growth(factors[a].values.rows, factors[a].values.columns) <
-           growth(factors[b].values.rows, factors[b].values.columns);
-  });
+  std::iota(order.begin(), order.end(), 0);
+  const auto key = [&](const int number) {
+    const Matrix& matrix = factors[number].values;
+    return std::tuple(growth(matrix.rows, matrix.columns), number == 0, number);
+  };
+  std::sort(order.begin(), order.end(), [&](const int a, const int b) { return key(a) < key(b); });
   return order;
 }
 
@@ -182,8 +183,9 @@ class Schedule {
   }
 
   void order_groups() {
-    std::stable_sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
-      return growth(a.out_length, a.x_length) < growth(b.out_length, b.x_length);
+    std::sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
+      return std::tuple(growth(a.out_length, a.x_length), -a.first) <
+             std::tuple(growth(b.out_length, b.x_length), -b.first);
     });
     for (Group& group : groups_) {
       for (const Group& other : groups_) {

@@ -70,12 +70,13 @@ struct Tuning {
   int min_run_bytes = 64;
 
   /// A factor reads or writes memory itself if that takes runs of this length; else a copy does.
-  int direct_read_bytes = 32;
+  /// The L1 cache joins short reads, but not short writes.
+  int direct_read_bytes = 16;
   int direct_write_bytes = 32;
 
   /// Teams take several tiles each to stay below these: each loads the factors, and for a gradient
   /// leaves partial sums.
-  std::int64_t max_teams = 8192;
+  std::int64_t max_teams = 4096;
   std::int64_t max_gradient_teams = 4096;
 
   /// A product with fewer tiles is cut along its depth, into parts no shorter than the second.
