@@ -62,3 +62,39 @@ provide_kokkos() {
   rm -rf "$probe"
   say "Using the Kokkos of $kokkos_dir"
 }
+
+# Without its precompiled instantiations it is five small files. OpenBLAS is the variant that shares
+# the threads of OpenMP: the other starts its own, which fight with those of Kokkos.
+build_kokkos_kernels() {
+  local work=$deps/kokkos-kernels-build blas
+  blas=$(dpkg -L libopenblas-openmp-dev | grep '/libopenblas\.so$')
+  say "Building Kokkos Kernels with OpenBLAS into .deps/kokkos-kernels"
+  rm -rf "$work" "$deps/kokkos-kernels"
+  quietly cmake -S "$deps/src/kokkos-kernels" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
+    -DCMAKE_INSTALL_LIBDIR=lib -DKokkos_DIR="$kokkos_dir" -DKokkosKernels_ADD_DEFAULT_ETI=OFF \
+    -DKokkosKernels_ENABLE_TPL_BLAS=ON -DBLAS_LIBRARIES=openblas -DBLAS_LIBRARY_DIRS="${blas%/*}"
+  cmake --build "$work" --parallel "$jobs"
+  quietly cmake --install "$work" --prefix "$work/prefix"
+  echo "$kokkos_dir" >"$work/prefix/kokkos_dir"
+  mv "$work/prefix" "$deps/kokkos-kernels"
+  rm -rf "$work"
+}
+
+# After provide_kokkos: sets kokkos_kernels_root to an installation of Kokkos Kernels. That is
+# KokkosKernels_ROOT, else Debian's, built into .deps/. The latter needs Kokkos 3, so beside a
+# later one of the user's it is left empty.
+provide_kokkos_kernels() {
+  kokkos_kernels_root=${KokkosKernels_ROOT:-}
+  if [[ $kokkos_kernels_root ]]; then
+    say "Using the Kokkos Kernels of $kokkos_kernels_root"
+  elif grep -q '^set(PACKAGE_VERSION "3\.' "$kokkos_dir/KokkosConfigVersion.cmake"; then
+    kokkos_kernels_root=$deps/kokkos-kernels
+    if ! grep -qsxF "$kokkos_dir" "$kokkos_kernels_root/kokkos_dir"; then
+      [[ -d $deps/src ]] || fetch_kokkos_sources
+      build_kokkos_kernels
+    fi
+  else
+    say "Leaving out Kokkos Kernels: name one that suits this Kokkos in KokkosKernels_ROOT"
+  fi
+}

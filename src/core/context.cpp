@@ -6,6 +6,7 @@
 #include "primitives/team.hpp"
 
 #include <kograd/context.hpp>
+#include <kograd/impl/borrowed_call.hpp>
 
 #include <memory>
 #include <mutex>
@@ -197,6 +198,13 @@ void Call<ExecSpace>::report_index_errors() {
   }
 }
 
+template <class ExecSpace>
+void run_in_call(const Context<ExecSpace>& context, const char* op, const std::size_t bytes,
+                 const std::function<void(std::byte*)>& work) {
+  Call<ExecSpace> call(context, op);
+  work(call.workspace(bytes));
+}
+
 }  // namespace impl
 
 template <class ExecSpace>
@@ -248,9 +256,11 @@ void release_workspace() {
   KOGRAD_FOR_EACH_SPACE(KOGRAD_CLEAR)
 }
 
-#define KOGRAD_INSTANTIATE(Space)   \
-  template class Context<Space>;    \
-  template class impl::Call<Space>; \
+#define KOGRAD_INSTANTIATE(Space)                                                  \
+  template class Context<Space>;                                                   \
+  template class impl::Call<Space>;                                                \
+  template void impl::run_in_call(const Context<Space>&, const char*, std::size_t, \
+                                  const std::function<void(std::byte*)>&);         \
   template Context<Space> impl::context_of_instance(const Space&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 

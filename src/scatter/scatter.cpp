@@ -56,7 +56,9 @@ template <class ExecSpace>
 void run_scatter(const Context<ExecSpace>& context, const ScatterArguments& arguments) {
   Call<ExecSpace> call(context, op_of(arguments));
   bool may_have_failed = false;
-  run_on_engine(call, [&](Engine& engine) { may_have_failed = compose(engine, arguments, call.summation()); });
+  run_on_engine(call, [&](Engine& engine) {
+    may_have_failed = compose(engine, arguments, call.summation());
+  });
   if (may_have_failed) {
     call.report_index_errors();
   }
@@ -102,12 +104,14 @@ void run_planned_scatter(const Context<ExecSpace>& context, const ScatterArgumen
   });
 }
 
-#define KOGRAD_INSTANTIATE(Space)                                            \
-  template void run_scatter(const Context<Space>&, const ScatterArguments&); \
-  template Shape run_indexed_shape(const Context<Space>&, const IndexedShapeArguments&); \
-  template PlanHandle make_tuned_plan(const Context<Space>&, const ScatterPlanArguments&, const planned::Tuning&); \
+#define KOGRAD_INSTANTIATE(Space)                                                            \
+  template void run_scatter(const Context<Space>&, const ScatterArguments&);                 \
+  template Shape run_indexed_shape(const Context<Space>&, const IndexedShapeArguments&);     \
+  template PlanHandle make_tuned_plan(const Context<Space>&, const ScatterPlanArguments&,    \
+                                      const planned::Tuning&);                               \
   template PlanHandle make_scatter_plan(const Context<Space>&, const ScatterPlanArguments&); \
- template void run_planned_scatter(const Context<Space>&, const ScatterArguments&, const PlanHandle&);
+  template void run_planned_scatter(const Context<Space>&, const ScatterArguments&,          \
+                                    const PlanHandle&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl

@@ -75,7 +75,9 @@ TEST_CASE("A plan refuses what it was not built for", "[scatter][plan][quick]") 
   CHECK_THROWS_AS(ScatterPlan(context, index, {2, 0}, 0), std::invalid_argument);
 
   context.defer_index_errors();
-  CHECK(thrown<std::out_of_range>([&] { return ScatterPlan(context, index, {1, 2}, 0); }) ==
+  CHECK(thrown<std::out_of_range>([&] {
+          return ScatterPlan(context, index, {1, 2}, 0);
+        }) ==
         "kograd::ScatterPlan: index holds 1 at row-major position 1, which is out of range for "
         "extent 1");
   CHECK_THROWS_AS(ScatterPlan(context, index, {0, 2}, 0), std::out_of_range);

@@ -76,9 +76,11 @@ ScatterCase shuffled_mesh(const std::int64_t side, const std::int64_t components
   }
   ScatterCase c = along_axis_case({edge * edge * edge, components}, {8 * side * side * side, 1}, 0);
   for (const std::int64_t cell : cells) {
-    const std::int64_t first = (cell / side / side * edge + cell / side % side) * edge + cell % side;
+    const std::int64_t first =
+        (cell / side / side * edge + cell / side % side) * edge + cell % side;
     for (std::int64_t corner = 0; corner < 8; ++corner) {
-      c.index.words.push_back(nodes[first + (corner / 4 * edge + corner / 2 % 2) * edge + corner % 2]);
+      c.index.words.push_back(
+          nodes[first + (corner / 4 * edge + corner / 2 % 2) * edge + corner % 2]);
     }
   }
   return c;
@@ -119,8 +121,9 @@ TEST_CASE("A plan cuts runs of every length around its pieces", "[scatter][plan]
 
 TEST_CASE("A plan has the same bits where threads share the work", "[scatter][plan]") {
   Random random(4);
-  for (const ScatterCase& base : {shuffled_mesh(17, 1, random), along_axis_case({300, 70}, {900, 1}, 0),
-                                  along_axis_case({3}, {40000}, 0)}) {
+  for (const ScatterCase& base :
+       {shuffled_mesh(17, 1, random), along_axis_case({300, 70}, {900, 1}, 0),
+        along_axis_case({3}, {40000}, 0)}) {
     for (ScatterCase c : variations_of(base, 3, random)) {
       c.numbers = Numbers::normal;
       check_against_reference_and_host(c, {impl::planned::max_piece_bits, 256, false});

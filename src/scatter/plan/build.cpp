@@ -218,9 +218,10 @@ class Builder {
   /// Returns whether any run is cut at this level.
   bool cut_runs(const int level) {
     const std::int64_t cells = runs_.cell_count(level);
-    const Sorted sorted = kernels_.sort(memory_, cells, points_ + 1, type_, [&](const Numbers keys) {
-      kernels_.run(cells, FindPieces{runs_, level, keys});
-    });
+    const Sorted sorted =
+        kernels_.sort(memory_, cells, points_ + 1, type_, [&](const Numbers keys) {
+          kernels_.run(cells, FindPieces{runs_, level, keys});
+        });
     const Allocation room = memory_.allocate(sizeof(std::int64_t));
     kernels_.run(
         1, CountPieces{sorted.keys, cells, points_, reinterpret_cast<std::int64_t*>(room.get())});

@@ -216,8 +216,8 @@ struct ListPieces {
   }
 };
 
-using BuildStep = std::variant<CopyIndex, CopyNumbers, InvertOrder, ListTargets, FindStarts,
-                               FindSparseStarts, LabelTargets, LabelGroups, SamplePairs, FindPieces,
-                               CountPieces, ListPieces>;
+using BuildStep =
+    std::variant<CopyIndex, CopyNumbers, InvertOrder, ListTargets, FindStarts, FindSparseStarts,
+                 LabelTargets, LabelGroups, SamplePairs, FindPieces, CountPieces, ListPieces>;
 
 }  // namespace kograd::impl::planned

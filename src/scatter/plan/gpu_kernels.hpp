@@ -16,9 +16,9 @@
 
 namespace kograd::impl::planned {
 
-class GpuLane : public Lane {
+class GpuLane : public FewLanes<1> {
  public:
-  KOGRAD_FUNCTION GpuLane(const Replay& replay, const std::int64_t step) : Lane(replay, step) {}
+  KOGRAD_FUNCTION GpuLane(const Replay& replay, const std::int64_t step) : FewLanes(replay, step) {}
 
   KOGRAD_FUNCTION static void expect(int /*of*/, std::int64_t /*position*/) {}
 
@@ -60,12 +60,10 @@ class GpuLane : public Lane {
   }
 };
 
-#ifndef PLAN_REGS
-#define PLAN_REGS 32
-#endif
+/// The fewest with which a sum does not spill: with 32, a mesh takes a quarter longer.
 template <class Rule>
-inline constexpr int registers_of = sizeof(gpu::Cell<Rule>) <= 4   ? PLAN_REGS
-                                    : sizeof(gpu::Cell<Rule>) <= 8 ? PLAN_REGS + 8
+inline constexpr int registers_of = sizeof(gpu::Cell<Rule>) <= 4   ? 40
+                                    : sizeof(gpu::Cell<Rule>) <= 8 ? 48
                                                                    : 80;
 
 template <class Rule, class Which>
@@ -135,6 +133,7 @@ class GpuKernels final : public Kernels {
     with_rule(problem, [&](const auto& rule) { this->replay_by(rule, problem, plan); });
   }
 
+  /// Wide targets that are read several times, and would not stay in the cache.
   bool gathers_by_target(const ScatterProblem& problem) const override {
     return gpu::has_wide_slices(problem, setting_.tuning.min_wide_slice_bytes) &&
            problem.count(Role::entry) > 2 * problem.slot_count() &&

@@ -1,89 +1,96 @@
 /// \file
-/// The Lanes of a host thread: one element of a slice, or a strip of adjacent ones.
+/// The Lanes of a host thread: a few elements of a slice, or a long strip of them.
 #pragma once
 
 #include "scatter/host/places.hpp"
 #include "scatter/plan/worker.hpp"
 
 #include <cstdint>
+#include <cstring>
 
 namespace kograd::impl::planned {
 
-/// What both share: the runs lie one after the other, so a thread can look far ahead through them.
-class HostLane : public Lane {
+/// The runs lie one after the other, so a thread can look far ahead through them.
+inline std::int64_t offset_ahead(const Replay& replay, const int of, const std::int64_t position,
+                                 const std::int64_t ahead) {
+  return offset_of_point(replay, of, min(position + ahead, replay.runs.point_count - 1));
+}
+
+/// So few elements that their totals stay in registers. \pre They lie in one run of the slice.
+template <int Count>
+class HostLanes : public FewLanes<Count> {
  public:
-  using Lane::Lane;
+  using FewLanes<Count>::FewLanes;
 
   void expect(const int of, const std::int64_t position) const {
-    prefetch(start_of(of), offset_ahead(of, position, host_scatter::prefetch_points));
+    prefetch(this->start_of(of),
+             offset_ahead(this->replay(), of, position, host_scatter::prefetch_points));
   }
 
   template <class Number, class Visit>
   void for_each_value(const Span part, const Visit& visit) const {
     constexpr std::int64_t ahead = host_scatter::prefetch_points;
-    if (are_values_plain() && replay().data[operand::value].size == sizeof(Number) &&
-        part.end + ahead <= replay().runs.point_count) {
+    const Replay& replay = this->replay();
+    Number values[Count];
+    if (this->are_values_plain() && replay.data[operand::value].size == sizeof(Number) &&
+        part.end + ahead <= replay.runs.point_count) {
       const auto* const ordinals =
-          reinterpret_cast<const std::int32_t*>(replay().runs.ordinals.bytes);
-      std::byte* const values = start_of(operand::value);
-      const std::int64_t stride = replay().points.run_stride(0);
+          reinterpret_cast<const std::int32_t*>(replay.runs.ordinals.bytes);
+      std::byte* const start = this->start_of(operand::value);
+      const std::int64_t stride = replay.points.run_stride(0);
+      const std::int64_t step = replay.slice.run_stride(operand::value);
       for (std::int64_t at = part.begin; at < part.end; ++at) {
-        prefetch(values, ordinals[at + ahead] * stride);
-        const Number value = gpu::element_at<Number>(values, ordinals[at] * stride);
-        visit(&value);
+        prefetch(start, ordinals[at + ahead] * stride);
+        for (int k = 0; k < Count; ++k) {
+          values[k] = gpu::element_at<Number>(start, ordinals[at] * stride + k * step);
+        }
+        visit(values);
       }
       return;
     }
     for (std::int64_t at = part.begin; at < part.end; ++at) {
-      Number value[1];
       expect(operand::value, at);
-      read(value, operand::value, offset_of_point(replay(), operand::value, at));
-      visit(value);
+      this->read(values, operand::value, offset_of_point(replay, operand::value, at));
+      visit(values);
     }
-  }
-
- protected:
-  std::int64_t offset_ahead(const int of, const std::int64_t position,
-                            const std::int64_t ahead) const {
-    return offset_of_point(replay(), of, min(position + ahead, replay().runs.point_count - 1));
   }
 };
 
-class HostStrip : public HostLane {
+class HostStrip : public Lanes {
  public:
   static constexpr int capacity = host_strip;
 
   /// \pre The elements lie in one run of the slice.
   HostStrip(const Replay& replay, const std::int64_t step, const int count)
-      : HostLane(replay, step),
+      : Lanes(replay, step),
         count_(count),
-        bytes_(std::int64_t{count} * replay.data[replay.data[operand::value] ? operand::value
-                                                                             : operand::out_grad]
-                                         .size),
-        ahead_(min(ceil_div(host_scatter::prefetch_bytes, bytes_), host_scatter::prefetch_points)) {
-  }
+        bytes_(std::int64_t{count} *
+               max(replay.data[operand::value].size, replay.data[operand::result].size)),
+        ahead_(min(host_strip_bytes_ahead / (bytes_ + 1) + 1, host_scatter::prefetch_points)) {}
 
   int count() const { return count_; }
 
   void expect(const int of, const std::int64_t position) const {
-    host_scatter::request_range(start_of(of), offset_ahead(of, position, ahead_), bytes_);
+    host_scatter::request_range(start_of(of), offset_ahead(replay(), of, position, ahead_), bytes_);
   }
 
   template <class Number>
-  void read(Number* const numbers, const int of, const std::int64_t offset) const {
+  [[gnu::noinline]] void read(Number* const numbers, const int of,
+                              const std::int64_t offset) const {
     if (is_array<Number>(of)) {
       std::memcpy(numbers, start_of(of) + offset, count_ * sizeof(Number));
     } else {
-      host_scatter::Block<Number>::load(places(of, offset), numbers);
+      host_scatter::Block<Number>::load(row_at(of, offset), numbers);
     }
   }
 
   template <class Number>
-  void write(const Number* const numbers, const int of, const std::int64_t offset) const {
+  [[gnu::noinline]] void write(const Number* const numbers, const int of,
+                               const std::int64_t offset) const {
     if (is_array<Number>(of) && !replay().data[of].add) {
       std::memcpy(start_of(of) + offset, numbers, count_ * sizeof(Number));
     } else {
-      host_scatter::Block<Number>::store(numbers, places(of, offset));
+      host_scatter::Block<Number>::store(numbers, row_at(of, offset));
     }
   }
 
@@ -95,7 +102,7 @@ class HostStrip : public HostLane {
       const std::int64_t offset = offset_of_point(replay(), operand::value, at);
       Number room[capacity];
       if (!is_in_place) {
-        host_scatter::Block<Number>::load(places(operand::value, offset), room);
+        host_scatter::Block<Number>::load(row_at(operand::value, offset), room);
       }
       visit(is_in_place ? reinterpret_cast<const Number*>(start_of(operand::value) + offset)
                         : room);
@@ -109,7 +116,7 @@ class HostStrip : public HostLane {
     return replay().data[of].size == size && replay().slice.run_stride(of) == size;
   }
 
-  host_scatter::Places places(const int of, const std::int64_t offset) const {
+  host_scatter::Places row_at(const int of, const std::int64_t offset) const {
     const gpu::Data& data = replay().data[of];
     const std::int64_t stride = replay().slice.run_stride(of) / data.size;
     return {start_of(of) + offset, data.type, data.add, 1, count_, 0, stride};

@@ -4,6 +4,7 @@
 
 #include "scatter/plan/host_lanes.hpp"
 
+#include <functional>
 #include <type_traits>
 
 namespace kograd::impl::planned {
@@ -15,7 +16,9 @@ using cpu::Range;
 using Task = std::function<void(Range numbers, Range steps)>;
 
 void run_tasks(const cpu::Host& host, const Replay& replay, const char* const label,
-               const std::int64_t count, const std::int64_t points_each, const Task& task) {
+               const std::int64_t count, const Task& task) {
+  const std::int64_t points_each =
+      min(ceil_div(replay.runs.point_count, count), replay.runs.piece_length(1));
   const Range run{0, replay.slice.run_length()};
   const std::int64_t width =
       replay.is_slice_adjacent ? ceil_div(run.count, run.parts(host_strip)) : 1;
@@ -32,63 +35,90 @@ void run_tasks(const cpu::Host& host, const Replay& replay, const char* const la
       });
 }
 
-/// Items in an order of their own are scattered over the targets.
-void expect_target(const Replay& replay, const std::int64_t item, const std::int64_t step) {
-  const Offsets<3> target = replay.targets(replay.runs.keys[item]);
-  const Offsets<operand::count> in_slice = replay.slice(step);
-  const int source = replay.data[operand::out_grad] ? operand::out_grad : operand::x;
-  prefetch(replay.data[source].bytes, target[source] + in_slice[source]);
-  prefetch(replay.data[operand::out].bytes, target[operand::out] + in_slice[operand::out]);
-}
-
-template <class Rule, class Lanes, class Which>
-void work(const Replay& replay, const Rule& rule, const Lanes& lanes, const Which pass,
+template <class Rule, class OwnLanes, class Which>
+void work(const Replay& replay, const Rule rule, const OwnLanes lanes, const Which pass,
           const int level, const Range numbers) {
-  const Worker<Rule, Lanes> worker(replay, rule, lanes);
-  const std::int64_t expected_items = pass == Pass::finish && replay.runs.keys
-                                          ? replay.runs.item_count - host_items_ahead
-                                          : 0;
+  const Worker<Rule, OwnLanes> worker(replay, rule, lanes);
+  const Runs& runs = replay.runs;
+  const std::int64_t scattered_items =
+      pass == Pass::finish && runs.keys ? runs.item_count - host_items_ahead : 0;
   for (std::int64_t number = numbers.first; number < numbers.end(); ++number) {
-    if (number < expected_items) {
-      expect_target(replay, number + host_items_ahead, lanes.step());
+    if (number < scattered_items) {
+      constexpr int source = gpu::is_for_gradient<Rule> ? operand::out_grad : operand::x;
+      const Offsets<3> target = replay.targets(runs.keys[number + host_items_ahead]);
+      prefetch(lanes.start_of(source), target[source]);
+      prefetch(lanes.start_of(operand::out), target[operand::out]);
     }
     worker(pass, level, number);
   }
 }
 
-/// A Block widens no element to a word, and the other rules gain nothing from vectors.
+/// The same with everything inlined, which the compiler's budget for this file would not allow.
+template <int Count, class Rule, class Which>
+[[gnu::flatten, gnu::noinline]] void work_inlined(const Replay& replay, const Rule rule,
+                                                  const std::int64_t step, const Which pass,
+                                                  const Range numbers) {
+  work(replay, rule, HostLanes<Count>(replay, step), pass, 0, numbers);
+}
+
+/// The rules that gain from vectors: those that add or move, and the extremes of floats.
 template <class Rule>
-constexpr bool has_strips = gpu::needs<Rule> != gpu::Needs::other_values &&
-                            !std::is_same_v<Rule, SumPortably> &&
-                            !is_complex_number<typename Rule::Number>;
+constexpr bool has_strips = gpu::needs<Rule> == gpu::Needs::last_value ||
+                            gpu::needs<Rule> == gpu::Needs::places ||
+                            std::is_same_v<Rule, Sum<typename Rule::Number>> ||
+                            (std::is_floating_point_v<typename Rule::Number> &&
+                             (std::is_same_v<Rule, Extreme<typename Rule::Number>> ||
+                              gpu::needs<Rule> == gpu::Needs::ranks));
+
+/// Those that are worth a kernel for each small count.
+template <class Rule>
+constexpr bool has_few_lanes =
+    std::is_same_v<Rule, Sum<float>> || std::is_same_v<Rule, Sum<double>>;
+
+template <class Rule, class Which>
+void work_on_steps(const Replay& replay, const Rule& rule, const Which pass, const int level,
+                   const Range numbers, const Range steps) {
+  if constexpr (has_strips<Rule>) {
+    // A Block widens no element to a word.
+    const bool is_narrow_word =
+        std::is_same_v<typename Rule::Number, std::int32_t> &&
+        replay.data[gpu::is_for_gradient<Rule> ? operand::out_grad : operand::x].size < 4;
+    if (steps.count >= (has_few_lanes<Rule> ? min_host_strip_of_sums : min_host_strip) &&
+        !is_narrow_word) {
+      work(replay, rule, HostStrip(replay, steps.first, static_cast<int>(steps.count)), pass, level,
+           numbers);
+      return;
+    }
+  }
+  cpu::for_each_part(numbers, steps.count > 1 ? host_cached_items : numbers.count,
+                     [&](const Range part) {
+                       for (std::int64_t step = steps.first; step < steps.end();) {
+                         std::int64_t count = 1;
+                         if constexpr (has_few_lanes<Rule> && Which::value == Pass::finish) {
+                           count = min<std::int64_t>(steps.end() - step, 3);
+                           constexpr decltype(&work_inlined<1, Rule, Which>) kernels[] = {
+                               work_inlined<1, Rule, Which>, work_inlined<2, Rule, Which>,
+                               work_inlined<3, Rule, Which>};
+                           kernels[count - 1](replay, rule, step, pass, part);
+                         } else {
+                           work(replay, rule, HostLanes<1>(replay, step), pass, level, part);
+                         }
+                         step += count;
+                       }
+                     });
+}
 
 template <class Rule>
 void replay_by(cpu::Host& host, const Rule& rule, const ScatterProblem& problem,
                const PlannedIndex& plan) {
   const Replay replay(problem, plan, gpu::sizes_of<Rule>,
                       [&](const std::size_t bytes) { return host.workspace(bytes); });
-  const bool is_narrow_word =
-      std::is_same_v<typename Rule::Number, std::int32_t> && size_of(problem.type) < 4;
-  for_each_pass<Rule>(replay, [&](const auto pass, const char* label, const int level,
-                                  const std::int64_t count) {
-    const std::int64_t points_each =
-        min(ceil_div(replay.runs.point_count, count), replay.runs.piece_length(1));
-    run_tasks(host, replay, label, count, points_each, [&](const Range numbers, const Range steps) {
-      if constexpr (has_strips<Rule>) {
-        if (steps.count >= min_host_strip && !is_narrow_word) {
-          work(replay, rule, HostStrip(replay, steps.first, static_cast<int>(steps.count)), pass,
-               level, numbers);
-          return;
-        }
-      }
-      const std::int64_t length = steps.count > 1 ? host_cached_items : numbers.count;
-      cpu::for_each_part(numbers, length, [&](const Range part) {
-        for (std::int64_t step = steps.first; step < steps.end(); ++step) {
-          work(replay, rule, HostLane(replay, step), pass, level, part);
-        }
+  for_each_pass<Rule>(
+      replay, [&](const auto pass, const char* label, const int level, const std::int64_t count) {
+        run_tasks(host, replay, label, count, [&](const Range numbers, const Range steps) {
+          work_on_steps(replay, rule, pass, level, numbers, steps);
+        });
       });
-    });
-  });
 }
 
 }  // namespace

@@ -17,9 +17,10 @@ class SpaceMemory final : public Memory {
   /// Freeing needs no fence: Kokkos waits for the device before it frees device memory.
   Allocation allocate(const std::size_t bytes) override {
     using View = Kokkos::View<std::byte*, typename ExecSpace::memory_space>;
-    const auto view = std::make_shared<View>(
-        Kokkos::view_alloc(space_, Kokkos::WithoutInitializing, std::string("kograd::scatter_plan")),
-        bytes);
+    const auto view =
+        std::make_shared<View>(Kokkos::view_alloc(space_, Kokkos::WithoutInitializing,
+                                                  std::string("kograd::scatter_plan")),
+                               bytes);
     return {view, view->data()};
   }
 

@@ -32,10 +32,11 @@ inline constexpr std::int64_t search_stride = 64;
 /// The counts of a pass of the host's sort stay in the first-level cache.
 inline constexpr int host_digit_bits = 11;
 
-/// A host thread takes up to so many adjacent elements of a slice together, and fewer than the
-/// second number one by one.
+/// A host thread takes up to so many adjacent elements of a slice together, in vectors. Below the
+/// other two numbers it takes them one by one, or for a sum up to three at a time.
 inline constexpr int host_strip = 256;
-inline constexpr int min_host_strip = 2;
+inline constexpr int min_host_strip = 3;
+inline constexpr int min_host_strip_of_sums = 10;
 
 /// A host thread is started for so many elements, and takes this many at a time.
 inline constexpr std::int64_t host_task_elements = 16 << 10;
@@ -43,7 +44,8 @@ inline constexpr std::int64_t host_task_elements = 16 << 10;
 /// Adjacent elements that it takes one by one are taken for so many items, which stay in the cache.
 inline constexpr std::int64_t host_cached_items = 32;
 
-/// It asks for the targets of items this far ahead.
+/// It asks this far ahead for the strips of points, and for the targets of items.
+inline constexpr std::int64_t host_strip_bytes_ahead = 6 << 10;
 inline constexpr std::int64_t host_items_ahead = 8;
 
 /// A piece has 2^this points, or pieces of the level below: a GPU thread folds it in a few

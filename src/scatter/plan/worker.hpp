@@ -22,31 +22,22 @@ KOGRAD_FUNCTION std::int64_t offset_of_point(const Replay& replay, const int of,
                                  : replay.points.offset(ordinal, of - operand::value);
 }
 
-/// What all Lanes have: their place in the slice. `read` and `write` are those of a single lane.
-class Lane {
+/// What all Lanes have: their place in the slice.
+class Lanes {
  public:
-  static constexpr int capacity = 1;
-
-  KOGRAD_FUNCTION Lane(const Replay& replay, const std::int64_t step)
+  KOGRAD_FUNCTION Lanes(const Replay& replay, const std::int64_t step)
       : replay_(replay), step_(step), in_slice_(replay.slice(step)) {}
 
-  KOGRAD_FUNCTION static constexpr int count() { return 1; }
   KOGRAD_FUNCTION std::int64_t step() const { return step_; }
-
-  template <class Number>
-  KOGRAD_FUNCTION void read(Number (&numbers)[1], const int of, const std::int64_t offset) const {
-    gpu::load(numbers, replay_.data[of], gpu::Spaced{in_slice_[of] + offset, 0}, 1);
-  }
-
-  template <class Number>
-  KOGRAD_FUNCTION void write(Number (&numbers)[1], const int of, const std::int64_t offset) const {
-    gpu::store_or_add(numbers, replay_.data[of], gpu::Spaced{in_slice_[of] + offset, 0}, 1);
+  KOGRAD_FUNCTION std::byte* start_of(const int of) const {
+    return replay_.data[of].bytes + in_slice_[of];
   }
 
  protected:
   KOGRAD_FUNCTION const Replay& replay() const { return replay_; }
-  KOGRAD_FUNCTION std::byte* start_of(const int of) const {
-    return replay_.data[of].bytes + in_slice_[of];
+
+  KOGRAD_FUNCTION gpu::Spaced places(const int of, const std::int64_t offset) const {
+    return {in_slice_[of] + offset, replay_.slice.run_stride(of)};
   }
 
   /// Whether ordinals have 32 bits, and their values are evenly spaced.
@@ -60,10 +51,33 @@ class Lane {
   Offsets<operand::count> in_slice_;
 };
 
-template <class Rule, class Lanes>
+/// A fixed number of consecutive elements.
+template <int Count>
+class FewLanes : public Lanes {
+ public:
+  static constexpr int capacity = Count;
+
+  KOGRAD_FUNCTION FewLanes(const Replay& replay, const std::int64_t step) : Lanes(replay, step) {}
+
+  KOGRAD_FUNCTION static constexpr int count() { return Count; }
+
+  template <class Number>
+  KOGRAD_FUNCTION void read(Number (&numbers)[Count], const int of,
+                            const std::int64_t offset) const {
+    gpu::load(numbers, replay().data[of], places(of, offset), gpu::all_valid);
+  }
+
+  template <class Number>
+  KOGRAD_FUNCTION void write(Number (&numbers)[Count], const int of,
+                             const std::int64_t offset) const {
+    gpu::store_or_add(numbers, replay().data[of], places(of, offset), gpu::all_valid);
+  }
+};
+
+template <class Rule, class OwnLanes>
 class Worker {
  public:
-  KOGRAD_FUNCTION Worker(const Replay& replay, const Rule& rule, const Lanes& lanes)
+  KOGRAD_FUNCTION Worker(const Replay& replay, const Rule& rule, const OwnLanes& lanes)
       : replay_(replay), runs_(replay.runs), rule_(rule), lanes_(lanes) {}
 
   KOGRAD_FUNCTION void operator()(PassTag<Pass::total_pieces> /*pass*/, const int level,
@@ -122,7 +136,7 @@ class Worker {
   }
 
  private:
-  static constexpr int capacity = Lanes::capacity;
+  static constexpr int capacity = OwnLanes::capacity;
   static constexpr gpu::Needs needs = gpu::needs<Rule>;
 
   using Number = typename Rule::Number;
@@ -279,7 +293,7 @@ class Worker {
   const Replay& replay_;
   const Runs& runs_;
   const Rule& rule_;
-  const Lanes& lanes_;
+  const OwnLanes& lanes_;
 };
 
 }  // namespace kograd::impl::planned
