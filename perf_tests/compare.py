@@ -4,9 +4,11 @@
     compare.py measure BUILD/perf_tests/kograd_benchmark --spaces Cuda --output h100.json
     compare.py render h100.json cpu.json
 
-`measure` needs NumPy and uses whichever other peers can be imported. `render` needs Matplotlib,
-and can run on another machine. It rewrites the pages of the families that its reports have, and
-no other. Where two reports have one family on the same space and threads, it shows the later.
+`measure` runs the benchmark. Then, in one process for each space, it times the Python package and
+the peers on the same arrays. It needs NumPy, and names in the report what else it could not import.
+`render` needs Matplotlib, and can run on another machine. It rewrites the pages of the families
+that its reports have, and no other. Where two reports have one family on the same space and
+threads, it shows the later.
 """
 
 import argparse
@@ -35,13 +37,14 @@ def parse_arguments() -> argparse.Namespace:
     measure.add_argument(
         "--peer-filter",
         default="target/|/across",
-        help="the same, for the peers (default: %(default)s)",
+        help="the same, for the Python package and the peers (default: %(default)s)",
     )
     measure.add_argument(
         "--peer-seconds",
         type=float,
         default=math.inf,
-        help="after this long the peers start no further workload; target/ comes first",
+        help="after this long, shared among the spaces, the peers start no further workload;"
+        " target/ comes first",
     )
     render = commands.add_parser("render", help="write tables and plots from saved JSON")
     render.add_argument("reports", type=Path, nargs="+", help="files that `measure` wrote")
@@ -53,13 +56,12 @@ def main() -> None:
     arguments = parse_arguments()
     # Each command imports only what its machine needs to have.
     if arguments.command == "measure":
-        from comparison.measure import run_kograd
-        from comparison.peers import run_peers
+        from comparison.measure import run_benchmark
+        from comparison.processes import compare_spaces
 
-        report = run_kograd(arguments.benchmark, arguments.spaces, arguments.filter)
+        report = run_benchmark(arguments.benchmark, arguments.spaces, arguments.filter)
         report.save(arguments.output)
-        for _ in run_peers(report, arguments.peer_filter, arguments.peer_seconds):
-            report.save(arguments.output)
+        compare_spaces(arguments.output, arguments.peer_filter, arguments.peer_seconds)
     else:
         from comparison.render import render
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .inputs import Inputs
 from .libraries import Library, Way
@@ -16,11 +16,13 @@ class Family:
     pattern: str
     host_peers: list[type[Library]]
     gpu_peers: list[type[Library]]
-    # Empty if the peer has no way to do the workload.
+    # Of a peer or of Kograd; empty if it has no way to do the workload.
     list_ways: Callable[[Library, Inputs, Description], list[Way]]
     describe: Callable[[Description], str]
-    workspace_head: str
-    workspace_format: str
+    workspace_head: str = "Workspace"
+    workspace_format: str = ".1%"
+    # The variants whose times stand beside the target's, and the heads of their columns.
+    variant_columns: dict[str, str] = field(default_factory=dict)
 
     def has(self, benchmark: str) -> bool:
         return re.match(self.pattern, benchmark) is not None

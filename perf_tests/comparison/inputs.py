@@ -1,4 +1,4 @@
-"""The peers' inputs: the distributions of data.hpp, drawn by NumPy."""
+"""The inputs that kograd and the peers share: the distributions of data.hpp, drawn by NumPy."""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -11,31 +11,40 @@ from .libraries import Array, Library
 
 # Each slot starts this much further into the one draw of uniform numbers.
 SLOT_OFFSET = 1009
+# More than any one call has.
+KEPT_UPLOADS = 8
+# As in data.hpp.
+MESH_SIDE = 256
 
 
 class Inputs:
-    """Keeps its draws and their uploads: a large one takes longer than the calls on it."""
+    """Keeps its draws and latest uploads: a large one takes longer than the calls on it."""
 
-    def __init__(self) -> None:
+    def __init__(self, owner: Library) -> None:
+        self._owner = owner
         self._random = np.random.default_rng(0)
         self._draws: dict[Hashable, NDArray[Any]] = {}
         self._uploads: dict[Hashable, Array] = {}
 
     def _draw(self, key: Hashable, count: int, draw: Callable[[int], NDArray[Any]]) -> NDArray[Any]:
         if key not in self._draws or len(self._draws[key]) < count:
-            self._draws[key] = draw(count + 4 * SLOT_OFFSET)
+            # With room for other slots, and for shapes that are nearly as large.
+            self._draws[key] = draw(count + count // 64 + 8 * SLOT_OFFSET)
         return self._draws[key][:count]
 
-    def _upload(
+    def share(
         self, library: Library, key: Hashable, shape: Sequence[int], make: Callable[[int], Array]
     ) -> Array:
+        """The library's view of the one upload of `make(count)`, which `key` names."""
         count = math.prod(shape)
-        key = (library.module, key, count)
-        if key not in self._uploads:
-            # On a host, tensors that shared memory would share the cache too.
-            flat = make(count)
-            self._uploads[key] = library.upload(flat if library.on_gpu else flat.copy())
-        return self._uploads[key].reshape(tuple(shape))
+        flat = self._uploads.pop((key, count), None)
+        if flat is None:
+            flat = self._owner.upload(make(count))
+            self._owner.wait(flat)
+        self._uploads[key, count] = flat
+        if len(self._uploads) > KEPT_UPLOADS:
+            del self._uploads[next(iter(self._uploads))]
+        return library.view(flat.reshape(tuple(shape)))
 
     def normal(self, count: int) -> NDArray[Any]:
         return self._draw("normal", count, lambda n: self._random.standard_normal(n, np.float32))
@@ -60,7 +69,7 @@ class Inputs:
             parts = self.uniform(count * kind.itemsize // part.itemsize, slot)
             return parts.astype(part, copy=False).view(kind)
 
-        return self._upload(library, ("numbers", slot, dtype), shape, make)
+        return self.share(library, ("numbers", slot, dtype), shape, make)
 
     def indices(self, library: Library, slot: int, shape: Sequence[int], extent: int) -> Array:
         key = ("indices", slot, extent)
@@ -68,7 +77,20 @@ class Inputs:
         def make(count: int) -> NDArray[Any]:
             return self._draw(key, count, lambda n: self._random.integers(extent, size=n))
 
-        return self._upload(library, key, shape, make)
+        return self.share(library, key, shape, make)
+
+    def mesh_corners(self, library: Library, shape: Sequence[int]) -> Array:
+        """The eight nodes of each hexahedron, cell after cell."""
+
+        def number_nodes(extents: tuple[int, int, int]) -> NDArray[Any]:
+            k, j, i = np.indices(extents).reshape(3, -1)
+            return np.asarray((k * (MESH_SIDE + 1) + j) * (MESH_SIDE + 1) + i)
+
+        def make(count: int) -> NDArray[Any]:
+            cells = number_nodes((count // (8 * MESH_SIDE**2), MESH_SIDE, MESH_SIDE))
+            return np.ravel(cells[:, None] + number_nodes((2, 2, 2)))
+
+        return self.share(library, "mesh", shape, make)
 
     def mask(self, library: Library, shape: Sequence[int]) -> Array:
         """Exactly half is set, rounded down."""
@@ -77,4 +99,4 @@ class Inputs:
             half = self.uniform(count // 2, slot=3) < 0
             return np.concatenate([half, ~half, np.zeros(count % 2, bool)])
 
-        return self._upload(library, "mask", shape, make)
+        return self.share(library, "mask", shape, make)

@@ -1,7 +1,8 @@
-"""The peers, as far as all families treat them alike."""
+"""kograd and its peers, as far as all families treat them alike."""
 
 import functools
 import importlib
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ class Way:
     call: Call
     # False if results may differ between runs, or are wrong at duplicate indices or at zeros.
     is_exact: bool = True
+    # Whether its first call does work that later ones do not, even on a host.
+    warms_up: bool = False
 
 
 class Library:
@@ -29,9 +32,8 @@ class Library:
     name = "NumPy"
     module = "numpy"
     on_gpu = False
-    is_threaded = False
-    # Whether a first call does work that later ones do not.
-    warms_up = False
+    # A call is stopped after this long. NumPy's nanquantile loops over the rows in Python.
+    most_seconds = 1.0
 
     def __init__(self) -> None:
         self.library = importlib.import_module(self.module)
@@ -41,7 +43,7 @@ class Library:
     def version(self) -> str:
         return str(self.library.__version__)
 
-    def take_turn(self, threads: int) -> None:
+    def take_turn(self) -> None:
         """Makes the library's global settings those of this peer."""
 
     def wait(self, result: object) -> None:
@@ -51,14 +53,19 @@ class Library:
         """Leaves the device's memory to the next peer."""
 
     def upload(self, x: NDArray[Any]) -> Array:
-        return x
+        """A copy on the device. Tensors that shared memory would share the cache too."""
+        return self.xp.array(x)
+
+    def view(self, x: Array) -> Array:
+        """This library's array on the memory of `x`, which any library may have uploaded."""
+        return self.xp.from_dlpack(x) if self.on_gpu else x
 
     def bind(self, function: Callable[..., Array], *arguments: Array) -> Call:
         return lambda: function(*arguments)
 
 
 class NumPySort(Library):
-    """No operator, but the median that a user could write by hand: NumPy's sort is vectorised."""
+    """No operator, but a selection that a user could write by hand: NumPy's sort is vectorised."""
 
     name = "NumPy sort"
 
@@ -72,22 +79,34 @@ class Bottleneck(Library):
         self.xp = np
 
 
+class SciPy(Library):
+    name = "SciPy"
+    module = "scipy"
+    most_seconds = math.inf
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sparse = importlib.import_module("scipy.sparse")
+
+
+class SciPyAnyFormat(SciPy):
+    """Leaves a product in the format that it is made in, COO or BSR, where kograd gives CSR."""
+
+    name = "SciPy, not CSR"
+
+
 class PyTorch(Library):
     name = "PyTorch"
     module = "torch"
-    is_threaded = True
-    warms_up = True
+    most_seconds = math.inf
     is_deterministic = False
 
-    def take_turn(self, threads: int) -> None:
-        self.library.set_num_threads(threads)
-
-    def upload(self, x: NDArray[Any]) -> Array:
-        return self.library.from_numpy(x)
+    def view(self, x: Array) -> Array:
+        return x if isinstance(x, self.library.Tensor) else self.library.from_dlpack(x)
 
     def backward(
         self, function: Callable[..., Array], inputs: Sequence[Array], out_grad: Array | None = None
-    ) -> Call:
+    ) -> Way:
         """Autograd's pass back through `function`. The first call also runs forward."""
 
         @functools.cache
@@ -96,7 +115,7 @@ class PyTorch(Library):
             out = function(*leaves)
             return out, leaves, self.xp.ones_like(out) if out_grad is None else out_grad
 
-        return lambda: self.library.autograd.grad(*forward(), retain_graph=True)
+        return Way(lambda: self.library.autograd.grad(*forward(), retain_graph=True), warms_up=True)
 
 
 class PyTorchOnGpu(PyTorch):
@@ -110,7 +129,7 @@ class PyTorchOnGpu(PyTorch):
         settings: Any = importlib.import_module("torch.utils.deterministic")
         settings.fill_uninitialized_memory = False
 
-    def take_turn(self, threads: int) -> None:
+    def take_turn(self) -> None:
         self.library.use_deterministic_algorithms(self.is_deterministic)
 
     def wait(self, result: object) -> None:
@@ -120,7 +139,7 @@ class PyTorchOnGpu(PyTorch):
         self.library.cuda.empty_cache()
 
     def upload(self, x: NDArray[Any]) -> Array:
-        return super().upload(x).cuda()
+        return self.library.from_numpy(x).cuda()
 
 
 class DeterministicPyTorch(PyTorchOnGpu):
@@ -132,7 +151,7 @@ class CuPy(Library):
     name = "CuPy"
     module = "cupy"
     on_gpu = True
-    warms_up = True
+    most_seconds = math.inf
 
     def wait(self, result: object) -> None:
         self.library.cuda.runtime.deviceSynchronize()
@@ -140,15 +159,12 @@ class CuPy(Library):
     def release_memory(self) -> None:
         self.library.get_default_memory_pool().free_all_blocks()
 
-    def upload(self, x: NDArray[Any]) -> Array:
-        return self.xp.asarray(x)
-
 
 class Jax(Library):
     name = "JAX"
     module = "jax"
     on_gpu = True
-    warms_up = True
+    most_seconds = math.inf
 
     def __init__(self) -> None:
         # By default JAX takes most of the GPU's memory at once.
@@ -162,8 +178,35 @@ class Jax(Library):
     def wait(self, result: object) -> None:
         self.library.block_until_ready(result)
 
-    def upload(self, x: NDArray[Any]) -> Array:
-        return self.xp.asarray(x)
-
     def bind(self, function: Callable[..., Array], *arguments: Array) -> Call:
         return super().bind(self.library.jit(function), *arguments)
+
+
+class Kograd(Library):
+    """The Python package, on the arrays of `owner`, which also allocates its results."""
+
+    name = "kograd"
+    module = "kograd"
+    most_seconds = math.inf
+
+    def __init__(self, owner: Library) -> None:
+        super().__init__()
+        if isinstance(owner, Jax):
+            raise ImportError("on a GPU it needs the arrays of PyTorch or CuPy")
+        self.owner, self.xp, self.on_gpu = owner, owner.xp, owner.on_gpu
+
+    def take_turn(self) -> None:
+        self.owner.take_turn()
+
+    def wait(self, result: object) -> None:
+        self.owner.wait(result)
+
+    def release_memory(self) -> None:
+        self.owner.release_memory()
+
+    def view(self, x: Array) -> Array:
+        return x
+
+    def ways(self, name: str, *arguments: object, **options: object) -> list[Way]:
+        call = functools.partial(getattr(self.library, name), *arguments, **options)
+        return [Way(call, warms_up=True)]

@@ -21,7 +21,7 @@ def describe_hardware(on_gpu: bool) -> str:
     return model[1] if model else platform.machine()
 
 
-def run_kograd(benchmark: Path, space_names: list[str], pattern: str) -> Report:
+def run_benchmark(benchmark: Path, space_names: list[str], pattern: str) -> Report:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "benchmark.json"
         names = "|".join([pattern or ".", *YARDSTICKS])

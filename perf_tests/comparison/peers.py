@@ -1,130 +1,91 @@
-"""Times the peers on the workloads that the benchmark executable describes."""
+"""Times the Python package and the peers, on the workloads that the benchmark describes."""
 
+import functools
 import math
 import re
-import statistics
 import time
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from pathlib import Path
 
 from .families import FAMILIES
-from .family import Family
 from .inputs import Inputs
-from .libraries import Call, Library
+from .libraries import CuPy, Jax, Kograd, Library, PyTorchOnGpu
 from .results import Description, Report, Space, Timing
+from .stopwatch import first_line, time_fastest_way
 
-# A call repeats for this long, so one that takes longer is timed once.
-GPU_SECONDS = 0.03
-HOST_SECONDS = 0.1
-MOST_REPETITIONS = 101
-# A formulation whose first time is this many times the best so far is not repeated.
-HOPELESS = 1.5
-
-
-@dataclass
-class Outcome:
-    """Of one peer on one workload: its fastest way, and why any failed."""
-
-    seconds: float = math.inf
-    is_exact: bool = True
-    failures: list[str] = field(default_factory=list)
-
-
-def first_line(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}".partition("\n")[0][:200]
-
-
-def time_call(peer: Library, call: Call, best_seconds: float) -> float:
-    def time_once() -> float:
-        start = time.perf_counter()
-        peer.wait(call())
-        return time.perf_counter() - start
-
-    budget = GPU_SECONDS if peer.on_gpu else HOST_SECONDS
-    first = time_once()
-    times = [time_once() if peer.warms_up or first < budget else first]
-    if times[0] < HOPELESS * best_seconds:
-        while sum(times) < budget and len(times) < MOST_REPETITIONS:
-            times.append(time_once())
-    return statistics.median(times)
-
-
-def time_peer(peer: Library, family: Family, inputs: Inputs, workload: Description) -> Outcome:
-    # Each library has exceptions of its own, and none may end a long run.
-    outcome = Outcome()
-    try:
-        ways = family.list_ways(peer, inputs, workload)
-        while ways:
-            way = ways.pop(0)
-            try:
-                if (seconds := time_call(peer, way.call, outcome.seconds)) < outcome.seconds:
-                    outcome.seconds, outcome.is_exact = seconds, way.is_exact
-            except Exception as error:
-                outcome.failures.append(first_line(error))
-            del way
-        peer.release_memory()
-    except Exception as error:
-        outcome.failures.append(first_line(error))
-    return outcome
+# The first of these that is installed holds the inputs on a GPU.
+GPU_OWNERS: list[type[Library]] = [PyTorchOnGpu, CuPy, Jax]
 
 
 class Comparison:
-    def __init__(self) -> None:
-        self._inputs = Inputs()
-        self._peers: dict[type[Library], Library | str] = {}
-        self._outcomes: dict[tuple[type[Library], int, str], Outcome] = {}
+    """On one space, whose threads this process must have."""
 
-    def _find(self, kind: type[Library], space: Space) -> Library | None:
-        if kind not in self._peers:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._libraries: dict[type[Library], Library | None] = {}
+        owners: list[type[Library]] = GPU_OWNERS if space.on_gpu else [Library]
+        self._owner = next(filter(None, map(self._find, owners)), None)
+        self._inputs = Inputs(self._owner or Library())
+
+    def _find(self, kind: type[Library]) -> Library | None:
+        if kind not in self._libraries:
+            make: Callable[[], Library] = kind
+            if kind is Kograd and self._owner is not None:
+                make = functools.partial(Kograd, self._owner)
             try:
-                self._peers[kind] = kind()
+                self._libraries[kind] = make()
             except Exception as error:
-                self._peers[kind] = f"{kind.name} did not run: {first_line(error)}"
-                print(self._peers[kind], flush=True)
-        peer = self._peers[kind]
-        if isinstance(peer, Library):
-            space.peer_versions[peer.name] = peer.version
-            return peer
-        if peer not in space.peer_failures:
-            space.peer_failures.append(peer)
-        return None
+                self._libraries[kind] = None
+                self._space.peer_failures.append(f"{kind.name} did not run: {first_line(error)}")
+                print(self._space.peer_failures[-1], flush=True)
+        return self._libraries[kind]
 
-    def add_peers(self, space: Space, name: str, timing: Timing) -> None:
+    def add_times(self, name: str, workload: Description, timing: Timing) -> None:
+        if self._owner is None:
+            return
         family = next(family for family in FAMILIES if family.has(name))
-        for kind in family.gpu_peers if space.on_gpu else family.host_peers:
-            if (peer := self._find(kind, space)) is None or timing.workload is None:
+        peers = family.gpu_peers if self._space.on_gpu else family.host_peers
+        for library in filter(None, map(self._find, [Kograd, *peers])):
+            ways = functools.partial(family.list_ways, library, self._inputs, workload)
+            outcome = time_fastest_way(library, ways)
+            timing.peer_failures += [
+                f"{library.name} failed on {name}: {failure}" for failure in outcome.failures
+            ]
+            if outcome.seconds == math.inf:
                 continue
-            # A peer that has no threads takes the same time beside every host space.
-            key = (kind, space.concurrency if peer.is_threaded else 1, name)
-            if key not in self._outcomes:
-                peer.take_turn(space.concurrency)
-                self._outcomes[key] = time_peer(peer, family, self._inputs, timing.workload)
-            outcome = self._outcomes[key]
-            timing.peer_failures += [f"{peer.name} failed on {name}: {f}" for f in outcome.failures]
-            if outcome.seconds < math.inf:
-                timing.peer_ms[peer.name] = 1000 * outcome.seconds
-                timing.inexact_peers += [] if outcome.is_exact else [peer.name]
+            if isinstance(library, Kograd):
+                timing.python_ms = 1000 * outcome.seconds
+                continue
+            self._space.peer_versions[library.name] = library.version
+            timing.peer_ms[library.name] = 1000 * outcome.seconds
+            timing.inexact_peers += [] if outcome.is_exact else [library.name]
+            timing.stopped_peers += [library.name] if outcome.was_stopped else []
 
 
-def run_peers(report: Report, pattern: str, most_seconds: float) -> Iterator[None]:
-    """Adds the peers' times to `report`, and yields after each workload."""
+def compare_space(path: Path, number: int, pattern: str, most_seconds: float) -> None:
+    """Adds to one space of the report at `path`, which it saves after each workload."""
+    deadline = time.monotonic() + most_seconds
     warnings.filterwarnings("ignore", "All-NaN")
+    report = Report.load(path)
+    space = report.spaces[number]
     chosen = [
-        (space, name, timing)
-        for space in report.spaces
+        (name, timing.workload, timing)
         for name, timing in space.timings.items()
         if timing.workload is not None and re.search(pattern, name)
     ]
-    chosen.sort(key=lambda entry: not entry[1].startswith("target/"))
-    comparison = Comparison()
-    deadline = time.monotonic() + most_seconds
-    for done, (space, name, timing) in enumerate(chosen):
+    if not chosen:
+        return
+    chosen.sort(key=lambda entry: not entry[0].startswith("target/"))
+    comparison = Comparison(space)
+    for done, (name, workload, timing) in enumerate(chosen):
         if time.monotonic() > deadline:
-            print(f"The peers' time is spent, with {len(chosen) - done} workloads left.")
+            print(
+                f"The peers' time on {space.name} is spent, {len(chosen) - done} workloads early."
+            )
             return
-        comparison.add_peers(space, name, timing)
-        figures = "".join(f", {peer} {ms:.3g}" for peer, ms in timing.peer_ms.items())
-        line = f"{space.name}/{name}: kograd {timing.ms:.3g} ms{figures}"
-        print(line, *timing.peer_failures, sep="\n", flush=True)
-        yield
+        comparison.add_times(name, workload, timing)
+        report.save(path)
+        times = {"kograd": timing.ms, "from Python": timing.python_ms, **timing.peer_ms}
+        figures = ", ".join(f"{label} {ms:.3g}" for label, ms in times.items() if ms)
+        print(f"{space.name}/{name}, ms: {figures}", *timing.peer_failures, sep="\n", flush=True)

@@ -20,14 +20,14 @@ def label_plainly(axes: Axes) -> None:
 
 def draw_targets(axes: Axes, space: Space) -> None:
     targets = space.targets
-    series = {"kograd": [timing.ms for timing in targets.values()]}
+    series = {"kograd": [timing.compared_ms for timing in targets.values()]}
     for peer in space.peer_versions:
         series[peer] = [timing.peer_ms.get(peer, float("nan")) for timing in targets.values()]
     for (label, times), marker in zip(series.items(), "os^vx", strict=False):
         axes.plot(times, list(targets), marker, label=label)
-    if space.on_gpu:
-        goals = [(t.workload or {})["h100_target_ms"] or float("nan") for t in targets.values()]
-        axes.plot(goals, list(targets), "k|", markersize=12, label="H100 target")
+    goals = {n: ms for n, t in targets.items() if (ms := (t.workload or {})["h100_target_ms"])}
+    if space.on_gpu and goals:
+        axes.plot(list(goals.values()), list(goals), "k|", markersize=12, label="H100 target")
     axes.invert_yaxis()
     axes.set(xscale="log", xlabel="ms", title="Time of a call")
     label_plainly(axes)

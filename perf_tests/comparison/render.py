@@ -25,10 +25,8 @@ def describe_run(kokkos: str, space: Space) -> str:
         sentences.append(f"A copy in the same run moved {tables.figure(copy.gb_per_s)} GB/s.")
     peers = ", ".join(f"{peer} {version}" for peer, version in space.peer_versions.items())
     sentences.append(f"Peers: {peers or 'none'}.")
-    if tables.BY_HAND in space.peer_versions:
-        sentences.append(
-            f'"{tables.BY_HAND}" sorts a copy of the rows by hand; "times faster" leaves it out.'
-        )
+    for peer in filter(tables.SHOWN_APART.get, space.peer_versions):
+        sentences.append(f'"{peer}" {tables.SHOWN_APART[peer]}; "times faster" leaves it out.')
     failures = space.peer_failures + [f for t in space.timings.values() for f in t.peer_failures]
     return " ".join(sentences + [f"{failure}." for failure in failures])
 
@@ -37,11 +35,12 @@ def write_section(family: Family, kokkos: str, space: Space, folder: Path) -> li
     title = title_of(space)
     threads = "" if space.on_gpu else f"-{space.concurrency}"
     image = f"images/{family.name}-{space.name.lower()}{threads}.png"
-    save_plot(space, title, folder / image)
+    varied = space.only(lambda name: name.rpartition("/")[2] not in family.variant_columns)
+    save_plot(varied, title, folder / image)
     blocks = [f"### {title}", describe_run(kokkos, space), tables.targets_table(family, space)]
     blocks.append(f"![Plots of the times on {title}]({image})")
-    if space.group("near/"):
-        blocks += [NEIGHBOURS, *tables.neighbours_tables(space)]
+    if varied.group("near/"):
+        blocks += [NEIGHBOURS, *tables.neighbours_tables(varied)]
     if any(timing.workload for timing in space.group("small/").values()):
         blocks.append(tables.small_calls_table(space))
     return blocks
@@ -84,4 +83,4 @@ def render(reports: list[Report], folder: Path) -> None:
         blocks = [block for run in runs.values() for block in write_section(family, *run, folder)]
         blocks += write_scaling(list(spaces.values()))
         replace_part(folder / f"performance-{family.name}.md", family, blocks)
-        replace_part(folder / "performance.md", family, [tables.summary_table(spaces)])
+        replace_part(folder / "performance.md", family, [tables.summary_table(family, spaces)])

@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-# A workload, as the benchmark describes it. Every family's has h100_target_ms and
-# cpu_target_speedup; see workload.hpp.
+# A workload, as the benchmark describes it, with the members of its Goal; see workload.hpp.
 Description = dict[str, Any]
 
 Record = TypeVar("Record")
@@ -18,13 +17,14 @@ YARDSTICKS = ("target/copy", "small/empty-launch")
 
 def read_fields(kind: type[Record], description: Description) -> Record:
     """The dataclass `kind`, from the members that it names. Lists become tuples."""
-    values = (description[member.name] for member in fields(kind))  # type: ignore[arg-type]
-    return kind(*(tuple(value) if isinstance(value, list) else value for value in values))
+    names = {member.name for member in fields(kind)} & set(description)  # type: ignore[arg-type]
+    values = {name: description[name] for name in names}
+    return kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})
 
 
 @dataclass
 class Timing:
-    """One benchmark, and the peers' times on the same workload."""
+    """One benchmark, and the times of the Python package and the peers on the same workload."""
 
     ms: float
     gb_per_s: float
@@ -35,6 +35,14 @@ class Timing:
     peer_ms: dict[str, float] = field(default_factory=dict)
     inexact_peers: list[str] = field(default_factory=list)
     peer_failures: list[str] = field(default_factory=list)
+    # These did not finish, so their times are lower bounds.
+    stopped_peers: list[str] = field(default_factory=list)
+    python_ms: float | None = None
+
+    @property
+    def compared_ms(self) -> float:
+        """The time of kograd that stands beside the peers'."""
+        return self.python_ms or self.ms
 
 
 @dataclass

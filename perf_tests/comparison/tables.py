@@ -4,11 +4,14 @@ import math
 from collections.abc import Iterable
 
 from .family import Family
-from .libraries import NumPySort, PyTorch
+from .libraries import NumPySort, PyTorch, SciPyAnyFormat
 from .results import Space, Timing
 
-# This peer is no library's operator, so it is shown apart from the fastest one.
-BY_HAND = NumPySort.name
+# These peers do not count as the fastest, and why.
+SHOWN_APART = {
+    NumPySort.name: "sorts a copy of the rows by hand",
+    SciPyAnyFormat.name: "leaves the product in COO or BSR",
+}
 NEIGHBOUR_LIMIT = 1.5
 VARIANTS_IN_A_TABLE = 14
 # Sixteen threads should be this many times faster than one, or this near a copy's time.
@@ -29,43 +32,60 @@ def table(heads: list[str], rows: Iterable[list[str]], text_columns: int = 1) ->
 
 
 def verdict(is_met: bool | None) -> str:
-    return {True: "met", False: "**missed**", None: "no peer"}[is_met]
+    return {True: "met", False: "**missed**", None: "not compared"}[is_met]
 
 
 def speedup(timing: Timing) -> float | None:
     """The time of the fastest peer over kograd's."""
-    times = [ms for peer, ms in timing.peer_ms.items() if peer != BY_HAND]
-    return min(times) / timing.ms if times else None
+    times = [ms for peer, ms in timing.peer_ms.items() if peer not in SHOWN_APART]
+    return min(times) / timing.compared_ms if times else None
 
 
-def judge(space: Space, timing: Timing) -> tuple[str, bool | None]:
-    """The target, and whether it is met; None without the peer that would tell."""
-    goal = (timing.workload or {})["h100_target_ms" if space.on_gpu else "cpu_target_speedup"]
-    if goal == 0:
-        ms = timing.peer_ms.get(PyTorch.name)
-        return "PyTorch's", None if ms is None else timing.ms <= ms
-    if space.on_gpu:
-        return f"{goal:.2f}", timing.ms <= goal
-    ratio = speedup(timing)
-    return f"{goal:g}", None if ratio is None else ratio >= goal
+def baseline_ratio(space: Space, name: str) -> float | None:
+    baseline = space.timings.get(f"near/{name}/baseline")
+    return space.targets[name].ms / baseline.ms if baseline else None
+
+
+def judge(space: Space, name: str) -> dict[str, bool | None]:
+    """Each goal of a target, and whether it is met; None without the time that would tell."""
+    timing = space.targets[name]
+    goals = timing.workload or {}
+    verdicts: dict[str, bool | None] = {}
+    if space.on_gpu and (goal := goals["h100_target_ms"]):
+        verdicts[f"{goal:.2f} ms on an H100"] = timing.ms <= goal
+    if goal := goals.get("gpu_target_speedup" if space.on_gpu else "cpu_target_speedup"):
+        ratio = speedup(timing)
+        verdicts[f"{goal:g} times faster"] = None if ratio is None else ratio >= goal
+    if goal := goals.get("baseline_target_ratio"):
+        ratio = baseline_ratio(space, name)
+        verdicts[f"{goal:g} times the baseline"] = None if ratio is None else ratio <= goal
+    ms = timing.peer_ms.get(PyTorch.name)
+    return verdicts or {"PyTorch's": None if ms is None else timing.compared_ms <= ms}
+
+
+def peer_cell(timing: Timing, peer: str) -> str:
+    bound, mark = "over " * (peer in timing.stopped_peers), "\\~" * (peer in timing.inexact_peers)
+    return bound + figure(timing.peer_ms.get(peer)) + mark
 
 
 def targets_table(family: Family, space: Space) -> str:
     peers = list(space.peer_versions)
     heads = ["Workload", "Input", "ms", "GB/s", "Time over a copy's", family.workspace_head]
-    heads += [f"{peer}, ms" for peer in peers]
-    heads += ["Times faster", "H100 target, ms" if space.on_gpu else "Target, times faster"]
+    heads += [f"{head}, ms" for head in [*family.variant_columns.values(), "From Python", *peers]]
+    heads += ["Times faster", "Target"]
 
     def row(name: str, timing: Timing) -> list[str]:
-        goal, is_met = judge(space, timing)
+        variants = space.group(f"near/{name}/")
         return [
             name,
             family.describe(timing.workload or {}),
             *map(figure, (timing.ms, timing.gb_per_s, timing.copy_ratio)),
             format(timing.workspace_share, family.workspace_format),
-            *(figure(timing.peer_ms.get(p)) + "\\~" * (p in timing.inexact_peers) for p in peers),
+            *(figure(variants[v].ms) if v in variants else "" for v in family.variant_columns),
+            figure(timing.python_ms),
+            *(peer_cell(timing, peer) for peer in peers),
             figure(speedup(timing)),
-            f"{goal}, {verdict(is_met)}",
+            "; ".join(f"{goal}, {verdict(is_met)}" for goal, is_met in judge(space, name).items()),
         ]
 
     return table(heads, (row(*target) for target in space.targets.items()), text_columns=2)
@@ -111,14 +131,23 @@ def scaling_table(serial: Space, threaded: Space) -> str:
     return table(heads, (row(n, t) for n, t in threaded.targets.items() if n in serial.targets))
 
 
-def summary_table(spaces: dict[str, Space]) -> str:
-    def row(title: str, space: Space) -> list[str]:
-        verdicts = {name: judge(space, timing)[1] for name, timing in space.targets.items()}
-        met = sum(is_met is True for is_met in verdicts.values())
-        missed = ", ".join(name for name, is_met in verdicts.items() if is_met is False)
-        ratios = [ratio for timing in space.targets.values() if (ratio := speedup(timing))]
-        span = f"{figure(min(ratios))} to {figure(max(ratios))}" if ratios else ""
-        return [title, span, f"{met} of {len(verdicts)}", missed]
+def span(values: Iterable[float | None]) -> str:
+    known = [value for value in values if value is not None]
+    return f"{figure(min(known))} to {figure(max(known))}" if known else ""
 
-    heads = ["Space", "Times faster than the fastest peer", "Targets met", "Missed"]
+
+def summary_table(family: Family, spaces: dict[str, Space]) -> str:
+    baseline = family.variant_columns.get("baseline")
+
+    def row(title: str, space: Space) -> list[str]:
+        verdicts = {name: list(judge(space, name).values()) for name in space.targets}
+        met = sum(map(all, verdicts.values()))
+        missed = ", ".join(name for name, are_met in verdicts.items() if False in are_met)
+        spans = [span(map(speedup, space.targets.values()))]
+        spans += [span(baseline_ratio(space, name) for name in space.targets)] if baseline else []
+        return [title, *spans, f"{met} of {len(verdicts)}", missed]
+
+    heads = ["Space", "Times faster than the fastest peer"]
+    heads += ["Time over the baseline's"] if baseline else []
+    heads += ["Targets met", "Missed"]
     return table(heads, (row(*entry) for entry in spaces.items()), text_columns=len(heads))

@@ -1,7 +1,10 @@
-"""The peers' ways to do the workloads, for each family of operators."""
+"""The ways of kograd and its peers to do the workloads, for each family of operators."""
 
 from .kron import KRON
+from .kron_apply import KRON_APPLY
 from .median import MEDIAN
-from .scatter import SCATTER
+from .quantile import QUANTILE
+from .scatter import SCATTER, SCATTER_PLAN
+from .sparse_kron import SPARSE_KRON
 
-FAMILIES = [MEDIAN, SCATTER, KRON]
+FAMILIES = [MEDIAN, QUANTILE, SCATTER, SCATTER_PLAN, KRON, KRON_APPLY, SPARSE_KRON]

@@ -1,10 +1,10 @@
-"""The peers of kron and kron_grad, on row-major matrices."""
+"""kron, kron_grad and their peers, on row-major matrices."""
 
 from dataclasses import dataclass
 
 from ..family import Family, spell_shape
 from ..inputs import Inputs
-from ..libraries import Array, CuPy, Jax, Library, PyTorch, PyTorchOnGpu, Way
+from ..libraries import Array, CuPy, Jax, Kograd, Library, PyTorch, PyTorchOnGpu, Way
 from ..results import Description, read_fields
 
 
@@ -50,13 +50,17 @@ def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[W
         return (g * y.conj()[:, None, :]).sum((1, 3)), (g * x.conj()[:, None, :, None]).sum((0, 2))
 
     if workload.step == "forward":
+        if isinstance(peer, Kograd):
+            return peer.ways("kron", x, y)
         return [Way(peer.bind(product, x, y)) for product in (broadcast, xp.kron)]
     out_grad = inputs.numbers(peer, 0, (m * p, n * q), workload.dtype)
+    if isinstance(peer, Kograd):
+        return peer.ways("kron_grad", x, y, out_grad)
     # JAX fuses each product into its sum, and would contract in reduced precision.
     by_hand = multiply_and_sum if isinstance(peer, Jax) else contract
     ways = [Way(peer.bind(by_hand, x, y, out_grad))]
     if isinstance(peer, PyTorch):
-        ways.append(Way(peer.backward(xp.kron, [x, y], out_grad)))
+        ways.append(peer.backward(xp.kron, [x, y], out_grad))
     return ways
 
 
@@ -67,6 +71,4 @@ KRON = Family(
     gpu_peers=[PyTorchOnGpu, CuPy, Jax],
     list_ways=list_ways,
     describe=describe,
-    workspace_head="Workspace",
-    workspace_format=".1%",
 )

@@ -1,21 +1,15 @@
-"""The peers of median, nanmedian and their gradients.
+"""median, nanmedian, their gradients and their peers.
 
 A forward call is the library's own operator, with whatever rearranging it needs. PyTorch's gives
 the lower middle, which is no more work than the mean. Of a gradient only the backward pass is
 timed: by autograd in PyTorch, and as array expressions in the others.
 """
 
-import functools
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..family import Family, spell_shape
+from ..family import Family
 from ..inputs import Inputs
 from ..libraries import (
     Array,
@@ -23,6 +17,7 @@ from ..libraries import (
     Call,
     CuPy,
     Jax,
+    Kograd,
     Library,
     NumPySort,
     PyTorch,
@@ -30,77 +25,12 @@ from ..libraries import (
     Way,
 )
 from ..results import Description, read_fields
-
-
-@dataclass(frozen=True)
-class Workload:
-    """See median_workloads.cpp."""
-
-    shape: tuple[int, ...]
-    axes: tuple[int, ...]
-    nan_share: float
-    step: str
-    dtype: str
-    data: str
-    column_major: bool
-
-    @property
-    def row_length(self) -> int:
-        return math.prod(self.shape[axis] for axis in self.axes)
-
-    @property
-    def is_flat(self) -> bool:
-        return len(self.axes) == len(self.shape)
-
-
-def describe(description: Description) -> str:
-    workload = read_fields(Workload, description)
-    axes = ", ".join(map(str, workload.axes))
-    nans = f", {workload.nan_share:.0%} NaN" if workload.nan_share > 0 else ""
-    return f"{workload.dtype} {spell_shape(workload.shape)}, along {axes}{nans}"
-
-
-@functools.lru_cache(maxsize=1)
-def make_x(inputs: Inputs, workload: Workload) -> NDArray[Any]:
-    count = math.prod(workload.shape)
-    order: Any = "F" if workload.column_major else "C"
-    x = inputs.normal(count).reshape(workload.shape, order=order)
-    if workload.data == "few_valued":
-        x = np.rint(3 * x)
-    elif workload.data == "all_equal":
-        x = np.ones_like(x)
-    elif workload.data == "sorted":
-        row_shape = [n if axis in workload.axes else 1 for axis, n in enumerate(x.shape)]
-        row = np.linspace(-4, 4, workload.row_length, dtype=np.float32)
-        x = np.zeros_like(x) + row.reshape(row_shape)
-    if workload.nan_share > 0:
-        missing = inputs.uniform(count).reshape(x.shape, order=order) < 2 * workload.nan_share - 1
-        x = np.where(missing, np.float32("nan"), x)
-    if workload.dtype == "int8":
-        x = np.rint(30 * x).clip(-128, 127)
-    return np.asarray(x, dtype=workload.dtype, order=order)
-
-
-def as_rows(xp: ModuleType, x: Array, workload: Workload) -> Array:
-    """`x` with its reduced axes merged into the last one. Copies only if it must."""
-    kept = [n for axis, n in enumerate(workload.shape) if axis not in workload.axes]
-    last = tuple(range(len(kept), x.ndim))
-    return xp.moveaxis(x, workload.axes, last).reshape([*kept, workload.row_length])
-
-
-def median_by_sorting(x: Array, workload: Workload) -> Array:
-    rows = np.array(as_rows(np, x, workload), order="C")
-    rows.sort()
-    count = np.full((*rows.shape[:-1], 1), workload.row_length)
-    if workload.nan_share > 0:
-        count -= np.count_nonzero(np.isnan(rows), axis=-1, keepdims=True)
-    lower, upper = (np.take_along_axis(rows, n // 2, -1) for n in (count - 1, count))
-    return (lower + upper) / 2
+from .selection import Workload, as_rows, describe, quantiles_by_sorting, share_x
 
 
 def forward(peer: Library, workload: Workload) -> Callable[[Array], Array]:
     if isinstance(peer, NumPySort):
-        return lambda x: median_by_sorting(x, workload)
+        return lambda x: quantiles_by_sorting(peer, x, workload, [0.5])[0]
     module = peer.library if isinstance(peer, Bottleneck) else peer.xp
     median = module.nanmedian if workload.nan_share > 0 else module.median
     if isinstance(peer, Bottleneck):
@@ -138,15 +68,26 @@ def backward_by_hand(peer: Library, x: Array, workload: Workload) -> Call:
     return peer.bind(send_to_index, xp.arange(count) % length, out_grad)
 
 
+def by_kograd(kograd: Kograd, x: Array, workload: Workload) -> list[Way]:
+    name = "nanmedian" if workload.nan_share > 0 else "median"
+    if not workload.is_gradient:
+        return kograd.ways(name, x, workload.axes, return_index=workload.step != "forward")
+    out, index = getattr(kograd.library, name)(x, workload.axes, mode="min", return_index=True)
+    ties = workload.step.removeprefix("gradient_")
+    return kograd.ways(name + "_grad", x, out, workload.axes, mode="min", ties=ties, index=index)
+
+
 def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
     workload = read_fields(Workload, description)
-    x = peer.upload(make_x(inputs, workload))
-    if not workload.step.startswith("gradient"):
+    x = share_x(peer, inputs, workload)
+    if isinstance(peer, Kograd):
+        return by_kograd(peer, x, workload)
+    if not workload.is_gradient:
         return [Way(peer.bind(forward(peer, workload), x))]
     if isinstance(peer, PyTorch):
         # Its tie rule follows from the axes: evenly over all of them, else indexed.
         fits = (workload.step == "gradient_evenly") == workload.is_flat and x.is_floating_point()
-        return [Way(peer.backward(forward(peer, workload), [x]))] if fits else []
+        return [peer.backward(forward(peer, workload), [x])] if fits else []
     if isinstance(peer, Bottleneck | NumPySort):
         return []
     return [Way(backward_by_hand(peer, x, workload))]
@@ -159,6 +100,4 @@ MEDIAN = Family(
     gpu_peers=[PyTorchOnGpu, CuPy, Jax],
     list_ways=list_ways,
     describe=describe,
-    workspace_head="Workspace",
-    workspace_format=".1%",
 )

@@ -1,15 +1,25 @@
-"""The peers of the scatter and gather operators, on row-major tensors and random indices.
+"""The scatter and gather operators and their peers, on row-major tensors.
 
 Of a gradient only the backward pass is timed: by autograd in PyTorch, and as array expressions,
 which may use the forward result.
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..family import Family, spell_shape
 from ..inputs import Inputs
-from ..libraries import Array, CuPy, DeterministicPyTorch, Jax, Library, PyTorch, PyTorchOnGpu, Way
+from ..libraries import (
+    Array,
+    CuPy,
+    DeterministicPyTorch,
+    Jax,
+    Kograd,
+    Library,
+    PyTorch,
+    PyTorchOnGpu,
+    Way,
+)
 from ..results import Description, read_fields
 from .addressing import Key, Put, addressing_of
 
@@ -32,12 +42,14 @@ class Workload:
     dtype: str
     index_dtype: str
     index_data: str
+    summation: str
+    planning: str = "none"
 
     @property
     def has_peers(self) -> bool:
-        if self.in_place or self.column_major:
+        if self.in_place or self.column_major or self.planning == "build":
             return False
-        if (self.index_data, self.index_dtype) != ("uniform", "int64"):
+        if self.index_data not in ("uniform", "hexahedra") or self.index_dtype != "int64":
             return False
         if self.address == "mask":
             return self.is_gradient != self.gathers and self.reduce == "assign"
@@ -69,11 +81,14 @@ class Ways:
         self.addressing = addressing_of(peer)(
             peer, address, axis, workload.x_shape, workload.entry_shape
         )
-        extents = workload.x_shape if address == "points" else [workload.x_shape[axis]]
-        self.key: Key = tuple(
-            inputs.mask(peer, shape) if address == "mask" else inputs.indices(peer, slot, shape, n)
-            for slot, n in enumerate(extents)
-        )
+        self.key: Key
+        if address == "mask":
+            self.key = (inputs.mask(peer, shape),)
+        elif workload.index_data == "hexahedra":
+            self.key = (inputs.mesh_corners(peer, shape),)
+        else:
+            extents = workload.x_shape if address == "points" else [workload.x_shape[axis]]
+            self.key = tuple(inputs.indices(peer, slot, shape, n) for slot, n in enumerate(extents))
 
     @property
     def x(self) -> Array:
@@ -86,6 +101,27 @@ class Ways:
     @property
     def out_grad(self) -> Array:
         return self.numbers(2, self.workload.x_shape)
+
+    def by_kograd(self, kograd: Kograd) -> list[Way]:
+        workload, where = self.workload, self.addressing.subscript(self.key)
+        kograd.library.set_summation(workload.summation)
+        options: dict[str, object]
+        if workload.address == "along_axis":
+            name = "take_along_axis" if workload.gathers else "put_along_axis"
+            where = self.key[0].reshape(workload.index_shape)
+            if workload.planning == "replay":
+                where = kograd.library.ScatterPlan(where, workload.x_shape, workload.axis)
+            options = {"axis": workload.axis}
+            options |= {} if workload.gathers else {"reduce": workload.reduce}
+        else:
+            name = "index_get" if workload.gathers else "index_put"
+            options = {} if workload.gathers else {"accumulate": workload.reduce == "add"}
+        operands = [self.x, where]
+        if not workload.gathers:
+            operands.append(self.numbers(1, ()) if workload.scalar_value else self.entries)
+        if workload.is_gradient:
+            operands.append(self.entries if workload.gathers else self.out_grad)
+        return kograd.ways(name + "_grad" * workload.is_gradient, *operands, **options)
 
     def gather(self) -> list[Way]:
         return [Way(self.peer.bind(get, self.x, self.key)) for get in self.addressing.gets()]
@@ -100,8 +136,8 @@ class Ways:
         peer, add = self.peer, self.addressing.puts("add")[0]
         if isinstance(peer, PyTorch):
             get = self.addressing.gets()[0]
-            call = peer.backward(lambda x: get(x, self.key), [self.x], self.entries)
-            return [Way(call, add.is_exact)]
+            way = peer.backward(lambda x: get(x, self.key), [self.x], self.entries)
+            return [replace(way, is_exact=add.is_exact)]
 
         def gradient(key: Key, out_grad: Array) -> Array:
             return add.function(peer.xp.zeros(self.workload.x_shape, out_grad.dtype), key, out_grad)
@@ -113,7 +149,7 @@ class Ways:
         if isinstance(peer, PyTorch):
             inputs = [self.x, self.numbers(1, ())]
             forwards = (lambda x, v: peer.xp.where(mask, v, x), lambda x, v: x.masked_fill(mask, v))
-            return [Way(peer.backward(forward, inputs, self.out_grad)) for forward in forwards]
+            return [peer.backward(forward, inputs, self.out_grad) for forward in forwards]
 
         def gradients(mask: Array, g: Array) -> Array:
             return peer.xp.where(mask, 0, g), peer.xp.where(mask, g, 0).sum()
@@ -123,9 +159,11 @@ class Ways:
     def by_autograd(self, peer: PyTorch, put: Put) -> Way:
         reduce = self.workload.reduce
         inputs = [self.x, self.entries]
-        call = peer.backward(lambda x, v: put.function(x, self.key, v), inputs, self.out_grad)
+        way = peer.backward(lambda x, v: put.function(x, self.key, v), inputs, self.out_grad)
         # Under assign it gives the gradient to every duplicate. Counts are exact in any order.
-        return Way(call, reduce in ("mean", "amax") or (reduce == "mul" and put.is_exact))
+        return replace(
+            way, is_exact=reduce in ("mean", "amax") or (reduce == "mul" and put.is_exact)
+        )
 
     def by_hand(self) -> list[Way]:
         xp, reduce = self.peer.xp, self.workload.reduce
@@ -177,6 +215,8 @@ def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[W
     if not workload.has_peers or (isinstance(peer, DeterministicPyTorch) and not scatters):
         return []
     ways = Ways(peer, inputs, workload)
+    if isinstance(peer, Kograd):
+        return ways.by_kograd(peer)
     if workload.gathers:
         return ways.gather_gradient() if workload.is_gradient else ways.gather()
     return ways.scatter_gradient() if workload.is_gradient else ways.scatter()
@@ -191,4 +231,11 @@ SCATTER = Family(
     describe=describe,
     workspace_head="Workspace, bytes an index",
     workspace_format=".1f",
+)
+
+SCATTER_PLAN = replace(
+    SCATTER,
+    name="scatter-plan",
+    pattern=r"\w+/plan-",
+    variant_columns={"baseline": "`fastest`", "no-plan": "`repeatable`", "build": "Building"},
 )
