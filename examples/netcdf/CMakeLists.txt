@@ -10,10 +10,11 @@ find_package(PNG 1.6 REQUIRED)
 
 add_library(netcdf_median_files OBJECT
   colour.cpp coordinates.cpp dataset.cpp decode.cpp image.cpp map.cpp options.cpp output_file.cpp
-  main.cpp summary.cpp variable.cpp write.cpp)
+  main.cpp ranks.cpp summary.cpp variable.cpp write.cpp)
 kograd_set_compile_options(netcdf_median_files)
 kograd_compile_without_kokkos(netcdf_median_files)
 target_include_directories(netcdf_median_files SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
+target_include_directories(netcdf_median_files PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(netcdf_median_files PRIVATE ${NETCDF_LIBRARY} PNG::PNG)
 
 add_executable(netcdf_median reduce.cpp)
@@ -22,6 +23,11 @@ target_link_libraries(netcdf_median PRIVATE kograd::kograd netcdf_median_files)
 # A GPU if there is one, else threads.
 list(GET KOGRAD_COMPILED_SPACES -1 space)
 target_compile_definitions(netcdf_median PRIVATE NETCDF_MEDIAN_SPACE=Kokkos::${space})
+
+if(KOGRAD_ENABLE_MPI)
+  target_compile_definitions(netcdf_median_files PUBLIC NETCDF_MEDIAN_MPI)
+  target_link_libraries(netcdf_median_files PRIVATE MPI::MPI_CXX)
+endif()
 
 if(KOGRAD_ENABLE_TESTS)
   add_subdirectory(tests)

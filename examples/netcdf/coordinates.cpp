@@ -84,16 +84,26 @@ std::optional<Variable> coordinate_along(const Variable& variable, const int dim
 bool is_descending(const Variable& coordinate, const int dimension) {
   const int last = coordinate.dimensions().back();
   const std::size_t step = dimension == last ? 1 : inquire(nc_inq_dimlen, coordinate.group, last);
+  Slab whole;
+  for (const int id : coordinate.dimensions()) {
+    whole.starts.push_back(0);
+    whole.extents.push_back(inquire(nc_inq_dimlen, coordinate.group, id));
+  }
+  Field field;
+  read_values(coordinate, whole, field);
   return std::visit(
       [&](const auto& values) {
         std::int64_t balance = 0;
         for (std::size_t i = step; i < values.size(); ++i) {
+          if (is_missing(field, values, i) || is_missing(field, values, i - step)) {
+            continue;
+          }
           balance += values[i] < values[i - step] ? 1 : 0;
           balance -= values[i] > values[i - step] ? 1 : 0;
         }
         return balance > 0;
       },
-      read_values(coordinate));
+      field.values);
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
 #include <type_traits>
 
@@ -104,6 +106,13 @@ class MissingTest {
                            unpacked_range_.excludes(packing_.unpack(static_cast<double>(stored)))));
   }
 
+  /// Whether no number is missing but NaNs and the `marker`, if there is one.
+  bool is_plain() const { return markers_.size() <= 1 && float_markers_.empty() && !has_range_; }
+
+  std::optional<double> marker() const {
+    return markers_.empty() ? std::nullopt : std::optional<double>(markers_[0]);
+  }
+
  private:
   struct Range {
     long double min = -infinity;
@@ -130,6 +139,9 @@ class MissingTest {
     using Limits = std::numeric_limits<Stored>;
     for (const long double number : numbers.values) {
       const long double marker = as_stored(number, numbers.type);
+      if (std::isnan(marker) || std::count(markers_.begin(), markers_.end(), marker) != 0) {
+        continue;
+      }
       if (std::is_same_v<Stored, double> && numbers.type == NC_FLOAT) {
         // -99.9f marks the double -99.9 too.
         float_markers_.push_back(static_cast<float>(number));
@@ -174,75 +186,113 @@ void refuse_larger_than_memory(const Variable& variable, const std::size_t bytes
   }
 }
 
-template <class Stored, class Value>
-std::vector<Value> decode(const Variable& variable, const Packing& packing) {
-  constexpr bool in_place = std::is_same_v<Stored, Value>;
-  const MissingTest<Stored> is_missing(variable, packing);
-  const std::size_t count = variable.element_count();
-  refuse_larger_than_memory(variable, count * (sizeof(Stored) + (in_place ? 0 : sizeof(Value))));
-
+/// `extra_bytes` are those that the caller needs for each element.
+template <class Stored>
+std::vector<Stored> read_slab(const Variable& variable, const Slab& slab,
+                              const std::size_t extra_bytes) {
+  // The count of the whole is checked for overflow, and so bounds that of the slab.
+  if (variable.element_count() == 0) {
+    return {};
+  }
+  const std::size_t count = std::accumulate(slab.extents.begin(), slab.extents.end(),
+                                            std::size_t{1}, std::multiplies<>());
+  refuse_larger_than_memory(variable, count * (sizeof(Stored) + extra_bytes));
   std::vector<Stored> stored(count);
   if (count != 0) {
-    check(nc_get_var(variable.group, variable.id, stored.data()), "cannot read " + variable.name());
+    check(nc_get_vara(variable.group, variable.id, slab.starts.data(), slab.extents.data(),
+                      stored.data()),
+          "cannot read " + variable.name());
   }
+  return stored;
+}
+
+template <class Stored>
+void keep_as_stored(const Variable& variable, const Slab& slab,
+                    const MissingTest<Stored>& is_missing, Field& field) {
+  std::vector<Stored> stored =
+      read_slab<Stored>(variable, slab, is_missing.is_plain() ? 0 : sizeof(bool));
+  if (is_missing.is_plain()) {
+    field.fill = is_missing.marker();
+  } else {
+    field.mask = std::make_unique<bool[]>(stored.size());
+    std::transform(stored.begin(), stored.end(), field.mask.get(), std::cref(is_missing));
+  }
+  field.values = std::move(stored);
+}
+
+template <class Stored, class Value>
+void decode(const Variable& variable, const Slab& slab, const Packing& packing, Field& field) {
+  constexpr bool in_place = std::is_same_v<Stored, Value>;
+  const MissingTest<Stored> is_missing(variable, packing);
+  if constexpr (in_place) {
+    if (!packing.exists) {
+      keep_as_stored(variable, slab, is_missing, field);
+      return;
+    }
+  }
+  std::vector<Stored> stored = read_slab<Stored>(variable, slab, in_place ? 0 : sizeof(Value));
   const auto decode_one = [&](const Stored number) {
     return is_missing(number) ? std::numeric_limits<Value>::quiet_NaN()
                               : static_cast<Value>(packing.unpack(static_cast<double>(number)));
   };
   if constexpr (in_place) {
     std::transform(stored.begin(), stored.end(), stored.begin(), decode_one);
-    return stored;
+    field.values = std::move(stored);
   } else {
-    std::vector<Value> values(count);
+    auto& values = field.values.emplace<std::vector<Value>>(stored.size());
     std::transform(stored.begin(), stored.end(), values.begin(), decode_one);
-    return values;
   }
 }
 
 template <class Stored>
-Values decode_as(const Variable& variable) {
+void decode_as(const Variable& variable, const Slab& slab, Field& field) {
   const Packing packing(variable);
   if constexpr (std::numeric_limits<Stored>::digits <= std::numeric_limits<float>::digits) {
     if (!packing.needs_double) {
-      return decode<Stored, float>(variable, packing);
+      return decode<Stored, float>(variable, slab, packing, field);
     }
   }
-  return decode<Stored, double>(variable, packing);
+  decode<Stored, double>(variable, slab, packing, field);
 }
+
+using Decoder = void (*)(const Variable&, const Slab&, Field&);
 
 /// Classic files have no unsigned types: _Unsigned says how to read the bits.
 template <class Signed>
-Values decode_integers(const Variable& variable, const bool type_is_unsigned) {
+Decoder integer_decoder(const Variable& variable, const bool type_is_unsigned) {
   const std::string flag = variable.text("_Unsigned");
   const bool is_unsigned = flag.empty() ? type_is_unsigned : strcasecmp(flag.c_str(), "true") == 0;
-  return is_unsigned ? decode_as<std::make_unsigned_t<Signed>>(variable)
-                     : decode_as<Signed>(variable);
+  return is_unsigned ? decode_as<std::make_unsigned_t<Signed>> : decode_as<Signed>;
 }
 
-}  // namespace
-
-Values read_values(const Variable& variable) {
+Decoder decoder_of(const Variable& variable) {
   const nc_type type = variable.type();
   switch (type) {
     case NC_BYTE:
     case NC_UBYTE:
-      return decode_integers<std::int8_t>(variable, type == NC_UBYTE);
+      return integer_decoder<std::int8_t>(variable, type == NC_UBYTE);
     case NC_SHORT:
     case NC_USHORT:
-      return decode_integers<std::int16_t>(variable, type == NC_USHORT);
+      return integer_decoder<std::int16_t>(variable, type == NC_USHORT);
     case NC_INT:
     case NC_UINT:
-      return decode_integers<std::int32_t>(variable, type == NC_UINT);
+      return integer_decoder<std::int32_t>(variable, type == NC_UINT);
     case NC_INT64:
     case NC_UINT64:
-      return decode_integers<std::int64_t>(variable, type == NC_UINT64);
+      return integer_decoder<std::int64_t>(variable, type == NC_UINT64);
     case NC_FLOAT:
-      return decode_as<float>(variable);
+      return decode_as<float>;
     case NC_DOUBLE:
-      return decode_as<double>(variable);
+      return decode_as<double>;
     default:
       throw std::runtime_error(variable.name() + " holds no numbers");
   }
+}
+
+}  // namespace
+
+void read_values(const Variable& variable, const Slab& slab, Field& field) {
+  decoder_of(variable)(variable, slab, field);
 }
 
 }  // namespace netcdf_median

@@ -7,9 +7,11 @@
 
 namespace netcdf_median {
 
-/// The values of a numeric variable: NaN where a fill value, a missing value or the valid range
-/// says so, and then unpacked. They are floats if those lose nothing, else doubles.
-/// \throws std::runtime_error for a malformed attribute, or a variable larger than the memory.
-Values read_values(const Variable& variable);
+/// Gives `field` a slab of a numeric variable, and says what a fill value, a missing value or the
+/// valid range makes missing. Floats and doubles that are not packed stay as they are stored, with
+/// a fill value or else a mask. Other numbers are converted, to floats if those lose nothing and
+/// else to doubles, and the missing ones become NaN on the way. \throws std::runtime_error for a
+/// malformed attribute, or a slab larger than the memory.
+void read_values(const Variable& variable, const Slab& slab, Field& field);
 
 }  // namespace netcdf_median

@@ -2,14 +2,19 @@
 /// A variable in memory: what is read, reduced and drawn.
 #pragma once
 
+#include <charconv>
+#include <cmath>
 #include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace netcdf_median {
 
-/// Row-major, unpacked, and NaN where missing.
+/// Row-major and unpacked.
 using Values = std::variant<std::vector<float>, std::vector<double>>;
 
 /// What a dimension measures.
@@ -22,12 +27,43 @@ struct Dimension {
   bool descending = false;  ///< Whether its coordinate falls as the index rises.
 };
 
+/// The part of a variable that one rank holds: a stretch of each dimension.
+struct Slab {
+  std::vector<std::size_t> starts;
+  std::vector<std::size_t> extents;
+};
+
+/// NaNs are missing, and so are the values that `fill` or `mask` marks. It has at most one of
+/// those.
 struct Field {
   std::string name;
   std::string units;
   std::vector<Dimension> dimensions;
-  Values values;
+  Values values{};  ///< Of an input, only this rank's slab.
+  std::optional<double> fill{};
+  std::unique_ptr<bool[]> mask{};
 };
+
+/// `values` are those of `field`.
+template <class Value>
+bool is_missing(const Field& field, const std::vector<Value>& values, const std::size_t cell) {
+  return std::isnan(values[cell]) || values[cell] == field.fill || (field.mask && field.mask[cell]);
+}
+
+inline std::size_t count_cells(const std::vector<Dimension>& dimensions) {
+  std::size_t count = 1;
+  for (const Dimension& dimension : dimensions) {
+    count *= dimension.extent;
+  }
+  return count;
+}
+
+/// The fewest digits that tell `number` from its neighbours.
+template <class Number>
+std::string shortest_text(const Number number) {
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), number).ptr};
+}
 
 /// `text(item)` for each item, with commas between; "none" if there is no item.
 template <class Items, class Text>

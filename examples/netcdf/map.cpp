@@ -17,6 +17,8 @@ constexpr int margin = 12;
 constexpr int bar_width = 480;
 constexpr int bar_height = 16;
 
+constexpr std::size_t most_panels = 5;
+
 /// One of the two directions of the picture. Without a dimension it has a single cell.
 struct Direction {
   const Dimension* dimension = nullptr;
@@ -155,30 +157,57 @@ void draw_bar(Image& image, const int top, const FiniteRange& range) {
                     label_top, greatest);
 }
 
+struct Panel {
+  std::string label;  ///< Empty for a median.
+  std::vector<double> samples;
+};
+
+std::vector<Panel> sample_panels(const std::vector<Field>& fields,
+                                 const std::vector<double>& quantiles, const Layout& layout) {
+  std::vector<Panel> panels(std::min(fields.size(), most_panels));
+  for (std::size_t i = 0; i < panels.size(); ++i) {
+    const std::size_t number = i == 0 ? 0 : i * (fields.size() - 1) / (panels.size() - 1);
+    panels[i] = {quantiles.empty() ? "" : shortest_text(quantiles[number]),
+                 std::visit([&](const auto& values) { return sample(values, layout); },
+                            fields[number].values)};
+  }
+  return panels;
+}
+
 }  // namespace
 
-Map draw_map(const Field& field) {
-  const Layout layout = choose_layout(field.dimensions);
-  const std::vector<double> samples =
-      std::visit([&](const auto& values) { return sample(values, layout); }, field.values);
+Map draw_map(const std::vector<Field>& fields, const std::vector<double>& quantiles) {
+  const Layout layout = choose_layout(fields[0].dimensions);
+  const std::vector<Panel> panels = sample_panels(fields, quantiles, layout);
   FiniteRange range;
-  for (const double value : samples) {
-    range.include(value);
+  for (const Panel& panel : panels) {
+    for (const double value : panel.samples) {
+      range.include(value);
+    }
   }
 
-  const int bar_top = layout.down.pixels + 2 * margin;
+  const int label_height = quantiles.empty() ? 0 : Image::glyph_height + margin / 2;
+  const int panel_height = label_height + layout.down.pixels + margin;
+  const int bar_top = margin + static_cast<int>(panels.size()) * panel_height;
   Image image(std::max(layout.across.pixels, bar_width) + 2 * margin,
               bar_top + bar_height + margin / 2 + Image::glyph_height + margin);
-  auto value = samples.begin();
-  for (int row = 0; row < layout.down.pixels; ++row) {
-    for (int column = 0; column < layout.across.pixels; ++column) {
-      image.fill(margin + column, margin + row, 1, 1, colour_of(*value++, range));
+  int top = margin;
+  for (const Panel& panel : panels) {
+    image.draw_number(margin, top, panel.label);
+    auto value = panel.samples.begin();
+    for (int row = 0; row < layout.down.pixels; ++row) {
+      for (int column = 0; column < layout.across.pixels; ++column) {
+        image.fill(margin + column, top + label_height + row, 1, 1, colour_of(*value++, range));
+      }
     }
+    top += panel_height;
   }
   if (!range.empty()) {
     draw_bar(image, bar_top, range);
   }
-  return {std::move(image), write_caption(layout)};
+  const std::string labels = join(panels, [](const Panel& panel) { return panel.label; });
+  return {std::move(image), (quantiles.empty() ? "" : "quantiles " + labels + " from the top; ") +
+                                write_caption(layout)};
 }
 
 }  // namespace netcdf_median

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 #include <stdexcept>
 
 namespace netcdf_median {
@@ -17,31 +18,69 @@ std::string without_known_extension(const std::filesystem::path& output) {
   return known ? output.parent_path() / output.stem() : output;
 }
 
+/// In the order of kograd::Method.
+constexpr const char* method_names[] = {"linear", "lower", "higher", "nearest", "midpoint"};
+
+kograd::Method parse_method(const std::string& name) {
+  const auto* const found = std::find(std::begin(method_names), std::end(method_names), name);
+  if (found == std::end(method_names)) {
+    throw std::invalid_argument(
+        "--method is '" + name + "', but the methods are: " +
+        join(method_names, [](const char* known) { return std::string(known); }));
+  }
+  return static_cast<kograd::Method>(found - method_names);
+}
+
+void add_quantiles(const std::string& list, std::vector<double>& quantiles) {
+  std::istringstream items(list + ",");
+  for (std::string item; std::getline(items, item, ',');) {
+    char* end = nullptr;
+    const double q = std::strtod(item.c_str(), &end);
+    if (item.empty() || *end != '\0' || !(q >= 0 && q <= 1)) {
+      throw std::invalid_argument("--quantiles has '" + item + "', which is no number from 0 to 1");
+    }
+    quantiles.push_back(q);
+  }
+  std::sort(quantiles.begin(), quantiles.end());
+  quantiles.erase(std::unique(quantiles.begin(), quantiles.end()), quantiles.end());
+}
+
 }  // namespace
+
+std::string Statistic::method_name() const { return method_names[static_cast<int>(method)]; }
 
 std::string usage() {
   return std::string(R"(usage: netcdf_median [FILE] [-v VARIABLE] [-d DIMENSION]... [-a] [-o NAME]
+                     [-q QUANTILES [-m METHOD]]
 
-Takes the median of a netCDF variable, skipping missing values.
+Takes the median or quantiles of a netCDF variable, skipping missing values.
 
   FILE                       default: )") +
          default_input + R"(
   -v, --variable VARIABLE    default: SST; in a group: GROUP/VARIABLE
   -d, --dimension DIMENSION  a dimension to reduce; may be repeated; default: time
   -a, --all                  reduce every dimension
-  -o, --output NAME          write NAME.nc and NAME.png; default: VARIABLE_median
+  -o, --output NAME          write NAME.nc and NAME.png; default: VARIABLE_median or _quantiles
+  -q, --quantiles QUANTILES  in place of the median, such as 0.05,0.5,0.95; may be repeated
+  -m, --method METHOD        linear (the default), lower, higher, nearest or midpoint
   -h, --help                 print this
 )";
 }
 
 Options parse_options(const int argc, char* argv[]) {
-  const option long_options[] = {
-      {"variable", required_argument, nullptr, 'v'}, {"dimension", required_argument, nullptr, 'd'},
-      {"output", required_argument, nullptr, 'o'},   {"all", no_argument, nullptr, 'a'},
-      {"help", no_argument, nullptr, 'h'},           {nullptr, 0, nullptr, 0}};
+  const option long_options[] = {{"variable", required_argument, nullptr, 'v'},
+                                 {"dimension", required_argument, nullptr, 'd'},
+                                 {"output", required_argument, nullptr, 'o'},
+                                 {"all", no_argument, nullptr, 'a'},
+                                 {"quantiles", required_argument, nullptr, 'q'},
+                                 {"method", required_argument, nullptr, 'm'},
+                                 {"help", no_argument, nullptr, 'h'},
+                                 {nullptr, 0, nullptr, 0}};
 
   Options options;
-  for (int code = 0; (code = getopt_long(argc, argv, "v:d:o:ah", long_options, nullptr)) != -1;) {
+  bool has_method = false;
+  for (int code = 0;
+       (code = getopt_long(argc, argv, "v:d:o:q:m:ah", long_options, nullptr)) != -1;) {
     switch (code) {
       case 'v':
         options.variable = optarg;
@@ -51,6 +90,13 @@ Options parse_options(const int argc, char* argv[]) {
         break;
       case 'o':
         options.output = without_known_extension(optarg);
+        break;
+      case 'q':
+        add_quantiles(optarg, options.statistic.quantiles);
+        break;
+      case 'm':
+        options.statistic.method = parse_method(optarg);
+        has_method = true;
         break;
       case 'a':
         options.all = true;
@@ -71,6 +117,9 @@ Options parse_options(const int argc, char* argv[]) {
   }
   if (options.all && !options.dimensions.empty()) {
     throw std::invalid_argument("--all and --dimension exclude each other");
+  }
+  if (has_method && options.statistic.is_median()) {
+    throw std::invalid_argument("--method needs --quantiles");
   }
   return options;
 }

@@ -19,7 +19,17 @@ struct FiniteRange {
   bool empty() const { return min > max; }
 };
 
+struct Census {
+  std::int64_t missing = 0;
+  FiniteRange range;  ///< Of the others.
+};
+
+Census take_census(const Field& field);
+
 /// "TIME 12, Y 90: 1080 float32 values, 7 missing, from -2.6 to 33.15 Deg C", or the one value.
-std::string summarize(const Field& field);
+std::string summarize(const Field& field, const Census& census);
+
+/// "NaNs and the fill value -1e+34"
+std::string describe_missing(const Field& field);
 
 }  // namespace netcdf_median

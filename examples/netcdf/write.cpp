@@ -11,7 +11,7 @@
 namespace netcdf_median {
 namespace {
 
-/// What stays true of a median. Packing, fill values and ranges do not.
+/// What stays true of a median or a quantile. Packing, fill values and ranges do not.
 constexpr const char* kept_attributes[] = {"long_name", "standard_name", "units",
                                            "calendar",  "positive",      "grid_mapping"};
 
@@ -24,13 +24,16 @@ class Writer {
 
   void write_result(const Variable& source) const {
     std::vector<int> dimensions;
+    if (!reduction_.statistic.is_median()) {
+      dimensions.push_back(write_quantiles(source));
+    }
     for (const int dimension : source.dimensions()) {
       if (!is_reduced(source, dimension)) {
         dimensions.push_back(define_dimension(source, dimension));
       }
     }
     const int id = std::visit([&](const auto& values) { return write_values(values, dimensions); },
-                              reduction_.result.values);
+                              reduction_.results[0].values);
     for (const char* attribute : kept_attributes) {
       put_text(id, attribute, source.text(attribute));
     }
@@ -71,15 +74,44 @@ class Writer {
     return id;
   }
 
+  /// Returns their dimension, whose name the input must not have in use.
+  int write_quantiles(const Variable& source) const {
+    std::string name = "quantile";
+    int dimension = 0;
+    while (source.find_nearby(name) ||
+           nc_inq_dimid(source.group, name.c_str(), &dimension) == NC_NOERR) {
+      name += "_";
+    }
+    const std::vector<double>& quantiles = reduction_.statistic.quantiles;
+    check(nc_def_dim(file_, name.c_str(), quantiles.size(), &dimension),
+          "cannot write the dimension " + name);
+    const int id = define_variable(name, NC_DOUBLE, {dimension});
+    put_text(id, "long_name", "quantile");
+    put_text(id, "units", "1");
+    check(nc_put_var_double(file_, id, quantiles.data()), "cannot write " + name);
+    return dimension;
+  }
+
+  /// `first` is the first of the results.
   template <class Value>
-  int write_values(const std::vector<Value>& values, const std::vector<int>& dimensions) const {
-    const std::string& name = reduction_.result.name;
+  int write_values(const std::vector<Value>& first, const std::vector<int>& dimensions) const {
+    const std::string& name = reduction_.results[0].name;
     const int id =
         define_variable(name, std::is_same_v<Value, float> ? NC_FLOAT : NC_DOUBLE, dimensions);
     const Value fill = NAN;
     check(nc_def_var_fill(file_, id, NC_FILL, &fill), "cannot write " + name);
-    if (!values.empty()) {
-      check(nc_put_var(file_, id, values.data()), "cannot write " + name);
+    // A median has no dimension for the number of the result.
+    const std::size_t skipped = reduction_.statistic.is_median() ? 1 : 0;
+    std::vector<std::size_t> extents{1};
+    for (const Dimension& dimension : reduction_.results[0].dimensions) {
+      extents.push_back(dimension.extent);
+    }
+    std::vector<std::size_t> starts(extents.size());
+    for (; starts[0] < reduction_.results.size() && !first.empty(); ++starts[0]) {
+      const auto& values = std::get<std::vector<Value>>(reduction_.results[starts[0]].values);
+      check(
+          nc_put_vara(file_, id, starts.data() + skipped, extents.data() + skipped, values.data()),
+          "cannot write " + name);
     }
     return id;
   }
@@ -92,7 +124,9 @@ class Writer {
       for (const Dimension& dimension : reduction_.reduced) {
         methods += dimension.name + ": ";
       }
-      methods += "median";
+      const Statistic& statistic = reduction_.statistic;
+      methods +=
+          statistic.is_median() ? "median" : "quantile (method " + statistic.method_name() + ")";
     }
     return methods;
   }
@@ -192,9 +226,10 @@ void write_netcdf(const std::filesystem::path& path, const Reduction& reduction,
   try {
     const Writer writer(file.id(), reduction);
     writer.write_result(source);
-    writer.put_text(NC_GLOBAL, "history",
-                    "kograd::nanmedian of " + reduction.result.name + " in " + input + " over " +
-                        describe(reduction.reduced));
+    writer.put_text(
+        NC_GLOBAL, "history",
+        (reduction.statistic.is_median() ? "kograd::nanmedian of " : "kograd::nanquantile of ") +
+            reduction.results[0].name + " in " + input + " over " + describe(reduction.reduced));
     file.close();
   } catch (const std::runtime_error& error) {
     // libnetcdf reports a full disk as no more than "HDF error".

@@ -9,8 +9,9 @@
 
 namespace netcdf_median {
 
-/// Writes the median of `source` to a new netCDF-4 file, with its units, its names, and the
-/// coordinates and bounds that lie along no reduced dimension. `input` is named in the history.
+/// Writes the statistic of `source` to a new netCDF-4 file, with its units, its names, and the
+/// coordinates and bounds that lie along no reduced dimension. Quantiles are a first dimension.
+/// `input` is named in the history.
 void write_netcdf(const std::filesystem::path& path, const Reduction& reduction,
                   const Variable& source, const std::string& input);
 
