@@ -126,6 +126,16 @@ struct Reader {
     Steps steps;
   };
 
+  /// GCC makes a branch of the test in `codec.encode`, which data of both signs defeats.
+  KOGRAD_FUNCTION Key encode(const Key word) const {
+#ifdef __CUDA_ARCH__
+    return codec.encode(word);
+#else
+    const Key is_negative = word >> (8 * sizeof(Key) - 1);
+    return word ^ ((word ^ codec.encode(word | least_key<Key>())) & is_negative);
+#endif
+  }
+
   /// All loads come before the first visit, whose stores would else hold them back.
   template <int Size, class Visit>
   KOGRAD_FUNCTION void take(Cursor& at, const Visit& visit) const {
@@ -149,7 +159,7 @@ struct Reader {
     }
     KOGRAD_UNROLL
     for (int i = 0; i < Size; ++i) {
-      visit(Element<Key>{codec.encode(words[i]), (flags >> i & 1) != 0, at.steps.first + i * gap});
+      visit(Element<Key>{encode(words[i]), (flags >> i & 1) != 0, at.steps.first + i * gap});
     }
     at.steps = {at.steps.first + Size * gap, gap, at.steps.count - Size};
   }

@@ -64,7 +64,7 @@ SelectPlan plan_selection(const SelectProblem& problem, const Part& part, const 
   deal(plan, rows, problem.row_length(), targets, rows_interleave(problem.rows, problem.by_address),
        processor);
   const std::int64_t probes = plan.lanes.probes();
-  plan.packing = Packing::for_length(part.whole.row_length);
+  plan.packing = Packing::for_length(max(part.whole.row_length, tuning.least_counted_length));
   plan.log2_sample = log2_sample_size(rows, part, tuning);
   plan.list_room = list_room(plan, problem.type, key_size, tuning);
   plan.list_weave = processor.warp_width;

@@ -45,7 +45,7 @@ struct Tuning {
 
   /// A row's sample has one key for so many elements of an average rank, within these bounds.
   /// The bracket of the least holds an eighth of the row; a wider one would save no read.
-  std::int64_t elements_per_sample = 16;
+  std::int64_t elements_per_sample = 32;
   std::int64_t least_sample = 1024;
   std::int64_t most_sample = 8192;
 
@@ -58,6 +58,9 @@ struct Tuning {
   /// A leaf of the tree of ties spans 2^leaf_bits positions, and a node has 2^fan_bits children.
   int leaf_bits = 8;
   int fan_bits = 6;
+
+  /// Counts are as wide as if whole rows had at least this length.
+  std::int64_t least_counted_length = 0;
 };
 
 }  // namespace kograd::impl::distributed

@@ -45,6 +45,14 @@ TEST_CASE("over ranks: rows around each width of the counts", "[mpi]") {
   check_sweep(of_lengths({1, 2, 3, 12, 15, 16, 255, 256}, 6, 1));
 }
 
+TEST_CASE("over ranks: the counts of rows past 2^16 and 2^32", "[mpi]") {
+  Tuning tuning = for_small_rows();
+  for (const int log2_length : {16, 32}) {
+    tuning.least_counted_length = std::int64_t{1} << log2_length;
+    check_sweep(of_lengths({300}, 6, log2_length), tuning);
+  }
+}
+
 TEST_CASE("over ranks: counts that fill 16 bits, and real samples", "[mpi]") {
   for (const std::int64_t length : {65535, 65536}) {
     for (const Pattern pattern : {Pattern::all_equal, Pattern::normal}) {

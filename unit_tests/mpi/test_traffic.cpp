@@ -39,11 +39,11 @@ TEST_CASE("over ranks: only counts and a small sample travel", "[mpi]") {
   c.axes = Extents{0};
   CHECK(traffic_of(c).bytes == agreements + 100 * (16 + 8 + 8 * 8 + 8));
 
-  c.shape = {70'000, 1};
+  c.shape = {140'000, 1};
   const Traffic traffic = traffic_of(c);
   const std::int64_t sample = world_size() == 1 ? 4096 : (world_size() == 2 ? 2048 : 1024);
   CHECK(traffic.collectives == 15);
-  CHECK(traffic.bytes <= agreements + 4 * sample + 24 + 8 * 64 + 8);
+  CHECK(traffic.bytes == agreements + 4 * sample + 24 + 8 * 64 + 8);
 }
 
 }  // namespace
