@@ -11,4 +11,9 @@ if(KOGRAD_ENABLE_TESTS)
   # The whole output: starting and finishing Kokkos must print nothing.
   set_tests_properties(example.median_in_c PROPERTIES LABELS "c;examples"
     PASS_REGULAR_EXPRESSION "^medians 5 6 of 4 and 3 values\n$")
+  add_test(NAME example.c_page_quotes_it
+           COMMAND ${CMAKE_COMMAND} -DDOCUMENT=${PROJECT_SOURCE_DIR}/docs/c.md
+                   -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/median.c
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/../check_quote.cmake)
+  set_tests_properties(example.c_page_quotes_it PROPERTIES LABELS "c;examples")
 endif()

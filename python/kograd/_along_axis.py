@@ -30,13 +30,17 @@ class ScatterPlan:
     def __init__(
         self, index: ArrayLike, x_shape: Sequence[SupportsIndex], axis: SupportsIndex
     ) -> None:
-        if library_of(type(index)) is None:
+        if library_of(index) is None:
             index = as_indices(index, "kograd::ScatterPlan: index")
         call = Call("ScatterPlan", index, "index")
         index = call.indices(call.x, "index")
         shape = tuple(map(operator.index, x_shape))
         self._plan = _native.Plan(call.stream, call.export(index), shape, operator.index(axis))
         self._index_shape: Shape = tuple(index.shape)
+
+    def __deepcopy__(self, memo: object) -> "ScatterPlan":
+        """A plan never changes, so the copies of a model can share it."""
+        return self
 
     @property
     def nbytes(self) -> int:

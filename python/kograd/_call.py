@@ -13,7 +13,7 @@ class Call:
 
     def __init__(self, op: str, x: ArrayLike, name: str = "x") -> None:
         self.op = op
-        library = library_of(type(x)) or NUMPY
+        library = library_of(x) or NUMPY
         label = self.label(name)
         self.library: Library = library
         self.x: Array = library.adopt(as_numpy(x, label) if library is NUMPY else x, label)
@@ -42,7 +42,7 @@ class Call:
         if isinstance(given, LITERALS):
             values = fitted(given, label, library.kind(dtype), dtype)
             return library.from_host(values, self.x, dtype)
-        if (library_of(type(given)) or NUMPY) is not library:
+        if (library_of(given) or NUMPY) is not library:
             raise TypeError(f"{label} is a {_name_of(given)}, but the call is on {library.name}")
         array = library.adopt(as_numpy(given, label) if library is NUMPY else given, label)
         if array.dtype != dtype:
@@ -60,7 +60,7 @@ class Call:
     def indices(self, given: ArrayLike, name: str) -> Array:
         """Coordinates of 32 or 64 bits, or a mask. Those on the host go to the device of `x`."""
         label, library = self.label(name), self.library
-        theirs = library_of(type(given)) or NUMPY
+        theirs = library_of(given) or NUMPY
         if theirs is NUMPY or library is NUMPY:
             array = self._widen(NUMPY, as_indices(given, label), label)
             return array if library is NUMPY else library.from_host(array, self.x, None)
@@ -84,7 +84,7 @@ class Call:
         """What a put writes into: `out` if C can, or else a new array, which `finish` copies."""
         if out is None:
             return self.library.empty_like(self.x)
-        if library_of(type(out)) is not self.library or is_masked_array(out):
+        if library_of(out) is not self.library or is_masked_array(out):
             raise TypeError(
                 f"{self.label('out')} is a {_name_of(out)}, not a plain {self.library.name} array"
             )

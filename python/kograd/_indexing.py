@@ -20,7 +20,7 @@ def _read_item(call: Call, item: Key) -> Key:
         return item
     if isinstance(item, np.bool_):
         return bool(item)
-    if library_of(type(item)) is None and hasattr(item, "__index__") and np.ndim(item) == 0:
+    if library_of(item) is None and hasattr(item, "__index__") and np.ndim(item) == 0:
         return item.__index__()
     return call.indices(item, "an item of the key")
 

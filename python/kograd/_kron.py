@@ -87,7 +87,7 @@ class _Product:
     ) -> None:
         operands = [x, *factors]
         names = ["x", *["a factor"] * len(factors)]
-        if all(library_of(type(operand)) is None for operand in operands):
+        if all(library_of(operand) is None for operand in operands):
             # There is no product of integers, so lists of them stand for floats.
             label = f"kograd::{op}: x"
             x = NUMPY.adopt(as_numpy(x, label), label)

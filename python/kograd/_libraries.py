@@ -5,7 +5,6 @@ PyTorch and CuPy are never imported here: whoever holds one of their arrays has 
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -216,7 +215,8 @@ def _instance(library: type[Library]) -> Library:
     return library()
 
 
-def _find_library(kind: type[Any]) -> Library | None:
+@lru_cache
+def _library_of_type(kind: type[Any]) -> Library | None:
     if issubclass(kind, np.ndarray):
         return NUMPY
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
@@ -229,5 +229,7 @@ def _find_library(kind: type[Any]) -> Library | None:
     return None
 
 
-# The library whose arrays have a type, if there is one.
-library_of: Callable[[type[Any]], Library | None] = lru_cache(_find_library)
+def library_of(value: object) -> Library | None:
+    """The library of which `value` is an array, if there is one."""
+    kind: Any = type(value)  # mypy does not know that a class is hashable.
+    return _library_of_type(kind)

@@ -18,7 +18,7 @@ def read_q(q: ArrayLike, label: str) -> Q:
     """A float, or a list of them."""
     if type(q) is float:
         return q
-    library = library_of(type(q)) or NUMPY
+    library = library_of(q) or NUMPY
     values = as_numpy(q if library is NUMPY else library.adopt(q, label).tolist(), label)
     if NUMPY.kind(values.dtype) not in "biuf":
         raise TypeError(f"{label} holds {values.dtype}, not real numbers")

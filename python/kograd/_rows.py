@@ -2,13 +2,14 @@
 
 import math
 import operator
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from kograd._call import Call
-from kograd._libraries import Array, ArrayLike, Results, Shape
+from kograd._libraries import NUMPY, Array, ArrayLike, Results, Shape, library_of
 from kograd._literals import INT64_MAX, as_numpy, is_masked_array
 
 if TYPE_CHECKING:
@@ -63,12 +64,13 @@ class Rows(Call):
 
     def _read_fill(self, given: ArrayLike) -> Array | None:
         label = self.label("fill_value")
-        number = given.item() if hasattr(given, "item") else as_numpy(given, label).item()
+        values = as_numpy(given, label) if library_of(given) in (None, NUMPY) else given
+        number = values.item() if math.prod(values.shape) == 1 else None
         if not isinstance(number, int | float | np.floating):
             raise TypeError(f"{label} is {given!r}, not a real number")
         if isinstance(number, int) and -INT64_MAX - 1 <= number <= INT64_MAX:
             return np.array(number, np.int64)
-        if isinstance(number, int) and self.is_integer():
+        if isinstance(number, int) and (self.is_integer() or abs(number) > sys.float_info.max):
             raise ValueError(f"{label} is {number}, which is out of range for {self.x.dtype}")
         # Files often name NaN as their fill value, and NaNs are skipped anyway.
         return None if math.isnan(number) else np.array(number, np.float64)

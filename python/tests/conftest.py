@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 
+import kograd
 import numpy as np
 import pytest
 import torch
@@ -66,8 +67,6 @@ class CuPyArrays(NumPyArrays):
 
 
 def has_cuda():
-    import kograd
-
     try:
         return torch.cuda.is_available() and kograd.median(torch.ones(1, device="cuda")) == 1
     except ValueError as error:

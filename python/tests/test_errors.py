@@ -27,6 +27,8 @@ MISTAKES = [
     (TypeError, "mask", lambda x, make: kograd.nanmedian(x, mask=[0, 1, 0])),
     (TypeError, "out", lambda x, make: kograd.index_put(x, 0, 1, out=[0])),
     (TypeError, "fill_value", lambda x, make: kograd.nanmedian(x, fill_value="0")),
+    (TypeError, "fill_value", lambda x, make: kograd.nanmedian(x, fill_value=make([1, 2]))),
+    (ValueError, "fill_value", lambda x, make: kograd.nanmedian(x, fill_value=10**400)),
     (OverflowError, "300", lambda x, make: kograd.index_put(make([1], "B"), 0, 300)),
     (ValueError, "-1", lambda x, make: kograd.index_put(make([1], "B"), [0], [-1])),
     (ValueError, "range", lambda x, make: kograd.index_put(make([1]), 0, 2**63)),
@@ -50,9 +52,6 @@ MISTAKES = [
     (IndexError, "range", lambda x, make: kograd.index_get(x, [10**30])),
     (IndexError, "range", lambda x, make: kograd.index_get(x, np.array([2**64 - 1], "L"))),
     (IndexError, "9", lambda x, make: kograd.median_grad(x, 1, index=[0, 9])),
-]
-
-MISTAKES_OF_QUANTILES_AND_PLANS = [
     (ValueError, r"\[0, 1\]", lambda x, make: kograd.quantile(x, [0.5, 50])),
     (ValueError, "q", lambda x, make: kograd.quantile(x, [[0.5]])),
     (TypeError, "q", lambda x, make: kograd.quantile(x, "0.5")),
@@ -72,21 +71,12 @@ MISTAKES_OF_QUANTILES_AND_PLANS = [
 ]
 
 
-def assert_refused(arrays, error, cause, call):
+@pytest.mark.parametrize(("error", "cause", "call"), MISTAKES)
+def test_mistake(arrays, error, cause, call):
     x = arrays.make(np.ones((2, 3)), "f")
     with pytest.raises(error, match=cause):
         call(x, arrays.make)
     arrays.assert_holds(kograd.median(x, 0), [1, 1, 1])
-
-
-@pytest.mark.parametrize("mistake", MISTAKES)
-def test_mistake(arrays, mistake):
-    assert_refused(arrays, *mistake)
-
-
-@pytest.mark.parametrize("mistake", MISTAKES_OF_QUANTILES_AND_PLANS)
-def test_mistake_with_quantiles_or_plans(arrays, mistake):
-    assert_refused(arrays, *mistake)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Quantiles, k-th values, plans, kron_apply and the settings, on every library and device."""
 
+import copy
+
 import kograd
 import numpy as np
 import pytest
@@ -28,7 +30,7 @@ def test_kth_value(arrays):
 
 def test_plan_stands_in_for_its_index(arrays):
     x, index = arrays.make(CUBE), arrays.make(RANDOM.integers(-4, 4, (3, 7, 1)))
-    plan = kograd.ScatterPlan(index, x.shape, 1)
+    plan = copy.deepcopy(kograd.ScatterPlan(index, x.shape, 1))
     value = kograd.take_along_axis(x, index, 1)
     assert plan.nbytes > 0
     for call in [

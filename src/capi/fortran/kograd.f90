@@ -121,27 +121,7 @@ module kograd
       type(kograd_select_options), intent(in), optional :: options
     end function
 
-    integer(c_int) function kograd_nanmedian(stream, x, out, index, axes, axis_count, options) &
-      bind(c)
-      import
-      type(c_ptr), value :: stream
-      type(kograd_tensor), optional :: x, out, index
-      integer(c_int64_t), intent(in), optional :: axes(*)
-      integer(c_int), value :: axis_count
-      type(kograd_select_options), intent(in), optional :: options
-    end function
-
     integer(c_int) function kograd_median_grad(stream, x, index, out_grad, x_grad, axes, &
-      axis_count, options) bind(c)
-      import
-      type(c_ptr), value :: stream
-      type(kograd_tensor), optional :: x, index, out_grad, x_grad
-      integer(c_int64_t), intent(in), optional :: axes(*)
-      integer(c_int), value :: axis_count
-      type(kograd_select_options), intent(in), optional :: options
-    end function
-
-    integer(c_int) function kograd_nanmedian_grad(stream, x, index, out_grad, x_grad, axes, &
       axis_count, options) bind(c)
       import
       type(c_ptr), value :: stream
@@ -163,31 +143,7 @@ module kograd
       type(kograd_select_options), intent(in), optional :: options
     end function
 
-    integer(c_int) function kograd_nanquantile(stream, x, q, q_count, out, index, axes, &
-      axis_count, options) bind(c)
-      import
-      type(c_ptr), value :: stream
-      type(kograd_tensor), optional :: x, out, index
-      real(c_double), intent(in) :: q(*)
-      integer(c_int64_t), value :: q_count
-      integer(c_int64_t), intent(in), optional :: axes(*)
-      integer(c_int), value :: axis_count
-      type(kograd_select_options), intent(in), optional :: options
-    end function
-
     integer(c_int) function kograd_quantile_grad(stream, q, q_count, index, out_grad, x_grad, &
-      axes, axis_count, options) bind(c)
-      import
-      type(c_ptr), value :: stream
-      real(c_double), intent(in) :: q(*)
-      integer(c_int64_t), value :: q_count
-      type(kograd_tensor), optional :: index, out_grad, x_grad
-      integer(c_int64_t), intent(in), optional :: axes(*)
-      integer(c_int), value :: axis_count
-      type(kograd_select_options), intent(in), optional :: options
-    end function
-
-    integer(c_int) function kograd_nanquantile_grad(stream, q, q_count, index, out_grad, x_grad, &
       axes, axis_count, options) bind(c)
       import
       type(c_ptr), value :: stream
@@ -361,6 +317,11 @@ module kograd
       type(kograd_kron_apply_options), intent(in), optional :: options
     end function
   end interface
+
+  procedure(kograd_median), bind(c) :: kograd_nanmedian
+  procedure(kograd_median_grad), bind(c) :: kograd_nanmedian_grad
+  procedure(kograd_quantile), bind(c) :: kograd_nanquantile
+  procedure(kograd_quantile_grad), bind(c) :: kograd_nanquantile_grad
 
 contains
 
