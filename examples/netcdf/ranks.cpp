@@ -14,7 +14,7 @@ namespace netcdf_median {
 
 Ranks::Ranks() {
   // Launchers set one of these. Without one, MPI would only slow the start of a lone process.
-  for (const char* name : {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_STEP_ID"}) {
+  for (const char* name : {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK"}) {
     has_started_mpi_ = has_started_mpi_ || std::getenv(name) != nullptr;
   }
   if (has_started_mpi_) {
