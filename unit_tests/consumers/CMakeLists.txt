@@ -13,6 +13,11 @@ endif()
 add_library(kograd_consumer_source OBJECT EXCLUDE_FROM_ALL project/main.cpp)
 kograd_set_compile_options(kograd_consumer_source)
 target_link_libraries(kograd_consumer_source PRIVATE kograd::kograd)
+if(KOGRAD_ENABLE_C AND KOGRAD_ENABLE_MPI)
+  target_sources(kograd_consumer_source PRIVATE project/optional_parts.cpp)
+  target_compile_definitions(kograd_consumer_source PRIVATE
+                             CONSUMER_SPACE=Kokkos::DefaultHostExecutionSpace)
+endif()
 
 list(GET KOGRAD_HOST_SPACES 0 space)
 set(trees ${KOGRAD_TEST_SOURCE_TREES})
@@ -74,5 +79,6 @@ foreach(script IN LISTS scripts)
                    -DFLAGS=${CMAKE_CXX_FLAGS} -DKOKKOS_DIR=${kokkos_dir} -DSPACE=${space}
                    -DCACHES=${CMAKE_CURRENT_BINARY_DIR} -DLIBRARY_TYPE=${library_type}
                    -DTREES=${trees} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
-  set_tests_properties(package.${script} PROPERTIES LABELS package ENVIRONMENT OMP_PROC_BIND=false)
+  set_tests_properties(package.${script} PROPERTIES LABELS package
+                       ENVIRONMENT "OMP_PROC_BIND=false;${KOGRAD_MPI_TEST_ENVIRONMENT}")
 endforeach()

@@ -62,4 +62,8 @@ endfunction()
 function(run_installed_consumer type)
   run_consumer(-C ${CACHES}/optional_parts.cmake -DCMAKE_PREFIX_PATH=${work}/moved
                -DKokkos_DIR=${KOKKOS_DIR} -DEXPECTED_LIBRARY_TYPE=${type})
+  include(${CACHES}/optional_parts.cmake)
+  if(KOGRAD_ENABLE_C AND KOGRAD_ENABLE_MPI)
+    run(${work}/consumer/optional_parts)
+  endif()
 endfunction()

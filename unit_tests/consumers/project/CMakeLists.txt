@@ -33,6 +33,12 @@ add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE kograd::kograd)
 target_compile_definitions(consumer PRIVATE CONSUMER_SPACE=Kokkos::${CONSUMER_SPACE})
 
+if(kograd_ENABLE_C AND kograd_ENABLE_MPI)
+  add_executable(optional_parts optional_parts.cpp)
+  target_link_libraries(optional_parts PRIVATE kograd::kograd)
+  target_compile_definitions(optional_parts PRIVATE CONSUMER_SPACE=Kokkos::${CONSUMER_SPACE})
+endif()
+
 # Must not compile against a build that lacks f64.
 add_library(consumer_of_doubles OBJECT EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(consumer_of_doubles PRIVATE kograd::kograd)
