@@ -35,5 +35,11 @@ test_python() {
   python/tests/install.sh "$work"
   "$deps/python/bin/pip" install --quiet --no-deps --force-reinstall "$work"/dist/*.whl
   rm -rf "$work"
-  OMP_NUM_THREADS=2 "$deps/python/bin/pytest" -q python/tests
+
+  export OMP_NUM_THREADS=2
+  "$deps/python/bin/pytest" -q python/tests
+  if [[ $(configured KOGRAD_ENABLE_BENCHMARKS) == ON ]]; then
+    KOGRAD_BENCHMARK=$root/build/openmp/perf_tests/kograd_benchmark \
+      "$deps/python/bin/pytest" -q perf_tests
+  fi
 }
