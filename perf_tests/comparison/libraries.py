@@ -92,7 +92,7 @@ class SciPy(Library):
 class SciPyAnyFormat(SciPy):
     """Leaves a product in the format that it is made in, COO or BSR, where kograd gives CSR."""
 
-    name = "SciPy, not CSR"
+    name = "SciPy any format"
 
 
 class PyTorch(Library):

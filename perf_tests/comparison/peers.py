@@ -46,7 +46,8 @@ class Comparison:
             return
         family = next(family for family in FAMILIES if family.has(name))
         peers = family.gpu_peers if self._space.on_gpu else family.host_peers
-        for library in filter(None, map(self._find, [Kograd, *peers])):
+        kinds: list[type[Library]] = [Kograd, *peers]
+        for library in filter(None, map(self._find, kinds)):
             ways = functools.partial(family.list_ways, library, self._inputs, workload)
             outcome = time_fastest_way(library, ways)
             timing.peer_failures += [

@@ -41,6 +41,15 @@ def speedup(timing: Timing) -> float | None:
     return min(times) / timing.compared_ms if times else None
 
 
+def is_faster(timing: Timing, times: float) -> bool | None:
+    """Than every peer. A peer that was stopped too early leaves it open."""
+    peers = {peer: ms for peer, ms in timing.peer_ms.items() if peer not in SHOWN_APART}
+    too_near = {peer for peer, ms in peers.items() if ms < times * timing.compared_ms}
+    if too_near - set(timing.stopped_peers):
+        return False
+    return True if peers and not too_near else None
+
+
 def baseline_ratio(space: Space, name: str) -> float | None:
     baseline = space.timings.get(f"near/{name}/baseline")
     return space.targets[name].ms / baseline.ms if baseline else None
@@ -54,8 +63,7 @@ def judge(space: Space, name: str) -> dict[str, bool | None]:
     if space.on_gpu and (goal := goals["h100_target_ms"]):
         verdicts[f"{goal:.2f} ms on an H100"] = timing.ms <= goal
     if goal := goals.get("gpu_target_speedup" if space.on_gpu else "cpu_target_speedup"):
-        ratio = speedup(timing)
-        verdicts[f"{goal:g} times faster"] = None if ratio is None else ratio >= goal
+        verdicts[f"{goal:g} times faster"] = is_faster(timing, goal)
     if goal := goals.get("baseline_target_ratio"):
         ratio = baseline_ratio(space, name)
         verdicts[f"{goal:g} times the baseline"] = None if ratio is None else ratio <= goal
