@@ -1,12 +1,10 @@
 # ScatterPlan on every space, and where there is no GPU on a simulated one. Each is compared with
 # the first host space.
 
-if(NOT KOGRAD_HOST_SPACES)
-  return()
-endif()
-
-kograd_add_test_sources(scatter_plan WITHOUT_KOKKOS SOURCES test_replay.cpp)
 kograd_add_test_sources(scatter_plan_runners SOURCES runners.cpp)
+if(KOGRAD_HOST_SPACES)
+  kograd_add_test_sources(scatter_plan WITHOUT_KOKKOS SOURCES test_replay.cpp)
+endif()
 
 if(NOT KOGRAD_TYPES)
   list(GET KOGRAD_TEST_SPACES -1 space)

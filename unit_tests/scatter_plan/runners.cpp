@@ -19,7 +19,8 @@ namespace kograd::test {
 namespace {
 
 #define KOGRAD_LIST(Space) Space,
-using HostSpace = std::tuple_element_t<0, std::tuple<KOGRAD_FOR_EACH_HOST_SPACE(KOGRAD_LIST) void>>;
+using HostSpace =
+    std::tuple_element_t<0, std::tuple<KOGRAD_FOR_EACH_HOST_SPACE(KOGRAD_LIST) TestSpace>>;
 
 template <class Space>
 ScatterRunner runner_on(const PlanTuning& tuning) {

@@ -16,7 +16,7 @@ using PlanTuning = impl::planned::Tuning;
 /// On the space under test, or on a simulated GPU.
 ScatterRunner plan_runner(const PlanTuning& tuning);
 
-/// On the first host space of the build, for tensors in `host_memory()`.
+/// On the first host space of the build, for tensors in `host_memory()`. \pre There is one.
 ScatterRunner host_plan_runner(const PlanTuning& tuning);
 
 inline impl::ScatterPlanArguments plan_arguments(const impl::ScatterArguments& arguments) {

@@ -27,8 +27,9 @@ struct Product {
   KOKKOS_FUNCTION Count entry_count() const { return a.entry_count * b.entry_count; }
 
   KOKKOS_FUNCTION typename Factor::Ordinal column(const Count in_a, const Count in_b) const {
-    return static_cast<typename Factor::Ordinal>(
-        static_cast<Count>(a.columns[in_a]) * b.column_count + static_cast<Count>(b.columns[in_b]));
+    const Count column =
+        static_cast<Count>(a.columns[in_a]) * b.column_count + static_cast<Count>(b.columns[in_b]);
+    return static_cast<typename Factor::Ordinal>(column);
   }
 
   KOKKOS_FUNCTION typename Factor::Scalar value(const Count in_a, const Count in_b) const {
