@@ -25,7 +25,9 @@ def values_of(result):
 def torch_gradients(function, inputs, out_grad):
     leaves = [to_torch(x).requires_grad_() for x in inputs]
     out = values_of(function(*leaves))
-    gradients = torch.autograd.grad(out, leaves, to_torch(out_grad).reshape(out.shape))
+    # Through a scalar, since passing out_grad itself takes seconds to import SymPy.
+    loss = (out * to_torch(out_grad).reshape(out.shape).conj()).real.sum()
+    gradients = torch.autograd.grad(loss, leaves)
     return [gradient.resolve_conj().numpy() for gradient in gradients]
 
 

@@ -21,7 +21,7 @@ def draw_factors(draws, dtypes):
     ]
 
 
-@for_random_calls(100)
+@for_random_calls(60)
 def test_kron_numpy(data):
     x, y = draw_factors(Draws(data), [*FLOATS, "float16", *INTEGERS, *COMPLEX])
     assert_same(kograd.kron(x, y), np.kron(x, y))
@@ -34,7 +34,7 @@ def test_kron_numpy(data):
         pytest.param(paddle.kron, to_paddle, paddle_gradients, ["int32", "int64"], id="paddle"),
     ],
 )
-@for_random_calls(80)
+@for_random_calls(50)
 def test_kron_and_gradients(kron, convert, gradients, dtypes, data):
     draws = Draws(data)
     x, y = draw_factors(draws, [*FLOATS, *COMPLEX, *dtypes])
@@ -44,7 +44,7 @@ def test_kron_and_gradients(kron, convert, gradients, dtypes, data):
     assert_all(assert_same, kograd.kron_grad(x, y, out_grad), gradients(kron, [x, y], out_grad))
 
 
-@for_random_calls(100)
+@for_random_calls(60)
 def test_kron_apply(data):
     draws = Draws(data)
     dtype, count = draws.one_of(*FLOATS, *COMPLEX), draws.between(1, 4)

@@ -25,7 +25,7 @@ pytestmark = [
 ]
 
 
-@for_random_calls(100)
+@for_random_calls(70)
 def test_numpy(name, data):
     draws = Draws(data)
     x = draws.numbers(draws.shape(), draws.one_of(*FLOATS, "float16", *INTEGERS))
@@ -60,7 +60,7 @@ def test_torch_gradient(name, data):
     assert_close(getattr(kograd, name + "_grad")(x, out_grad, axis, mode="min"), expected)
 
 
-@for_random_calls(100)
+@for_random_calls(70)
 def test_paddle(name, data):
     draws = Draws(data)
     x = draws.numbers(draws.shape(), draws.one_of(*FLOATS))

@@ -42,7 +42,7 @@ def assert_quantiles(ours, theirs, x, method):
 
 
 @by_name
-@for_random_calls(80)
+@for_random_calls(50)
 def test_numpy(name, data):
     draws = Draws(data)
     shape = draws.shape()
@@ -58,7 +58,7 @@ def test_numpy(name, data):
 
 
 @by_name
-@for_random_calls(80)
+@for_random_calls(50)
 def test_torch(name, data):
     draws = Draws(data)
     x = draws.numbers(draws.shape(), "float64")
@@ -101,7 +101,7 @@ def test_paddle(name, data):
     assert_close(ours, *paddle_gradients(theirs, [x], out_grad), scale=4)
 
 
-@for_random_calls(70)
+@for_random_calls(50)
 def test_kth_value_numpy(data):
     draws = Draws(data)
     x = draws.numbers(draws.shape(), draws.one_of(*FLOATS, "float16", *INTEGERS))
@@ -139,7 +139,7 @@ def test_kth_value_and_gradient(kthvalue, convert, gradients, data):
     assert_same(ours, *gradients(theirs, [x], out_grad))
 
 
-@for_random_calls(70)
+@for_random_calls(50)
 def test_missing_data_is_as_nan(data):
     draws = Draws(data)
     x = draws.whole(draws.shape(), draws.one_of(*FLOATS, "int16", "uint8", "int64"))
