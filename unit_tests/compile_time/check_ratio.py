@@ -1,6 +1,6 @@
 """Fails if a file that calls three operators compiles much slower than Kokkos_Core.hpp alone.
 
-Usage: compare.py BUILD_FOLDER
+Usage: check_ratio.py BUILD_FOLDER
 """
 
 import json
