@@ -19,6 +19,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT multi_config AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(GNUInstallDirs)
+if(KOGRAD_ENABLE_PYTHON)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # For a Kokkos that is built along with the module.
+endif()
 if(SKBUILD)
   include(python/ProvideKokkos.cmake)
 endif()
