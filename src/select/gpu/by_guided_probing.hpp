@@ -52,9 +52,10 @@ struct ProbeWithGuide {
     const std::int64_t row = job.rows(team.number())[row_x];
     const bool is_guided = job.rule.targets > 1;
 
-    Key sample[Sizes::samples / width] = {};
+    using Sample = ProberSizes<width, size>;
+    Key sample[Sample::samples / width] = {};
     const auto step = [&](const int i) {
-      return sample_step(group.lanes().lane() + i * width, Sizes::log2_samples,
+      return sample_step(group.lanes().lane() + i * width, Sample::log2_samples,
                          static_cast<std::uint32_t>(length));
     };
     if (group.warp() == 0) {
