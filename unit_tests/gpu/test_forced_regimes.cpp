@@ -108,7 +108,7 @@ TEST_CASE("probing takes the lengths around each register shape", "[gpu][quick]"
 TEST_CASE("guided probing takes the lengths around each size of team", "[gpu][quick]") {
   const Extents lengths = lengths_around({2, 48, 63, 96, 1024, 1536, 3072, 15360, 16384});
   for (const DType type : compiled_types()) {
-    Sweep sweep{up_to(impl::max_probe_length(type, launchers().device()), lengths), 1, {1, 3}};
+    Sweep sweep{up_to(impl::max_guided_length(type, launchers().device()), lengths), 1, {1, 3}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
     check_all(sweep, static_cast<int>(type),

@@ -81,11 +81,15 @@ int max_lanes_length(const DType type, const Device& device) {
   return tuning::max_lane_key_bytes / key_size(type) * device.warp_width;
 }
 
-int max_probe_length(const DType type, const Device& device) {
+int max_guided_length(const DType type, const Device& device) {
   const int key = key_size(type);
   const int threads =
       min(tuning::max_team_probe_threads(key), min(device.max_team_size, 32 * device.warp_width));
-  return max(threads * tuning::team_probe_keys(key), max_lanes_length(type, device));
+  return threads * tuning::team_probe_keys(key);
+}
+
+int max_probe_length(const DType type, const Device& device) {
+  return max(max_guided_length(type, device), max_lanes_length(type, device));
 }
 
 bool can_stage(const SelectProblem& problem) {

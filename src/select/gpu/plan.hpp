@@ -18,6 +18,7 @@ GpuRegime choose_regime(const SelectProblem& problem, const Device& device);
 /// The longest rows that fit the registers of the regime.
 int max_network_length(DType type, const Device& device);
 int max_lanes_length(DType type, const Device& device);
+int max_guided_length(DType type, const Device& device);
 int max_probe_length(DType type, const Device& device);
 
 /// Whether short rows can load through scratch, and whether that pays.

@@ -25,7 +25,7 @@ void select_by_sorting(const Space& space, const SelectProblem& problem, bool st
 template <class Space>
 void select_by_probing(const Space& space, const SelectProblem& problem);
 
-/// Middle rows, in the registers of a team. \pre As above.
+/// Middle rows, in the registers of a team. \pre The length is at most `max_guided_length`.
 template <class Space>
 void select_by_guided_probing(const Space& space, const SelectProblem& problem);
 
