@@ -79,8 +79,8 @@ TEST_CASE("the network takes every length, loading directly or through scratch",
 }
 
 TEST_CASE("sorting lanes take the lengths around each register shape", "[gpu][quick]") {
-  const Extents lengths =
-      lengths_around({2, 10, 16, 20, 32, 36, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048});
+  const Extents lengths = lengths_around(
+      {2, 10, 16, 20, 32, 36, 48, 64, 80, 104, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048});
   for (const DType type : compiled_types()) {
     Sweep sweep{
         up_to(impl::max_lanes_length(type, launchers().device()), lengths), 2, {1, 3, 9, 33}};

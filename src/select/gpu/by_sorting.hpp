@@ -138,15 +138,17 @@ void launch_sorting(const Space& space, const SelectProblem& problem, const bool
         problem.row_length(), launch);
   } else if constexpr (sizeof(Key) == 4) {
     with_first_fit<RegisterShape<1, 10>, RegisterShape<1, 20>, RegisterShape<1, 36>,
-                   RegisterShape<1, 64>, RegisterShape<4, 32>, RegisterShape<4, 48>,
-                   RegisterShape<8, 32>, RegisterShape<8, 48>, RegisterShape<8, 64>,
-                   RegisterShape<16, 48>, RegisterShape<32, 32>, RegisterShape<32, 48>,
-                   RegisterShape<32, 64>>(problem.row_length(), launch);
+                   RegisterShape<1, 64>, RegisterShape<2, 40>, RegisterShape<2, 52>,
+                   RegisterShape<4, 32>, RegisterShape<4, 48>, RegisterShape<8, 32>,
+                   RegisterShape<8, 48>, RegisterShape<8, 64>, RegisterShape<16, 48>,
+                   RegisterShape<32, 32>, RegisterShape<32, 48>, RegisterShape<32, 64>>(
+        problem.row_length(), launch);
   } else {
     with_first_fit<RegisterShape<1, 10>, RegisterShape<1, 20>, RegisterShape<1, 32>,
-                   RegisterShape<4, 16>, RegisterShape<8, 16>, RegisterShape<8, 24>,
-                   RegisterShape<16, 16>, RegisterShape<16, 24>, RegisterShape<32, 16>,
-                   RegisterShape<32, 24>, RegisterShape<32, 32>>(problem.row_length(), launch);
+                   RegisterShape<2, 24>, RegisterShape<4, 16>, RegisterShape<8, 16>,
+                   RegisterShape<8, 24>, RegisterShape<16, 16>, RegisterShape<16, 24>,
+                   RegisterShape<32, 16>, RegisterShape<32, 24>, RegisterShape<32, 32>>(
+        problem.row_length(), launch);
   }
 }
 
