@@ -67,8 +67,10 @@ def judge(space: Space, name: str) -> dict[str, bool | None]:
     if goal := goals.get("baseline_target_ratio"):
         ratio = baseline_ratio(space, name)
         verdicts[f"{goal:g} times the baseline"] = None if ratio is None else ratio <= goal
+    if verdicts or not space.peer_versions:
+        return verdicts
     ms = timing.peer_ms.get(PyTorch.name)
-    return verdicts or {"PyTorch's": None if ms is None else timing.compared_ms <= ms}
+    return {"PyTorch's": None if ms is None else timing.compared_ms <= ms}
 
 
 def peer_cell(timing: Timing, peer: str) -> str:
@@ -148,12 +150,13 @@ def summary_table(family: Family, spaces: dict[str, Space]) -> str:
     baseline = family.variant_columns.get("baseline")
 
     def row(title: str, space: Space) -> list[str]:
-        verdicts = {name: list(judge(space, name).values()) for name in space.targets}
+        judged = {name: list(judge(space, name).values()) for name in space.targets}
+        verdicts = {name: are_met for name, are_met in judged.items() if are_met}
         met = sum(map(all, verdicts.values()))
         missed = ", ".join(name for name, are_met in verdicts.items() if False in are_met)
         spans = [span(map(speedup, space.targets.values()))]
         spans += [span(baseline_ratio(space, name) for name in space.targets)] if baseline else []
-        return [title, *spans, f"{met} of {len(verdicts)}", missed]
+        return [title, *spans, f"{met} of {len(verdicts)}" if verdicts else "no target", missed]
 
     heads = ["Space", "Times faster than the fastest peer"]
     heads += ["Time over the baseline's"] if baseline else []
