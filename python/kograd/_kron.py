@@ -106,16 +106,29 @@ class _Product:
             )
         return list(map(bool, marks))
 
-    def out_length(self, axis: int) -> int:
-        """0 for arguments that the library will refuse, so that nothing large is allocated."""
-        shapes = [
-            matrix.shape[::-1] if is_transposed else matrix.shape
+    def out_shape(self, axis: int) -> tuple[int, ...]:
+        """Refuses a wrong `x` here, as the library would blame the `out` that follows from it."""
+        shape = list(self.x.shape)
+        given = f"{self.call.label('x')} has shape {tuple(shape)}"
+        if len(shape) not in (1, 2):
+            raise ValueError(f"{given}, but must have 1 or 2 axes")
+        if not -len(shape) <= axis < len(shape):
+            raise ValueError(f"{given}, so axis {axis} is out of range")
+        factors = [
+            tuple(matrix.shape[::-1] if is_transposed else matrix.shape)
             for matrix, is_transposed in zip(self.matrices, self.transposes, strict=True)
         ]
-        if any(len(shape) != 2 for shape in shapes):
-            return 0
-        fits = math.prod([shape[1] for shape in shapes]) == self.x.shape[axis]
-        return math.prod([shape[0] for shape in shapes]) if fits else 0
+        if not factors or any(len(factor) != 2 for factor in factors):
+            shape[axis] = 0  # The library names the factor.
+            return tuple(shape)
+        length = math.prod([columns for _, columns in factors])
+        if shape[axis] != length:
+            raise ValueError(
+                f"{given}, but the factors {', '.join(map(str, factors))} need vectors of"
+                f" {length} along axis {axis}"
+            )
+        shape[axis] = math.prod([rows for rows, _ in factors])
+        return tuple(shape)
 
     def export(self, gradients: Sequence[Array]) -> "Factors":
         export = self.call.export
@@ -137,10 +150,8 @@ def kron_apply(
     float32, float64, complex64 or complex128.
     """
     product = _Product("kron_apply", factors, x, transpose, conjugate)
-    call, axis, shape = product.call, operator.index(axis), list(product.x.shape)
-    if shape:
-        shape[axis % len(shape)] = product.out_length(axis % len(shape))
-    out = call.empty(tuple(shape))
+    call, axis = product.call, operator.index(axis)
+    out = call.empty(product.out_shape(axis))
     listed = product.export([None] * len(product.matrices))
     _native.kron_apply(call.stream, listed, call.export(product.x), call.export(out), axis)
     return out
