@@ -31,7 +31,9 @@ foreach(space IN LISTS spaces)
     if(ranks EQUAL 1)
       set(threads ${KOGRAD_TEST_THREADS})
     endif()
+    # One test asks for more memory than there is, which ASan must refuse rather than abort on.
     set_tests_properties(${target}_${ranks} PROPERTIES LABELS mpi TIMEOUT 300 PROCESSORS ${ranks}
-      ENVIRONMENT "OMP_NUM_THREADS=${threads};${KOGRAD_MPI_TEST_ENVIRONMENT}")
+      ENVIRONMENT "OMP_NUM_THREADS=${threads};${KOGRAD_MPI_TEST_ENVIRONMENT}"
+      ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::allocator_may_return_null=1)
   endforeach()
 endforeach()
