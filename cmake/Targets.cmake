@@ -7,6 +7,9 @@ function(kograd_set_compile_options target)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(${target} PRIVATE -Wall -Wextra
                            $<$<BOOL:${KOGRAD_ENABLE_WERROR}>:-Werror>)
+    # These come after the flags of the user and of a parent project, and so undo -ffast-math and
+    # -Ofast, under which NaNs, signed zeros and the order of sums would be lost.
+    target_compile_options(${target} PRIVATE -fno-fast-math)
   endif()
 
   set(with_kokkos $<NOT:$<BOOL:$<TARGET_PROPERTY:KOGRAD_WITHOUT_KOKKOS>>>)
