@@ -11,6 +11,7 @@ option(KOGRAD_ENABLE_MPI "Build the operators over MPI ranks" OFF)
 option(KOGRAD_ENABLE_C "Add the C interface, kograd/kograd.h (needs DLPack)" OFF)
 option(KOGRAD_ENABLE_FORTRAN "Add the C interface, and build the Fortran example" OFF)
 option(KOGRAD_ENABLE_PYTHON "Add the C interface, and build the Python module (needs nanobind)" OFF)
+option(KOGRAD_ENABLE_INTRINSICS "Use CUDA's intrinsics, not the portable code of HIP and SYCL" ON)
 option(KOGRAD_ENABLE_WERROR "Treat warnings in kograd's own code as errors" OFF)
 
 get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)

@@ -2,6 +2,9 @@
 add_library(kograd_internal_headers INTERFACE)
 target_include_directories(kograd_internal_headers INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+if(NOT KOGRAD_ENABLE_INTRINSICS)
+  target_compile_definitions(kograd_internal_headers INTERFACE KOGRAD_NO_INTRINSICS)
+endif()
 
 add_library(kograd)
 add_library(kograd::kograd ALIAS kograd)

@@ -7,6 +7,7 @@
 
 #include "core/walk.hpp"
 #include "mpi/tuning.hpp"
+#include "primitives/intrinsics.hpp"
 #include "select/key.hpp"
 #include "select/problem.hpp"
 
@@ -128,12 +129,11 @@ struct Reader {
 
   /// GCC makes a branch of the test in `codec.encode`, which data of both signs defeats.
   KOGRAD_FUNCTION Key encode(const Key word) const {
-#ifdef __CUDA_ARCH__
-    return codec.encode(word);
-#else
+    if (is_gpu_code) {
+      return codec.encode(word);
+    }
     const Key is_negative = word >> (8 * sizeof(Key) - 1);
     return word ^ ((word ^ codec.encode(word | least_key<Key>())) & is_negative);
-#endif
   }
 
   /// All loads come before the first visit, whose stores would else hold them back.

@@ -3,6 +3,8 @@
 /// Kokkos's own take generic addresses on CUDA, which hides that a counter is in scratch.
 #pragma once
 
+#include "primitives/intrinsics.hpp"
+
 #include <kograd/impl/bit_cast.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -12,7 +14,7 @@
 
 namespace kograd::impl {
 
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
 #define KOGRAD_ATOMIC(cuda, kokkos)                                                \
   using Native = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>; \
   return cuda(reinterpret_cast<Native*>(target), static_cast<Native>(value))

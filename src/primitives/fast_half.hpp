@@ -3,6 +3,8 @@
 /// so that compilers vectorise them. They agree with those of the class but for a NaN's payload.
 #pragma once
 
+#include "primitives/intrinsics.hpp"
+
 #include <kograd/half.hpp>
 
 #include <cstdint>
@@ -16,7 +18,7 @@ KOGRAD_FUNCTION std::int32_t choose_bits(const bool condition, const std::int32_
 }
 
 KOGRAD_FUNCTION float widen_half(const float16 half) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   float wide;
   asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(half.bits()));
   return wide;
@@ -32,7 +34,7 @@ KOGRAD_FUNCTION float widen_half(const float16 half) {
 }
 
 KOGRAD_FUNCTION float16 narrow_to_half(const float wide) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   std::uint16_t bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(wide));
   return float16::from_bits(bits);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "primitives/intrinsics.hpp"
+
 #include <kograd/impl/macros.hpp>
 
 #include <cstddef>
@@ -12,7 +14,7 @@ namespace kograd::impl {
 /// It may lie outside the array, if nothing is accessed there. \pre `data` is not in scratch.
 template <class Cell>
 KOGRAD_FUNCTION Cell* kept_address(Cell* const data, const std::int64_t offset) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   std::size_t address = __cvta_generic_to_global(data + offset);
   asm("" : "+l"(address));
   return static_cast<Cell*>(__cvta_global_to_generic(address));

@@ -1,19 +1,24 @@
 /// \file
-/// Small integer functions that device code cannot take from the standard library.
+/// Small functions of numbers that device code cannot take from the standard library.
 #pragma once
 
+#include "primitives/intrinsics.hpp"
+
+#include <kograd/impl/bit_cast.hpp>
 #include <kograd/impl/macros.hpp>
 
 #include <cstdint>
 #include <type_traits>
 
 // Register arrays need full unrolling, and rare paths none. Host compilers decide for themselves.
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#ifdef KOGRAD_GPU_CODE
 #define KOGRAD_UNROLL _Pragma("unroll")
+#define KOGRAD_UNROLL_BY_2 _Pragma("unroll 2")
 #define KOGRAD_UNROLL_BY_8 _Pragma("unroll 8")
 #define KOGRAD_NO_UNROLL _Pragma("unroll 1")
 #else
 #define KOGRAD_UNROLL
+#define KOGRAD_UNROLL_BY_2
 #define KOGRAD_UNROLL_BY_8
 #define KOGRAD_NO_UNROLL
 #endif
@@ -43,7 +48,7 @@ KOGRAD_FUNCTION constexpr T ceil_div(const T a, const std::common_type_t<T> b) {
 
 /// The number of bits up to the highest that is set; 0 for 0.
 KOGRAD_FUNCTION int bit_width(const std::uint64_t bits) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return 64 - __clzll(static_cast<long long>(bits));
 #else
   return bits == 0 ? 0 : 64 - __builtin_clzll(bits);
@@ -51,7 +56,7 @@ KOGRAD_FUNCTION int bit_width(const std::uint64_t bits) {
 }
 
 KOGRAD_FUNCTION int popcount(const std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return __popc(bits);
 #else
   return __builtin_popcount(bits);
@@ -59,7 +64,7 @@ KOGRAD_FUNCTION int popcount(const std::uint32_t bits) {
 }
 
 KOGRAD_FUNCTION int popcount(const std::uint64_t bits) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return __popcll(bits);
 #else
   return __builtin_popcountll(bits);
@@ -68,7 +73,7 @@ KOGRAD_FUNCTION int popcount(const std::uint64_t bits) {
 
 /// The index of the lowest bit that is set. \pre bits != 0
 KOGRAD_FUNCTION int lowest_bit(const std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
+#ifdef __CUDA_ARCH__  // Of the builtins here, nvcc lacks just this one on a GPU.
   return __ffs(static_cast<int>(bits)) - 1;
 #else
   return __builtin_ctz(bits);
@@ -85,7 +90,7 @@ KOGRAD_FUNCTION int lowest_bit(const std::uint64_t bits) {
 
 /// The index of the highest bit that is set, or -1.
 KOGRAD_FUNCTION int highest_bit(const std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return 31 - __clz(static_cast<int>(bits));
 #else
   return bit_width(bits) - 1;
@@ -109,8 +114,13 @@ KOGRAD_FUNCTION std::int64_t first_where(std::int64_t begin, std::int64_t end,
 
 /// The upper half of the 128-bit product.
 KOGRAD_FUNCTION std::uint64_t multiply_high(const std::uint64_t a, const std::uint64_t b) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return __umul64hi(a, b);
+#elif defined(KOGRAD_GPU_CODE)  // SYCL has no integer of 128 bits.
+  constexpr std::uint64_t low = 0xffffffffU;
+  const std::uint64_t first = (a >> 32) * (b & low) + (((a & low) * (b & low)) >> 32);
+  const std::uint64_t second = (a & low) * (b >> 32) + (first & low);
+  return (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
 #else
   return static_cast<std::uint64_t>((static_cast<__uint128_t>(a) * b) >> 64);
 #endif
@@ -120,7 +130,7 @@ KOGRAD_FUNCTION std::uint64_t multiply_high(const std::uint64_t a, const std::ui
 /// amount and adds that, which is one instruction more in loops that consist of little else.
 template <class Count>
 KOGRAD_FUNCTION void count_if(const bool condition, Count& count, const std::uint32_t amount = 1) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
       : "+r"(count)
       : "r"(static_cast<unsigned>(condition)), "r"(amount));
@@ -132,7 +142,7 @@ KOGRAD_FUNCTION void count_if(const bool condition, Count& count, const std::uin
 /// If `condition` holds, moves `filler` to `value` and inverts it. In two instructions, as above.
 template <class T>
 KOGRAD_FUNCTION void fill_and_invert_if(const bool condition, T& value, T& filler) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   if constexpr (sizeof(T) == 4) {
     asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p mov.b32 %0, %1; @p sub.s32 %1, -1, %1; }"
         : "+r"(value), "+r"(filler)
@@ -147,15 +157,20 @@ KOGRAD_FUNCTION void fill_and_invert_if(const bool condition, T& value, T& fille
 
 /// Makes nvcc keep `value` in a register, where it would compute it anew at every use.
 KOGRAD_FUNCTION void pin([[maybe_unused]] int& value) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   asm volatile("" : "+r"(value));
 #endif
 }
 
 /// a * b, which no compiler fuses with an addition that follows, so all backends round alike.
 KOGRAD_FUNCTION double rounded_product(const double a, const double b) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return __dmul_rn(a, b);
+#elif defined(KOGRAD_GPU_CODE)
+  // A GPU's assembler sees through `volatile`, but not through setting the sign anew.
+  constexpr std::uint64_t sign = std::uint64_t{1} << 63;
+  return bit_cast<double>((bit_cast<std::uint64_t>(a * b) & ~sign) |
+                          ((bit_cast<std::uint64_t>(a) ^ bit_cast<std::uint64_t>(b)) & sign));
 #else
   const volatile double product = a * b;
   return product;
@@ -164,7 +179,7 @@ KOGRAD_FUNCTION double rounded_product(const double a, const double b) {
 
 /// About a / b, for estimates.
 KOGRAD_FUNCTION float fast_divide(const int a, const int b) {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
   return __fdividef(static_cast<float>(a), static_cast<float>(b));
 #else
   return static_cast<float>(a) / static_cast<float>(b);

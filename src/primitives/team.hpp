@@ -8,6 +8,7 @@
 #pragma once
 
 #include "primitives/device.hpp"
+#include "primitives/intrinsics.hpp"
 #include "primitives/kokkos_compat.hpp"
 #include "primitives/scalar.hpp"
 #include "primitives/warp.hpp"
@@ -36,7 +37,7 @@ class Team {
     // Asking for no bytes gives the start of the team's scratch.
     scratch_ = static_cast<std::byte*>(member.team_shmem().get_shmem(0));
     scratch_ += -reinterpret_cast<std::uintptr_t>(scratch_) % scratch_alignment;
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
     // Tells nvcc the address space, which Kokkos's bookkeeping hides.
     scratch_ =
         static_cast<std::byte*>(__cvta_shared_to_generic(__cvta_generic_to_shared(scratch_)));
@@ -53,7 +54,7 @@ class Team {
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return rank_; }
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return member_.team_size(); }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
     __syncthreads();  // What `team_barrier` does for a TeamPolicy, after a test and two branches.
 #else
     member_.team_barrier();
@@ -64,7 +65,7 @@ class Team {
   /// The same address, kept in a register. Where registers are short, nvcc would rather derive it
   /// anew at every access, in ten instructions. All lanes of a warp must call this together.
   KOKKOS_FORCEINLINE_FUNCTION std::byte* pinned_scratch() const {
-#ifdef __CUDA_ARCH__
+#ifdef KOGRAD_CUDA_INTRINSICS
     const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(scratch_));
     return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
 #else
@@ -100,7 +101,7 @@ struct WarpOf {
   using type = SingleLane;
 };
 
-#ifdef KOKKOS_ENABLE_CUDA
+#if defined(KOKKOS_ENABLE_CUDA) && !defined(KOGRAD_NO_INTRINSICS)
 template <>
 struct WarpOf<Kokkos::Cuda> {
   using type = CudaWarp;

@@ -33,7 +33,7 @@ struct SingleLane {
   KOGRAD_FUNCTION static void sync() {}
 };
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) && !defined(KOGRAD_NO_INTRINSICS)
 
 #ifdef __CUDA_ARCH__
 #define KOGRAD_ON_DEVICE(call, on_host) call

@@ -164,9 +164,7 @@ struct OpRunner {
   KOGRAD_FUNCTION void multiply(const Number (&fibres)[Count][Width], const Take& take) const {
     const Cell* entries = scratch + op.matrix;
     const int rows = op.rows;
-#ifdef __CUDA_ARCH__
-#pragma unroll 2
-#endif
+    KOGRAD_UNROLL_BY_2
     for (int row = 0; row < rows; ++row, entries += Width) {
       Number weights[Width];
       load_packs(entries, widest_pack<Number>, weights);
