@@ -2,6 +2,7 @@
 /// The threads and the workspace of a call, for code that includes no Kokkos.
 #pragma once
 
+#include "core/rehearsal.hpp"
 #include "primitives/scalar.hpp"
 
 #include <atomic>
@@ -54,6 +55,9 @@ class Team {
   /// they become free, so a slow core delays nobody.
   template <class Visit>
   void for_each(const char* label, const std::int64_t items, const Visit& visit) const {
+    if (is_rehearsing) {
+      return;
+    }
     constexpr std::int64_t stretches_per_worker = 16;
     const std::int64_t stretch = ceil_div(items, stretches_per_worker * size_);
     std::atomic<std::int64_t> next{0};

@@ -7,6 +7,7 @@
 /// and is right for every team size that is a power of two and at least a warp, if not for more.
 #pragma once
 
+#include "core/rehearsal.hpp"
 #include "primitives/device.hpp"
 #include "primitives/intrinsics.hpp"
 #include "primitives/kokkos_compat.hpp"
@@ -15,6 +16,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 
 namespace kograd::impl {
 
@@ -131,6 +133,12 @@ struct Teams {
                      const Kernel& kernel) {
     using Policy = Kokkos::TeamPolicy<ExecSpace, LightWeight,
                                       Kokkos::LaunchBounds<Kernel::max_threads, Kernel::min_teams>>;
+    if (is_rehearsing) {
+      return;
+    }
+    // Kokkos 4.6 fills its cache of a kernel's attributes without a lock.
+    static std::mutex mutex;
+    const std::lock_guard<std::mutex> lock(mutex);
     constexpr std::int64_t max_league = std::int64_t{1} << 30;  // A league size is an int.
     for (std::int64_t first = 0; first < shape.teams; first += max_league) {
       Policy policy(space, static_cast<int>(min(shape.teams - first, max_league)), shape.team_size);

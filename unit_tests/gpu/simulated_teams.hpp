@@ -17,8 +17,10 @@ struct Teams<test::SimulatedGpu> {
   template <class Kernel>
   static void launch(test::SimulatedGpu /*space*/, const char* /*label*/, const TeamLaunch& shape,
                      const Kernel& kernel) {
-    test::simulate(shape.teams, shape.team_size, shape.scratch_bytes,
-                   [&](const test::SimulatedTeam& team) { kernel(team); });
+    if (!is_rehearsing) {
+      test::simulate(shape.teams, shape.team_size, shape.scratch_bytes,
+                     [&](const test::SimulatedTeam& team) { kernel(team); });
+    }
   }
 };
 

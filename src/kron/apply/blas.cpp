@@ -1,5 +1,7 @@
 #include "kron/apply/blas.hpp"
 
+#include "core/rehearsal.hpp"
+
 #include <algorithm>
 #include <limits>
 #include <optional>
@@ -42,7 +44,7 @@ bool call_for_runs(const Blas& blas, const Product& product) {
   if (!a || !b || !c) {
     return false;
   }
-  for (std::int64_t row = 0; row < product.rows.size; row += c->rows) {
+  for (std::int64_t row = 0; row < product.rows.size && !is_rehearsing; row += c->rows) {
     for (std::int64_t column = 0; column < product.columns.size; column += c->columns) {
       for (std::int64_t step = 0; step < product.depth.size; step += product.depth.run_length()) {
         const auto moved = [&](Gemm::Operand matrix, const int operand) {

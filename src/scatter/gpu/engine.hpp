@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/call.hpp"
+#include "core/rehearsal.hpp"
 #include "primitives/team.hpp"
 #include "scatter/engine.hpp"
 #include "scatter/gpu/regimes.hpp"
@@ -131,6 +132,9 @@ class GpuEngine final : public Engine {
 
   /// A kernel that reads all indices notices a bad one, which spares a pass over them.
   void note_reading(const ScatterProblem& problem) {
+    if (is_rehearsing) {
+      return;
+    }
     const auto is_read = [&](const IndexCheck& check) {
       return std::any_of(problem.indices, problem.indices + problem.index_count,
                          [&](const Index& index) {
@@ -141,7 +145,7 @@ class GpuEngine final : public Engine {
   }
 
   void prepare_to_write() {
-    if (protect_ && !has_read_indices_) {
+    if (protect_ && !has_read_indices_ && !is_rehearsing) {
       check(false);
     }
   }
