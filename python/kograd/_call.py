@@ -2,10 +2,16 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from kograd._libraries import NUMPY, Array, ArrayLike, DType, Library, Shape, library_of
-from kograd._literals import INT64_MAX, LITERALS, as_indices, as_numpy, fitted, is_masked_array
+from kograd._literals import (
+    INT64_MAX,
+    LITERALS,
+    NUMBERS,
+    as_indices,
+    as_numpy,
+    fitted,
+    is_masked_array,
+)
 
 
 class Call:
@@ -26,7 +32,7 @@ class Call:
         return None if array is None else self.library.export(array)
 
     def empty(self, shape: Shape, dtype: DType | None = None) -> Array:
-        return self.library.empty(self.x, shape, self.x.dtype if dtype is None else dtype)
+        return self.library.empty(self.x, shape, dtype)
 
     def gradient_of(self, array: Array, is_wanted: bool = True) -> Array:
         return self.library.empty_like(array) if is_wanted else None
@@ -39,34 +45,41 @@ class Call:
     def data(self, given: ArrayLike, name: str) -> Array:
         """An array of the element type of `x`. Lists and numbers are converted, arrays never."""
         label, library, dtype = self.label(name), self.library, self.x.dtype
-        if isinstance(given, LITERALS):
-            values = fitted(given, label, library.kind(dtype), dtype)
-            return library.from_host(values, self.x, dtype)
-        if (library_of(given) or NUMPY) is not library:
-            raise TypeError(f"{label} is a {_name_of(given)}, but the call is on {library.name}")
-        array = library.adopt(as_numpy(given, label) if library is NUMPY else given, label)
+        if type(given) is not type(self.x):
+            if isinstance(given, LITERALS):
+                values = fitted(given, label, library.kind(dtype), dtype)
+                return library.from_host(values, self.x, dtype)
+            self._check_library(given, label)
+            given = as_numpy(given, label) if library is NUMPY else given
+        array = library.adopt(given, label)
         if array.dtype != dtype:
             raise TypeError(f"{label} has the element type {array.dtype}, but x has {dtype}")
         return array
 
     def value(self, given: ArrayLike) -> tuple[object, Shape]:
         """The exported `value` of a put, and its shape. A number stays on the host."""
-        if isinstance(given, int | float | complex | np.generic):
+        if isinstance(given, NUMBERS):
             dtype = self.x.dtype
             return fitted(given, self.label("value"), self.library.kind(dtype), dtype), ()
         array = self.data(given, "value")
-        return self.export(array), array.shape
+        return self.library.export(array), array.shape
 
     def indices(self, given: ArrayLike, name: str) -> Array:
         """Coordinates of 32 or 64 bits, or a mask. Those on the host go to the device of `x`."""
         label, library = self.label(name), self.library
-        theirs = library_of(given) or NUMPY
-        if theirs is NUMPY or library is NUMPY:
+        if type(given) is type(self.x) and given.dtype in library.coordinate_types:
+            return library.adopt(given, label)
+        if library_of(given) in (None, NUMPY) or library is NUMPY:
             array = self._widen(NUMPY, as_indices(given, label), label)
             return array if library is NUMPY else library.from_host(array, self.x, None)
-        if theirs is not library:
-            raise TypeError(f"{label} is a {_name_of(given)}, but the call is on {library.name}")
+        self._check_library(given, label)
         return self._widen(library, library.adopt(given, label), label)
+
+    def _check_library(self, given: ArrayLike, label: str) -> None:
+        if (library_of(given) or NUMPY) is not self.library:
+            raise TypeError(
+                f"{label} is a {_name_of(given)}, but the call is on {self.library.name}"
+            )
 
     @staticmethod
     def _widen(library: Library, array: Array, label: str) -> Array:

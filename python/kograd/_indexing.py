@@ -16,17 +16,20 @@ _PLAIN_ITEMS = (int, slice, NoneType, EllipsisType)
 
 
 def _read_item(call: Call, item: Key) -> Key:
-    if isinstance(item, _PLAIN_ITEMS):
-        return item
-    if isinstance(item, np.bool_):
-        return bool(item)
-    if library_of(item) is None and hasattr(item, "__index__") and np.ndim(item) == 0:
-        return item.__index__()
+    if library_of(item) is None:
+        if isinstance(item, _PLAIN_ITEMS):
+            return item
+        if isinstance(item, np.bool_):
+            return bool(item)
+        if hasattr(item, "__index__") and np.ndim(item) == 0:
+            return item.__index__()
     return call.indices(item, "an item of the key")
 
 
 def _read_key(call: Call, key: Key) -> list[Any]:
-    return [_read_item(call, item) for item in (key if isinstance(key, tuple) else (key,))]
+    if not isinstance(key, tuple):
+        return [_read_item(call, key)]
+    return [_read_item(call, item) for item in key]
 
 
 def _export_key(call: Call, items: list[Any]) -> list[object]:

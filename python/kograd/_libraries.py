@@ -20,6 +20,9 @@ Shape: TypeAlias = tuple[int, ...]
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
 
+# The most common element types of NumPy and CuPy, which need no further look.
+_PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
+
 
 class Library(ABC):
     """A `label`, such as "kograd::median: x", starts the message of an error."""
@@ -27,6 +30,7 @@ class Library(ABC):
     name: str
     int64: DType = np.dtype(np.int64)
     float64: DType = np.dtype(np.float64)
+    coordinate_types: tuple[DType, ...] = (int64, np.dtype(np.int32))
 
     @abstractmethod
     def adopt(self, array: Array, label: str) -> Array:
@@ -37,8 +41,8 @@ class Library(ABC):
         """Describe an adopted array to the native module, for one call."""
 
     @abstractmethod
-    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
-        """Allocate on the device of `like`."""
+    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
+        """Allocate on the device of `like`, and with its element type unless `dtype` is given."""
 
     @abstractmethod
     def empty_like(self, like: Array) -> Array:
@@ -73,9 +77,8 @@ class Library(ABC):
         return array
 
     def check_numbers(self, dtype: DType, label: str) -> None:
-        if self.kind(dtype) not in "biufc" or dtype.itemsize > (
-            16 if self.kind(dtype) == "c" else 8
-        ):
+        kind = self.kind(dtype)
+        if kind not in "biufc" or dtype.itemsize > (16 if kind == "c" else 8):
             raise TypeError(f"{label} has the element type {dtype}, which kograd does not take")
 
 
@@ -87,11 +90,10 @@ def describe(array: Array, address: int, device_type: int, device: int) -> objec
 
 class NumPy(Library):
     name = "NumPy"
-    _plain_types = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 
     def adopt(self, array: Array, label: str) -> Array:
         dtype = array.dtype
-        if dtype in self._plain_types and array.flags.aligned:
+        if dtype in _PLAIN_TYPES and array.flags.aligned:
             return array
         self.check_numbers(dtype, label)
         # A complex field of a record is aligned even where its stride is no whole element.
@@ -105,8 +107,8 @@ class NumPy(Library):
             return array
         return describe(array, array.ctypes.data, DLPACK_CPU, 0)  # NumPy cannot export bfloat16.
 
-    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
-        return np.empty(shape, dtype)
+    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
+        return np.empty(shape, like.dtype if dtype is None else dtype)
 
     def empty_like(self, like: Array) -> Array:
         return np.empty_like(like)
@@ -128,6 +130,7 @@ class Torch(Library):
     def __init__(self) -> None:
         torch = self._torch = sys.modules["torch"]
         self.int64, self.float64 = torch.int64, torch.float64
+        self.coordinate_types = torch.int64, torch.int32
         self._to_dlpack = torch.utils.dlpack.to_dlpack
         names = {
             "b": ["bool"],
@@ -152,8 +155,9 @@ class Torch(Library):
     def export(self, array: Array) -> object:
         return self._to_dlpack(array)
 
-    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
-        return like.new_empty(shape, dtype=dtype)
+    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
+        # PyTorch reads `size` faster as a keyword.
+        return like.new_empty(size=shape, dtype=dtype)
 
     def empty_like(self, like: Array) -> Array:
         return self._torch.empty_like(like)
@@ -183,7 +187,8 @@ class CuPy(Library):
         self._cupy = sys.modules["cupy"]
 
     def adopt(self, array: Array, label: str) -> Array:
-        self.check_numbers(array.dtype, label)
+        if array.dtype not in _PLAIN_TYPES:
+            self.check_numbers(array.dtype, label)
         return array
 
     def export(self, array: Array) -> object:
@@ -191,8 +196,8 @@ class CuPy(Library):
         memory = array.data
         return describe(array, memory.ptr, DLPACK_CUDA, memory.device_id)
 
-    def empty(self, like: Array, shape: Shape, dtype: DType) -> Array:
-        return self._cupy.ndarray(shape, dtype)
+    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
+        return self._cupy.ndarray(shape, like.dtype if dtype is None else dtype)
 
     def empty_like(self, like: Array) -> Array:
         if like.flags.c_contiguous:

@@ -6,7 +6,8 @@ import numpy as np
 
 from kograd._libraries import DLPACK_CPU, NUMPY, Array, ArrayLike, DType
 
-LITERALS = (int, float, complex, list, tuple, range, np.generic)
+NUMBERS = (int, float, complex, np.generic)
+LITERALS = (*NUMBERS, list, tuple, range)
 INT64_MAX = 2**63 - 1
 
 
@@ -59,6 +60,8 @@ def extremes(values: Array) -> tuple[int, int]:
 
 def fitted(literal: ArrayLike, label: str, kind: str, dtype: DType) -> Array:
     """A literal in a 64-bit type of `kind`, if `dtype` can hold it but for rounding."""
+    if type(literal) is float and kind in "fc":
+        return np.array(literal)
     values = as_numpy(literal, label)
     given = "i" if holds_huge_integers(values) else NUMPY.kind(values.dtype)
     if given not in "biufc" or (given == "c" and kind != "c"):
