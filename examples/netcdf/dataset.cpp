@@ -1,7 +1,7 @@
 #include "dataset.hpp"
 
-#include "field.hpp"
 #include "options.hpp"
+#include "text.hpp"
 
 #include <set>
 #include <stdexcept>
@@ -63,8 +63,7 @@ std::string explain_missing_file(const fs::path& path) {
       names.insert(entry.path().filename());
     }
   }
-  return fault + "; the netCDF files in '" + folder.string() +
-         "' are: " + join(names, [](const std::string& name) { return name; });
+  return fault + "; the netCDF files in '" + folder.string() + "' are: " + join(names);
 }
 
 /// libnetcdf reads zeros past the end of a classic file, where HDF5 reports an error.
@@ -133,8 +132,8 @@ Variable Dataset::variable(const std::string& name) const {
       fault = "holds no numbers in '" + name + "'";
     }
   }
-  throw std::runtime_error("'" + name_ + "' " + fault + "; its numeric variables are: " +
-                           join(numeric, [](const std::string& path) { return path; }));
+  throw std::runtime_error("'" + name_ + "' " + fault +
+                           "; its numeric variables are: " + join(numeric));
 }
 
 void Dataset::close() {

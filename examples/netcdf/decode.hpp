@@ -10,8 +10,8 @@ namespace netcdf_median {
 /// Gives `field` a slab of a numeric variable, and says what a fill value, a missing value or the
 /// valid range makes missing. Floats and doubles that are not packed stay as they are stored, with
 /// a fill value or else a mask. Other numbers are converted, to floats if those lose nothing and
-/// else to doubles, and the missing ones become NaN on the way. \throws std::runtime_error for a
-/// malformed attribute, or a slab larger than the memory.
+/// else to doubles, and the missing ones become NaN on the way.
+/// \throws std::runtime_error for a malformed attribute, or a slab larger than the memory.
 void read_values(const Variable& variable, const Slab& slab, Field& field);
 
 }  // namespace netcdf_median

@@ -2,10 +2,10 @@
 /// A variable in memory: what is read, reduced and drawn.
 #pragma once
 
-#include <charconv>
+#include "text.hpp"
+
 #include <cmath>
 #include <cstdint>
-#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -56,23 +56,6 @@ inline std::size_t count_cells(const std::vector<Dimension>& dimensions) {
     count *= dimension.extent;
   }
   return count;
-}
-
-/// The fewest digits that tell `number` from its neighbours.
-template <class Number>
-std::string shortest_text(const Number number) {
-  char text[32];
-  return {text, std::to_chars(text, std::end(text), number).ptr};
-}
-
-/// `text(item)` for each item, with commas between; "none" if there is no item.
-template <class Items, class Text>
-std::string join(const Items& items, const Text& text) {
-  std::string joined;
-  for (const auto& item : items) {
-    joined += (joined.empty() ? "" : ", ") + text(item);
-  }
-  return joined.empty() ? "none" : joined;
 }
 
 /// "TIME 12, COADSY 90"

@@ -106,7 +106,7 @@ std::string write_caption(const Layout& layout) {
     parts.push_back("only the first " + sliced.dimension->name);
   }
   parts.emplace_back("grey where missing");
-  return join(parts, [](const std::string& part) { return part; });
+  return join(parts);
 }
 
 /// The value under each pixel, row by row.

@@ -24,9 +24,8 @@ constexpr const char* method_names[] = {"linear", "lower", "higher", "nearest", 
 kograd::Method parse_method(const std::string& name) {
   const auto* const found = std::find(std::begin(method_names), std::end(method_names), name);
   if (found == std::end(method_names)) {
-    throw std::invalid_argument(
-        "--method is '" + name + "', but the methods are: " +
-        join(method_names, [](const char* known) { return std::string(known); }));
+    throw std::invalid_argument("--method is '" + name +
+                                "', but the methods are: " + join(method_names));
   }
   return static_cast<kograd::Method>(found - method_names);
 }

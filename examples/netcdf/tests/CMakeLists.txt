@@ -11,7 +11,7 @@ function(add_netcdf_test topic label)
                        ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(topic conventions coads maps outputs quantiles refusals)
+foreach(topic conventions coads flags maps outputs quantiles refusals)
   add_netcdf_test(${topic} examples)
 endforeach()
 
