@@ -18,6 +18,7 @@ install(EXPORT kograd-targets NAMESPACE kograd:: DESTINATION ${package_dir})
 get_target_property(KOGRAD_LIBRARY_TYPE kograd TYPE)
 configure_package_config_file(cmake/kograd-config.cmake.in kograd-config.cmake
                               INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(kograd-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A project that asks for one release is served by every later one.
+write_basic_package_version_file(kograd-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kograd-config.cmake
               ${PROJECT_BINARY_DIR}/kograd-config-version.cmake DESTINATION ${package_dir})

@@ -21,7 +21,14 @@ if(KOGRAD_CHECKOUT OR KOGRAD_GIT_URL)
     message(FATAL_ERROR "As a subproject, kograd switched on its tests or chose the build type.")
   endif()
 else()
+  find_package(kograd 0.0.1 REQUIRED)  # A later release serves whoever asks for an earlier one.
   find_package(kograd 0.1 REQUIRED)
+  foreach(name kograd_ENABLE_C kograd_ENABLE_HIGHWAY kograd_ENABLE_KOKKOSKERNELS kograd_ENABLE_MPI
+          kograd_LIBRARY_TYPE kograd_PREFIX kograd_SPACES kograd_TYPES)
+    if(NOT DEFINED ${name})
+      message(FATAL_ERROR "The package does not set ${name}.")
+    endif()
+  endforeach()
 endif()
 
 get_target_property(type kograd::kograd TYPE)
