@@ -24,11 +24,11 @@ inline Tuning finely_divided() {
   return tuning;
 }
 
-/// Every row that is no median's and has a few rows beside it.
+/// Every row that has a few rows beside it.
 inline Tuning sorted_rows_first() {
   Tuning tuning;
   tuning.sorted_length = std::numeric_limits<int>::max();
-  tuning.sorted_length_per_target = tuning.sorted_length;
+  tuning.sorted_length_per_lane = tuning.halved_length_per_lane = tuning.sorted_length;
   tuning.least_workspace_bytes = tuning.sorted_length;
   return tuning;
 }
@@ -47,6 +47,13 @@ inline Tuning long_rows_only() {
   tuning.short_length = 0;
   tuning.sorted_length = 0;
   tuning.middle_length = 0;
+  return tuning;
+}
+
+/// The gradient's ways for tensors that leave the cache.
+inline Tuning streamed_and_flagged() {
+  Tuning tuning = finely_divided();
+  tuning.streamed_bytes = tuning.streamed_row_bytes = tuning.uncached_tile_bytes = 0;
   return tuning;
 }
 
@@ -89,8 +96,17 @@ inline Case quantiles_of(const std::int64_t rows, const std::int64_t length,
   return c;
 }
 
-/// Floats and doubles of short rows are interpolated a vector at a time.
+/// The results of short rows are made a vector at a time.
 inline void check_vector_results() {
+  for (const DType type : compiled_types()) {
+    for (const Pattern pattern : all_patterns()) {
+      Case c = quantiles_of(70, 2, {0.5});
+      c.type = type;
+      c.pattern = pattern;
+      c.nans = is_floating(type) ? Nans::few : Nans::none;
+      check_selection(c, forward_with(Tuning()));
+    }
+  }
   for (const DType type : {DType::f32, DType::f64}) {
     for (const Pattern pattern : all_patterns()) {
       for (const Nans nans : {Nans::none, Nans::by_row}) {

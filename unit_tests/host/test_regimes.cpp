@@ -4,6 +4,7 @@
 #include "select/ranks.hpp"
 #include "support/catch.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 
@@ -50,7 +51,8 @@ TEST_CASE("merges sort longer rows", "[host]") {
   // Each power of two adds a merge, whose layers divide into passes in another way.
   Sweep sweep{lengths_around({144, 256, 512, 1024, 2048}), 3, {9, 17, 33}};
   sweep.max_elements = 1 << 15;
-  check_selection_sweep(sweep, sorted_rows_first());
+  check_forward_sweep(sweep, sorted_rows_first());
+  check_forward_sweep({lengths_around({130, 192, 384}), 2, {17}}, sorted_rows_first());
   check_selection_sweep({{200}, 8, lengths_around({max_tile_rows / 4})}, sorted_rows_first());
 }
 
@@ -161,6 +163,38 @@ TEST_CASE("both regimes of the gradient match", "[host]") {
   check_gradient_sweep({{1, 3, 20, 50}, 5, lengths_around({max_tile_rows, 4 * max_tile_rows})},
                        ties, tuning);
   check_gradient_sweep({{70001}, 2}, ties, tuning);
+}
+
+TEST_CASE("a large gradient is streamed, and its ties are flagged", "[host][quick]") {
+  check_gradient_sweep({{1, 33, 1025, 5000}, 4, {1, 3, 20}}, GENERATE(Ties::indexed, Ties::evenly),
+                       streamed_and_flagged());
+}
+
+TEST_CASE("vectors blend 16-bit floats of every magnitude", "[host]") {
+  constexpr std::int64_t rows = 1 << 12;
+  Random random(16);
+  for (const DType type : {DType::f16, DType::bf16}) {
+    Case c = quantiles_of(rows, 2, {0.5, 0.3, 0.75});
+    c.type = type;
+    c.method = Method::linear;
+    // Magnitudes rise, so that only the last vectors have pairs that are left to scalar code.
+    for (std::int64_t i = 0; i < 2 * rows; ++i) {
+      const std::int64_t magnitude = std::max<std::int64_t>(4 * i - random.between(0, 1500), 0);
+      c.words.push_back(magnitude + (random.chance(0.5) ? 0x8000 : 0));
+    }
+    if (is_compiled(type)) {
+      check_selection(c, forward_with(Tuning()));
+    }
+  }
+}
+
+TEST_CASE("a few long rows side by side match", "[host]") {
+  Tuning tuning = long_rows_only();
+  tuning.least_workspace_bytes = 0;
+  Case c = quantiles_of(60'000, 3, {0.5});
+  c.axes = Extents{0};
+  c.with_index = GENERATE(false, true);
+  check_selection(c, forward_with(tuning));
 }
 
 }  // namespace

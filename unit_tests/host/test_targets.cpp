@@ -35,13 +35,14 @@ TEST_CASE("the kernels of every SIMD target match the reference", "[host]") {
     networks.lengths.push_back(2 * size - size % 2);
   }
   check_forward_sweep(networks, finely_divided());
-  check_selection_sweep({{150, 256, 600}, 4, {17}}, sorted_rows_first());
+  check_forward_sweep({{65, 100, 150, 256, 600}, 4, {17}}, sorted_rows_first());
   check_vector_results();
   Sweep sweep{{3, 17, 33, 100, 257, 1500}, 10};
   sweep.max_elements = 1 << 13;
   check_forward_sweep(sweep, middle_rows_only());
   check_forward_sweep(sweep, long_rows_only());
   check_gradient_sweep(sweep, Ties::evenly, finely_divided());
+  check_gradient_sweep({{100, 2500}, 5, {1, 3}}, Ties::evenly, streamed_and_flagged());
 }
 
 }  // namespace

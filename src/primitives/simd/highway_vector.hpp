@@ -51,7 +51,20 @@ struct Simd {
   static HWY_INLINE Vector ones_where(const Mask mask) { return hn::VecFromMask(Tag(), mask); }
   static HWY_INLINE Vector min(const Vector a, const Vector b) { return hn::Min(a, b); }
   static HWY_INLINE Vector max(const Vector a, const Vector b) { return hn::Max(a, b); }
-  static HWY_INLINE Vector halve(const Vector v) { return hn::ShiftRight<1>(v); }
+
+  static HWY_INLINE Vector shift_left(const Vector v, const int bits) {
+    return hn::ShiftLeftSame(v, bits);
+  }
+  static HWY_INLINE Vector shift_right(const Vector v, const int bits) {
+    return hn::ShiftRightSame(v, bits);
+  }
+
+  static HWY_INLINE void order(Vector& low, Vector& high) {
+    const Vector least = min(low, high);
+    // Intel's cores have one port for a minimum or maximum of 512 bits, but two for logic.
+    high = has_mask_registers ? low ^ high ^ least : max(low, high);
+    low = least;
+  }
 
   static HWY_INLINE Vector choose(const Mask mask, const Vector yes, const Vector no) {
     return hn::IfThenElse(mask, yes, no);

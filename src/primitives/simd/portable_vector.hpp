@@ -53,7 +53,19 @@ struct Simd {
   static Vector ones_where(const Mask mask) { return mask; }
   static Vector min(const Vector a, const Vector b) { return choose(less(b, a), b, a); }
   static Vector max(const Vector a, const Vector b) { return choose(less(b, a), a, b); }
-  static Vector halve(const Vector v) { return as<Vector>(as<Signed>(v) >> 1); }
+  static Vector shift_left(const Vector v, const int bits) { return v << bits; }
+
+  /// Extends the sign.
+  static Vector shift_right(const Vector v, const int bits) {
+    return as<Vector>(as<Signed>(v) >> bits);
+  }
+
+  /// Leaves the lesser of each lane in `low`, and the greater in `high`.
+  static void order(Vector& low, Vector& high) {
+    const Vector change = (low ^ high) & less(high, low);
+    low ^= change;
+    high ^= change;
+  }
 
   static Vector choose(const Mask mask, const Vector yes, const Vector no) {
     return no ^ ((yes ^ no) & mask);

@@ -1,6 +1,6 @@
 /// \file
-/// The gradient that ties share: one pass over a tile of rows counts them, and a second stores.
-/// The second reads x again only in the segments that hold a tie.
+/// The gradient that ties share. One pass over a tile of rows counts them, and stores the zeros of
+/// each segment up to its first tie. A second stores the rest, from flags or from x.
 #include "select/host/grad_tiles.hpp"
 
 #include <algorithm>
@@ -22,7 +22,28 @@ struct Tiling {
   std::int64_t width;
   std::int64_t patch_steps;
   std::int64_t pitch;
+  bool streams = false;
+  TieFlags flags{};  ///< A line for each row, if there are any.
 
+  explicit Tiling(const Differentiation& job) : Tiling(job.problem) {
+    const GradProblem& problem = job.problem;
+    const std::int64_t rows = problem.row_count();
+    const std::int64_t row_bytes = problem.row_length() * problem.x_grad.size;
+    streams = should_stream(job) && !x_grad.grid.rows_share_lines(problem.x_grad.size);
+    const std::int64_t words = ceil_div(problem.row_length(), max_lanes<Key>);
+    const std::int64_t bytes = rows * words * std::int64_t{sizeof(*flags.words)};
+    if (!across && min(width, rows) * row_bytes >= job.tuning.uncached_tile_bytes &&
+        bytes <= job.tuning.workspace_limit(rows * row_bytes)) {
+      flags = {reinterpret_cast<std::uint16_t*>(job.host.workspace(bytes)), words};
+    }
+  }
+
+  TieFlags flags_of(const Patch& patch) const {
+    return {flags.words + patch.rows.first * flags.pitch + patch.steps.first / max_lanes<Key>,
+            flags.pitch};
+  }
+
+ private:
   explicit Tiling(const GradProblem& problem)
       : x(problem.x_grad.type,
           {walk_of(problem.rows, grad_row_x), walk_of(problem.by_address, grad_x)}),
@@ -70,7 +91,15 @@ class TileGradient {
         round_up(max(job_.tuning.segment_length / rows_.count, steps.parts(max_segments)),
                  tiling_.patch_steps);
     const std::int64_t segments = steps.parts(length);
-    bool has_ties[max_segments];
+    Range tied[max_segments];
+    const auto for_each_segment = [&](const char* label, const auto& visit) {
+      team.for_each(label, segments, [&](const std::int64_t segment, int /*worker*/) {
+        visit(segment);
+        if (tiling_.streams && (team.size() > 1 || segment == segments - 1)) {
+          finish_streaming();
+        }
+      });
+    };
 
     for_each_grad_row(
         job_.problem, rows_,
@@ -82,10 +111,9 @@ class TileGradient {
     if (job_.problem.missing.any()) {
       leave_out_missing();
     }
-    team.for_each("kograd::median_grad::count_ties", segments,
-                  [&](const std::int64_t segment, int /*worker*/) {
-                    has_ties[segment] = count_ties(steps.part(segment, length));
-                  });
+    for_each_segment("kograd::median_grad::count_ties", [&](const std::int64_t segment) {
+      tied[segment] = count_ties(steps.part(segment, length));
+    });
     for_each_grad_row(
         job_.problem, rows_,
         [&](const std::int64_t i, const GradRowOffsets& row, const GradProblem& problem) {
@@ -93,15 +121,8 @@ class TileGradient {
           extra_shares_[i] = takers.share(problem, row, takers.has_ties ? ties_[i] : 0);
           shares_[i] = takers.has_ties ? extra_shares_[i] : no_share<Key>(problem.x_grad);
         });
-    team.for_each("kograd::median_grad::store", segments,
-                  [&](const std::int64_t segment, int /*worker*/) {
-                    if (has_ties[segment]) {
-                      store_shares(steps.part(segment, length));
-                    } else if (!job_.problem.x_grad.add) {
-                      store_zeros(job_.problem.x_grad, tiling_.x_grad.grid,
-                                  {rows_, steps.part(segment, length)});
-                    }
-                  });
+    for_each_segment("kograd::median_grad::store",
+                     [&](const std::int64_t segment) { store_shares(tied[segment]); });
     for (std::int64_t i = 0; i < rows_.count; ++i) {
       takers_[i].value.store_extras(job_.problem, extra_shares_[i]);
     }
@@ -133,41 +154,58 @@ class TileGradient {
     masked_x_.emplace(problem.x_grad.type, tiling_.x.grid, holes);
   }
 
-  /// Calls `visit(patch, its keys)` for the patches of `steps`.
-  template <class Visit>
-  void for_each_patch(const Range steps, const Visit& visit) const {
-    alignas(cache_line_bytes) Key keys[Tiling<Key>::buffer_size + max_lanes<Key>];
+  using Buffer = Key[Tiling<Key>::buffer_size + max_lanes<Key>];
+
+  Tile<Key> load(const Patch& patch, Buffer& keys) const {
     const TileMover<Key>& x = masked_x_ ? *masked_x_ : tiling_.x;
-    for_each_part(steps, tiling_.patch_steps, [&](const Range part) {
-      const Patch patch{rows_, part};
-      visit(patch, x.load(job_.problem.x, patch, tiling_.across, keys, tiling_.pitch));
-    });
+    return x.load(job_.problem.x, patch, tiling_.across, keys, tiling_.pitch);
   }
 
-  /// Returns whether there are any.
-  bool count_ties(const Range steps) {
-    bool found = false;
+  /// Returns the steps from the first patch that has any. The gradient of the others is complete.
+  Range count_ties(const Range steps) {
+    const GradientStore& x_grad = job_.problem.x_grad;
+    const Kernels<Key>& kernels = tiling_.x.kernels;
+    alignas(cache_line_bytes) Buffer keys;
+    std::int64_t first_tied = steps.first;
     // No more at a time than a lane can count.
-    for_each_part(steps, std::int64_t{1} << 30, [&](const Range part) {
+    for_each_part(steps, tiling_.patch_steps << 16, [&](const Range counted) {
       Key ties[max_tile_rows];
       std::fill_n(ties, round_up(rows_.count, max_lanes<Key>), 0);
-      for_each_patch(part, [&](const Patch& /*patch*/, const Tile<Key>& tile) {
-        tiling_.x.kernels.count_ties(tile, tiling_.across, tie_keys_, ties);
+      for_each_part(counted, tiling_.patch_steps, [&](const Range part) {
+        const Patch patch{rows_, part};
+        const Tile<Key> tile = load(patch, keys);
+        kernels.count_ties(tile, tiling_.across, tie_keys_, ties);
+        if (first_tied == part.first && std::count(ties, ties + rows_.count, 0) == rows_.count) {
+          first_tied = part.end();
+          if (!x_grad.add) {
+            store_zeros(x_grad, tiling_.x_grad.grid, patch, tiling_.streams);
+          }
+        } else if (tiling_.flags.words != nullptr) {
+          kernels.flag_ties(tile, tie_keys_, tiling_.flags_of(patch));
+        }
       });
       const std::lock_guard<std::mutex> lock(mutex_);
       for (std::int64_t i = 0; i < rows_.count; ++i) {
         ties_[i] += ties[i];
-        found = found || ties[i] != 0;
       }
     });
-    return found;
+    return {first_tied, steps.end() - first_tied};
   }
 
   void store_shares(const Range steps) const {
-    for_each_patch(steps, [&](const Patch& patch, const Tile<Key>& tile) {
-      tiling_.x.kernels.spread_shares(tile, tiling_.across, tie_keys_, shares_,
-                                      no_share<Key>(job_.problem.x_grad));
-      tiling_.x_grad.store(job_.problem.x_grad, patch, tiling_.across, tile);
+    const GradientStore& x_grad = job_.problem.x_grad;
+    const Kernels<Key>& kernels = tiling_.x.kernels;
+    alignas(cache_line_bytes) Buffer words;
+    for_each_part(steps, tiling_.patch_steps, [&](const Range part) {
+      const Patch patch{rows_, part};
+      Tile<Key> tile{words, rows_.count, part.count, tiling_.pitch};
+      if (tiling_.flags.words != nullptr) {
+        kernels.spread_by_flags(tile, tiling_.flags_of(patch), shares_, no_share<Key>(x_grad));
+      } else {
+        tile = load(patch, words);
+        kernels.spread_shares(tile, tiling_.across, tie_keys_, shares_, no_share<Key>(x_grad));
+      }
+      tiling_.x_grad.store(x_grad, patch, tiling_.across, tile, tiling_.streams);
     });
   }
 
@@ -187,10 +225,23 @@ class TileGradient {
 
 template <class Key>
 void store_even_gradient(const Differentiation& job) {
-  const Tiling<Key> tiling(job.problem);
-  for_each_grad_tile(
-      job, "kograd::median_grad::evenly", tiling.width,
-      [&](const Range rows, const Team& team) { TileGradient<Key>(job, tiling, rows).run(team); });
+  const Tiling<Key> tiling(job);
+  const Range rows{0, job.problem.row_count()};
+  const int workers = job.team.size();
+  std::int64_t width = min(tiling.width, rows.count);
+  // If the tiles are too few for the threads, and large, they come one at a time with all of them.
+  if (!job.team.is_filled_by(rows.parts(width))) {
+    if (width * job.problem.row_length() / workers >= job.tuning.elements_per_thread) {
+      for_each_part(rows, width,
+                    [&](const Range tile) { TileGradient<Key>(job, tiling, tile).run(job.team); });
+      return;
+    }
+    width = min(width, rows.parts(workers));
+  }
+  job.team.for_each("kograd::median_grad::evenly", rows.parts(width),
+                    [&](const std::int64_t number, int /*worker*/) {
+                      TileGradient<Key>(job, tiling, rows.part(number, width)).run(Team());
+                    });
 }
 
 template void store_even_gradient<std::int32_t>(const Differentiation&);

@@ -2,6 +2,7 @@
 /// What the two regimes of the gradient share: tiles of rows, their takers and their zeros.
 #pragma once
 
+#include "primitives/stream_out.hpp"
 #include "select/grad_rule.hpp"
 #include "select/host/regimes.hpp"
 
@@ -14,24 +15,10 @@ inline Grid x_grad_grid(const GradProblem& problem) {
   return {walk_of(problem.rows, grad_row_x_grad), walk_of(problem.by_address, grad_x_grad)};
 }
 
-/// Calls `visit(rows, team)` for tiles of up to `width` rows. If the tiles are too few for the
-/// threads, and large, they come one at a time with the whole team.
-template <class Visit>
-void for_each_grad_tile(const Differentiation& job, const char* label, std::int64_t width,
-                        const Visit& visit) {
-  const Range rows{0, job.problem.row_count()};
-  const int workers = job.team.size();
-  width = min(width, rows.count);
-  if (!job.team.is_filled_by(rows.parts(width))) {
-    if (width * job.problem.row_length() / workers >= job.tuning.elements_per_thread) {
-      for_each_part(rows, width, [&](const Range tile) { visit(tile, job.team); });
-      return;
-    }
-    width = min(width, rows.parts(workers));
-  }
-  job.team.for_each(label, rows.parts(width), [&](const std::int64_t number, int /*worker*/) {
-    visit(rows.part(number, width), Team());
-  });
+inline bool should_stream(const Differentiation& job) {
+  const std::int64_t row_bytes = job.problem.row_length() * job.problem.x_grad.size;
+  return !job.problem.x_grad.add && row_bytes >= job.tuning.streamed_row_bytes &&
+         job.problem.row_count() * row_bytes >= job.tuning.streamed_bytes;
 }
 
 /// Calls `visit(number in the tile, offsets, problem)` for each row. Inlined, and with a copy of
@@ -53,14 +40,22 @@ Takers<Key> checked_takers(const GradProblem& problem, const KeyCodec<Key>& code
   return {problem, codec, row, pair, evenly};
 }
 
-/// \pre !x_grad.add
-inline void store_zeros(const GradientStore& x_grad, const Grid& grid, const Patch& patch) {
+/// If it `streams`, see `stream_out`. \pre !x_grad.add
+inline void store_zeros(const GradientStore& x_grad, const Grid& grid, const Patch& patch,
+                        const bool streams) {
+  alignas(cache_line_bytes) static constexpr std::byte zeros[4096] = {};
   const bool across = grid.interleaves();
   const std::int64_t packed = across ? patch.rows.count : patch.steps.count;
   grid.for_each_block(patch, across, packed, [&](const Block& block, std::int64_t /*place*/) {
     for (std::int64_t line = 0; line < block.lines.count; ++line) {
       std::byte* const first = static_cast<std::byte*>(x_grad.data) +
                                (block.origin + line * block.lines.stride) * x_grad.size;
+      if (block.line.stride == 1 && streams) {
+        for_each_part({0, block.line.count * x_grad.size}, sizeof(zeros), [&](const Range bytes) {
+          stream_out(first + bytes.first, zeros, bytes.count);
+        });
+        continue;
+      }
       if (block.line.stride == 1) {
         std::memset(first, 0, block.line.count * x_grad.size);
         continue;

@@ -51,9 +51,7 @@ void TileMover<Key>::mark_holes(const Patch& patch, const bool across,
     return;
   }
   if (holes->missing.has_fill || holes->ceiling != missing_key<Key>()) {
-    const std::int64_t size = tile.lines * tile.length;
-    kernels.replace(tile.pitch == tile.length ? Tile<Key>{tile.keys, 1, size, size} : tile,
-                    holes->replacement());
+    kernels.replace(tile.joined(), holes->replacement());
   }
   if (holes->missing.mask != nullptr) {
     holes->mask_grid.for_each_block(
@@ -90,10 +88,10 @@ Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool acr
 
 template <class Key>
 void TileMover<Key>::store(const GradientStore& x_grad, const Patch& patch, const bool across,
-                           const Tile<Key>& words) const {
+                           const Tile<Key>& words, const bool streams) const {
   const auto store_in_order = [&](const Patch& part, const Tile<Key>& from) {
     grid.for_each_block(part, interleaves_, from.pitch, [&](const Block& block, const auto place) {
-      kernels.store(x_grad, block, from.keys + place, from.pitch);
+      kernels.store(x_grad, block, from.keys + place, from.pitch, streams);
     });
   };
   if (across == interleaves_) {

@@ -63,6 +63,16 @@ struct Grid {
     return interleaves() || (rows.size > 1 && across != 0 && across < near_row_bytes);
   }
 
+  /// How many rows are better read together: those that follow each other closely in memory.
+  std::int64_t neighbours(const int element_size) const {
+    if (!rows_share_lines(element_size)) {
+      return 1;
+    }
+    const bool runs_lie_apart =
+        rows.rank > 1 && std::abs(rows.axes[1].stride[0]) * element_size >= near_row_bytes;
+    return runs_lie_apart ? rows.run_length() : rows.size;
+  }
+
   /// Whether the lines of memory are many and so short that a block costs more than its elements.
   bool is_fragmented() const {
     const Walk<1>& inner = interleaves() ? rows : steps;
@@ -132,8 +142,8 @@ class TileMover {
                  std::int64_t pitch) const;
 
   /// \pre The buffer of `words` has a multiple of `max_lanes` lines.
-  void store(const GradientStore& x_grad, const Patch& patch, bool across,
-             const Tile<Key>& words) const;
+  void store(const GradientStore& x_grad, const Patch& patch, bool across, const Tile<Key>& words,
+             bool streams) const;
 
   const KeyCodec<Key> codec;
   const Kernels<Key>& kernels;
@@ -158,5 +168,17 @@ class TileMover {
   bool interleaves_;
   bool is_fragmented_;
 };
+
+/// A mover of the x of a selection. For `marker` and `ceiling`, see Holes.
+template <class Key>
+TileMover<Key> reader_of(const DType type, const RowWalk& rows, const ElementWalk& elements,
+                         const Missing& missing, const Key marker, const Key ceiling) {
+  const Grid grid{walk_of(rows, row_x), walk_of(elements, element_x)};
+  if (!missing.any()) {
+    return {type, grid};
+  }
+  const Grid mask_grid{walk_of(rows, row_mask), walk_of(elements, element_mask)};
+  return {type, grid, Holes<Key>{missing, mask_grid, marker, ceiling}};
+}
 
 }  // namespace kograd::impl::cpu

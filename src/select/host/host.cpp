@@ -32,7 +32,7 @@ void select_on_host(Call<ExecSpace>& call, const SelectProblem& problem,
 template <class ExecSpace>
 void grad_on_host(Call<ExecSpace>& call, const GradProblem& problem, const IndexErrorSink& errors,
                   const cpu::Tuning& tuning) {
-  const HostOfCall<ExecSpace> host(call);
+  HostOfCall<ExecSpace> host(call);
   cpu::store_gradient(host, problem, ErrorsOfCall(errors), tuning);
 }
 

@@ -1,44 +1,81 @@
 /// \file
 /// The gradient that goes to p and q alone: zeros for a tile of rows, then two stores for each row
-/// and quantile while the tile is still in the cache.
+/// and quantile while the tile is still in the cache. If it would not be, all zeros come first.
 #include "select/host/grad_tiles.hpp"
 #include "select/quantile_shares.hpp"
 
 namespace kograd::impl::cpu {
+namespace {
+
+/// Each thread takes a stretch of memory.
+void store_all_zeros(const Differentiation& job) {
+  const GradProblem& problem = job.problem;
+  WalkBuilder<1> builder;
+  const Grid grid = x_grad_grid(problem);
+  for (const Walk<1>& walk : {grid.rows, grid.steps}) {
+    for (int axis = 0; axis < walk.rank; ++axis) {
+      builder.add(walk.axes[axis].extent.value(), walk.axes[axis].stride);
+    }
+  }
+  Grid one_row{WalkBuilder<1>().in_order(), builder.following(0)};
+  one_row.rows.origin[0] = grid.rows.origin[0] + grid.steps.origin[0];
+  const Range all{0, one_row.steps.size};
+  const std::int64_t length = all.parts(job.team.size());
+  const bool streams = should_stream(job);
+  job.team.for_each(
+      "kograd::median_grad::zeros", all.parts(length),
+      [&](const std::int64_t number, int /*worker*/) {
+        store_zeros(problem.x_grad, one_row, {{0, 1}, all.part(number, length)}, streams);
+        finish_streaming();
+      });
+}
+
+template <class Key>
+void store_takers(const Differentiation& job, const Range rows) {
+  if (job.problem.quantiles.size != 0) {
+    for_each_grad_row(
+        job.problem, rows,
+        [&job](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
+          store_quantile_shares<Key>(problem, row, job.errors);
+        });
+    return;
+  }
+  const KeyCodec<Key> codec(job.problem.x_grad.type);
+  for_each_grad_row(
+      job.problem, rows,
+      [&job, codec](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
+        const Takers<Key> takers =
+            checked_takers(problem, codec, row, /*evenly=*/false, job.errors);
+        takers.store_extras(problem, takers.share(problem, row, 0));
+      });
+}
+
+}  // namespace
 
 template <class Key>
 void store_indexed_gradient(const Differentiation& job) {
-  const KeyCodec<Key> codec(job.problem.x_grad.type);
+  const GradientStore& x_grad = job.problem.x_grad;
   const Grid grid = x_grad_grid(job.problem);
+  const Range rows{0, job.problem.row_count()};
   const Range steps{0, job.problem.row_length()};
-  const std::int64_t width =
-      max<std::int64_t>(tile_bytes / codec.size / steps.count,
-                        grid.rows_share_lines(codec.size) ? 4 * max_tile_rows : 1);
-  const auto store_tile = [&](const Range rows, const Team& team) {
-    if (!job.problem.x_grad.add) {
-      const std::int64_t length = steps.parts(team.size());
-      team.for_each("kograd::median_grad::zeros", steps.parts(length),
+  const std::int64_t row_bytes = steps.count * x_grad.size;
+  const std::int64_t whole_width = max<std::int64_t>(
+      tile_bytes / row_bytes, min<std::int64_t>(grid.neighbours(x_grad.size), 4 * max_tile_rows));
+  const bool zeros_first =
+      !x_grad.add && (whole_width * row_bytes >= job.tuning.uncached_tile_bytes ||
+                      !job.team.is_filled_by(rows.parts(whole_width)) || should_stream(job));
+  if (zeros_first) {
+    store_all_zeros(job);
+  }
+  const std::int64_t width = min(whole_width, rows.parts(job.team.size()));
+  job.team.for_each("kograd::median_grad::indexed", rows.parts(width),
                     [&](const std::int64_t number, int /*worker*/) {
-                      store_zeros(job.problem.x_grad, grid, {rows, steps.part(number, length)});
+                      const Range tile = rows.part(number, width);
+                      if (!x_grad.add && !zeros_first) {
+                        store_zeros(x_grad, grid, {tile, steps}, false);
+                      }
+                      store_takers<Key>(job, tile);
                     });
-    }
-    if (job.problem.quantiles.size != 0) {
-      for_each_grad_row(
-          job.problem, rows,
-          [&job](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
-            store_quantile_shares<Key>(problem, row, job.errors);
-          });
-      return;
-    }
-    for_each_grad_row(
-        job.problem, rows,
-        [&job, codec](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
-          const Takers<Key> takers =
-              checked_takers(problem, codec, row, /*evenly=*/false, job.errors);
-          takers.store_extras(problem, takers.share(problem, row, 0));
-        });
-  };
-  for_each_grad_tile(job, "kograd::median_grad::indexed", width, store_tile);
 }
 
 template void store_indexed_gradient<std::int32_t>(const Differentiation&);

@@ -2,6 +2,8 @@
 /// Compiles the kernels for each instruction set, and chooses among them.
 #include "select/host/kernels.hpp"
 
+#include "primitives/stream_out.hpp"
+
 #include <kograd/impl/network.hpp>
 
 #include <array>

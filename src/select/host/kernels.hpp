@@ -34,6 +34,11 @@ struct Tile {
   std::int64_t pitch;
 
   Key* line(const std::int64_t number) const { return keys + number * pitch; }
+
+  /// The same keys in one line, if there are no gaps between the lines.
+  Tile joined() const {
+    return pitch == length ? Tile{keys, 1, lines * length, lines * length} : *this;
+  }
 };
 
 /// `from` becomes `to`, and any other key at most `ceiling`.
@@ -123,6 +128,12 @@ struct BracketGroup {
   std::int64_t values;
 };
 
+/// Bit `i` of a word tells whether key `i` of `max_lanes` is a tie. Lines are `pitch` words apart.
+struct TieFlags {
+  std::uint16_t* words;
+  std::int64_t pitch;
+};
+
 /// The word for an element that takes no gradient. Added, -0 changes nothing, whereas +0 changes
 /// -0.
 template <class Key>
@@ -132,14 +143,16 @@ Key no_share(const GradientStore& x_grad) {
              : 0;
 }
 
-/// The vectors that `sort_columns` needs for so many lines.
+/// The vectors that `select_columns` and `sort_columns` need for so many lines.
 inline std::int64_t wire_count(const std::int64_t lines) {
-  return max<std::int64_t>(std::int64_t{1} << ceil_log2(lines), sort_block_size);
+  return max<std::int64_t>(std::int64_t{1} << ceil_log2(lines), 2);
 }
 
 template <class Key>
 struct Kernels {
-  /// Writes the keys of the block, as KeyCodec::load gives them, and nothing around them.
+  int lanes;
+
+  /// Writes the keys of the block, as KeyCodec::load gives them, and changes nothing around them.
   void (*load)(const KeyCodec<Key>& codec, const void* x, const Block& block, Key* keys,
                std::int64_t pitch);
 
@@ -153,29 +166,29 @@ struct Kernels {
   void (*mask)(const std::uint8_t* flags, const Block& block, Key marker, Key* keys,
                std::int64_t pitch);
 
-  /// Stores or adds the words of the block.
+  /// Stores or adds the words of the block. If it `streams`, see `stream_out`.
   void (*store)(const GradientStore& x_grad, const Block& block, const Key* words,
-                std::int64_t pitch);
+                std::int64_t pitch, bool streams);
 
   /// Reads `from` as if its lines were a multiple of `max_lanes`.
   void (*transpose)(const Tile<Key>& from, Key* to, std::int64_t pitch);
 
-  /// Selects the middles in each column of a tile of up to `max_short_length` lines. Gives the
-  /// values and keys, and the ranks and positions if those are wanted.
+  /// Selects the middles in each column of a tile. Gives the values and keys, and the ranks and
+  /// positions if those are wanted. `wires` is aligned, and has room for `wire_count` vectors.
   void (*select_columns)(const KeyCodec<Key>& codec, MiddleRule rule, const Tile<Key>& tile,
-                         bool wants_positions, ColumnResults<Key>& results);
+                         Key* wires, bool wants_positions, ColumnResults<Key>& results);
 
   /// Sorts each column into a tile of the same pitch at `sorted`, which may be the same tile, and
-  /// counts its values. `wires` is aligned, and has room for `wire_count(tile.lines)` vectors.
+  /// counts its values. `wires` is as above.
   void (*sort_columns)(const KeyCodec<Key>& codec, const Tile<Key>& tile, Key* wires, Key* sorted,
                        Key* values);
 
   /// Finds the positions that belong to the keys and ranks of `results`.
   void (*locate_in_columns)(const Tile<Key>& tile, ColumnResults<Key>& results);
 
-  /// Stores what ResultWriter would for pairs of keys, as adjacent floats or doubles: their
-  /// middles, if `leans` is null. Returns how many it did: it stops before the last whole vector
-  /// ends, or at a result that is not finite.
+  /// Stores what ResultWriter would for pairs of keys, as adjacent elements of their own type:
+  /// their middles, if `leans` is null. Returns how many it did: it stops after the last whole
+  /// vector, or before one that it leaves to the writer.
   std::int64_t (*store_results)(const KeyCodec<Key>& codec, Pair<const Key*> keys,
                                 const double* leans, std::int64_t count, void* out);
 
@@ -210,6 +223,12 @@ struct Kernels {
   /// Replaces the ties of each row by its share, and other keys by `other`.
   void (*spread_shares)(const Tile<Key>& tile, bool rows_are_columns, const Key* tie_keys,
                         const Key* shares, Key other);
+
+  /// Notes the ties of each line's row, for whole groups of `max_lanes` keys.
+  void (*flag_ties)(const Tile<Key>& tile, const Key* tie_keys, TieFlags flags);
+
+  /// Fills the tile as `spread_shares` would have, had it still the keys that were flagged.
+  void (*spread_by_flags)(const Tile<Key>& tile, TieFlags flags, const Key* shares, Key other);
 };
 
 struct KernelSet {

@@ -10,7 +10,7 @@ namespace {
 
 /// Feeds a group of sieves from one segment. Keys wait here, so that threads seldom meet at the
 /// counters: the survivors of a single sieve, or else all that lie in any bracket of the group.
-template <class Key>
+template <class Key, int Steps = filter_steps>
 class Queue {
  public:
   void open(const TileMover<Key>& reader, Sieve<Key>* sieves, const int size,
@@ -26,7 +26,7 @@ class Queue {
     }
   }
 
-  /// \pre count <= filter_steps
+  /// \pre count <= Steps
   void sift(Key* keys, const std::int64_t count) {
     const Kernels<Key>& kernels = reader_->kernels;
     Key* const end = keys_ + waiting_;
@@ -51,7 +51,7 @@ class Queue {
   }
 
  private:
-  static constexpr int capacity = 2 * filter_steps + max_lanes<Key>;
+  static constexpr int capacity = filter_steps + Steps + max_lanes<Key>;
 
   void flush() {
     if (group_.size == 1) {
@@ -113,12 +113,13 @@ void set_up_sieves(const Batch<Key>& batch, const std::int64_t row, const Range 
   }
 }
 
-template <class Key>
-void filter_segment(const Batch<Key>& batch, const Range turn, const Range rows,
-                    const Range steps) {
-  constexpr std::int64_t pitch = pitch_for<Key>(filter_steps + 1);
-  alignas(cache_line_bytes) Key tile[max_width<Key> * pitch];
-  Queue<Key> queues[max_width<Key>];
+/// Reads `stretch` steps at a time. \pre That is at most `Steps`, and the rows at most `Width`.
+template <int Width, int Steps, class Key>
+void filter_segment(const Batch<Key>& batch, const Range turn, const Range rows, const Range steps,
+                    const int stretch) {
+  constexpr std::int64_t pitch = pitch_for<Key>(Steps + 1);
+  alignas(cache_line_bytes) Key tile[Width * pitch];
+  Queue<Key, Steps> queues[max(Width, max_turn_size / max_group_size)];
   const Range sieves{0, turn.count};
   const std::int64_t groups = sieves.parts(max_group_size);
   for (std::int64_t i = 0; i < rows.count * groups; ++i) {
@@ -126,7 +127,7 @@ void filter_segment(const Batch<Key>& batch, const Range turn, const Range rows,
     queues[i].open(batch.reader, &batch.sieve(rows.first + i / groups, group.first), group.count,
                    steps.first / batch.plan.segment_length);
   }
-  for_each_part(steps, filter_steps, [&](const Range part) {
+  for_each_part(steps, stretch, [&](const Range part) {
     batch.reader.load(batch.selection.problem.x, {rows, part}, false, tile, pitch);
     for (std::int64_t i = 0; i < rows.count; ++i) {
       for (std::int64_t group = 0; group < groups; ++group) {
@@ -148,7 +149,12 @@ void filter_rows(const Batch<Key>& batch, const Range turn) {
     set_up_sieves(batch, row, turn);
   }
   const auto sift = [&](const Range rows, const Range steps) {
-    filter_segment(batch, turn, rows, steps);
+    if (batch.plan.width == 1) {
+      const int stretch = max(max_filter_steps / batch.reader.codec.size, filter_steps);
+      filter_segment<1, max_filter_steps>(batch, turn, rows, steps, stretch);
+    } else {
+      filter_segment<max_width<Key>, filter_steps>(batch, turn, rows, steps, filter_steps);
+    }
   };
   batch.for_each_tile_part("kograd::select::filter", batch.selection.steps(),
                            batch.plan.segment_length, sift);

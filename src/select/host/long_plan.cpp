@@ -42,18 +42,30 @@ LongPlan<Key>::LongPlan(const Selection<Key>& selection, const Grid& grid) {
   const int targets = selection.problem.rule.targets;
   const int workers = selection.team.size();
   const bool tiles = grid.rows_share_lines(selection.result.codec.size);
+  const std::int64_t wanted_width =
+      min(max_width<Key>, grid.neighbours(selection.result.codec.size));
   // Turns are as few as the workspace allows, and of about equal size.
   for (int turns = ceil_div(targets, tiles ? max_group_size : max_turn_size);; turns *= 2) {
     turn_size = ceil_div(targets, turns);
     cut_segments(selection);
     filters_twice = workers >= 2 * rows * turn_size &&
                     selection.steps().count >= selection.tuning.second_filter_length;
-    if (size_rooms(selection) || turn_size == 1) {
+    // A tile that the workspace narrows would read x in scraps, and several times.
+    const bool fits_tile = wanted_width > 1 &&
+                           size_rooms(selection, selection.workspace_limit() / wanted_width) &&
+                           sample_size <= selection.steps().count / least_steps_per_sample;
+    if (fits_tile || size_rooms(selection, selection.workspace_limit()) || turn_size == 1) {
       break;
     }
   }
   const std::int64_t affordable = max<std::int64_t>(selection.workspace_limit() / slot_bytes, 1);
-  width = tiles ? std::min({max_width<Key>, rows, affordable}) : 1;
+  width = min(wanted_width, affordable);
+  // Where the workspace holds too few tiles for the threads, and those have too few segments to
+  // share, a narrower tile for each thread is better than most of them waiting.
+  if (affordable >= workers && affordable < workers * width &&
+      affordable / width * segments < 2 * workers) {
+    width = affordable / workers;
+  }
   shares_rows = affordable < workers * width || !selection.team.is_filled_by(ceil_div(rows, width));
   slots = shares_rows ? min(rows, affordable / width * width) : workers * width;
 }
@@ -80,7 +92,7 @@ std::int64_t LongPlan<Key>::fullest_turn(const int targets) const {
 }
 
 template <class Key>
-bool LongPlan<Key>::size_rooms(const Selection<Key>& selection) {
+bool LongPlan<Key>::size_rooms(const Selection<Key>& selection, const std::int64_t limit) {
   const RankRule& rule = selection.problem.rule;
   const std::int64_t length = selection.problem.row_length();
   // What is left for survivors: each takes a key, a source, and a share of the second room.
@@ -88,7 +100,7 @@ bool LongPlan<Key>::size_rooms(const Selection<Key>& selection) {
   const double survivor_bytes =
       sizeof(Key) * (1 + (filters_twice ? 1.0 / second_room_divisor : 0)) +
       (selection.result.wants_positions() ? 1 : 0);
-  const std::int64_t left = selection.workspace_limit() - slot_bytes - 3 * cache_line_bytes;
+  const std::int64_t left = limit - slot_bytes - 3 * cache_line_bytes;
   const auto most =
       max<std::int64_t>(static_cast<std::int64_t>(static_cast<double>(left) / survivor_bytes), 1);
 

@@ -53,8 +53,8 @@ struct LongPlan {
  private:
   void cut_segments(const Selection<Key>& selection);
 
-  /// Returns whether the survivors have all the room they need.
-  bool size_rooms(const Selection<Key>& selection);
+  /// Returns whether the survivors have all the room they need in a slot of `limit` bytes.
+  bool size_rooms(const Selection<Key>& selection, std::int64_t limit);
 
   /// The most keys that the sieves of a turn take.
   std::int64_t fullest_turn(int targets) const;

@@ -72,7 +72,7 @@ bool select_middle_rows(const Selection<Key>& selection) {
   std::int64_t least_width = 1;
   std::int64_t width = max<std::int64_t>(middle_batch_bytes / key_size / length, 1);
   if (reader.grid.rows_share_lines(reader.codec.size)) {
-    least_width = min<std::int64_t>(max_lanes<Key>, problem.row_count());
+    least_width = min<std::int64_t>(max_lanes<Key>, reader.grid.neighbours(reader.codec.size));
     const std::int64_t in_cache = middle_tile_bytes / key_size / pitch / max_lanes<Key>;
     width = clamp<std::int64_t>(in_cache * max_lanes<Key>, least_width, max_tile_rows / 4);
   }

@@ -34,11 +34,12 @@ class PairErrors {
   ~PairErrors() = default;
 };
 
-void store_gradient(const Host& host, const GradProblem& problem, const PairErrors& errors,
+void store_gradient(Host& host, const GradProblem& problem, const PairErrors& errors,
                     const Tuning& tuning);
 
 /// What both regimes of the gradient work with.
 struct Differentiation {
+  Host& host;
   const GradProblem& problem;
   const Tuning& tuning;
   const PairErrors& errors;

@@ -50,10 +50,4 @@ class RowScanner {
   std::int64_t segment_length_;
 };
 
-/// Whether the steps of `by_address` are the positions.
-inline bool is_in_position_order(const SelectProblem& problem) {
-  const Walk<1> positions = walk_of(problem.by_address, element_position);
-  return positions.size == 1 || (positions.rank == 1 && positions.run_stride(0) == 1);
-}
-
 }  // namespace kograd::impl::cpu

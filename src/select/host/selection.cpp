@@ -27,12 +27,7 @@ Selection<Key>::Selection(Host& host, const SelectProblem& problem, const Tuning
 template <class Key>
 TileMover<Key> Selection<Key>::reader(const ElementWalk& elements, const Key marker,
                                       const Key ceiling) const {
-  const Grid grid{walk_of(problem.rows, row_x), walk_of(elements, element_x)};
-  if (!problem.missing.any()) {
-    return {problem.type, grid};
-  }
-  const Grid mask_grid{walk_of(problem.rows, row_mask), walk_of(elements, element_mask)};
-  return {problem.type, grid, Holes<Key>{problem.missing, mask_grid, marker, ceiling}};
+  return reader_of(problem.type, problem.rows, elements, problem.missing, marker, ceiling);
 }
 
 template <class Key>

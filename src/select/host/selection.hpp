@@ -39,8 +39,7 @@ class Selection {
   TileMover<Key> reader(const ElementWalk& elements) const;
 
   std::int64_t workspace_limit() const {
-    return max(problem.row_count() * problem.row_length() / 10 * result.codec.size,
-               tuning.least_workspace_bytes);
+    return tuning.workspace_limit(problem.row_count() * problem.row_length() * result.codec.size);
   }
 
   /// Whether the positions of an undefined row are wanted, and are that of its first NaN.

@@ -1,6 +1,6 @@
 /// \file
 /// Short rows: a tile with a row in each SIMD lane of a sorting network. A median needs only part
-/// of the network; other targets are all picked from the sorted tile.
+/// of a sort; other targets are all picked from the sorted tile.
 #include "select/host/regimes.hpp"
 
 #include <algorithm>
@@ -62,8 +62,8 @@ class TileSelector {
                const Tile<Key>& tile)
       : selection_(selection), reader_(reader), rows_(rows), tile_(tile) {}
 
-  void select_middles() {
-    reader_.kernels.select_columns(reader_.codec, MiddleRule(selection_.problem.rule), tile_,
+  void select_middles(Key* wires) {
+    reader_.kernels.select_columns(reader_.codec, MiddleRule(selection_.problem.rule), tile_, wires,
                                    selection_.result.wants_positions(), found_);
     write_counts();
     write_target(0, {found_.keys.lower, found_.keys.upper}, nullptr);
@@ -130,22 +130,25 @@ class TileSelector {
     }
     const ResultWriter<Key> result = selection_.result;
     const std::int64_t stride = problem.rows.run_stride(row_out);
-    const bool fills_lanes =
-        is_floating(result.codec.type) && result.codec.size == sizeof(Key) && stride == 1;
+    const bool fills_lanes = stride == 1 && !result.integers_to_double;
     for_each_run(problem.rows, rows_, [&](const Range run, const RowOffsets& start) {
       RowOffsets row = result.of_target(start, target);
-      std::int64_t i = run.first - rows_.first;
-      if (fills_lanes) {
-        const std::int64_t done = reader_.kernels.store_results(
-            result.codec, {keys.lower + i, keys.upper + i}, leans == nullptr ? nullptr : leans + i,
-            run.count, static_cast<Key*>(result.out) + row[row_out]);
-        i += done;
-        row[row_out] += done;
-      }
-      // The key of an undefined row is that of NaN, which the writer knows.
-      for (; i < run.end() - rows_.first; ++i, row[row_out] += stride) {
-        result.write_value(row, {keys.lower[i], keys.upper[i]},
-                           leans == nullptr ? 0.5 : weight_of(leans[i]));
+      const std::int64_t end = run.end() - rows_.first;
+      for (std::int64_t i = run.first - rows_.first; i < end;) {
+        if (fills_lanes) {
+          const std::int64_t done = reader_.kernels.store_results(
+              result.codec, {keys.lower + i, keys.upper + i},
+              leans == nullptr ? nullptr : leans + i, end - i,
+              static_cast<std::byte*>(result.out) + row[row_out] * result.codec.size);
+          i += done;
+          row[row_out] += done;
+        }
+        // The key of an undefined row is that of NaN, which the writer knows.
+        for (const std::int64_t last = min(i + max_lanes<Key>, end); i < last;
+             ++i, row[row_out] += stride) {
+          result.write_value(row, {keys.lower[i], keys.upper[i]},
+                             leans == nullptr ? 0.5 : weight_of(leans[i]));
+        }
       }
     });
     if (result.wants_positions()) {
@@ -195,13 +198,12 @@ struct Buffer {
       tile_bytes / sizeof(Key) + 3 * max_short_length * max_lanes<Key>;
 
   std::int64_t length;
-  bool sorts;
   int tiles;
   std::int64_t width = max_lanes<Key>;
 
   std::int64_t pitch() const { return pitch_for<Key>(width); }
   std::int64_t tile_start(const int tile) const {
-    return (sorts ? wire_count(length) * max_lanes<Key> : 0) + tile * length * pitch();
+    return wire_count(length) * max_lanes<Key> + tile * length * pitch();
   }
   std::int64_t size() const { return tile_start(tiles); }
 
@@ -216,10 +218,13 @@ template <class Key>
 bool is_worth_sorting(const Selection<Key>& selection) {
   const SelectProblem& problem = selection.problem;
   const Tuning& tuning = selection.tuning;
-  const std::int64_t longest =
-      min(tuning.sorted_length_per_target * problem.rule.targets, tuning.sorted_length);
-  return !problem.rule.is_middle() &&
-         problem.row_length() * (sizeof(Key) == 8 ? 2 : 1) <= longest &&
+  const std::int64_t per_lane = problem.rule.is_middle()
+                                    ? tuning.halved_length_per_lane
+                                    : tuning.sorted_length_per_lane * problem.rule.targets;
+  const int halves = rows_interleave(problem.rows, problem.elements()) ? 3 : 2;
+  const std::int64_t longest = min(per_lane * kernels_for<Key>().lanes * halves / 2,
+                                   tuning.sorted_length / (sizeof(Key) == 8 ? 2 : 1));
+  return problem.row_length() <= longest &&
          problem.row_count() >= selection.team.size() * max_lanes<Key> / 2;
 }
 
@@ -235,7 +240,7 @@ bool select_short_rows(const Selection<Key>& selection) {
   }
   const TileMover<Key> reader = selection.reader(problem.elements());
   const bool sorts = !problem.rule.is_middle();
-  Buffer<Key> buffer{length, sorts, sorts && selection.result.wants_positions() ? 2 : 1};
+  Buffer<Key> buffer{length, sorts && selection.result.wants_positions() ? 2 : 1};
   // Interleaved rows need a wide tile to be read well; others stay in the first-level cache.
   const bool interleaves = reader.grid.interleaves();
   const int workers = selection.team.size();
@@ -273,7 +278,7 @@ bool select_short_rows(const Selection<Key>& selection) {
     if (places) {
       selector.sort_and_pick(*places, keys, keys + buffer.tile_start(buffer.tiles - 1));
     } else {
-      selector.select_middles();
+      selector.select_middles(keys);
     }
   };
   selection.team.for_each("kograd::select::short_rows", selection.rows().parts(buffer.width),

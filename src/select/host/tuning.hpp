@@ -1,19 +1,22 @@
 /// \file
-/// The tuning of the regimes for CPUs. Measurements are of float32 on a Zen 3 core with AVX2.
+/// The tuning of the regimes for CPUs. Measurements are of float32, on a Zen 3 core with AVX2
+/// unless they name a Xeon, which has AVX-512.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace kograd::impl::cpu {
 
-/// The sizes of the sorting networks. A median takes two of the least that holds half its row.
-/// Steps of a quarter bound the padding; the next size would double the time to compile them.
-inline constexpr int network_sizes[] = {1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64};
-inline constexpr int max_short_length = 128;
+/// The sizes of the sorting networks; steps of a quarter bound the padding. Merges join blocks of
+/// the largest. Larger ones gain little on that, and would take minutes to compile. With vectors of
+/// 16 bytes, that holds from a smaller size.
+inline constexpr int network_sizes[] = {1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32};
+inline constexpr int max_network_size = 32;
+inline constexpr int max_narrow_network_size = 16;
 
-/// A full sort merges blocks of this size. Larger networks spill a register at every exchange, and
-/// take twice as long.
-inline constexpr int sort_block_size = 16;
+/// Rows up to this length are sorted on the stack, whatever their number.
+inline constexpr int max_short_length = 128;
 
 /// The most rows in a tile on the stack. Of interleaved rows, it reads 2 KiB at a stretch.
 inline constexpr int max_tile_rows = 512;
@@ -56,9 +59,15 @@ inline constexpr int max_segments = 256;
 /// A tile of interleaved long rows is this wide in keys: two cache lines, which load as a pair.
 inline constexpr int long_tile_bytes = 128;
 
+/// To fit such a tile into the workspace, its sample may grow to one in so many steps.
+inline constexpr int least_steps_per_sample = 8;
+
 /// The steps of a long row that are read, then filtered. The prefetches of a longer stretch no
 /// longer overlap the filtering.
 inline constexpr int filter_steps = 256;
+
+/// A row that is read alone takes as many bytes at a time if its elements are smaller than keys.
+inline constexpr int max_filter_steps = 4 * filter_steps;
 
 /// One pass tests so many brackets together, whose constants still fit the registers. One read of
 /// a long row serves two such groups; one of interleaved rows, whose queues fill the stack, one.
@@ -78,9 +87,12 @@ struct Tuning {
   /// Rows up to this length go through a network. \pre At most max_short_length.
   std::int64_t short_length = max_short_length;
 
-  /// For anything but a median, longer rows are sorted too, up to this length for each target and
-  /// `sorted_length` in all, since the sort serves every target. Wide keys get half of both.
-  std::int64_t sorted_length_per_target = 160;
+  /// Longer rows are sorted too, up to this length for each SIMD lane and target, as the sort
+  /// serves them all, and `sorted_length` in all; wide keys get half of that. A median sorts less.
+  /// Interleaved rows, which only a search must transpose, get half as much again. With AVX2 and
+  /// with AVX-512, sorting and searching take the same time there.
+  std::int64_t sorted_length_per_lane = 16;
+  std::int64_t halved_length_per_lane = 20;
   std::int64_t sorted_length = 4 << 10;
 
   /// So many targets are each searched for in all keys of a middle row. More split the keys.
@@ -117,8 +129,20 @@ struct Tuning {
   /// range of keys instead of sampling, which bounds its time.
   int barren_rounds = 3;
 
+  /// A gradient of so many bytes, in rows of at least `streamed_row_bytes`, is stored past the
+  /// caches. That takes a third less time on a Xeon.
+  std::int64_t streamed_bytes = 32 << 20;
+  std::int64_t streamed_row_bytes = 16 << 10;
+
+  /// From so many bytes, a tile of a gradient does not stay in the cache between two passes.
+  std::int64_t uncached_tile_bytes = 1 << 20;
+
   /// The workspace may take a tenth of the input, or this.
   std::int64_t least_workspace_bytes = 1'000'000;
+
+  std::int64_t workspace_limit(const std::int64_t input_bytes) const {
+    return std::max(input_bytes / 10, least_workspace_bytes);
+  }
 };
 
 }  // namespace kograd::impl::cpu

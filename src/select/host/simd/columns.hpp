@@ -1,52 +1,7 @@
 /// \file
-/// Selection in short rows, one in each lane, by sorting networks.
+/// Selection in short rows, one in each lane, by sorting them.
 
 namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
-
-/// Unrolls the table of the network: `sort_network` is compiled for the default instruction set,
-/// so code for another is not inlined into it.
-template <class Key, int Wires>
-void sort_wires(typename Simd<Key>::Vector* wires) {
-  using S = Simd<Key>;
-  constexpr int exchanges = network<Wires>.size;
-#pragma GCC unroll 1024
-  for (int step = 0; step < exchanges; ++step) {
-    const auto a = wires[network<Wires>.low[step]];
-    const auto b = wires[network<Wires>.high[step]];
-    wires[network<Wires>.low[step]] = S::min(a, b);
-    wires[network<Wires>.high[step]] = S::max(a, b);
-  }
-}
-
-/// The least of the networks that has `wires` wires or more.
-template <class Key>
-class ColumnNetwork {
-  using Vector = typename Simd<Key>::Vector;
-  using Sort = void (*)(Vector*);
-
- public:
-  explicit ColumnNetwork(const std::int64_t wires) {
-    int choice = 0;
-    while (network_sizes[choice] < wires) {
-      ++choice;
-    }
-    size_ = network_sizes[choice];
-    sort_ = sort_of(choice, std::make_index_sequence<std::size(network_sizes)>());
-  }
-
-  std::int64_t size() const { return size_; }
-  void sort(Vector* wires) const { sort_(wires); }
-
- private:
-  template <std::size_t... Choice>
-  static Sort sort_of(const int choice, std::index_sequence<Choice...> /*choices*/) {
-    static constexpr Sort sorts[] = {sort_wires<Key, network_sizes[Choice]>...};
-    return sorts[choice];
-  }
-
-  std::int64_t size_;
-  Sort sort_;
-};
 
 /// A vector of neighbouring columns of a tile, in which positions are looked for.
 template <class Key>
@@ -98,29 +53,40 @@ class Columns {
   std::int64_t column_;
 };
 
+/// Sorts each column in two parts, and finds the middles of both together without merging them.
 template <class Key>
 class MiddleSelector {
   using S = Simd<Key>;
   using Vector = typename S::Vector;
 
  public:
-  MiddleSelector(const KeyCodec<Key>& codec, const MiddleRule rule, const Tile<Key>& tile)
-      : tile_(tile), greatest_(codec.greatest), rule_(rule), half_(ceil_div(tile.lines, 2)) {}
+  MiddleSelector(const KeyCodec<Key>& codec, const MiddleRule rule, const Tile<Key>& tile,
+                 Key* wires)
+      : tile_(tile),
+        greatest_(codec.greatest),
+        rule_(rule),
+        half_(ceil_div(tile.lines, 2)),
+        lesser_(wires, lesser_size(half_)),
+        greater_(lesser_.end(), 2 * half_ - lesser_.size()) {}
 
   void select(const std::int64_t column, const bool wants_positions,
               ColumnResults<Key>& results) const {
-    Vector wires[max_short_length];
-    const Vector values = fill(column, wires);
-    const std::int64_t half = half_.size();
-    half_.sort(wires);
-    half_.sort(wires + half);
-    // Exchanging one sorted half with the reverse of the other splits the keys at the middle.
+    const Vector values = fill(column);
+    lesser_.sort();
+    greater_.sort();
+    // Exchanging the lesser part with the reverse of the middle of the other splits the keys.
     const Vector missing = S::all(missing_key<Key>());
-    Vector lower = S::all(least_key<Key>());
-    Vector upper = missing;
-    for (int i = 0; i < half; ++i) {
-      lower = S::max(lower, S::min(wires[i], wires[2 * half - 1 - i]));
-      upper = S::min(upper, S::max(wires[i], wires[2 * half - 1 - i]));
+    const Vector* const few = lesser_.wires();
+    const Vector* const many = greater_.wires() + half_;
+    const std::int64_t pairs = lesser_.size();
+    Vector lower = pairs < half_ ? many[-1 - pairs] : S::all(least_key<Key>());
+    Vector upper = pairs < half_ ? many[0] : missing;
+    for (std::int64_t i = 0; i < pairs; ++i) {
+      Vector low = few[i];
+      Vector high = many[-1 - i];
+      S::order(low, high);
+      lower = S::max(lower, low);
+      upper = S::min(upper, high);
     }
     const auto has_two = S::equal(values & S::all(1), S::all(rule_.both_middles ? 0 : 2));
     const auto is_undefined =
@@ -131,7 +97,7 @@ class MiddleSelector {
     S::store(upper, results.keys.upper + column);
     S::store(values, results.values + column);
     if (wants_positions) {
-      const Vector rank = S::halve(values - S::all(1));
+      const Vector rank = S::shift_right(values - S::all(1), 1);
       S::store(S::choose(is_undefined, values, rank), results.ranks.lower + column);
       S::store(S::choose(is_undefined, values, S::count(rank, has_two)),
                results.ranks.upper + column);
@@ -140,21 +106,36 @@ class MiddleSelector {
   }
 
  private:
-  /// NaNs and padding become the greatest and the least key in turn, which keeps the middles of
-  /// the values on the middle wires. Returns the number of values.
-  Vector fill(const std::int64_t column, Vector* wires) const {
+  /// Merges are cheapest for a power of two, so one part has that size unless networks sort both.
+  static std::int64_t lesser_size(const std::int64_t half) {
+    if (half <= WireNetwork<Key>::max_size) {
+      return half;
+    }
+    const std::int64_t power = std::int64_t{1} << (bit_width(4 * half / 3) - 1);
+    return min(power, 2 * half - power);
+  }
+
+  /// NaNs, and the wire that makes their number even, become the greatest and the least key in
+  /// turn. That keeps the middles of the values in the middle. Returns the number of values.
+  Vector fill(const std::int64_t column) const {
+    const Vector greatest = S::all(greatest_);
+    const std::int64_t pitch = tile_.pitch;
+    const std::int64_t sizes[] = {lesser_.size(), tile_.lines - lesser_.size()};
+    Vector* const wires[] = {lesser_.wires(), greater_.wires()};
+    const Key* from = tile_.keys + column;
     Vector flip = S::all(0);
     Vector values = S::all(static_cast<Key>(tile_.lines));
-    for (std::int64_t i = 0; i < tile_.lines; ++i) {
-      const Vector keys = S::load(tile_.line(i) + column);
-      const Vector is_nan = S::ones_where(S::less(S::all(greatest_), keys));
-      wires[i] = keys ^ (flip & is_nan);
-      flip = flip ^ is_nan;
-      values = values + is_nan;
+    for (int part = 0; part < 2; ++part) {
+      for (std::int64_t i = 0; i < sizes[part]; ++i, from += pitch) {
+        const Vector keys = S::load(from);
+        const Vector is_nan = S::ones_where(S::less(greatest, keys));
+        wires[part][i] = keys ^ (flip & is_nan);
+        flip = flip ^ is_nan;
+        values = values + is_nan;
+      }
     }
-    for (std::int64_t i = tile_.lines; i < 2 * half_.size(); ++i) {
-      wires[i] = S::all(missing_key<Key>()) ^ flip;
-      flip = flip ^ S::all(-1);
+    if (sizes[1] < greater_.size()) {
+      wires[1][sizes[1]] = S::all(missing_key<Key>()) ^ flip;
     }
     return values;
   }
@@ -162,15 +143,42 @@ class MiddleSelector {
   Tile<Key> tile_;
   Key greatest_;
   MiddleRule rule_;
-  ColumnNetwork<Key> half_;
+  std::int64_t half_;
+  WireSorter<Key> lesser_;
+  WireSorter<Key> greater_;
 };
 
 template <class Key>
 void select_columns(const KeyCodec<Key>& codec, const MiddleRule rule, const Tile<Key>& tile,
-                    const bool wants_positions, ColumnResults<Key>& results) {
-  const MiddleSelector<Key> selector(codec, rule, tile);
+                    Key* wires, const bool wants_positions, ColumnResults<Key>& results) {
+  const MiddleSelector<Key> selector(codec, rule, tile, wires);
   for (std::int64_t column = 0; column < tile.length; column += Simd<Key>::lanes) {
     selector.select(column, wants_positions, results);
+  }
+}
+
+template <class Key>
+void sort_columns(const KeyCodec<Key>& codec, const Tile<Key>& unsorted, Key* room, Key* sorted,
+                  Key* values) {
+  using S = Simd<Key>;
+  const Tile<Key> tile = unsorted;
+  const auto greatest = S::all(codec.greatest);
+  const WireSorter<Key> sorter(room, tile.lines);
+  auto* const wires = sorter.wires();
+  for (std::int64_t column = 0; column < tile.length; column += S::lanes) {
+    auto nans = S::all(0);
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < tile.lines; ++i) {
+      const auto keys = S::load(tile.line(i) + column);
+      nans = S::count(nans, S::less(greatest, keys));
+      wires[i] = keys;
+    }
+    S::store(S::all(static_cast<Key>(tile.lines)) - nans, values + column);
+    sorter.sort();
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < tile.lines; ++i) {
+      S::store(wires[i], sorted + i * tile.pitch + column);
+    }
   }
 }
 

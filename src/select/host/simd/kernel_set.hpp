@@ -4,24 +4,25 @@
 
 #include "select/host/simd/move.hpp"
 #include "select/host/simd/scan.hpp"
+#include "select/host/simd/sort.hpp"
 
-// These build on the two above, and sort.hpp on columns.hpp.
+// These build on the three above.
 #include "select/host/simd/columns.hpp"
 #include "select/host/simd/holes.hpp"
 #include "select/host/simd/results.hpp"
 #include "select/host/simd/search.hpp"
-#include "select/host/simd/sort.hpp"
 #include "select/host/simd/ties.hpp"
 
 namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
 
 template <class Key>
 constexpr Kernels<Key> kernels_of() {
-  return {load_block<Key>,        gather<Key>,        replace<Key>,        mask_block<Key>,
-          store_block<Key>,       transpose<Key>,     select_columns<Key>, sort_columns<Key>,
-          locate_in_columns<Key>, store_results<Key>, count_up_to<Key>,    guess_brackets<Key>,
-          select_ranks<Key>,      split<Key>,         find_tie<Key>,       filter<Key>,
-          filter_group<Key>,      count_ties<Key>,    spread_shares<Key>};
+  return {Simd<Key>::lanes,    load_block<Key>,        gather<Key>,        replace<Key>,
+          mask_block<Key>,     store_block<Key>,       transpose<Key>,     select_columns<Key>,
+          sort_columns<Key>,   locate_in_columns<Key>, store_results<Key>, count_up_to<Key>,
+          guess_brackets<Key>, select_ranks<Key>,      split<Key>,         find_tie<Key>,
+          filter<Key>,         filter_group<Key>,      count_ties<Key>,    spread_shares<Key>,
+          flag_ties<Key>,      spread_by_flags<Key>};
 }
 
 inline const KernelSet* kernel_set() {

@@ -5,6 +5,10 @@ namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
 
 using impl::KOGRAD_SIMD_TARGET::Simd;
 
+/// What `Simd::bits` gives for a full mask.
+template <class Key>
+inline constexpr std::uint32_t all_lanes = (1U << Simd<Key>::lanes) - 1;
+
 /// KeyCodec for vectors.
 template <class Key>
 class VectorCodec {
@@ -59,17 +63,21 @@ inline void encode_line(const VectorCodec<Key>& codec, const Word* from, const s
 
 /// Turns words into keys, after all are stored: a vector load would wait for recent narrow stores.
 template <class Key>
-void encode_in_place(const KeyCodec<Key>& codec, const Tile<Key> tile) {
+void encode_in_place(const KeyCodec<Key>& codec, const Tile<Key> words) {
+  using S = Simd<Key>;
   const VectorCodec<Key> vectors(codec);
-  for (std::int64_t line = 0; line < tile.lines; ++line) {
-    Key* const words = tile.line(line);
-    if (tile.length >= Simd<Key>::lanes) {
-      encode_line(vectors, words, tile.length, 0, words);
-      continue;
-    }
-    for (std::int64_t i = 0; i < tile.length; ++i) {
-      const Key key = codec.encode(words[i]);
-      words[i] = codec.is_nan(key) ? missing_key<Key>() : key;
+  const Tile<Key> tile = words.joined();
+  Key lanes[S::lanes];
+  for (int lane = 0; lane < S::lanes; ++lane) {
+    lanes[lane] = lane;
+  }
+  const auto is_inside = S::less(S::load(lanes), S::all(static_cast<Key>(tile.length)));
+  for (std::int64_t number = 0; number < tile.lines; ++number) {
+    Key* const line = tile.line(number);
+    if (tile.length >= S::lanes) {
+      encode_line(vectors, line, tile.length, 0, line);
+    } else {
+      S::store(S::choose(is_inside, vectors.encode(S::load(line)), S::load(line)), line);
     }
   }
 }
@@ -137,11 +145,16 @@ void gather(const KeyCodec<Key>& codec, const void* x, const std::int64_t* line_
 }
 
 template <int Size, class Key>
-void overwrite_line(void* data, const std::int64_t first, const Stretch line, const Key* words) {
+void overwrite_line(void* data, const std::int64_t first, const Stretch line, const Key* words,
+                    const bool streams) {
   using Word = decltype(Bits<Size>::value);
   Bits<Size>* const to = static_cast<Bits<Size>*>(data) + first;
   if (Size == sizeof(Key) && line.stride == 1) {
-    std::memcpy(to, words, line.count * Size);
+    if (streams) {
+      stream_out(to, words, line.count * Size);
+    } else {
+      std::memcpy(to, words, line.count * Size);
+    }
     return;
   }
   for (std::int64_t i = 0; i < line.count; ++i) {
@@ -159,7 +172,7 @@ void add_line(const GradientStore x_grad, const std::int64_t first, const Stretc
   for (std::int64_t i = 0; i < line.count; i += S::lanes) {
     const auto shares = S::load(words + i);
     const auto takes_none = S::equal(shares, none);
-    std::uint32_t takers = S::bits(takes_none) ^ ((1U << S::lanes) - 1);
+    std::uint32_t takers = S::bits(takes_none) ^ all_lanes<Key>;
     if (takers == 0) {
       continue;
     }
@@ -181,14 +194,14 @@ void add_line(const GradientStore x_grad, const std::int64_t first, const Stretc
 
 template <class Key>
 void store_block(const GradientStore& x_grad, const Block& block, const Key* words,
-                 const std::int64_t pitch) {
+                 const std::int64_t pitch, const bool streams) {
   for (std::int64_t line = 0; line < block.lines.count; ++line) {
     const std::int64_t first = block.origin + line * block.lines.stride;
     if (x_grad.add) {
       add_line(x_grad, first, block.line, words + line * pitch);
     } else {
       with_bits<Key>(x_grad.size, [&](auto bits) {
-        overwrite_line<sizeof(bits)>(x_grad.data, first, block.line, words + line * pitch);
+        overwrite_line<sizeof(bits)>(x_grad.data, first, block.line, words + line * pitch, streams);
       });
     }
   }

@@ -1,8 +1,48 @@
 /// \file
-/// Sorting the columns of a tile, one in each lane: networks sort blocks of lines, and bitonic
-/// merges join the blocks.
+/// Sorting an array of vectors, the *wires*, so that each lane ascends: networks sort blocks of
+/// wires, and bitonic merges join the blocks.
 
 namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+
+/// Unrolls the table of the network: `sort_network` is compiled for the default instruction set,
+/// so code for another is not inlined into it.
+template <class Key, int Wires>
+void sort_wires(typename Simd<Key>::Vector* wires) {
+  constexpr int exchanges = network<Wires>.size;
+#pragma GCC unroll 256
+  for (int step = 0; step < exchanges; ++step) {
+    Simd<Key>::order(wires[network<Wires>.low[step]], wires[network<Wires>.high[step]]);
+  }
+}
+
+/// The least of the networks that has `wires` wires or more.
+template <class Key>
+class WireNetwork {
+  using Vector = typename Simd<Key>::Vector;
+  using Sort = void (*)(Vector*);
+
+ public:
+  static constexpr int max_size = sizeof(Vector) > 16 ? max_network_size : max_narrow_network_size;
+
+  explicit WireNetwork(const std::int64_t wires) {
+    int choice = 0;
+    while (network_sizes[choice] < wires) {
+      ++choice;
+    }
+    sort_ = sort_of(choice, std::make_index_sequence<std::size(network_sizes)>());
+  }
+
+  void sort(Vector* wires) const { sort_(wires); }
+
+ private:
+  template <std::size_t... Choice>
+  static Sort sort_of(const int choice, std::index_sequence<Choice...> /*choices*/) {
+    static constexpr Sort sorts[] = {sort_wires<Key, min(network_sizes[Choice], max_size)>...};
+    return sorts[choice];
+  }
+
+  Sort sort_;
+};
 
 /// Does the first `Layers` layers of a bitonic merge of `size` wires in one pass, with the wires
 /// that meet in registers. If `joins`, the wires hold two ascending halves, and not one bitonic
@@ -29,9 +69,7 @@ void merge_layers(typename Simd<Key>::Vector* wires, const std::int64_t size, co
       const int reach = ways / 2 >> step / (ways / 2);
       const int pair = step % (ways / 2);
       const int low = pair / reach * 2 * reach + pair % reach;
-      const auto least = S::min(held[low], held[low + reach]);
-      held[low + reach] = S::max(held[low], held[low + reach]);
-      held[low] = least;
+      S::order(held[low], held[low + reach]);
     }
 #pragma GCC unroll 8
     for (int i = 0; i < ways / 2; ++i) {
@@ -41,86 +79,73 @@ void merge_layers(typename Simd<Key>::Vector* wires, const std::int64_t size, co
   }
 }
 
-/// Wires after the first `used` hold `missing_key`. No exchange moves them, so spans of those alone
-/// are left out. Spans are finished depth first, while they are in cache.
+/// Sorts `size` wires. Those after them, up to a power of two, hold `missing_key`. No exchange
+/// moves these, so spans of them alone are left out. Spans are finished depth first, while they
+/// are in cache.
 template <class Key>
-class ColumnSorter {
+class WireSorter {
   using S = Simd<Key>;
   using Vector = typename S::Vector;
+  static constexpr int block_size = WireNetwork<Key>::max_size;
 
  public:
-  ColumnSorter(Key* wires, const std::int64_t used)
+  WireSorter(Key* wires, const std::int64_t size)
       : wires_(reinterpret_cast<Vector*>(wires)),
-        used_(used),
-        whole_block_(sort_block_size),
-        last_block_((used - 1) % sort_block_size + 1) {
-    const std::int64_t size = used > sort_block_size ? wire_count(used) : last_block_.size();
-    for (std::int64_t i = used; i < size; ++i) {
+        size_(size),
+        span_(std::int64_t{1} << ceil_log2(size)),
+        whole_block_(block_size),
+        last_block_((size - 1) % block_size + 1) {
+    for (std::int64_t i = size; i < span_; ++i) {
       wires_[i] = S::all(missing_key<Key>());
     }
   }
 
-  void sort(const Key greatest, const Tile<Key> tile, const std::int64_t column, Key* sorted,
-            Key* values) const {
-    Vector* const wires = wires_;
-    Vector nans = S::all(0);
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < tile.lines; ++i) {
-      const Vector keys = S::load(tile.line(i) + column);
-      nans = S::count(nans, S::less(S::all(greatest), keys));
-      wires[i] = keys;
-    }
-    S::store(S::all(static_cast<Key>(tile.lines)) - nans, values + column);
-    if (tile.lines <= sort_block_size) {
-      last_block_.sort(wires);
+  Vector* wires() const { return wires_; }
+  std::int64_t size() const { return size_; }
+
+  /// Where the wires of another sorter may start.
+  Key* end() const { return reinterpret_cast<Key*>(wires_ + span_); }
+
+  void sort() const {
+    if (size_ <= block_size) {
+      last_block_.sort(wires_);
     } else {
-      sort_span(0, wire_count(tile.lines));
-    }
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < tile.lines; ++i) {
-      S::store(wires[i], sorted + i * tile.pitch + column);
+      sort_span(0, span_);
     }
   }
 
  private:
-  void sort_span(const std::int64_t first, const std::int64_t size) const {
-    if (size == sort_block_size) {
-      (first + size < used_ ? whole_block_ : last_block_).sort(wires_ + first);
+  [[gnu::noinline]] void sort_span(const std::int64_t first, const std::int64_t span) const {
+    if (span == block_size) {
+      (first + span < size_ ? whole_block_ : last_block_).sort(wires_ + first);
       return;
     }
-    sort_span(first, size / 2);
-    if (first + size / 2 < used_) {
-      sort_span(first + size / 2, size / 2);
-      merge(first, size, true);
+    sort_span(first, span / 2);
+    if (first + span / 2 < size_) {
+      sort_span(first + span / 2, span / 2);
+      merge(first, span, true);
     }
   }
 
   /// In the fewest passes of 2 to 4 layers; the registers hold 3 best.
-  void merge(const std::int64_t first, const std::int64_t size, const bool joins) const {
-    constexpr decltype(&merge_layers<Key, 2>) passes[] = {
+  [[gnu::noinline]] void merge(const std::int64_t first, const std::int64_t span,
+                               const bool joins) const {
+    static constexpr decltype(&merge_layers<Key, 2>) passes[] = {
         merge_layers<Key, 2>, merge_layers<Key, 3>, merge_layers<Key, 4>};
-    const int left = ceil_log2(size);
+    const int left = ceil_log2(span);
     const int layers = left % 4 == 0 ? 4 : min(left, 3);
-    passes[layers - 2](wires_ + first, size, joins);
-    const std::int64_t part = size >> layers;
-    for (std::int64_t next = first; part > 1 && next < min(first + size, used_); next += part) {
+    passes[layers - 2](wires_ + first, span, joins);
+    const std::int64_t part = span >> layers;
+    for (std::int64_t next = first; part > 1 && next < min(first + span, size_); next += part) {
       merge(next, part, false);
     }
   }
 
   Vector* wires_;
-  std::int64_t used_;
-  ColumnNetwork<Key> whole_block_;
-  ColumnNetwork<Key> last_block_;
+  std::int64_t size_;
+  std::int64_t span_;
+  WireNetwork<Key> whole_block_;
+  WireNetwork<Key> last_block_;
 };
-
-template <class Key>
-void sort_columns(const KeyCodec<Key>& codec, const Tile<Key>& tile, Key* wires, Key* sorted,
-                  Key* values) {
-  const ColumnSorter<Key> sorter(wires, tile.lines);
-  for (std::int64_t column = 0; column < tile.length; column += Simd<Key>::lanes) {
-    sorter.sort(codec.greatest, tile, column, sorted, values);
-  }
-}
 
 }  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET

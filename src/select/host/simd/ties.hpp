@@ -50,4 +50,38 @@ void spread_shares(const Tile<Key>& keys, const bool rows_are_columns, const Key
   }
 }
 
+template <class Key>
+void flag_ties(const Tile<Key>& keys, const Key* tie_keys, const TieFlags flags) {
+  const Tile<Key> tile = keys;
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    const Key key = tie_keys[line];
+    std::uint16_t* word = flags.words + line * flags.pitch;
+    for (std::int64_t i = 0; i < tile.length; i += max_lanes<Key>) {
+      *word++ = static_cast<std::uint16_t>(tie_bits(tile.line(line) + i, max_lanes<Key>, key));
+    }
+  }
+}
+
+template <class Key>
+void spread_by_flags(const Tile<Key>& words, const TieFlags flags, const Key* shares,
+                     const Key other) {
+  using S = Simd<Key>;
+  const Tile<Key> tile = words;
+  Key bits[max_lanes<Key>];
+  for (int lane = 0; lane < max_lanes<Key>; ++lane) {
+    bits[lane] = Key{1} << lane;
+  }
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    const auto share = S::all(shares[line]);
+    const std::uint16_t* word = flags.words + line * flags.pitch;
+    for (std::int64_t i = 0; i < tile.length; i += max_lanes<Key>) {
+      const auto ties = S::all(*word++);
+      for (int lane = 0; lane < max_lanes<Key>; lane += S::lanes) {
+        const auto is_other = S::equal(ties & S::load(bits + lane), S::all(0));
+        S::store(S::choose(is_other, S::all(other), share), tile.line(line) + i + lane);
+      }
+    }
+  }
+}
+
 }  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
