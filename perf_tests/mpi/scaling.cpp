@@ -120,6 +120,15 @@ void run(const std::int64_t count, const int rank, const int ranks) {
   report_median("64 rows", shaped(x, {64, count / 64}), 64, 1);
   report_median("rows of 365, axis 0", shaped(x, {365, count / 4096}), count / 4096, 0);
   report_median("rows of 12, axis 0", shaped(x, {12, most_rows}), most_rows, 0);
+
+  const auto months = shaped(x, {12, most_rows});
+  const auto map = shaped(out, {most_rows});
+  const Buffer<std::int64_t> pairs("pairs", 2 * most_rows);
+  const auto map_index = shaped(pairs, {most_rows, 2});
+  report(
+      "rows of 12, with index",
+      [&] { mpi::median_with_index(space, comm, months, map, map_index, 0); },
+      [&] { median_with_index(space, months, map, map_index, 0); });
 }
 
 }  // namespace

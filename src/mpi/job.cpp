@@ -47,13 +47,14 @@ void Job::find_part(const char* op, const Tensor* x, const Axes& axes) {
       column_major_length = is_column_major(*x, reduced) ? length : 0;
     }
   });
-  Word sums[] = {length, column_major_length};
+  Word sums[] = {length, column_major_length, backend.is_host() ? Word{0} : Word{1}};
   Word before = length;
-  communicator.combine(Combine::sum, sums, 2);
+  communicator.combine(Combine::sum, sums, 3);
   communicator.combine(Combine::sum_before, &before, 1);
   part = {{static_cast<std::int64_t>(before), static_cast<std::int64_t>(length)},
           {static_cast<std::int64_t>(sums[0]), sums[1] > sums[0] / 2},
-          communicator.size()};
+          communicator.size(),
+          sums[2] != 0};
 }
 
 void Job::reserve(const Plan& plan) {

@@ -2,7 +2,7 @@
 /// The operators over ranks: all that they need of Kokkos.
 #include "core/host_of_call.hpp"
 #include "mpi/gradient.hpp"
-#include "mpi/host.hpp"
+#include "mpi/host/host.hpp"
 #include "mpi/selection.hpp"
 #include "primitives/atomic.hpp"
 #include "select/gpu/gpu.hpp"
@@ -22,6 +22,7 @@ struct DeviceAtomics {
 template <class ExecSpace>
 struct DeviceLauncher {
   using Atomics = DeviceAtomics;
+  static constexpr bool is_host = false;
 
   const ExecSpace& space;
 

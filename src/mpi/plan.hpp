@@ -17,6 +17,7 @@ struct Part {
   Window window;
   Whole whole;
   int ranks;
+  bool has_gpus;  ///< Whether any rank runs on one.
 };
 
 /// What selections and gradients both need.
@@ -29,7 +30,20 @@ struct Plan {
   std::size_t bytes;
 };
 
+/// The arrays of a Bisection.
+struct BisectionPlan {
+  int count_size;  ///< In bytes; 0 unless the rows are bisected.
+  bool copies_bytes;
+  Placed<std::byte> lows;
+  Placed<std::uint8_t> bits;
+  Placed<std::byte> ranks;
+  Placed<std::byte> below;
+  Placed<std::byte> up_to;
+  Placed<std::uint8_t> copies;  ///< Of ByteColumns.
+};
+
 struct SelectPlan : Plan {
+  BisectionPlan bisection;
   Packing packing;
   int log2_sample;  ///< Of a row's sample; 0 if there is none.
   int list_room;

@@ -51,13 +51,10 @@ struct Probe {
     return max(bit_width(distance(low, high)) - digit_bits, 0);
   }
 
-  /// Takes the counts of the bracket's bins. `length` is that of the whole row.
-  KOGRAD_FUNCTION void enter(const KeyCodec<Key>& codec, const RankRule& rule, const int target,
-                             const std::int64_t length, const Packing packing, const Word* counts) {
-    values = 0;
-    for (int bin = 0; bin < bracket_bins; ++bin) {
-      values += packing.get(counts, bin);
-    }
+  /// Takes the count of the values in the whole row, which has `length` elements.
+  KOGRAD_FUNCTION void start(const RankRule& rule, const int target, const std::int64_t count,
+                             const std::int64_t length) {
+    values = count;
     is_undefined = rule.is_undefined(values, length);
     if (is_undefined) {
       low = high = reach = missing_key<Key>();
@@ -66,6 +63,19 @@ struct Probe {
     const Pair<std::int64_t> ranks = rule.place(target, values).ranks;
     rank = ranks.lower;
     upper = ranks.upper == ranks.lower ? Upper::absent : Upper::within;
+  }
+
+  /// Takes the counts of the bracket's bins. `length` is that of the whole row.
+  KOGRAD_FUNCTION void enter(const KeyCodec<Key>& codec, const RankRule& rule, const int target,
+                             const std::int64_t length, const Packing packing, const Word* counts) {
+    std::int64_t count = 0;
+    for (int bin = 0; bin < bracket_bins; ++bin) {
+      count += packing.get(counts, bin);
+    }
+    start(rule, target, count, length);
+    if (is_undefined) {
+      return;
+    }
     const Key firsts[] = {codec.least, low, step_up(low, 1), high, step_up(high, 1)};
     const Key lasts[] = {step_up(low, ~Unsigned<Key>{0}), low, step_up(high, ~Unsigned<Key>{0}),
                          high, codec.greatest};

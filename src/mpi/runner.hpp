@@ -2,8 +2,8 @@
 /// Runs the kernels and collectives of a job in turn. A `Launcher` has
 ///
 ///     struct Atomics;  // static add(Word*, Word) and raise(Word*, Word)
-///     void launch(const char* label, int64 items, int64 elements_each, const Kernel& kernel)
-///     const;
+///     void launch(const char* label, int64 items, int64 elements_each, const Kernel&) const;
+///     static constexpr bool is_host;  // If so, byte_columns(...) makes a ByteColumns.
 #pragma once
 
 #include "mpi/job.hpp"

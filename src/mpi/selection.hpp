@@ -1,8 +1,9 @@
 /// \file
-/// A selection over ranks: a bracket, the digits of the keys inside it, and then the positions.
-/// Every rank makes the same collectives, whatever it finds in its data.
+/// A selection over ranks: a bracket and the digits of the keys inside it, or else a bisection, and
+/// then the positions. Every rank makes the same collectives, whatever it finds in its data.
 #pragma once
 
+#include "mpi/bisection.hpp"
 #include "mpi/bracket_kernels.hpp"
 #include "mpi/brackets.hpp"
 #include "mpi/digit_kernels.hpp"
@@ -21,6 +22,7 @@ class BatchSelection {
                  const Launcher& launcher)
       : job_(job),
         problem_(problem),
+        launcher_(launcher),
         runner_(job, job.plan, launcher),
         scan_{job.plan.lanes,
               problem.rows,
@@ -35,17 +37,13 @@ class BatchSelection {
   }
 
   void run() const {
-    if (job_.plan.log2_sample == 0) {
-      aim_by_ends();
+    if (job_.plan.bisection.count_size != 0) {
+      settle_by_bits();
     } else {
-      aim_by_sample();
+      settle_by_digits();
     }
-    count_brackets();
-    // A bracket that has missed leaves a range as wide as the type.
-    for (int bits = 0; bits < 8 * codec().size; bits += digit_bits) {
-      find_digit();
-    }
-    find_successors();
+    runner_.for_each("kograd::mpi::take_successor", probes(),
+                     TakeSuccessor<Key>{scan_.probes, runner_.words()});
     const Word* const positions = problem_.index == nullptr ? nullptr : find_positions();
     runner_.for_each("kograd::mpi::write", probes(),
                      WriteResults<Key>{ResultWriter<Key>(problem_), problem_.rule, problem_.rows,
@@ -62,6 +60,33 @@ class BatchSelection {
   template <class Kernel>
   void gather(const char* label, const Combine how, const std::int64_t size) const {
     runner_.template gather<Kernel>(label, how, size, scan_.lanes, scan_);
+  }
+
+  /// These two leave the words of the successors in the message.
+  void settle_by_bits() const {
+    const Bisection<Key> bisection = bisection_of<Key>(job_);
+    if constexpr (Launcher::is_host) {
+      if (const BisectionPlan& plan = job_.plan.bisection; plan.copies_bytes) {
+        bisect(job_, runner_, problem_.rule, scan_,
+               launcher_.byte_columns(scan_, bisection, plan.copies.in(job_.memory)));
+        return;
+      }
+    }
+    bisect(job_, runner_, problem_.rule, scan_, LaneCounter(launcher_, scan_, bisection));
+  }
+
+  void settle_by_digits() const {
+    if (job_.plan.log2_sample == 0) {
+      aim_by_ends();
+    } else {
+      aim_by_sample();
+    }
+    count_brackets();
+    // A bracket that has missed leaves a range as wide as the type.
+    for (int bits = 0; bits < 8 * codec().size; bits += digit_bits) {
+      find_digit();
+    }
+    gather<FindSuccessor<Key, Atomics>>("kograd::mpi::find_successor", Combine::max, probes());
   }
 
   void aim_by_ends() const {
@@ -101,12 +126,6 @@ class BatchSelection {
                      Narrow<Key>{scan_.probes, scan_.packing, runner_.words()});
   }
 
-  void find_successors() const {
-    gather<FindSuccessor<Key, Atomics>>("kograd::mpi::find_successor", Combine::max, probes());
-    runner_.for_each("kograd::mpi::take_successor", probes(),
-                     TakeSuccessor<Key>{scan_.probes, runner_.words()});
-  }
-
   const Word* find_positions() const {
     TieTrees trees = job_.plan.trees;
     trees.seekers = 2 * probes();
@@ -130,6 +149,7 @@ class BatchSelection {
 
   SelectJob& job_;
   const SelectProblem& problem_;
+  const Launcher& launcher_;
   Runner<Launcher> runner_;
   Scan<Key> scan_;
 };

@@ -20,6 +20,22 @@ inline constexpr int least_listing_steps = 32;
 inline constexpr std::int64_t elements_per_thread = 16 << 10;
 inline constexpr std::int64_t elements_per_probe = 16;
 
+/// For a bisection, a host copies a byte of each key in blocks of so many rows: a cache line a
+/// step.
+inline constexpr int block_rows = 64;
+
+/// The tiles from which it copies stay in the first-level cache. Those of interleaved rows are so
+/// wide that they are read a kilobyte at a stretch.
+inline constexpr int column_tile_bytes = 36 << 10;
+inline constexpr int max_tile_width = 4 * block_rows;
+
+/// Where bisecting pays for its further collectives. Lengths are those of an average rank.
+struct BisectionLimits {
+  std::int64_t least_probes;
+  std::int64_t least_elements;  ///< Of all probes, each of which adds `elements_per_probe`.
+  std::int64_t most_length;
+};
+
 /// How a kind of processor likes its lanes.
 struct LaneTuning {
   int warp_width;        ///< So many lanes take neighbouring elements. A power of two.
@@ -31,13 +47,20 @@ struct LaneTuning {
 
   /// Beyond so many lanes of one probe, their atomics are spread over replicas.
   std::int64_t lanes_per_replica;
+
+  bool copies_bytes;  ///< Whether a bisection counts in ByteColumns. \pre It is a host.
 };
 
 /// The choices that tests force. All ranks must make the same.
 struct Tuning {
   /// A lane stays in the second-level cache while the targets, or the rows beside it, take turns.
-  LaneTuning host{1, 16, 16 << 10, 16 << 10, 512, 1, std::int64_t{1} << 40};
-  LaneTuning gpu{32, 32, 32, 256, 256, 256 << 10, 1024};
+  LaneTuning host{1, 16, 16 << 10, 16 << 10, 512, 1, std::int64_t{1} << 40, true};
+  LaneTuning gpu{32, 32, 32, 256, 256, 256 << 10, 1024, false};
+
+  /// Rows that get no sample are bisected within these limits; the second hold if any rank has a
+  /// GPU. That reads x for every bit, and gains only the copies to the host and back.
+  BisectionLimits bisected_on_hosts{1, 16 << 10, std::int64_t{1} << 31};
+  BisectionLimits bisected_on_gpus{32 << 10, 0, 512};
 
   /// The most probes, and sampled keys, of a batch. They bound the workspace and the messages.
   std::int64_t batch_probes = 1 << 20;

@@ -25,7 +25,7 @@ void check_sweep(Sweep sweep, const Tuning& tuning = {}) {
 /// Samples, several lanes and deep trees of ties, in rows of a few hundred.
 Tuning for_small_rows() {
   Tuning tuning;
-  tuning.host = {1, 4, 64, 64, 40, 1, 1000};
+  tuning.host = {1, 4, 64, 64, 40, 1, 1000, true};
   tuning.elements_per_sample = 1;
   tuning.least_sample = 16;
   tuning.bracket_deviations = 1.5;
@@ -102,6 +102,57 @@ TEST_CASE("over ranks: rows in batches", "[mpi]") {
   Sweep sweep = of_lengths({7, 80}, 6, 6);
   sweep.row_counts = {17, 41};
   check_sweep(sweep, tuning);
+}
+
+/// Every row without a sample, if there are enough for a block.
+Tuning bisecting(Tuning tuning = {}) {
+  tuning.least_sample = tuning.most_sample + 1;
+  tuning.bisected_on_gpus = tuning.bisected_on_hosts = {0, 0, INT32_MAX};
+  return tuning;
+}
+
+void check_bisection(const Extents& lengths, const Extents& row_counts, const int cases,
+                     const Tuning& tuning) {
+  Sweep sweep = of_lengths(lengths, cases, lengths.back() + 100 * world_size());
+  sweep.max_elements = 1 << 17;
+  sweep.row_counts = row_counts;
+  for (const std::vector<Case>& some : {selection_cases(sweep), sweep_cases(sweep)}) {
+    for (const Case& c : some) {
+      check_split_selection(c, tuning);
+    }
+  }
+}
+
+TEST_CASE("over ranks: many short rows are bisected", "[mpi]") {
+  check_bisection({1, 2, 12, 41}, {128, 257, 400}, 8, bisecting());
+  check_bisection({255, 256, 511}, {129}, 2, bisecting());
+
+  Tuning tuning = bisecting(for_small_rows());
+  tuning.batch_probes = 100;
+  tuning.least_counted_length = 1 << 16;
+  check_bisection({9}, {270}, 8, tuning);
+  tuning = bisecting();
+  tuning.host = tuning.gpu;
+  check_bisection({3, 70}, {135, 270}, 5, tuning);
+}
+
+TEST_CASE("over ranks: a bisection tells the greatest integers from missing ones", "[mpi]") {
+  for (const DType type : {DType::i32, DType::i64}) {
+    const std::int64_t greatest = type == DType::i32 ? INT32_MAX : INT64_MAX;
+    Random random(1);
+    for (std::int64_t fill = 0; fill < 3 && is_compiled(type); ++fill) {
+      Case c;
+      c.type = type;
+      c.shape = {6, 64};
+      c.axes = Extents{0};
+      c.skip_nan = c.with_index = c.with_count = true;
+      c.fill = greatest - fill;
+      for (int i = 0; i < 6 * 64; ++i) {
+        c.words.push_back(greatest - random.between(0, 2));
+      }
+      check_split_selection(c, bisecting());
+    }
+  }
 }
 
 TEST_CASE("over ranks: no rows, and rows that are empty on every rank", "[mpi]") {

@@ -7,6 +7,8 @@
 namespace kograd::test {
 namespace {
 
+constexpr std::int64_t agreements = 80;
+
 Traffic traffic_of(const Case& c) {
   world();
   take_traffic();
@@ -14,7 +16,7 @@ Traffic traffic_of(const Case& c) {
   return take_traffic();
 }
 
-TEST_CASE("over ranks: the type alone fixes the number of collectives", "[mpi]") {
+TEST_CASE("over ranks: for few rows, the type alone fixes the number of collectives", "[mpi]") {
   for (const DType type : compiled_types()) {
     for (const auto& [length, pattern] :
          {std::pair{1, Pattern::all_equal}, std::pair{900, Pattern::wide_range}}) {
@@ -33,7 +35,6 @@ TEST_CASE("over ranks: only counts and a small sample travel", "[mpi]") {
   if (!is_compiled(DType::f32)) {
     return;
   }
-  constexpr std::int64_t agreements = 72;
   Case c;
   c.shape = {12, 100};
   c.axes = Extents{0};
@@ -44,6 +45,22 @@ TEST_CASE("over ranks: only counts and a small sample travel", "[mpi]") {
   const std::int64_t sample = world_size() == 1 ? 4096 : (world_size() == 2 ? 2048 : 1024);
   CHECK(traffic.collectives == 15);
   CHECK(traffic.bytes == agreements + 4 * sample + 24 + 8 * 64 + 8);
+}
+
+TEST_CASE("over ranks: many short rows send a count for each bit, whatever the data", "[mpi]") {
+  constexpr std::int64_t rows = 32 << 10;
+  for (const DType type : {DType::f16, DType::f32}) {
+    Case c;
+    c.type = type;
+    c.shape = {2, rows};
+    c.axes = Extents{0};
+    c.pattern = type == DType::f16 ? Pattern::all_equal : Pattern::wide_range;
+    if (is_compiled(type)) {
+      const Traffic traffic = traffic_of(c);
+      CHECK(traffic.collectives == 6 + 8 * size_of(type));
+      CHECK(traffic.bytes == agreements + rows * (1 + 8 * size_of(type) + 8));
+    }
+  }
 }
 
 }  // namespace

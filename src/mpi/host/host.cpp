@@ -1,11 +1,11 @@
-#include "mpi/host.hpp"
+#include "mpi/host/host.hpp"
 
 #include "mpi/gradient.hpp"
+#include "mpi/host/byte_columns.hpp"
 #include "mpi/selection.hpp"
 #include "select/host/selection.hpp"
 
 #include <algorithm>
-#include <optional>
 
 namespace kograd::impl::distributed {
 namespace {
@@ -36,8 +36,7 @@ class FilterBracket {
            !(scan.reader.missing.any() && scan.reader.codec.greatest == missing_key<Key>());
   }
 
-  explicit FilterBracket(const Plain& plain)
-      : plain_(plain), mover_(plain.scan.reader.codec.type, grid(row_x, element_x), holes()) {}
+  explicit FilterBracket(const Plain& plain) : plain_(plain), mover_(reader_of(plain.scan)) {}
 
   void operator()(const std::int64_t item) const {
     const Scan<Key>& scan = plain_.scan;
@@ -68,16 +67,6 @@ class FilterBracket {
   }
 
  private:
-  cpu::Grid grid(const RowOperand row, const ElementOperand element) const {
-    return {walk_of(plain_.scan.rows, row), walk_of(plain_.scan.reader.walk, element)};
-  }
-
-  std::optional<cpu::Holes<Key>> holes() const {
-    const Missing& missing = plain_.scan.reader.missing;
-    return missing.any() ? std::optional(cpu::Holes<Key>{missing, grid(row_mask, element_mask)})
-                         : std::nullopt;
-  }
-
   const Plain& plain_;
   cpu::TileMover<Key> mover_;
 };
@@ -85,8 +74,15 @@ class FilterBracket {
 class HostLauncher {
  public:
   using Atomics = HostAtomics;
+  static constexpr bool is_host = true;
 
   explicit HostLauncher(const cpu::Host& host) : host_(host) {}
+
+  template <class Key>
+  ByteColumns<Key> byte_columns(const Scan<Key>& scan, const Bisection<Key>& bisection,
+                                std::uint8_t* bytes) const {
+    return {host_, scan, bisection, bytes};
+  }
 
   template <class Kernel>
   void launch(const char* label, const std::int64_t items, const std::int64_t elements_each,

@@ -1,0 +1,122 @@
+#include "mpi/host/byte_columns.hpp"
+
+#include <algorithm>
+
+namespace kograd::impl::distributed {
+
+template <class Key>
+ByteColumns<Key>::ByteColumns(const cpu::Host& host, const Scan<Key>& scan,
+                              const Bisection<Key>& bisection, std::uint8_t* const bytes)
+    : scan_(scan),
+      bisection_(bisection),
+      bytes_(bytes),
+      kernels_(column_kernels_for<Key>()),
+      reader_(reader_of(scan)),
+      team_(host, scan.lanes.probes() * (scan.lanes.length + 1), elements_per_thread),
+      tile_width_(reader_.grid.interleaves() &&
+                          team_.is_filled_by(ceil_div(scan.lanes.rows, max_tile_width))
+                      ? max_tile_width
+                      : block_rows) {}
+
+template <class Key>
+template <class Visit>
+void ByteColumns<Key>::for_each_group(const char* label, const std::int64_t width,
+                                      const Visit& visit) const {
+  const cpu::Range rows{0, scan_.lanes.rows};
+  team_.for_each(label, rows.parts(width), [&](const std::int64_t number, int /*worker*/) {
+    visit(rows.part(number, width));
+  });
+}
+
+template <class Key>
+template <class Visit>
+void ByteColumns<Key>::for_each_tile(const cpu::TileMover<Key>& reader, const cpu::Range rows,
+                                     const Visit& visit) const {
+  constexpr std::int64_t size = column_tile_bytes / sizeof(Key);
+  alignas(cache_line_bytes) Key keys[size];
+  if (rows.count % block_rows != 0) {
+    std::fill_n(keys, size, 0);
+  }
+  const std::int64_t pitch = cpu::pitch_for<Key>(tile_width_);
+  const std::int64_t lines = size / pitch / max_lanes<Key> * max_lanes<Key>;
+  cpu::for_each_part({0, scan_.lanes.length}, lines, [&](const cpu::Range steps) {
+    visit(steps.first,
+          reader.load(scan_.reader.x, {{scan_.first_row + rows.first, rows.count}, steps}, true,
+                      keys, pitch));
+  });
+}
+
+template <class Key>
+std::uint8_t* ByteColumns<Key>::block(const std::int64_t target, const std::int64_t row) const {
+  return bytes_ + (target * cpu::round_up(scan_.lanes.rows, block_rows) + row) * scan_.lanes.length;
+}
+
+template <class Key>
+void ByteColumns<Key>::count_values(const Counts& counts) const {
+  // The greatest int32 and int64 must leave their key to the missing elements.
+  const cpu::TileMover<Key> reader = reader_of<Key>(scan_, missing_key<Key>() - 1);
+  static_cast<Word*>(counts.data)[counts.words(scan_.lanes.rows) - 1] = 0;
+  for_each_group("kograd::mpi::count_values", tile_width_, [&](const cpu::Range rows) {
+    Key values[max_tile_width] = {};
+    for_each_tile(reader, rows, [&](std::int64_t /*step*/, const cpu::Tile<Key>& tile) {
+      kernels_.count_up_to(tile, reader.codec.greatest, values);
+    });
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      counts.set(rows.first + i, values[i]);
+    }
+  });
+}
+
+template <class Key>
+void ByteColumns<Key>::start_byte(const int shift) const {
+  for_each_group("kograd::mpi::copy_bytes", tile_width_, [&](const cpu::Range rows) {
+    for_each_tile(reader_, rows, [&](const std::int64_t step, const cpu::Tile<Key>& tile) {
+      for (std::int64_t target = 0; target < targets(); ++target) {
+        kernels_.copy_bytes(tile, bisection_.lows + probe(target, rows.first), shift,
+                            block(target, rows.first) + step * block_rows, scan_.lanes.length);
+      }
+    });
+  });
+}
+
+template <class Key>
+void ByteColumns<Key>::count_below(const TriedBit bit, const Counts& counts) const {
+  const std::int64_t length = scan_.lanes.length;
+  const std::int64_t width = cpu::round_up(ceil_div(elements_per_thread, length + 1), block_rows);
+  static_cast<Word*>(counts.data)[counts.words(scan_.lanes.probes()) - 1] = 0;
+  for_each_group("kograd::mpi::count_below_bit", width, [&](const cpu::Range rows) {
+    for (std::int64_t target = 0; target < targets(); ++target) {
+      const std::int64_t first = probe(target, rows.first);
+      kernels_.count_below({block(target, rows.first), rows.count, length}, bisection_.bits + first,
+                           bit.mask, static_cast<std::byte*>(counts.data) + first * counts.size,
+                           counts.size);
+    }
+  });
+}
+
+template <class Key>
+void ByteColumns<Key>::find_successors(Word* const words) const {
+  const auto has_successor = [](const Probe<Key>& probe) { return probe.upper == Upper::beyond; };
+  for_each_group("kograd::mpi::find_successor", tile_width_, [&](const cpu::Range rows) {
+    for (std::int64_t target = 0; target < targets(); ++target) {
+      const std::int64_t first = probe(target, rows.first);
+      const Probe<Key>* const probes = scan_.probes + first;
+      const Key greatest = scan_.reader.codec.greatest;
+      Key least[max_tile_width];
+      std::fill_n(least, max_tile_width, greatest);
+      if (std::any_of(probes, probes + rows.count, has_successor)) {
+        for_each_tile(reader_, rows, [&](std::int64_t /*step*/, const cpu::Tile<Key>& tile) {
+          kernels_.lower_to_successors(tile, bisection_.lows + first, least);
+        });
+      }
+      for (std::int64_t i = 0; i < rows.count; ++i) {
+        words[first + i] = has_successor(probes[i]) ? distance(least[i], greatest) : 0;
+      }
+    }
+  });
+}
+
+template class ByteColumns<std::int32_t>;
+template class ByteColumns<std::int64_t>;
+
+}  // namespace kograd::impl::distributed
