@@ -1,6 +1,9 @@
 #include "scatter/host/places.hpp"
 
 namespace kograd::impl::host_scatter {
+
+const std::int64_t hidden_ones = -1;
+
 namespace {
 
 /// Copies `count` items of `Size` bytes, a stride of bytes apart.

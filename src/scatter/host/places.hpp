@@ -194,6 +194,10 @@ void with_carrier(const DType type, const bool computes, const Visit& visit) {
   });
 }
 
+/// -1, unknown to the compiler. clang 14 would turn `choose(c, x * y, x)` into `x * (c ? y : 1)`,
+/// which makes a signalling NaN quiet.
+extern const std::int64_t hidden_ones;
+
 /// `condition ? a : b` without a branch, which random data would defeat.
 template <class T>
 T choose(const bool condition, const T a, const T b) {
@@ -202,7 +206,10 @@ T choose(const bool condition, const T a, const T b) {
   } else {
     using Word = decltype(Bits<sizeof(T)>::value);
     const auto other = bit_cast<Word>(b);
-    const auto mask = static_cast<Word>(-static_cast<Word>(condition));
+    auto mask = static_cast<Word>(-static_cast<Word>(condition));
+#ifdef __clang__
+    mask &= static_cast<Word>(hidden_ones);
+#endif
     return bit_cast<T>(static_cast<Word>(other ^ ((bit_cast<Word>(a) ^ other) & mask)));
   }
 }
