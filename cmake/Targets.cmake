@@ -1,5 +1,17 @@
 # What all of kograd's own targets share.
 
+# nvcc_wrapper passes on no flag that would undo nvcc's fast math, which flushes subnormals to zero.
+# So it is dropped from what this folder inherits.
+if(KOGRAD_USES_NVCC)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  foreach(flags CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_${build_type})
+    string(REGEX REPLACE "--?use_fast_math" "" ${flags} "${${flags}}")
+  endforeach()
+  get_directory_property(inherited COMPILE_OPTIONS)
+  string(REGEX REPLACE "--?use_fast_math" "" inherited "${inherited}")
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "${inherited}")
+endif()
+
 # Sets the warnings and the language dialect of `target`.
 function(kograd_set_compile_options target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
@@ -8,8 +20,10 @@ function(kograd_set_compile_options target)
     target_compile_options(${target} PRIVATE -Wall -Wextra
                            $<$<BOOL:${KOGRAD_ENABLE_WERROR}>:-Werror>)
     # These come after the flags of the user and of a parent project, and so undo -ffast-math and
-    # -Ofast, under which NaNs, signed zeros and the order of sums would be lost.
-    target_compile_options(${target} PRIVATE -fno-fast-math)
+    # -Ofast, under which NaNs, signed zeros and the order of sums would be lost. The first states
+    # clang's default, which it would otherwise restore with a warning.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ffp-contract=on>
+                           -fno-fast-math)
   endif()
 
   set(with_kokkos $<NOT:$<BOOL:$<TARGET_PROPERTY:KOGRAD_WITHOUT_KOKKOS>>>)

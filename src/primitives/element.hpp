@@ -10,6 +10,10 @@
 #include <cstdint>
 #include <type_traits>
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "kograd's own files need NaNs and infinities: compile them without -ffast-math"
+#endif
+
 namespace kograd::impl {
 
 /// A signed integer of `Size` bytes, through which an element of any type may be accessed.
