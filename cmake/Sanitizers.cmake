@@ -9,7 +9,9 @@ set(KOGRAD_SANITIZER_OPTIONS)
 set(KOGRAD_SANITIZED_PRODUCT_OPTIONS)
 if(KOGRAD_TEST_SANITIZE)
   # Checks that are calls compile faster than inline ones. Instrumented code draws false warnings.
-  set(KOGRAD_SANITIZER_OPTIONS -fsanitize=address,undefined -fno-sanitize=vptr
+  # ASan itself stops an access through a null or wrapped pointer, or past an object.
+  set(KOGRAD_SANITIZER_OPTIONS -fsanitize=address,undefined
+      -fno-sanitize=vptr,null,object-size,pointer-overflow
       -fno-sanitize-recover=all --param=asan-instrumentation-with-call-threshold=0 -g1 -w)
   set(KOGRAD_SANITIZED_PRODUCT_OPTIONS ${KOGRAD_SANITIZER_OPTIONS} -Og)
   add_link_options(-fsanitize=address,undefined)

@@ -123,10 +123,15 @@ function(kograd_add_test_executable target)
   add_executable(${target})
   set_target_properties(${target} PROPERTIES KOGRAD_TEST_SPACE ${arg_SPACE})
   target_link_libraries(${target} PRIVATE kograd_test_harness kograd_test_backend_${label} kograd)
-  kograd_add_test_run(${target} ${target} "~[large]")
+  set(on_one_thread "~[large]")
   if(arg_SPACE STREQUAL OpenMP AND NOT arg_ONE_THREAD)
     kograd_add_test_run(${target}_threads ${target} "~[large]" THREADS ${KOGRAD_TEST_THREADS})
+    if(Serial IN_LIST KOGRAD_TEST_SPACES)
+      # One thread runs the code that Serial does, but for the GPU's kernels in teams of one.
+      set(on_one_thread "[quick]~[large],[gpu]~[large]")
+    endif()
   endif()
+  kograd_add_test_run(${target} ${target} "${on_one_thread}")
 endfunction()
 
 kograd_add_test_objects(kograd_test_harness ""
