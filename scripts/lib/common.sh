@@ -11,6 +11,7 @@ example_packages=(g++ cmake ninja-build libhwy-dev libnetcdf-dev libpng-dev ferr
   libdlpack-dev python3-dev python3-venv)
 test_packages=("${example_packages[@]}" catch2 ccache git netcdf-bin python3 gfortran libmpich-dev
   mpich libopenblas-openmp-dev)
+fuzz_packages=("${example_packages[@]}" catch2 clang libclang-rt-dev libomp-dev)
 lint_packages=("${test_packages[@]}" libbenchmark-dev clang-format clang-tidy-22)
 
 say() { printf '\n== [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }

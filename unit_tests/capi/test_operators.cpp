@@ -137,4 +137,20 @@ TEST_CASE("A C plan stands in for its index, and outlives the workspaces", "[cap
   kograd_scatter_plan_destroy(plan);
 }
 
+TEST_CASE("C takes any stride on an axis of extent 1", "[capi][quick]") {
+  for (const std::int64_t stride : {INT64_MAX, INT64_MIN, INT64_MIN + 1}) {
+    std::int64_t strides[] = {stride, stride};
+    Doubles one({1, 1}, {2});
+    Doubles one_grad({1, 1}, {0});
+    one.tensor.strides = one_grad.tensor.strides = strides;
+    const Doubles other({2, 2}, {1, 2, 3, 4});
+    const Doubles x({2}, {1, 10});
+    const Doubles x_grad({2}, {0, 0});
+    const kograd_kron_factor factors[] = {{other, 0, 0, nullptr, 0}, {one, 0, 0, one_grad, 0}};
+    REQUIRE(error_of(kograd_kron_apply_grad(nullptr, factors, 2, x, x, x_grad, nullptr)).empty());
+    CHECK(x_grad.values == List{62, 84});
+    CHECK(one_grad.values == List{451});
+  }
+}
+
 }  // namespace kograd::test
