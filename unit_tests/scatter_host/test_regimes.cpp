@@ -5,8 +5,10 @@
 #include "support/catch.hpp"
 #include "support/scatter_sweep.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <map>
+#include <tuple>
 
 namespace kograd::test {
 namespace {
@@ -19,6 +21,7 @@ ScatterTuning finely_divided() {
   tuning.tile_bytes = 1024;
   tuning.max_tile_bytes = 4096;
   tuning.line_strip = 3;
+  tuning.max_line_strip = 20;
   tuning.slice_strip_bytes = 24;
   tuning.piece_elements = 8;
   tuning.chunk_points = 50;
@@ -169,6 +172,59 @@ TEST_CASE("merging pieces keeps the bits of a target that is not hit", "[scatter
     checker.check(c);
   }
   checker.expect_kernels({"fold", "settle"});
+}
+
+TEST_CASE("a backend without threads cuts only cheap or crowded sums", "[scatter_host]") {
+  if (!impl::compiles_any_of(DType::f32)) {
+    return;
+  }
+  ScatterTuning tuning = finely_divided();
+  tuning.is_serial = true;
+  for (const auto& [slots, hits, step] : {std::tuple{100, Hits::uniform, "panels"},
+                                          {100, Hits::few, "fold"},
+                                          {9, Hits::uniform, "fold"}}) {
+    ScatterCase c = along_axis_case({slots}, {1700}, 0);
+    c.options.reduce = Reduce::add;
+    c.hits = hits;
+    INFO(describe(c));
+    const StoredScatter call(c, host_memory());
+    CHECK(run_forced(call, tuning, 1).steps == std::set<std::string>{step});
+    CHECK(call.faults() == "");
+  }
+}
+
+TEST_CASE("host scatters of narrow rows match the reference", "[scatter_host]") {
+  Checker checker({});
+  checker.check_variations(
+      {along_axis_case({30, 2}, {700, 1}, 0), along_axis_case({900, 3}, {90, 1}, 0),
+       along_axis_case({30, 4}, {70, 1}, 0)},
+      20, 16);
+}
+
+TEST_CASE("host masks that are mostly true need no list", "[scatter_host]") {
+  constexpr std::int64_t length = 4500;
+  Checker checker({});
+  Random random(17);
+  // Of the blocks of the second mask some are all false, and some all true.
+  Array runs = filled_array(DType::boolean, {length}, 0);
+  std::fill_n(runs.words.begin() + 1500, 2000, 1);
+  for (const Array& mask : {any_mask({length}), runs}) {
+    for (const ScatterOp op : {ScatterOp::index_put, ScatterOp::index_get}) {
+      for (const bool is_gradient : {false, true}) {
+        for (const DType type : all_compiled_types()) {
+          ScatterCase c = subscript_case({length}, {mask});
+          c.op = op;
+          c.is_gradient = is_gradient;
+          c.type = type;
+          c.in_place = c.is_put() && random.chance(0.5);
+          c.layouts.x = c.layouts.value = random.pick(output_layouts());
+          c.layouts.out = c.layouts.index = random.pick(output_layouts());
+          checker.check(c);
+        }
+      }
+    }
+  }
+  checker.expect_kernels({"compress", "expand"});
 }
 
 TEST_CASE("host scatters through buckets match the reference", "[scatter_host]") {

@@ -94,6 +94,23 @@ TEST_CASE("A plan matches the reference, and has the bits of a host", "[scatter]
   }
 }
 
+TEST_CASE("A plan has the same bits where a host streams its points", "[scatter][plan][quick]") {
+  Random random(5);
+  ScatterCase c = along_axis_case({180}, {2000}, 0);
+  c.numbers = Numbers::normal;
+  for (const DType type : all_compiled_types()) {
+    if (type != DType::f32 && type != DType::f64) {
+      continue;
+    }
+    c.type = type;
+    for (const Reduce reduce : reductions_of(type)) {
+      c.options = {reduce, random.chance(0.5)};
+      // Pieces of 16 cut a few of the runs.
+      check_against_reference_and_host(c, {4, 2, false});
+    }
+  }
+}
+
 TEST_CASE("A plan takes every shape, option and layout", "[scatter][plan]") {
   Random random(2);
   check_shapes(60, random);

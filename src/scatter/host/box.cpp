@@ -69,9 +69,12 @@ void set_cells(const SlotDecoder decode, const Places& places, const Runs runs,
     });
     return;
   }
+  const Lookahead ahead(places);
   for (std::int64_t run = 0; run < runs.count; ++run) {
     std::int64_t lane = runs.first_cell + run * runs.run_stride;
-    request(indices, prefetch_bytes);
+    for (std::int64_t i = 0; i < runs.length; i += cache_line_bytes / sizeof(*indices)) {
+      ahead(run * runs.length + i);
+    }
     for (const std::int64_t* const end = cells + runs.length; cells != end;
          lane += runs.cell_stride) {
       *cells++ = lane + decode(*indices++);
@@ -268,6 +271,22 @@ Points Site::points(const Range rows, PointTables& tables, const bool is_decoded
     points.result = places(part::result, rows, tables.result);
   }
   return points;
+}
+
+void Site::request_strips(const Range rows) const {
+  if (box_.is_row_wise() || width_ == 1) {
+    return;
+  }
+  Table table;
+  for (const int part : {part::value, part::result, part::index}) {
+    if (part == part::index || operand_of(box_.problem_, part)) {
+      const Places strips = places(part, rows, table);
+      const std::int64_t size = size_of(strips.type);
+      for (std::int64_t row = 0; row < strips.rows && strips.has_packed_rows(); ++row) {
+        request_range(strips.data, strips.offset(row) * size, strips.width * size);
+      }
+    }
+  }
 }
 
 Range Site::next_block(const Range rows, const std::int64_t limit,

@@ -91,6 +91,10 @@ class Site {
   /// The cells of a block, and its places in `value` and `result` if these are there.
   Points points(Range rows, PointTables& tables, bool is_decoded = false) const;
 
+  /// Asks for a block of points that lie in strips of lines. Loads look ahead through such strips
+  /// by themselves, but only forwards.
+  void request_strips(Range rows) const;
+
   /// The first or the last block of some rows of points. It has at most `limit` rows.
   Range next_block(Range rows, std::int64_t limit, Direction direction) const;
 

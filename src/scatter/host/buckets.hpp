@@ -1,9 +1,8 @@
 /// \file
-/// The regimes that sort the points by tile. Each *chunk* of consecutive points is sorted by
-/// itself, so the indices are read once; a *bucket* is a tile, with one segment of every chunk.
+/// The regimes that sort the points by tile. A tile is a bucket of SortedPoints.
 #pragma once
 
-#include "scatter/host/tile.hpp"
+#include "scatter/host/kernel.hpp"
 
 #include <cstdint>
 

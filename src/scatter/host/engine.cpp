@@ -2,7 +2,9 @@
 /// Runs the steps, and turns the bad indices that they notice into one report.
 #include "scatter/host/engine.hpp"
 
-#include "scatter/host/scans.hpp"
+#include "core/rehearsal.hpp"
+#include "scatter/host/index_check.hpp"
+#include "scatter/host/masks.hpp"
 #include "scatter/host/steps.hpp"
 
 #include <algorithm>
@@ -64,14 +66,31 @@ class HostEngine final : public Engine {
   }
 
   void list(const MaskList& list) override {
-    if (const std::optional<std::int64_t> count = list_true(step_, list)) {
-      note({{list.item, true}, list.count, 0, *count});
+    write_lists();
+    const CountedMask& mask = unlisted_.emplace(step_, list);
+    if (!mask.is_total_right()) {
+      note({{list.item, true}, list.count, 0, mask.total()});
     }
   }
 
   void transfer(const ScatterProblem& problem) override { run(host_scatter::transfer, problem); }
-  void gather(const ScatterProblem& problem) override { run(host_scatter::gather, problem); }
-  void scatter(const ScatterProblem& problem) override { run(host_scatter::scatter, problem); }
+
+  void gather(const ScatterProblem& problem) override {
+    if (needs_no_list(problem)) {
+      unlisted_->gather(problem);
+    } else {
+      run(host_scatter::gather, problem);
+    }
+  }
+
+  void scatter(const ScatterProblem& problem) override {
+    if (needs_no_list(problem)) {
+      unlisted_->scatter(problem);
+    } else {
+      run(host_scatter::scatter, problem);
+    }
+  }
+
   void sum(const ScatterProblem& problem) override { run(host_scatter::sum, problem); }
 
   void share(const ScatterProblem& problem) override {
@@ -85,10 +104,27 @@ class HostEngine final : public Engine {
  private:
   bool is_stopped() const { return protect_ && error_; }
 
+  bool needs_no_list(const ScatterProblem& problem) const {
+    return !is_stopped() && unlisted_ && unlisted_->can_stand_in_for_list(problem);
+  }
+
+  void write_lists() {
+    if (unlisted_) {
+      // Even a rehearsal samples the indices.
+      const bool was_rehearsing = std::exchange(is_rehearsing, false);
+      unlisted_->write_lists();
+      is_rehearsing = was_rehearsing;
+      unlisted_.reset();
+    }
+  }
+
   /// Runs a step that reads all its indices.
   void run(void (*const step)(const Step&, const ScatterProblem&), const ScatterProblem& problem) {
     if (is_stopped()) {
       return;
+    }
+    if (problem.index_count > 0) {
+      write_lists();
     }
     step(step_, problem);
     for (std::size_t check = 0; check < checks_.size(); ++check) {
@@ -122,6 +158,7 @@ class HostEngine final : public Engine {
   Constants constants_;
   std::vector<IndexCheck> checks_;  ///< Those that are still open.
   std::vector<bool> is_read_;
+  std::optional<CountedMask> unlisted_;  ///< The last mask is listed only when a step needs that.
   bool protect_ = false;
   std::optional<IndexError> error_;
 };

@@ -34,6 +34,22 @@ bool is_faster_than_slots(const ScatterProblem& problem, const Axis& lane) {
   return true;
 }
 
+bool is_faster_than_entries(const Axes& entries, const Axis& lane) {
+  const std::uint64_t pace = pace_of_points(lane);
+  return pace != 0 && std::all_of(entries.begin(), entries.end(),
+                                  [&](const Axis& entry) { return pace < pace_of_points(entry); });
+}
+
+/// The layout of the targets decides, unless they have none or the points outweigh them.
+bool makes_good_columns(const ScatterProblem& problem, const Axes& entries, const Axis& lane) {
+  if (lane.strides[leading_part(problem)] == 0) {
+    return is_faster_than_entries(entries, lane);
+  }
+  return is_faster_than_slots(problem, lane) ||
+         (lane.role == Role::slice && entries.size() >= problem.slot_count() &&
+          is_faster_than_entries(entries, lane));
+}
+
 }  // namespace
 
 const Operand& operand_of(const ScatterProblem& problem, const int part) {
@@ -138,7 +154,7 @@ Frame ordered_frame(const ScatterProblem& problem, const Columns allowed) {
   lanes.merge();
 
   Frame frame;
-  if (!lanes.is_empty() && is_faster_than_slots(problem, *lanes.begin()) &&
+  if (!lanes.is_empty() && makes_good_columns(problem, entries, *lanes.begin()) &&
       (allowed == Columns::lines_too || lanes.begin()->role == Role::slice)) {
     frame.columns = lanes.take(lanes.begin());
   }

@@ -95,8 +95,9 @@ Axis slot_axis(const ScatterProblem& problem, int index);
 /// Which lane axes may be the columns of a Frame.
 enum class Columns : std::uint8_t { slices, lines_too };
 
-/// The columns are the fastest axis of the targets, if that is allowed. The rows follow the memory
-/// of the points as far as they can while the points of each target stay in order.
+/// The columns are the fastest axis of the targets, or of points that outweigh them, if that is
+/// allowed. The rows follow the memory of the points as far as they can while the points of each
+/// target stay in order.
 Frame ordered_frame(const ScatterProblem& problem, Columns allowed);
 
 }  // namespace kograd::impl::host_scatter

@@ -3,6 +3,8 @@
 #include "core/host_of_call.hpp"
 #include "scatter/host/engine.hpp"
 
+#include <type_traits>
+
 namespace kograd::impl {
 namespace {
 
@@ -29,7 +31,11 @@ template <class ExecSpace>
 void run_on_host_engine(Call<ExecSpace>& call, const EngineTask& task) {
   HostOfCall<ExecSpace> host(call);
   CallerOfCall<ExecSpace> caller(call);
-  host_scatter::run_engine(host, caller, {}, task);
+  host_scatter::Tuning tuning;
+#ifdef KOKKOS_ENABLE_SERIAL
+  tuning.is_serial = std::is_same_v<ExecSpace, Kokkos::Serial>;
+#endif
+  host_scatter::run_engine(host, caller, tuning, task);
 }
 
 #define KOGRAD_INSTANTIATE(Space) template void run_on_host_engine(Call<Space>&, const EngineTask&);

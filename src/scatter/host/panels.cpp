@@ -1,5 +1,7 @@
 #include "scatter/host/panels.hpp"
 
+#include "scatter/host/pieces.hpp"
+
 #include <utility>
 
 namespace kograd::impl::host_scatter {
@@ -8,7 +10,12 @@ void SiteStream::emit(const Direction direction, const Receiver receiver) const 
   PointTables tables;
   site_.for_each_block(
       rows_, site_.located_rows(),
-      [&](const Range block) { receiver.receive(site_.points(block, tables), direction); },
+      [&](const Range block) {
+        if (direction == Direction::backwards && block.first - block.count >= rows_.first) {
+          site_.request_strips({block.first - block.count, block.count});
+        }
+        receiver.receive(site_.points(block, tables), direction);
+      },
       direction);
 }
 
@@ -23,7 +30,9 @@ Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& ke
 
   columns_ = {0, frame.columns.extent};
   std::int64_t least_strip = ceil_div(tuning.slice_strip_bytes, size_of(problem.type));
+  std::int64_t widest_strip = block_size;
   if (frame.columns.role == Role::line) {
+    widest_strip = tuning.max_line_strip;
     const std::int64_t affordable =
         min(lanes / enough_items, tuning.max_tile_bytes / kernel.needs().whole_cell_bytes / slots);
     least_strip = tuning.line_strip * clamp<std::int64_t>(affordable / tuning.line_strip, 1, 4);
@@ -32,7 +41,7 @@ Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& ke
   const std::int64_t lane_elements = visits_only_hits ? entries : max(entries, slots);
   std::int64_t wanted = min(ceil_div(tuning.panel_elements, lane_elements), fitting_lanes);
   strip_ = even_strip(columns_.count, clamp(max(wanted, min(fitting_lanes, lanes / ample_items)),
-                                            min(least_strip, block_size), block_size));
+                                            min(least_strip, widest_strip), widest_strip));
 
   // If the points run across the lanes, a panel should use whole cache lines of them.
   if (!frame.rows.is_empty() && frame.rows.begin()->is_lane()) {
@@ -67,6 +76,12 @@ bool Panels::fit() const {
   return cells() <= step_.tuning.max_tile_bytes / kernel_.needs().whole_cell_bytes;
 }
 
+bool Panels::fit_one_thread() const {
+  return cells() <= min(lone_tile_factor * step_.tuning.max_tile_bytes,
+                        lone_tile_bytes_per_point * box_->point_rows() * strip_) /
+                        kernel_.needs().whole_cell_bytes;
+}
+
 bool Panels::are_in_out() const {
   const auto has_pitch = [&](const Box& box) {
     return box.pitch_of_out(strip_) != 0 &&
@@ -76,7 +91,10 @@ bool Panels::are_in_out() const {
 }
 
 std::int64_t Panels::pieces() const {
-  if (!fit() || count() >= 2 * enough_items) {
+  // Under assign a piece must count its hits, though a whole panel need not.
+  const bool outgrows_cache = problem_.reduce == Reduce::assign &&
+                              cells() > step_.tuning.max_tile_bytes / kernel_.needs().cell_bytes;
+  if (!fit() || outgrows_cache || count() >= 2 * enough_items) {
     return 1;
   }
   // A piece has at least a point for each cell, and more if that leaves enough pieces.
@@ -88,7 +106,11 @@ std::int64_t Panels::pieces() const {
     return 1;
   }
   const std::int64_t ample = ceil_div(ample_items, count());
-  return min(most >= 8 * ample ? ample : enough, worthwhile);
+  return min(most >= cheap_piece_points * ample ? ample : enough, worthwhile);
+}
+
+bool Panels::are_pieces_cheap() const {
+  return box_->point_rows() / box_->target_rows() >= cheap_piece_points * pieces();
 }
 
 std::int64_t Panels::note_bytes() const {
@@ -145,26 +167,14 @@ void Panels::run_in_pieces(const Team& team) const {
 
   const std::int64_t bytes = piece_count * stride + note_bytes();
   std::byte* const memory = step_.host.workspace(count() * bytes);
-  const auto states = [&](const std::int64_t panel) {
-    return States{memory + panel * bytes, piece_count, stride};
-  };
-  const auto for_each_piece = [&](const char* const label, const auto& visit) {
-    team.for_each(label, count() * piece_count, [&](const auto item, int /*worker*/) {
-      const std::int64_t panel = item / piece_count;
-      visit(tile(panel, states(panel)[piece_count]), states(panel), item % piece_count);
-    });
-  };
-  for_each_piece("kograd::scatter::collect", [&](const Tile& whole, States all, auto piece) {
-    kernel_.collect(whole, all, piece, points_of(whole, piece));
-  });
-  for_each_piece("kograd::scatter::settle", [&](const Tile& whole, States all, auto piece) {
-    kernel_.settle(whole, all, rows_to_settle(whole, piece_count, piece));
-  });
-  if (problem_.result) {
-    for_each_piece("kograd::scatter::hand_out", [&](const Tile& whole, States all, auto piece) {
-      kernel_.hand_out(whole, all, piece, points_of(whole, piece));
-    });
-  }
+  run_pieces(team, problem_, kernel_, count() * piece_count,
+             [&](const auto item, const auto& visit) {
+               const std::int64_t panel = item / piece_count;
+               const std::int64_t piece = item % piece_count;
+               const States states{memory + panel * bytes, piece_count, stride};
+               const Tile whole = tile(panel, states[piece_count]);
+               visit({whole, states, piece, points_of(whole, piece)});
+             });
 }
 
 }  // namespace kograd::impl::host_scatter

@@ -3,7 +3,7 @@
 /// lanes.
 #pragma once
 
-#include "scatter/host/tile.hpp"
+#include "scatter/host/kernel.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -33,9 +33,15 @@ class Panels {
   bool fit() const;
   bool are_in_out() const;
 
+  /// Whether that state is small enough for a thread that has the last-level cache to itself.
+  bool fit_one_thread() const;
+
   /// Into how many pieces the points of each panel should be cut. It is 1 unless the panels are few
   /// and small, with many points for each cell.
   std::int64_t pieces() const;
+
+  /// Whether clearing and merging their states is little work beside their points.
+  bool are_pieces_cheap() const;
 
   /// Each thread does whole panels.
   void run(const Team& team) const;

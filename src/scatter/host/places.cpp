@@ -1,5 +1,7 @@
 #include "scatter/host/places.hpp"
 
+#include "scatter/host/lookahead.hpp"
+
 namespace kograd::impl::host_scatter {
 
 const std::int64_t hidden_ones = -1;
@@ -58,6 +60,24 @@ void move_packed_rows(const Places from, const Places to, const bool is_streamed
   if (is_streamed) {
     cpu::finish_streaming();
   }
+}
+
+/// A cache line that two rows share cannot be streamed, so such rows are joined first.
+bool stream_joined_rows(const Places& from, const Places& to) {
+  constexpr std::int64_t room_bytes = block_size * sizeof(std::int64_t);
+  const std::int64_t row_bytes = to.width * size_of(to.type);
+  const bool share_lines =
+      (reinterpret_cast<std::uintptr_t>(to.data) | row_bytes) % cache_line_bytes != 0;
+  if (!to.is_packed() || !share_lines || 2 * row_bytes > room_bytes) {
+    return false;
+  }
+  alignas(cache_line_bytes) std::byte room[room_bytes];
+  for_each_part({0, to.rows}, room_bytes / row_bytes, [&](const Range rows) {
+    move_packed_rows(from.part(rows), packed_places(room, to.type, rows.count, to.width), false);
+    cpu::stream_out(to.part(rows).data, room, rows.count * row_bytes);
+  });
+  cpu::finish_streaming();
+  return true;
 }
 
 /// Calls `visit` with `bytes` as a constant, if that is the size of some element.
@@ -129,8 +149,10 @@ void move(const Places& from, const Places& to, const bool is_streamed) {
     }
   } else if (!from.has_packed_rows() || !to.has_packed_rows()) {
     with_size(size, [&](const auto constant) { move_strided_rows<constant()>(from, to); });
-  } else if (!with_size(from.width * size,
-                        [&](const auto constant) { move_items<constant()>(from, to); })) {
+  } else if (const std::int64_t bytes = from.width * size; bytes == 3 * sizeof(float)) {
+    move_items<3 * sizeof(float)>(from, to);
+  } else if (!with_size(bytes, [&](const auto constant) { move_items<constant()>(from, to); }) &&
+             !(is_streamed && stream_joined_rows(from, to))) {
     move_packed_rows(from, to, is_streamed);
   }
 }

@@ -2,7 +2,7 @@
 /// A block of points whose targets are known, and the loop over it that all kernels use.
 #pragma once
 
-#include "scatter/host/places.hpp"
+#include "scatter/host/lookahead.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -96,14 +96,23 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
     return;
   }
 
-  // A cache line of indices at a time, until one of them is negative or bad.
-  const auto visit_plain_indices = [&] {
-    constexpr int group = cache_line_bytes / sizeof(std::int64_t);
-    const Lookahead streams[] = {{points.index, step}, {points.value, step}, {points.result, step}};
-    for (; (end - i) * step >= group; i += group * step) {
-      for (const Lookahead& stream : streams) {
-        stream(i);
+  // A group is a cache line of indices.
+  constexpr int group = cache_line_bytes / sizeof(std::int64_t);
+  const Lookahead streams[] = {{points.index, step}, {points.value, step}, {points.result, step}};
+  const auto look_ahead = [&] {
+    for (const Lookahead& stream : streams) {
+      stream(i);
+    }
+    if (cells.is_far && (end - i) * step >= prefetch_points + group) {
+      for (int member = 0; member < group; ++member) {
+        const std::uint64_t later = wrapped(numbers[i + (prefetch_points + member) * step], extent);
+        prefetch(cells.data, static_cast<std::int64_t>((base + later) * sizeof(T)));
       }
+    }
+  };
+  const auto visit_until_negative_or_bad = [&] {
+    for (; (end - i) * step >= group; i += group * step) {
+      look_ahead();
 #pragma GCC unroll 8
       for (int member = 0; member < group; ++member) {
         const std::int64_t number = numbers[i + member * step];
@@ -115,15 +124,11 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
       }
     }
   };
-  if (!cells.is_far) {
-    visit_plain_indices();
-  }
-  for (; cells.is_far && (end - i) * step > prefetch_points; i += step) {
-    const std::uint64_t later = wrapped(numbers[i + step * prefetch_points], extent);
-    prefetch(cells.data, static_cast<std::int64_t>((base + later) * sizeof(T)));
-    visit(own.cell_at(i), i);
-  }
+  visit_until_negative_or_bad();
   for (; i != end; i += step) {
+    if (i % group == 0) {
+      look_ahead();
+    }
     visit(own.cell_at(i), i);
   }
 }

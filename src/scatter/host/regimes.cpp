@@ -15,6 +15,17 @@ bool rounds(const ScatterProblem& problem) {
           (is_sum && !problem.out_grad && problem.summation != Summation::portable));
 }
 
+/// A backend without threads keeps the pieces that cost little, and those of crowded targets: they
+/// make long sums more accurate.
+bool are_pieces_wanted(const Step& step, const ScatterProblem& problem, const Kernel& kernel,
+                       const Panels& panels) {
+  return !step.tuning.is_serial || panels.are_pieces_cheap() ||
+         are_indices_skewed(
+             step,
+             Box(problem, ordered_frame(problem, Columns::slices), Box::Numbering::cells, step),
+             kernel);
+}
+
 /// Points without conflicts need no owner: after the copy, any thread applies any of them.
 void run_unordered(const Step& step, const ScatterProblem& problem, const Kernel& kernel) {
   ScatterProblem in_place = problem;
@@ -56,7 +67,11 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   const Panels panels(step, problem, kernel);
   const bool may_cut = !is_sparse && (team.size() > 1 || rounds(problem));
   if (may_cut && panels.pieces() > 1) {
-    panels.run_in_pieces(team);
+    if (are_pieces_wanted(step, problem, kernel, panels)) {
+      panels.run_in_pieces(team);
+    } else {
+      panels.run(team);
+    }
     return;
   }
   const bool may_be_skewed =
@@ -74,13 +89,17 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   const bool is_in_out = kernel.needs().works_in_out && whole.pitch_of_out(1) != 0;
   // Sorting about doubles the work on single elements, and costs nothing beside wide rows.
   const bool has_wide_rows = frame.columns.extent * size_of(problem.type) >= cache_line_bytes;
+  const bool are_panels_enough =
+      are_panels_possible &&
+      (has_wide_rows ? panels.fit() && team.size() == 1 : 2 * panels.count() >= team.size());
+  const bool is_alone_with_panels =
+      team.size() == 1 && !is_sparse && !has_wide_rows && panels.fit_one_thread();
   const auto sort_into = [&](const Bucketing bucketing) {
     run_in_buckets(step, team, problem, whole, kernel, bucketing);
   };
   if (may_be_skewed && are_indices_skewed(step, whole, kernel)) {
     sort_into(Bucketing::skewed);
-  } else if (are_panels_possible && (has_wide_rows ? panels.fit() && team.size() == 1
-                                                   : 2 * panels.count() >= team.size())) {
+  } else if (are_panels_enough || is_alone_with_panels) {
     panels.run(team);
   } else if (team.size() == 1 && is_in_out && problem.reduce != Reduce::assign &&
              whole.point_rows() >= 2 * whole.target_rows()) {

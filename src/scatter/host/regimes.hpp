@@ -2,7 +2,7 @@
 /// Chooses how the points of `scatter` and `share` reach a Kernel.
 #pragma once
 
-#include "scatter/host/tile.hpp"
+#include "scatter/host/kernel.hpp"
 
 namespace kograd::impl::host_scatter {
 

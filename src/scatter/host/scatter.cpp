@@ -1,12 +1,12 @@
 /// \file
 /// The Kernel of `scatter`.
+#include "scatter/host/hits.hpp"
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
 #include "scatter/host/wide_rows.hpp"
 #include "scatter/reductions.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace kograd::impl::host_scatter {
 namespace {
@@ -19,10 +19,38 @@ struct SteadyExtreme : Extreme<Number> {
       return choose(this->beats(b, a), b, a);
     } else {
       const Number sign = this->is_max ? 1 : -1;
-      return choose((int{!std::isnan(a)} & int{!(sign * b <= sign * a)}) != 0, b, a);
+      return choose((int{!is_nan(a)} & int{!(sign * b <= sign * a)}) != 0, b, a);
     }
   }
 };
+
+/// For a row-wise block of complex numbers or short vectors. \pre points.width <= Width
+template <int Width = narrow_row, class Number>
+void add_narrow_rows(const Points& points, const Cells<Number> cells) {
+  if constexpr (Width > 1) {
+    if (points.width < Width) {
+      add_narrow_rows<Width - 1>(points, cells);
+      return;
+    }
+  }
+  Block<Number> block;
+  const Number* const values = block.read(points.value);
+  const Lookahead later_values(points.value);
+  const std::int64_t* const rows = points.cells;
+  const std::int64_t far_rows = cells.is_far ? points.located_rows - prefetch_points : 0;
+  for (std::int64_t row = 0, count = points.rows; row < count; ++row) {
+    later_values(row * Width);
+    if (row < far_rows) {
+      prefetch(cells.data + rows[row + prefetch_points] * cells.pitch, 0);
+    }
+    Number* const totals = cells.data + rows[row] * cells.pitch;
+    Number sums[Width];
+    for (int column = 0; column < Width; ++column) {
+      sums[column] = totals[column] + values[row * Width + column];
+    }
+    std::copy_n(sums, Width, totals);
+  }
+}
 
 template <class Reduction>
 class Accumulate final : public Kernel {
@@ -30,6 +58,8 @@ class Accumulate final : public Kernel {
   using Total = typename Reduction::Total;
 
   static constexpr bool is_assign = std::is_same_v<Reduction, Last<Number>>;
+  static constexpr bool is_floating_sum =
+      std::is_floating_point_v<Number> && std::is_same_v<Reduction, Sum<Number>>;
   static constexpr bool totals_are_numbers = std::is_same_v<Total, Number>;
 
  public:
@@ -63,8 +93,10 @@ class Accumulate final : public Kernel {
       Table table;
       Block<Number> block;
       tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
-        const Number* const x = block.read(tile.places(part::x, rows, table));
-        std::transform(x, x + cells.count, totals + cells.first, Reduction::lift);
+        const Places places = tile.places(part::x, rows, table);
+        for_each_ahead<Number>(cells.count, {Lookahead(places)},
+                               [x = block.read(places), lifted = totals + cells.first](
+                                   const auto i) { lifted[i] = Reduction::lift(x[i]); });
       });
     } else {
       std::fill_n(totals, tile.cells(), reduction_.identity());
@@ -108,22 +140,20 @@ class Accumulate final : public Kernel {
       assign_wide_rows(tile, points);
       return;
     }
-    const Cells<Total> cells = cells_in_out_or<Total>(tile, state);
-    const bool is_in_out = static_cast<void*>(cells.data) != state;
-    if (is_in_out) {
-      tile.copy_to_out(part::x);
-    } else {
-      load_tile(tile, part::x, cells.data);
-    }
-    points.for_each_block([&](const Points& block) { absorb(block, cells); });
-    if (!is_in_out) {
-      store_tile(cells.data, tile);
-    }
+    update_cells<Total>(tile, state, part::x, [&](const Cells<Total> cells) {
+      points.for_each_block([&](const Points& block) { absorb(block, cells); });
+    });
   }
 
   void absorb(const Points& points, const Cells<Total> cells) const {
     const Reduction reduction = reduction_;
     const Places& value = points.value;
+    if constexpr (is_floating_sum) {
+      if (points.is_row_wise && points.width <= narrow_row) {
+        add_narrow_rows(points, cells);
+        return;
+      }
+    }
     if (points.is_row_wise && value.has_packed_rows() && is_stored_as<Number>(value.type)) {
       const RowPrefetcher prefetch_row(value);
       const std::int64_t width = points.width;
@@ -163,7 +193,14 @@ class Accumulate final : public Kernel {
       for (; i < points.rows && points.cells[i] == number; ++i) {
         later_indices(i);
         later_values(i);
-        total = reduction.combine(total, reduction.lift(values[i]));
+        if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>>) {
+          // A long run seldom has a new best, and then a branch is faster.
+          if (__builtin_expect(reduction.beats(values[i], total), 0)) {
+            total = values[i];
+          }
+        } else {
+          total = reduction.combine(total, reduction.lift(values[i]));
+        }
       }
       stored = total;
     }
@@ -171,52 +208,71 @@ class Accumulate final : public Kernel {
 
   void merge(const Tile& tile, const States states, const Range cells) const {
     const Reduction reduction = reduction_;
-    Total* const totals = cells_in<Total>(tile, states[0]);
+    const auto totals_of = [&](const std::int64_t piece) {
+      return cells_in<Total>(tile, states[piece]) + cells.first;
+    };
+    Total* const totals = totals_of(0);
     for (std::int64_t piece = 1; piece < states.count; ++piece) {
-      const Total* const later = cells_in<Total>(tile, states[piece]);
-      for (std::int64_t cell = cells.first; cell < cells.end(); ++cell) {
+      const Total* const later = totals_of(piece);
+      const std::int64_t* const hits = hits_in(states[piece]) + cells.first;
+      const Lookahead next(totals_of(min(piece + 1, states.count - 1)));
+      for_each_ahead<Number>(cells.count, {next}, [=](const auto i) {
+        const Total both = reduction.combine(totals[i], later[i]);
         if constexpr (is_assign) {
-          totals[cell] = choose(hits_in(states[piece])[cell] != 0, later[cell], totals[cell]);
+          totals[i] = choose(is_hit(hits[i]), both, totals[i]);
         } else if constexpr (std::is_floating_point_v<Total>) {
           // Even the identity would change a -0 or a signalling NaN that no point hits.
-          totals[cell] = choose(later[cell] == reduction.identity(), totals[cell],
-                                reduction.combine(totals[cell], later[cell]));
+          totals[i] = choose(later[i] == reduction.identity(), totals[i], both);
         } else {
-          totals[cell] = reduction.combine(totals[cell], later[cell]);
+          totals[i] = both;
         }
-      }
+      });
     }
     if (counts_hits(tile)) {
       total_hits(states, cells);
     }
   }
 
+  /// Calls `visit(i, result)` for some cells, as `for_each_ahead` would.
+  template <class Visit>
+  void for_each_result(const Total* const totals, const std::int64_t* const hits, const Places& out,
+                       const Visit visit) const {
+    const auto count_at = [hits, self = std::int64_t{includes_self_}](const auto i) {
+      return hits[i] + self;
+    };
+    if constexpr (is_floating_sum) {
+      const std::int64_t is_mean = reduction_.is_mean ? -1 : 0;
+      divide_each(
+          totals, out.count(), {Lookahead(out)},
+          [=](const auto i) { return count_at(i) & is_mean; }, visit);
+    } else {
+      for_each_ahead<Number>(out.count(), {Lookahead(out)}, [=, own = reduction_](const auto i) {
+        visit(i, own.finish(totals[i], max<std::int64_t>(count_at(i), 1)));
+      });
+    }
+  }
+
   void finish(const Tile& tile, const Range rows, const Total* const totals,
               const std::int64_t* const hits, const Places& out) const {
-    const std::int64_t count = out.count();
-    const std::int64_t self = includes_self_ ? 1 : 0;
-    const Reduction reduction = reduction_;
-    Number results[block_size];
-    bool is_divided = false;
-    if constexpr (std::is_floating_point_v<Total>) {
-      is_divided = problem_.reduce == Reduce::mean;
-      divide(totals, hits, self, is_divided ? count : 0, results);
-    }
-    for (std::int64_t i = 0; i < count && !is_divided; ++i) {
-      results[i] = reduction.finish(totals[i], max<std::int64_t>(hits[i] + self, 1));
-    }
-    Table table;
     // A float that passes through a double would lose the bits of a signalling NaN.
-    if (tile.keys != nullptr || std::is_same_v<Reduction, SumPortably>) {
-      if (!problem_.hits_only) {
-        move(tile.places(part::x, rows, table), out);
-      }
-      Block<Number>::store_hits(results, hits, out);
+    const bool stores_only_hits = tile.keys != nullptr || std::is_same_v<Reduction, SumPortably>;
+    Table table;
+    Block<Number> staged;
+    const Places x = tile.places(part::x, rows, table);
+    Number* const results = stores_only_hits ? staged.room : staged.draft(out);
+    const Number* const unhit = stores_only_hits ? results : staged.read(x);
+    std::fill_n(results, stores_only_hits ? out.count() : 0, Number());
+    for_each_result(totals, hits, out, [=](const auto i, const Number result) {
+      results[i] = choose(is_hit(hits[i]), result, unhit[i]);
+    });
+    if (!stores_only_hits) {
+      staged.store(results, out);
       return;
     }
-    Block<Number> block;
-    keep_unhit(hits, block.read(tile.places(part::x, rows, table)), count, results);
-    block.store(results, out);
+    if (!problem_.hits_only) {
+      move(x, out);
+    }
+    staged.store_hits(results, hits, out);
   }
 
   Reduction reduction_;

@@ -17,6 +17,9 @@ inline constexpr std::int64_t long_run = 96;
 inline constexpr std::int64_t prefetch_bytes = 2048;
 inline constexpr std::int64_t prefetch_points = 32;
 
+/// A loop that walks an array forwards gains a few percent from asking twice as far ahead.
+inline constexpr std::int64_t forward_prefetch_bytes = 2 * prefetch_bytes;
+
 /// Elements that are scattered over more than this are prefetched. Nearer ones arrive in time.
 inline constexpr std::int64_t near_bytes = 2 << 20;
 
@@ -29,6 +32,17 @@ inline constexpr std::int64_t ample_items = 64;
 
 /// With fewer panels than this, or pieces of them, a machine's cores may be left idle.
 inline constexpr std::int64_t enough_items = 16;
+
+/// With so many points for each cell, a piece spends little on clearing and merging its state.
+inline constexpr std::int64_t cheap_piece_points = 8;
+
+/// A lone thread keeps a state of so many times `max_tile_bytes` rather than sort the points, if
+/// that is at most so many bytes for each of them.
+inline constexpr std::int64_t lone_tile_factor = 4;
+inline constexpr std::int64_t lone_tile_bytes_per_point = 32;
+
+/// Rows of up to so many elements are summed by loops of a fixed length.
+inline constexpr int narrow_row = 4;
 
 /// So many points are sampled, and one bucket with a twelfth of them makes the indices skewed.
 inline constexpr int skew_samples = 256;
@@ -63,6 +77,9 @@ struct Tuning {
   std::int64_t line_strip = 16;
   std::int64_t slice_strip_bytes = 1024;
 
+  /// Wider strips of lines leave the first-level cache, and too few rows in a block to prefetch.
+  std::int64_t max_line_strip = 256;
+
   /// The least elements in a piece of a tile's points, of a sum, or of a mask.
   std::int64_t piece_elements = 16 << 10;
 
@@ -80,6 +97,9 @@ struct Tuning {
 
   /// With more targets than this for each point, only those that are hit get a cell.
   std::int64_t sparse_targets_per_point = 8;
+
+  /// The backend never has a second thread, so its sums need not be grouped as those of many are.
+  bool is_serial = false;
 };
 
 }  // namespace kograd::impl::host_scatter

@@ -187,13 +187,12 @@ class Builder {
     if (points_ < 2 || targets_ <= tuning_.near_targets) {
       return;
     }
-    const double share_to_beat = far_share(key_of_) - misses_per_target *
-                                                          static_cast<double>(targets_) /
-                                                          static_cast<double>(points_);
-    if (share_to_beat <= 0) {
+    const double share_by_key = far_share(key_of_);
+    double best_share = share_by_key - misses_per_target * static_cast<double>(targets_) /
+                                           static_cast<double>(points_);
+    if (best_share <= 0) {
       return;
     }
-    double best_share = share_to_beat;
     Array best_places;
     for (const int group_bits : cluster_group_bits) {
       const Array places = temporary(targets_);
@@ -208,6 +207,9 @@ class Builder {
         break;
       }
     }
+    plan_.are_points_scattered =
+        (best_places.numbers ? best_share : share_by_key) > scattered_far_share &&
+        points_ > cached_points_per_near_target * tuning_.near_targets;
     if (best_places.numbers) {
       runs_.keys = keep(targets_);
       kernels_.run(targets_, InvertOrder{best_places.numbers, runs_.keys});

@@ -2,7 +2,7 @@
 /// The Lanes of a host thread: a few elements of a slice, or a long strip of them.
 #pragma once
 
-#include "scatter/host/places.hpp"
+#include "scatter/host/lookahead.hpp"
 #include "scatter/plan/worker.hpp"
 
 #include <cstdint>

@@ -3,6 +3,7 @@
 #include "scatter/plan/host_replay.hpp"
 
 #include "scatter/plan/host_lanes.hpp"
+#include "scatter/plan/host_stream.hpp"
 
 #include <functional>
 #include <type_traits>
@@ -108,6 +109,24 @@ void work_on_steps(const Replay& replay, const Rule& rule, const Which pass, con
                      });
 }
 
+/// Does Pass::finish by a PointStream if that is faster, and returns whether it did.
+template <class Rule>
+bool finish_by_stream(const cpu::Host& host, const Rule& rule, const ScatterProblem& problem,
+                      const Replay& replay, const Task& finish) {
+  if constexpr (has_stream<Rule>) {
+    const PointStream<Rule> stream(problem, replay, rule);
+    if (host.concurrency() <= max_threads_beside_stream && stream.is_suitable()) {
+      cpu::Team(host, 1, 1)
+          .for_each("kograd::scatter_plan::stream", 1, [&](auto /*item*/, int /*worker*/) {
+            stream.total();
+            stream.finish([&](const std::int64_t item) { finish({item, 1}, {0, 1}); });
+          });
+      return true;
+    }
+  }
+  return false;
+}
+
 template <class Rule>
 void replay_by(cpu::Host& host, const Rule& rule, const ScatterProblem& problem,
                const PlannedIndex& plan) {
@@ -115,9 +134,13 @@ void replay_by(cpu::Host& host, const Rule& rule, const ScatterProblem& problem,
                       [&](const std::size_t bytes) { return host.workspace(bytes); });
   for_each_pass<Rule>(
       replay, [&](const auto pass, const char* label, const int level, const std::int64_t count) {
-        run_tasks(host, replay, label, count, [&](const Range numbers, const Range steps) {
+        const Task task = [&](const Range numbers, const Range steps) {
           work_on_steps(replay, rule, pass, level, numbers, steps);
-        });
+        };
+        if (pass != Pass::finish || !plan.are_points_scattered ||
+            !finish_by_stream(host, rule, problem, replay, task)) {
+          run_tasks(host, replay, label, count, task);
+        }
       });
 }
 

@@ -34,6 +34,9 @@ struct PlannedIndex {
   planned::Runs runs{};
   std::vector<planned::Allocation> allocations;
   std::size_t bytes = 0;
+
+  /// The points outgrow the cache, and in the order of the runs most would cost a cache line each.
+  bool are_points_scattered = false;
 };
 
 /// `make_scatter_plan` with other thresholds, for the tests.

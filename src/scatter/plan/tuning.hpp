@@ -26,6 +26,14 @@ inline constexpr double misses_per_target = 2;
 /// With fewer far pairs than this, no further order is tried.
 inline constexpr double good_far_share = 0.4;
 
+/// With more far pairs than this, and more points than so many for each near target (2 MB of
+/// `float`), reading the values by target misses the cache most of the time.
+inline constexpr double scattered_far_share = 0.5;
+inline constexpr std::int64_t cached_points_per_near_target = 64;
+
+/// One thread that streams such points is faster than so many that read them by target.
+inline constexpr int max_threads_beside_stream = 2;
+
 /// The starts of so many runs are searched between two that are known.
 inline constexpr std::int64_t search_stride = 64;
 

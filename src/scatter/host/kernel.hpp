@@ -1,0 +1,98 @@
+/// \file
+/// What joins the regimes to the arithmetic: a Kernel keeps some state for each cell of a tile.
+#pragma once
+
+#include "scatter/host/tile.hpp"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kograd::impl::host_scatter {
+
+/// The states of the pieces of one tile, in the order of their points.
+struct States {
+  std::byte* first;
+  std::int64_t count = 1;
+  std::int64_t stride = 0;
+
+  std::byte* operator[](const std::int64_t piece) const { return first + piece * stride; }
+};
+
+class Kernel {
+ public:
+  struct Needs {
+    /// The state of a cell; and the same for `run`, on a tile without keys.
+    std::int64_t cell_bytes = 0;
+    std::int64_t whole_cell_bytes = 0;
+
+    std::int64_t note_bytes = 0;  ///< For each point.
+
+    /// In which the results are computed.
+    DType result_type = DType::unsupported;
+
+    /// Given a pitch of `out`, `run` needs no state, and in place it touches only what is hit.
+    bool works_in_out = false;
+
+    bool can_fold = false;
+  };
+
+  const Needs& needs() const { return needs_; }
+
+  /// Does a tile whose points come in one piece.
+  virtual void run(const Tile& tile, std::byte* state, const Stream& points) const {
+    collect(tile, {state}, 0, points);
+    settle(tile, {state}, tile.all_rows());
+    if (problem_.result) {
+      hand_out(tile, {state}, 0, points);
+    }
+  }
+
+  /// For points in several pieces: every piece is collected into a state of its own, then all rows
+  /// are settled, which writes `out`, and then every piece is handed its results, if there are any.
+  virtual void collect(const Tile& tile, States states, std::int64_t piece,
+                       const Stream& points) const = 0;
+  virtual void settle(const Tile& tile, States states, Range rows) const = 0;
+  virtual void hand_out(const Tile& /*tile*/, States /*states*/, std::int64_t /*piece*/,
+                        const Stream& /*points*/) const {}
+
+  /// If `can_fold`: leaves in the first of two states what settling would make of both.
+  virtual void fold(const Tile& /*tile*/, States /*states*/) const {}
+
+ protected:
+  explicit Kernel(const ScatterProblem& problem) : problem_(problem) {}
+  ~Kernel() = default;
+
+  /// Calls `update(cells)` with cells that start as operand `source` and end as `out`, if any.
+  template <class T, class Update>
+  void update_cells(const Tile& tile, std::byte* const state, const int source,
+                    const Update& update) const {
+    const Cells<T> cells = cells_in_out_or<T>(tile, state);
+    const bool is_in_out = static_cast<void*>(cells.data) != state;
+    if (is_in_out) {
+      tile.copy_to_out(source);
+    } else {
+      load_tile(tile, source, cells.data);
+    }
+    update(cells);
+    if (!is_in_out && problem_.out) {
+      store_tile(cells.data, tile);
+    }
+  }
+
+  const ScatterProblem& problem_;
+  Needs needs_;
+
+ private:
+  /// The rows of `out` as cells, if they can be; or else `state`.
+  template <class T>
+  Cells<T> cells_in_out_or(const Tile& tile, std::byte* const state) const {
+    const std::int64_t pitch = needs_.works_in_out ? tile.site.box().pitch_of_out(tile.width()) : 0;
+    if (pitch == 0) {
+      return {reinterpret_cast<T*>(state), tile.width()};
+    }
+    return {reinterpret_cast<T*>(tile.site.origin_of(part::out).data) + tile.rows.first * pitch,
+            pitch, problem_.hits_only || tile.cells() * std::int64_t{sizeof(T)} > near_bytes};
+  }
+};
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,67 @@
+/// \file
+/// A pass over a mask or an index tensor as the user gave it.
+#pragma once
+
+#include "scatter/host/box.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace kograd::impl::host_scatter {
+
+/// The elements of one tensor, in chunks that threads share.
+class Scan {
+ public:
+  enum class Order : std::uint8_t { row_major, any };
+
+  Scan(const Step& step, const Tensor& tensor, const Order order)
+      : problem_(problem_of(tensor)),
+        box_(problem_, frame_of(problem_, order), Box::Numbering::offsets, step),
+        elements_{0, box_.point_rows()},
+        chunk_length_(max(step.tuning.piece_elements, elements_.count / (16 * ample_items))),
+        team_(step.team(elements_.count)) {}
+
+  std::int64_t chunk_count() const { return elements_.parts(chunk_length_); }
+
+  template <class Visit>
+  void for_each_chunk(const char* const label, const Visit& visit) const {
+    team_.for_each(label, chunk_count(), [&](const auto chunk, int /*worker*/) { visit(chunk); });
+  }
+
+  /// Calls `visit(array, positions, lookahead)`.
+  template <class T, class Visit>
+  void for_each_block(const std::int64_t chunk, const Visit& visit) const {
+    const Site site(box_, {}, {0, 1});
+    Table table;
+    Block<T> staged;
+    site.for_each_block(elements_.part(chunk, chunk_length_), block_size, [&](const Range block) {
+      const Places places = site.places(part::x, block, table);
+      visit(staged.read(places), block, Lookahead(places));
+    });
+  }
+
+ private:
+  static ScatterProblem problem_of(const Tensor& tensor) {
+    ScatterProblem problem;
+    problem.shape = tensor.shape;
+    problem.x = {tensor.data, tensor.type};
+    std::copy_n(tensor.strides, max_axes, problem.x.strides);
+    return problem;
+  }
+
+  static Frame frame_of(const ScatterProblem& problem, const Order order) {
+    Frame frame{point_axes(problem), {}};
+    if (order == Order::any) {
+      frame.rows.sort_by_stride(part::x);
+    }
+    return frame;
+  }
+
+  ScatterProblem problem_;
+  Box box_;
+  Range elements_;
+  std::int64_t chunk_length_;
+  Team team_;
+};
+
+}  // namespace kograd::impl::host_scatter

@@ -1,0 +1,90 @@
+/// \file
+/// A replay for one host thread that reads scattered points in the order of memory, and keeps the
+/// totals in `out`. Each run still meets its points in order, so the bits are those of the Worker.
+#pragma once
+
+#include "scatter/host/lookahead.hpp"
+#include "scatter/plan/worker.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+namespace kograd::impl::planned {
+
+template <class Rule>
+inline constexpr bool has_stream = !gpu::is_for_gradient<Rule> && gpu::folds(gpu::needs<Rule>) &&
+                                   std::is_floating_point_v<typename Rule::Total>;
+
+template <class Rule>
+class PointStream {
+  using Number = typename Rule::Number;
+
+ public:
+  PointStream(const ScatterProblem& problem, const Replay& replay, const Rule& rule)
+      : problem_(problem), replay_(replay), rule_(rule) {}
+
+  /// Whether the operands allow it: one packed line, and an `out` of its own. It is of use only if
+  /// most points lie in runs that are not cut.
+  bool is_suitable() const {
+    const Runs& runs = replay_.runs;
+    const std::int64_t cut_points =
+        runs.levels == 0 ? 0 : runs.pieces[0].count * runs.piece_length(1);
+    return 2 * cut_points < runs.point_count && problem_.shape.rank == 1 &&
+           problem_.roles[0] == Role::entry && !problem_.hits_only &&
+           is_stored_as<Number>(problem_.type) && problem_.indices[0].type == DType::i32 &&
+           problem_.value.strides[0] == 1 && problem_.out.slot_strides[0] == 1;
+  }
+
+  /// Leaves in `out` the total of each run.
+  void total() const {
+    constexpr std::int64_t group = cache_line_bytes / sizeof(Number);
+    const auto* const slots = static_cast<const std::int32_t*>(problem_.indices[0].data);
+    const auto* const values = static_cast<const Number*>(problem_.value.data);
+    auto* const totals = static_cast<Number*>(problem_.out.data);
+    const Rule rule = rule_;
+    const std::int64_t count = replay_.runs.point_count;
+    const auto absorb = [=](const std::int64_t i) {
+      totals[slots[i]] = rule.combine(totals[slots[i]], rule.lift(values[i]));
+    };
+    std::fill_n(totals, replay_.runs.item_count, rule.identity());
+    std::int64_t first = 0;
+    for (; first + group + host_scatter::prefetch_points <= count; first += group) {
+      host_scatter::request(slots + first, host_scatter::prefetch_bytes);
+      host_scatter::request(values + first, host_scatter::prefetch_bytes);
+      for (std::int64_t i = first; i < first + group; ++i) {
+        prefetch(totals + slots[i + host_scatter::prefetch_points], 0);
+        absorb(i);
+      }
+    }
+    for (; first < count; ++first) {
+      absorb(first);
+    }
+  }
+
+  /// Turns the totals into results. A run that is cut has another grouping: `finish_cut(item)`.
+  template <class FinishCut>
+  void finish(const FinishCut& finish_cut) const {
+    const Runs& runs = replay_.runs;
+    const auto* const x = static_cast<const Number*>(problem_.x.data);
+    auto* const out = static_cast<Number*>(problem_.out.data);
+    for (std::int64_t item = 0; item < runs.item_count; ++item) {
+      const Span run = runs.run(item);
+      const std::int64_t key = runs.key(item);
+      if (runs.top_level(run) > 0) {
+        finish_cut(item);
+      } else {
+        out[key] =
+            gpu::reduce_at_target(rule_, replay_.include_self, x[key * problem_.x.slot_strides[0]],
+                                  out[key], run.length());
+      }
+    }
+  }
+
+ private:
+  const ScatterProblem& problem_;
+  const Replay& replay_;
+  const Rule& rule_;
+};
+
+}  // namespace kograd::impl::planned
