@@ -2,13 +2,15 @@
 """Times kograd beside its peers, and writes the tables and plots of docs/performance*.md.
 
     compare.py measure BUILD/perf_tests/kograd_benchmark --spaces Cuda --output h100.json
-    compare.py render h100.json cpu.json
+    compare.py sweep Cuda --output sweep.json
+    compare.py render h100.json cpu.json sweep.json
 
 `measure` runs the benchmark. Then, in one process for each space, it times the Python package and
 the peers on the same arrays. It needs NumPy, and names in the report what else it could not import.
-`render` needs Matplotlib, and can run on another machine. It rewrites the pages of the families
-that its reports have, and no other. Where two reports have one family on the same space and
-threads, it shows the later.
+`sweep` times and checks the Python package at about a thousand points, and needs PyTorch.
+`render` needs Matplotlib, and can run on another machine. It rewrites the parts of the pages that
+its files have figures for, and no other. Where two have one part on the same space and threads, it
+shows the later.
 """
 
 import argparse
@@ -16,8 +18,6 @@ import math
 import subprocess
 import sys
 from pathlib import Path
-
-from comparison.results import Report
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
@@ -46,8 +46,21 @@ def parse_arguments() -> argparse.Namespace:
         help="after this long, shared among the spaces, the peers start no further workload;"
         " target/ comes first",
     )
+    sweep = commands.add_parser("sweep", help="time many shapes, layouts, types and data")
+    sweep.add_argument("space", choices=["Cuda", "Serial", "OpenMP"])
+    sweep.add_argument("--output", type=Path)
+    sweep.add_argument("--filter", default="", help="regular expression for a point's name")
+    sweep.add_argument("--points", nargs="+", default=[], help="names of any points to time")
+    sweep.add_argument(
+        "--log2-size", type=int, help="of a large tensor (default: 26 on a GPU, else 22)"
+    )
+    sweep.add_argument("--no-peers", action="store_true")
+    sweep.add_argument("--processes", type=int, default=1, help="that share the points")
+    sweep.add_argument(
+        "--seconds", type=float, default=math.inf, help="after this long, no further point starts"
+    )
     render = commands.add_parser("render", help="write tables and plots from saved JSON")
-    render.add_argument("reports", type=Path, nargs="+", help="files that `measure` wrote")
+    render.add_argument("reports", type=Path, nargs="+", help="files of `measure` and `sweep`")
     render.add_argument("--docs", type=Path, default=DOCS, help="the folder of the pages")
     return parser.parse_args()
 
@@ -62,10 +75,17 @@ def main() -> None:
         report = run_benchmark(arguments.benchmark, arguments.spaces, arguments.filter)
         report.save(arguments.output)
         compare_spaces(arguments.output, arguments.peer_filter, arguments.peer_seconds)
+    elif arguments.command == "sweep":
+        from comparison.sweep.run import choose_points, run_sweep
+
+        space = arguments.space
+        points = choose_points(space, arguments.points, arguments.filter, arguments.log2_size)
+        limits = (arguments.processes, arguments.seconds)
+        run_sweep(space, points, not arguments.no_peers, *limits, arguments.output)
     else:
         from comparison.render import render
 
-        render([Report.load(path) for path in arguments.reports], arguments.docs)
+        render(arguments.reports, arguments.docs)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ class Library:
     on_gpu = False
     # A call is stopped after this long. NumPy's nanquantile loops over the rows in Python.
     most_seconds = 1.0
+    # On a host, a first call that takes longer than this counts: warming up matters little to it.
+    longest_warm_up = 0.1
 
     def __init__(self) -> None:
         self.library = importlib.import_module(self.module)
@@ -53,8 +55,11 @@ class Library:
         """Leaves the device's memory to the next peer."""
 
     def upload(self, x: NDArray[Any]) -> Array:
-        """A copy on the device. Tensors that shared memory would share the cache too."""
-        return self.xp.array(x)
+        return self.xp.asarray(x)
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        """Always a copy: tensors that shared memory would share the cache too."""
+        return x.astype(dtype)
 
     def view(self, x: Array) -> Array:
         """This library's array on the memory of `x`, which any library may have uploaded."""
@@ -99,7 +104,12 @@ class PyTorch(Library):
     name = "PyTorch"
     module = "torch"
     most_seconds = math.inf
+    # Its first call of an operator loads code and starts threads.
+    longest_warm_up = 0.5
     is_deterministic = False
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        return x.to(getattr(self.library, dtype), copy=True)
 
     def view(self, x: Array) -> Array:
         return x if isinstance(x, self.library.Tensor) else self.library.from_dlpack(x)

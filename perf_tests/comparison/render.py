@@ -6,17 +6,21 @@ from . import tables
 from .families import FAMILIES
 from .family import Family
 from .plots import save_plot
-from .results import Report, Space
+from .results import Report, Space, spell_space
+from .sweep import tables as sweep_tables
+from .sweep.plot import save_sweep_plot
+from .sweep.results import Sweep
 
-NEIGHBOURS = (
-    "Variants of each workload: time per compulsory byte, with the workload's own as 1."
-    " In brackets, where peers were timed: times faster than the fastest."
+VARIANTS = (
+    f"Those that cost more than {tables.NEIGHBOUR_LIMIT} times as much as their workload for each"
+    " compulsory byte, and how many times. In brackets, for one that loses to a peer: that peer's"
+    " time over kograd's."
 )
+SMALL_CALLS = "Microseconds. In brackets: the time over that of an empty launch and fence."
 
 
 def title_of(space: Space) -> str:
-    threads = f", {space.concurrency} threads" if not space.on_gpu and space.concurrency > 1 else ""
-    return f"{space.name} on {space.hardware}{threads}"
+    return spell_space(space.name, space.hardware, 1 if space.on_gpu else space.concurrency)
 
 
 def describe_run(kokkos: str, space: Space) -> str:
@@ -31,36 +35,35 @@ def describe_run(kokkos: str, space: Space) -> str:
     return " ".join(sentences + [f"{failure}." for failure in failures])
 
 
-def write_section(family: Family, kokkos: str, space: Space, folder: Path) -> list[str]:
-    title = title_of(space)
-    threads = "" if space.on_gpu else f"-{space.concurrency}"
-    image = f"images/{family.name}-{space.name.lower()}{threads}.png"
-    varied = space.only(lambda name: name.rpartition("/")[2] not in family.variant_columns)
-    save_plot(varied, title, folder / image)
-    blocks = [f"### {title}", describe_run(kokkos, space), tables.targets_table(family, space)]
-    blocks.append(f"![Plots of the times on {title}]({image})")
-    if varied.group("near/"):
-        blocks += [NEIGHBOURS, *tables.neighbours_tables(varied)]
-    if any(timing.workload for timing in space.group("small/").values()):
-        blocks.append(tables.small_calls_table(space))
-    return blocks
+def without_columns(family: Family, space: Space) -> Space:
+    """Without the variants that stand in the table of the targets."""
+    return space.only(lambda name: name.rpartition("/")[2] not in family.variant_columns)
 
 
-def write_scaling(spaces: list[Space]) -> list[str]:
-    hosts = [space for space in spaces if not space.on_gpu]
-    serial = {space.hardware: space for space in hosts if space.name == "Serial"}
+def write_family(family: Family, runs: list[tuple[str, Space]], folder: Path) -> list[str]:
+    spaces = [space for _, space in runs]
+    serials = {space.hardware: space for space in spaces if space.name == "Serial"}
     blocks = []
-    for space in hosts:
-        if space.concurrency > 1 and space.hardware in serial:
-            blocks.append(f"### Scaling of {space.name} to {space.concurrency} threads")
-            blocks.append(tables.scaling_table(serial[space.hardware], space))
+    for kokkos, space in runs:
+        title = title_of(space)
+        threads = "" if space.on_gpu else f"-{space.concurrency}"
+        image = f"images/{family.name}-{space.name.lower()}{threads}.png"
+        save_plot(without_columns(family, space), title, folder / image)
+        serial = serials.get(space.hardware) if space.concurrency > 1 else None
+        blocks += [f"### {title}", describe_run(kokkos, space)]
+        blocks.append(tables.targets_table(family, space, serial))
+        blocks.append(f"![Plots of the times on {title}]({image})")
+    varied = [without_columns(family, space) for space in spaces]
+    if any(space.group("near/") for space in varied):
+        blocks += ["### Costly variants", VARIANTS, tables.neighbours_table(varied)]
+    if any(timing.workload for space in spaces for timing in space.group("small/").values()):
+        blocks += ["### Small calls", SMALL_CALLS, tables.small_calls_table(spaces)]
     return blocks
 
 
-def replace_part(document: Path, family: Family, blocks: list[str]) -> None:
+def replace_part(document: Path, part: str, blocks: list[str]) -> None:
     begin, end = (
-        f"<!-- {edge} {family.name}: written by perf_tests/compare.py -->"
-        for edge in ("begin", "end")
+        f"<!-- {edge} {part}: written by perf_tests/compare.py -->" for edge in ("begin", "end")
     )
     before, _, rest = document.read_text(encoding="utf-8").partition(begin)
     _, found, after = rest.partition(end)
@@ -69,18 +72,35 @@ def replace_part(document: Path, family: Family, blocks: list[str]) -> None:
     document.write_text(before + "\n\n".join([begin, *blocks, end]) + after, encoding="utf-8")
 
 
-def render(reports: list[Report], folder: Path) -> None:
+def render_reports(reports: list[Report], folder: Path) -> None:
     for family in FAMILIES:
         runs = {
             title_of(space): (report.kokkos, space.only(family.has))
             for report in reports
             for space in report.spaces
-            if any(map(family.has, space.timings))
+            # A filter for another family may catch a variant of this one.
+            if any(family.has(name) and not name.startswith("near/") for name in space.timings)
         }
-        if not runs:
-            continue
-        spaces = {title: space for title, (_, space) in runs.items()}
-        blocks = [block for run in runs.values() for block in write_section(family, *run, folder)]
-        blocks += write_scaling(list(spaces.values()))
-        replace_part(folder / f"performance-{family.name}.md", family, blocks)
-        replace_part(folder / "performance.md", family, [tables.summary_table(family, spaces)])
+        if runs:
+            blocks = write_family(family, list(runs.values()), folder)
+            replace_part(folder / f"performance-{family.name}.md", family.name, blocks)
+            summary = tables.summary_table([space for _, space in runs.values()])
+            replace_part(folder / "performance.md", family.name, [summary])
+
+
+def render_sweeps(sweeps: list[Sweep], folder: Path) -> None:
+    sweeps = list({sweep.title: sweep for sweep in sweeps}.values())
+    image = "images/sweep.png"
+    save_sweep_plot(sweeps, folder / image)
+    blocks = [f"![Each point's time beside the floor and beside the peers']({image})"]
+    blocks += [block for sweep in sweeps for block in sweep_tables.summary(sweep)]
+    replace_part(folder / "performance.md", "sweep", blocks)
+    losses = [block for sweep in sweeps for block in sweep_tables.losses(sweep)]
+    replace_part(folder / "performance.md", "losses", losses)
+
+
+def render(paths: list[Path], folder: Path) -> None:
+    sweeps = [Sweep.load(path) for path in paths if Sweep.is_saved_at(path)]
+    render_reports([Report.load(path) for path in paths if not Sweep.is_saved_at(path)], folder)
+    if sweeps:
+        render_sweeps(sweeps, folder)

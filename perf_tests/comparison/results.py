@@ -1,4 +1,4 @@
-"""What a measuring report saves, and rendering reads."""
+"""What `measure` saves, and rendering reads."""
 
 import json
 from collections.abc import Callable
@@ -20,6 +20,10 @@ def read_fields(kind: type[Record], description: Description) -> Record:
     names = {member.name for member in fields(kind)} & set(description)  # type: ignore[arg-type]
     values = {name: description[name] for name in names}
     return kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})
+
+
+def spell_space(name: str, hardware: str, threads: int) -> str:
+    return f"{name} on {hardware}" + f", {threads} threads" * (threads > 1)
 
 
 @dataclass

@@ -13,8 +13,6 @@ from .libraries import Library, Way
 GPU_SECONDS = 0.03
 HOST_SECONDS = 0.1
 MOST_REPETITIONS = 101
-# On a host, loading code and starting threads matter little to a first call that takes longer.
-LONGEST_WARM_UP = 0.5
 # A formulation whose first time is this many times the best so far is not repeated.
 HOPELESS = 1.5
 
@@ -69,7 +67,7 @@ def time_way(library: Library, way: Way, best_seconds: float) -> Outcome:
         first = time_first_call(library, way)
     except Stopped:
         return Outcome(time.perf_counter() - start, way.is_exact, was_stopped=True)
-    is_cold = library.on_gpu or way.warms_up or first < LONGEST_WARM_UP
+    is_cold = library.on_gpu or way.warms_up or first < library.longest_warm_up
     times = [time_once(library, way) if is_cold else first]
     if times[0] < HOPELESS * best_seconds:
         while sum(times) < budget and len(times) < MOST_REPETITIONS:

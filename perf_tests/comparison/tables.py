@@ -1,6 +1,5 @@
 """The Markdown tables of one family."""
 
-import math
 from collections.abc import Iterable
 
 from .family import Family
@@ -13,7 +12,6 @@ SHOWN_APART = {
     SciPyAnyFormat.name: "leaves the product in COO or BSR",
 }
 NEIGHBOUR_LIMIT = 1.5
-VARIANTS_IN_A_TABLE = 14
 # Sixteen threads should be this many times faster than one, or this near a copy's time.
 SCALING_THREADS = 16
 SCALING_SPEEDUP = 10
@@ -78,67 +76,67 @@ def peer_cell(timing: Timing, peer: str) -> str:
     return bound + figure(timing.peer_ms.get(peer)) + mark
 
 
-def targets_table(family: Family, space: Space) -> str:
+def scaling_cell(name: str, timing: Timing, serial: Space, threads: int) -> str:
+    if name not in serial.targets:
+        return ""
+    ratio = serial.targets[name].ms / timing.ms
+    is_met = ratio >= SCALING_SPEEDUP or timing.copy_ratio <= SCALING_COPY_RATIO
+    return figure(ratio) + f", {verdict(is_met)}" * (threads == SCALING_THREADS)
+
+
+def targets_table(family: Family, space: Space, serial: Space | None) -> str:
+    """With the scaling from `serial`, if that is given."""
     peers = list(space.peer_versions)
-    heads = ["Workload", "Input", "ms", "GB/s", "Time over a copy's", family.workspace_head]
+    heads = ["Workload", "Input", "ms", "Time over a copy's", family.workspace_head]
     heads += [f"{head}, ms" for head in [*family.variant_columns.values(), "From Python", *peers]]
-    heads += ["Times faster", "Target"]
+    heads += ["Times faster", "Target"] + ["Scaling"] * (serial is not None)
 
     def row(name: str, timing: Timing) -> list[str]:
         variants = space.group(f"near/{name}/")
         return [
             name,
             family.describe(timing.workload or {}),
-            *map(figure, (timing.ms, timing.gb_per_s, timing.copy_ratio)),
+            *map(figure, (timing.ms, timing.copy_ratio)),
             format(timing.workspace_share, family.workspace_format),
             *(figure(variants[v].ms) if v in variants else "" for v in family.variant_columns),
             figure(timing.python_ms),
             *(peer_cell(timing, peer) for peer in peers),
             figure(speedup(timing)),
             "; ".join(f"{goal}, {verdict(is_met)}" for goal, is_met in judge(space, name).items()),
+            *([scaling_cell(name, timing, serial, space.concurrency)] if serial else []),
         ]
 
     return table(heads, (row(*target) for target in space.targets.items()), text_columns=2)
 
 
-def neighbours_tables(space: Space) -> list[str]:
-    """Time per compulsory byte over the target's, and the speed-up where peers were timed."""
-    variants = list(dict.fromkeys(name.split("/")[1] for name in space.group("near/")))
+def neighbours_table(spaces: list[Space]) -> str:
+    """The variants that cost too much for each byte, or lose to a peer."""
 
-    def cell(name: str, variant: str) -> str:
-        if (neighbour := space.timings.get(f"near/{name}/{variant}")) is None:
+    def cell(space: Space, name: str) -> str:
+        variants = space.group(f"near/{name}/") if name in space.targets else {}
+        costs = {v: space.targets[name].gb_per_s / near.gb_per_s for v, near in variants.items()}
+        entries = []
+        for variant in sorted(costs, key=costs.__getitem__, reverse=True):
+            lead = speedup(variants[variant]) or 1
+            if costs[variant] > NEIGHBOUR_LIMIT or lead < 1:
+                entries.append(f"{variant} {costs[variant]:.1f}" + f" ({lead:.2f})" * (lead < 1))
+        return ", ".join(entries)
+
+    names = dict.fromkeys(name for space in spaces for name in space.targets)
+    rows = ([name, *(cell(space, name) for space in spaces)] for name in names)
+    heads = ["Workload", *(space.name for space in spaces)]
+    return table(heads, (row for row in rows if any(row[1:])), text_columns=len(heads))
+
+
+def small_calls_table(spaces: list[Space]) -> str:
+    def cell(space: Space, name: str) -> str:
+        if (timing := space.timings.get(f"small/{name}")) is None:
             return ""
-        ratio = speedup(neighbour)
-        cost = f"{space.targets[name].gb_per_s / neighbour.gb_per_s:.2f}"
-        return cost if ratio is None else f"{cost} ({figure(ratio)}x)"
+        return figure(1000 * timing.ms) + f" ({timing.launch_ratio:.1f})" * space.on_gpu
 
-    def part(heads: list[str]) -> str:
-        rows = ([name, *(cell(name, variant) for variant in heads)] for name in space.targets)
-        return table(["Workload", *heads], (row for row in rows if any(row[1:])))
-
-    width = math.ceil(len(variants) / math.ceil(len(variants) / VARIANTS_IN_A_TABLE))
-    return [part(variants[first : first + width]) for first in range(0, len(variants), width)]
-
-
-def small_calls_table(space: Space) -> str:
-    rows = (
-        [name, figure(1000 * timing.ms), figure(timing.launch_ratio)]
-        for name, timing in space.group("small/").items()
-    )
-    return table(["Small call", "µs", "Time over an empty launch's"], rows)
-
-
-def scaling_table(serial: Space, threaded: Space) -> str:
-    has_target = threaded.concurrency == SCALING_THREADS
-    heads = ["Workload", f"Times faster than {serial.name}", "Time over a copy's"]
-    heads += [f"Target: {SCALING_SPEEDUP} times, or {SCALING_COPY_RATIO} copies"] * has_target
-
-    def row(name: str, timing: Timing) -> list[str]:
-        ratio = serial.targets[name].ms / timing.ms
-        is_met = ratio >= SCALING_SPEEDUP or timing.copy_ratio <= SCALING_COPY_RATIO
-        return [name, figure(ratio), figure(timing.copy_ratio), *[verdict(is_met)] * has_target]
-
-    return table(heads, (row(n, t) for n, t in threaded.targets.items() if n in serial.targets))
+    names = dict.fromkeys(name for space in spaces for name in space.group("small/"))
+    rows = ([name, *(cell(space, name) for space in spaces)] for name in names)
+    return table(["Call", *(space.name for space in spaces)], rows)
 
 
 def span(values: Iterable[float | None]) -> str:
@@ -146,19 +144,13 @@ def span(values: Iterable[float | None]) -> str:
     return f"{figure(min(known))} to {figure(max(known))}" if known else ""
 
 
-def summary_table(family: Family, spaces: dict[str, Space]) -> str:
-    baseline = family.variant_columns.get("baseline")
-
-    def row(title: str, space: Space) -> list[str]:
+def summary_table(spaces: list[Space]) -> str:
+    def row(space: Space) -> list[str]:
         judged = {name: list(judge(space, name).values()) for name in space.targets}
         verdicts = {name: are_met for name, are_met in judged.items() if are_met}
-        met = sum(map(all, verdicts.values()))
+        met = f"{sum(map(all, verdicts.values()))} of {len(verdicts)}" if verdicts else "no target"
         missed = ", ".join(name for name, are_met in verdicts.items() if False in are_met)
-        spans = [span(map(speedup, space.targets.values()))]
-        spans += [span(baseline_ratio(space, name) for name in space.targets)] if baseline else []
-        return [title, *spans, f"{met} of {len(verdicts)}" if verdicts else "no target", missed]
+        return [space.name, span(map(speedup, space.targets.values())), met, missed]
 
-    heads = ["Space", "Times faster than the fastest peer"]
-    heads += ["Time over the baseline's"] if baseline else []
-    heads += ["Targets met", "Missed"]
-    return table(heads, (row(*entry) for entry in spaces.items()), text_columns=len(heads))
+    heads = ["Space", "Times faster than the fastest peer", "Targets met", "Missed"]
+    return table(heads, map(row, spaces), text_columns=len(heads))

@@ -1,11 +1,13 @@
-"""Each library's scatters and gathers, out of place, for one way to address a vector or a matrix.
+"""Each library's scatters and gathers, for one way to address a tensor.
 
 A key is a tuple of arrays. By the address it holds:
 
-- along_axis: one index of the rank of x, a matrix;
+- along_axis: one index of the rank of x;
 - slices: one vector of positions along the axis;
 - points: a vector of rows and one of columns;
-- mask: one mask.
+- mask: one mask, whose first axis is the axis.
+
+Only PyTorch takes a rank above 2, puts under a mask, updates in place and leaves out x.
 """
 
 from collections.abc import Callable
@@ -33,9 +35,11 @@ class Addressing:
     axis: int
     x_shape: tuple[int, ...]
     entry_shape: tuple[int, ...]
+    in_place: bool = False
+    include_self: bool = True
 
     def subscript(self, key: Key) -> tuple[object, ...]:
-        return (slice(None), *key) if self.address == "slices" and self.axis == 1 else key
+        return (slice(None),) * self.axis + key if self.address in ("slices", "mask") else key
 
     def offsets(self, key: Key) -> Array:
         """Into the flattened x: indexing by one array is faster than by two."""
@@ -111,8 +115,9 @@ class TorchAddressing(Addressing):
 
     def stretch(self, key: Key) -> Array:
         """The index of `gather` and `scatter`."""
-        is_column = key[0].ndim < len(self.x_shape) and self.axis == 0
-        return (key[0][:, None] if is_column else key[0]).expand(self.entry_shape)
+        trailing = (1,) * (len(self.x_shape) - 1 - self.axis)
+        index = key[0].reshape(-1, *trailing) if self.address == "slices" else key[0]
+        return index.expand(self.entry_shape)
 
     def gets(self) -> list[Get]:
         def index(x: Array, key: Key) -> Array:
@@ -125,27 +130,40 @@ class TorchAddressing(Addressing):
             "along_axis": [gather],
             "slices": [lambda x, key: x.index_select(self.axis, key[0]), gather, index],
             "points": [index],
-            "mask": [index, lambda x, key: x.masked_select(key[0])],
+            "mask": [index],
         }
+        if len(self.entry_shape) == 1:
+            ways["mask"].append(lambda x, key: x.masked_select(key[0]))
         return ways[self.address]
 
     def puts(self, reduce: str) -> list[Put]:
         adds = reduce == "add"
 
+        def method(x: Array, name: str) -> Callable[..., Array]:
+            bound: Callable[..., Array] = getattr(x, name + "_" * self.in_place)
+            return bound
+
         def scatter(x: Array, key: Key, value: Array) -> Array:
             arguments = (self.axis, self.stretch(key), value.expand(self.entry_shape))
-            if reduce in ("assign", "add"):
-                return x.scatter_add(*arguments) if adds else x.scatter(*arguments)
-            return x.scatter_reduce(*arguments, "prod" if reduce == "mul" else reduce)
+            if reduce == "assign" or (adds and self.include_self):
+                return method(x, "scatter_add" if adds else "scatter")(*arguments)
+            name = {"add": "sum", "mul": "prod"}.get(reduce, reduce)
+            return method(x, "scatter_reduce")(*arguments, name, include_self=self.include_self)
 
         def by_slices(x: Array, key: Key, value: Array) -> Array:
-            return (x.index_add if adds else x.index_copy)(self.axis, key[0], value)
+            put = method(x, "index_add" if adds else "index_copy")
+            return put(self.axis, key[0], value.expand(self.entry_shape))
 
         def by_subscript(x: Array, key: Key, value: Array) -> Array:
-            return x.index_put(key, value, accumulate=adds)
+            return method(x, "index_put")(key, value, accumulate=adds)
+
+        def by_mask(x: Array, key: Key, value: Array) -> Array:
+            trailing = (1,) * (len(self.x_shape) - self.axis - key[0].ndim)
+            put = method(x, "masked_scatter" if value.ndim else "masked_fill")
+            return put(key[0].reshape(*key[0].shape, *trailing), value)
 
         def by_counting(x: Array, key: Key, value: Array) -> Array:
-            return x + key[0].bincount(value, minlength=len(x))
+            return x + key[0].bincount(value.expand(self.entry_shape), minlength=len(x))
 
         # What PyTorch documents for use_deterministic_algorithms.
         on_gpu, is_deterministic = self.peer.on_gpu, self.peer.is_deterministic
@@ -153,12 +171,14 @@ class TorchAddressing(Addressing):
         subscript = Put(by_subscript, is_serial or (on_gpu and adds))
         if self.address == "points":
             return [subscript]
-        ways = [Put(scatter, is_serial or not on_gpu)]
-        if self.address == "slices" and reduce in ("assign", "add"):
+        if self.address == "mask":
+            return [Put(by_mask, True)] * (not adds) + [Put(by_subscript, True)] * (self.axis == 0)
+        ways = [Put(scatter, is_serial or not on_gpu or reduce in ("amin", "amax"))]
+        if self.address == "slices" and reduce in ("assign", "add") and self.include_self:
             ways.append(Put(by_slices, is_serial or (not on_gpu and adds)))
-            if len(self.x_shape) == 2 and self.axis == 0:
+            if len(self.x_shape) > 1 and self.axis == 0:
                 ways.append(subscript)
-            if len(self.x_shape) == 1 and adds and not is_deterministic:
+            if len(self.x_shape) == 1 and adds and not is_deterministic and not self.in_place:
                 ways.append(Put(by_counting, not on_gpu))
         return ways
 

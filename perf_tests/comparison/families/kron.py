@@ -1,5 +1,6 @@
-"""kron, kron_grad and their peers, on row-major matrices."""
+"""kron, kron_grad and their peers."""
 
+import math
 from dataclasses import dataclass
 
 from ..family import Family, spell_shape
@@ -29,31 +30,36 @@ def describe(description: Description) -> str:
     return f"{workload.dtype} {spell_shape(workload.x_shape)} by {spell_shape(workload.y_shape)}"
 
 
-def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
-    workload = read_fields(Workload, description)
-    if not workload.has_peers:
-        return []
+def kron_ways(peer: Library, inputs: Inputs, workload: Workload) -> list[Way]:
+    """For factors of equal rank."""
     xp = peer.xp
-    (m, n), (p, q) = workload.x_shape, workload.y_shape
-    x = inputs.numbers(peer, 1, (m, n), workload.dtype)
-    y = inputs.numbers(peer, 2, (p, q), workload.dtype)
+    x = inputs.numbers(peer, 1, workload.x_shape, workload.dtype)
+    y = inputs.numbers(peer, 2, workload.y_shape, workload.dtype)
+    pairs = list(zip(workload.x_shape, workload.y_shape, strict=True))
+    out_shape = [math.prod(pair) for pair in pairs]
+    # Each axis of the product splits into one of x and one of y.
+    split = [extent for pair in pairs for extent in pair]
+    axes = list(range(len(split)))
+    x_axes, y_axes = axes[::2], axes[1::2]
+    from_x, from_y = (slice(None), None) * len(pairs), (None, slice(None)) * len(pairs)
 
     def broadcast(x: Array, y: Array) -> Array:
-        return (x[:, None, :, None] * y[:, None, :]).reshape(m * p, n * q)
+        return (x[from_x] * y[from_y]).reshape(out_shape)
 
     def contract(x: Array, y: Array, out_grad: Array) -> Array:
-        g = out_grad.reshape(m, p, n, q)
-        return xp.einsum("ikjl,kl->ij", g, y.conj()), xp.einsum("ikjl,ij->kl", g, x.conj())
+        g = out_grad.reshape(split)
+        x_grad = xp.einsum(g, axes, y.conj(), y_axes, x_axes)
+        return x_grad, xp.einsum(g, axes, x.conj(), x_axes, y_axes)
 
     def multiply_and_sum(x: Array, y: Array, out_grad: Array) -> Array:
-        g = out_grad.reshape(m, p, n, q)
-        return (g * y.conj()[:, None, :]).sum((1, 3)), (g * x.conj()[:, None, :, None]).sum((0, 2))
+        g = out_grad.reshape(split)
+        return (g * y.conj()[from_y]).sum(tuple(y_axes)), (g * x.conj()[from_x]).sum(tuple(x_axes))
 
     if workload.step == "forward":
         if isinstance(peer, Kograd):
             return peer.ways("kron", x, y)
         return [Way(peer.bind(product, x, y)) for product in (broadcast, xp.kron)]
-    out_grad = inputs.numbers(peer, 0, (m * p, n * q), workload.dtype)
+    out_grad = inputs.numbers(peer, 0, out_shape, workload.dtype)
     if isinstance(peer, Kograd):
         return peer.ways("kron_grad", x, y, out_grad)
     # JAX fuses each product into its sum, and would contract in reduced precision.
@@ -62,6 +68,11 @@ def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[W
     if isinstance(peer, PyTorch):
         ways.append(peer.backward(xp.kron, [x, y], out_grad))
     return ways
+
+
+def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
+    workload = read_fields(Workload, description)
+    return kron_ways(peer, inputs, workload) if workload.has_peers else []
 
 
 KRON = Family(

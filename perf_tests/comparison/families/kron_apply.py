@@ -37,10 +37,7 @@ def describe(description: Description) -> str:
     return f"{workload.dtype}, {factors}, {workload.batch} vectors"
 
 
-def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
-    workload = read_fields(Workload, description)
-    if workload.step == "x_gradient":
-        return []
+def apply_ways(peer: Library, inputs: Inputs, workload: Workload) -> list[Way]:
     shapes, dtype = workload.factor_shapes, workload.dtype
     out_shape = workload.vectors_shape(workload.rows)
     x = inputs.numbers(peer, 0, workload.vectors_shape(workload.columns), dtype)
@@ -72,6 +69,11 @@ def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[W
         return peer.ways("kron_apply_grad", factors, x, out_grad, axis=workload.axis)
     assert isinstance(peer, PyTorch)
     return [peer.backward(apply, [x, *factors], out_grad) for apply in (rotating, in_place)]
+
+
+def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
+    workload = read_fields(Workload, description)
+    return [] if workload.step == "x_gradient" else apply_ways(peer, inputs, workload)
 
 
 KRON_APPLY = Family(

@@ -52,7 +52,7 @@ def backward_by_hand(peer: Library, x: Array, workload: Workload) -> Call:
     def share_evenly(rows: Array, out: Array, out_grad: Array) -> Array:
         ties = rows == out
         counts = xp.count_nonzero(ties, axis=None if count == 1 else 1)
-        return ties * (out_grad.T / counts).astype(rows.dtype).T
+        return ties * xp.asarray(out_grad.T / counts, dtype=rows.dtype).T
 
     def send_to_index(index: Array, out_grad: Array) -> Array:
         if isinstance(peer, Jax):
@@ -64,7 +64,7 @@ def backward_by_hand(peer: Library, x: Array, workload: Workload) -> Call:
     # The time does not depend on which element of random data is the median.
     out_grad = xp.ones_like(rows[:, :1])
     if workload.step == "gradient_evenly":
-        return peer.bind(share_evenly, rows, rows[:, :1].copy(), out_grad)
+        return peer.bind(share_evenly, rows, rows[:, :1] + 0, out_grad)
     return peer.bind(send_to_index, xp.arange(count) % length, out_grad)
 
 
@@ -74,23 +74,29 @@ def by_kograd(kograd: Kograd, x: Array, workload: Workload) -> list[Way]:
         return kograd.ways(name, x, workload.axes, return_index=workload.step != "forward")
     out, index = getattr(kograd.library, name)(x, workload.axes, mode="min", return_index=True)
     ties = workload.step.removeprefix("gradient_")
-    return kograd.ways(name + "_grad", x, out, workload.axes, mode="min", ties=ties, index=index)
+    arguments = (x, kograd.xp.ones_like(out), workload.axes)
+    return kograd.ways(name + "_grad", *arguments, mode="min", ties=ties, index=index)
 
 
-def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
-    workload = read_fields(Workload, description)
-    x = share_x(peer, inputs, workload)
+def median_ways(peer: Library, x: Array, workload: Workload) -> list[Way]:
     if isinstance(peer, Kograd):
         return by_kograd(peer, x, workload)
     if not workload.is_gradient:
         return [Way(peer.bind(forward(peer, workload), x))]
     if isinstance(peer, PyTorch):
         # Its tie rule follows from the axes: evenly over all of them, else indexed.
-        fits = (workload.step == "gradient_evenly") == workload.is_flat and x.is_floating_point()
-        return [peer.backward(forward(peer, workload), [x])] if fits else []
+        is_even = workload.step == "gradient_evenly"
+        if is_even == workload.is_flat and x.is_floating_point():
+            return [peer.backward(forward(peer, workload), [x])]
+        return [Way(backward_by_hand(peer, x, workload))] if is_even else []
     if isinstance(peer, Bottleneck | NumPySort):
         return []
     return [Way(backward_by_hand(peer, x, workload))]
+
+
+def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
+    workload = read_fields(Workload, description)
+    return median_ways(peer, share_x(peer, inputs, workload), workload)
 
 
 MEDIAN = Family(

@@ -18,7 +18,6 @@ from .selection import (
     Workload,
     as_rows,
     describe,
-    draw_missing,
     quantiles_by_sorting,
     share_x,
     sort_rows,
@@ -55,7 +54,9 @@ def quantile_ways(peer: Library, x: Array, workload: Workload) -> list[Way]:
 
     fractions = x.new_tensor(q) if isinstance(peer, PyTorch) else peer.xp.asarray(q)
     must_sort = isinstance(peer, NumPySort) or not hasattr(peer.xp, name)
-    if isinstance(peer, PyTorch) and workload.row_length > TORCH_LONGEST_ROW:
+    if isinstance(peer, PyTorch) and workload.dtype not in ("float32", "float64"):
+        must_sort = True
+    elif isinstance(peer, PyTorch) and workload.row_length > TORCH_LONGEST_ROW:
         must_sort = refuses_rows(x, workload.row_length)
     if workload.is_gradient:
         return [peer.backward(quantiles, [x])] if isinstance(peer, PyTorch) else []
@@ -64,6 +65,10 @@ def quantile_ways(peer: Library, x: Array, workload: Workload) -> list[Way]:
 
 def kth_value_ways(peer: Library, x: Array, workload: Workload, k: int) -> list[Way]:
     if isinstance(peer, Kograd):
+        if workload.is_gradient:
+            out, index = peer.library.kth_value(x, k, workload.axes, return_index=True)
+            out_grad = peer.xp.ones_like(out)
+            return peer.ways("kth_value_grad", x, k, out_grad, workload.axes, index=index)
         return peer.ways("kth_value", x, k, workload.axes, return_index=workload.step != "forward")
 
     is_too_long = isinstance(peer, PyTorchOnGpu) and workload.row_length > TORCH_LONGEST_ROW
@@ -77,15 +82,17 @@ def kth_value_ways(peer: Library, x: Array, workload: Workload, k: int) -> list[
             return rows.kthvalue(k + 1).values
         return peer.xp.partition(rows, k)[..., k]
 
+    if workload.is_gradient:
+        return [peer.backward(kth_value, [x])] if isinstance(peer, PyTorch) else []
     return [Way(peer.bind(kth_value, x))]
 
 
 def missing_data_ways(peer: Library, inputs: Inputs, x: Array, workload: Workload) -> list[Way]:
-    mask, share = None, workload.nan_share
+    mask = None
     if workload.marker == "mask":
         if workload.column_major:
             return []
-        mask = inputs.share(peer, share, workload.shape, lambda n: draw_missing(inputs, n, share))
+        mask = inputs.missing(peer, workload.shape, workload.nan_share)
     if isinstance(peer, Kograd):
         missing = {"fill_value": FILL_VALUE} if mask is None else {"mask": mask}
         index = workload.step != "forward"
@@ -98,15 +105,19 @@ def missing_data_ways(peer: Library, inputs: Inputs, x: Array, workload: Workloa
     return [Way(peer.bind(with_nans, x, mask))]
 
 
+def selection_ways(peer: Library, inputs: Inputs, x: Array, workload: Workload) -> list[Way]:
+    if workload.q:
+        return quantile_ways(peer, x, workload)
+    if workload.k is not None:
+        return kth_value_ways(peer, x, workload, workload.k)
+    if workload.marker != "nan":
+        return missing_data_ways(peer, inputs, x, workload)
+    return median.median_ways(peer, x, workload)
+
+
 def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
     workload = read_fields(Workload, description)
-    if workload.q:
-        return quantile_ways(peer, share_x(peer, inputs, workload), workload)
-    if workload.k is not None:
-        return kth_value_ways(peer, share_x(peer, inputs, workload), workload, workload.k)
-    if workload.marker != "nan":
-        return missing_data_ways(peer, inputs, share_x(peer, inputs, workload), workload)
-    return median.list_ways(peer, inputs, description)
+    return selection_ways(peer, inputs, share_x(peer, inputs, workload), workload)
 
 
 QUANTILE = Family(

@@ -1,10 +1,11 @@
-"""The scatter and gather operators and their peers, on row-major tensors.
+"""The scatter and gather operators and their peers.
 
 Of a gradient only the backward pass is timed: by autograd in PyTorch, and as array expressions,
 which may use the forward result.
 """
 
 import functools
+import math
 from dataclasses import dataclass, replace
 
 from ..family import Family, spell_shape
@@ -22,6 +23,9 @@ from ..libraries import (
 )
 from ..results import Description, read_fields
 from .addressing import Key, Put, addressing_of
+
+# The reductions whose gradients in PyTorch can be faster as expressions than by autograd.
+BY_HAND = ("mean", "mul", "amax")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ class Workload:
     index_data: str
     summation: str
     planning: str = "none"
+    include_self: bool = True
+
+    @property
+    def scatters(self) -> bool:
+        return self.gathers == self.is_gradient
 
     @property
     def has_peers(self) -> bool:
@@ -76,11 +85,11 @@ class Ways:
         self.peer, self.workload = peer, workload
         self.numbers = functools.partial(inputs.numbers, peer, dtype=workload.dtype)
         address, axis, shape = workload.address, workload.axis, workload.index_shape
-        if address == "along_axis" and (len(shape) == 1 or shape[1 - axis] == 1):
+        if address == "along_axis" and math.prod(shape) == shape[axis]:
             address, shape = "slices", (shape[axis],)
-        self.addressing = addressing_of(peer)(
-            peer, address, axis, workload.x_shape, workload.entry_shape
-        )
+        shapes = (workload.x_shape, workload.entry_shape)
+        options = (workload.in_place, workload.include_self)
+        self.addressing = addressing_of(peer)(peer, address, axis, *shapes, *options)
         self.key: Key
         if address == "mask":
             self.key = (inputs.mask(peer, shape),)
@@ -99,6 +108,10 @@ class Ways:
         return self.numbers(1, self.workload.entry_shape)
 
     @property
+    def value(self) -> Array:
+        return self.numbers(1, ()) if self.workload.scalar_value else self.entries
+
+    @property
     def out_grad(self) -> Array:
         return self.numbers(2, self.workload.x_shape)
 
@@ -112,13 +125,16 @@ class Ways:
             if workload.planning == "replay":
                 where = kograd.library.ScatterPlan(where, workload.x_shape, workload.axis)
             options = {"axis": workload.axis}
-            options |= {} if workload.gathers else {"reduce": workload.reduce}
+            if not workload.gathers:
+                options |= {"reduce": workload.reduce, "include_self": workload.include_self}
         else:
             name = "index_get" if workload.gathers else "index_put"
             options = {} if workload.gathers else {"accumulate": workload.reduce == "add"}
         operands = [self.x, where]
         if not workload.gathers:
-            operands.append(self.numbers(1, ()) if workload.scalar_value else self.entries)
+            operands.append(self.value)
+        if workload.in_place:
+            options["out"] = self.x
         if workload.is_gradient:
             operands.append(self.entries if workload.gathers else self.out_grad)
         return kograd.ways(name + "_grad" * workload.is_gradient, *operands, **options)
@@ -128,12 +144,13 @@ class Ways:
 
     def scatter(self) -> list[Way]:
         return [
-            Way(self.peer.bind(put.function, self.x, self.key, self.entries), put.is_exact)
+            Way(self.peer.bind(put.function, self.x, self.key, self.value), put.is_exact)
             for put in self.addressing.puts(self.workload.reduce)
         ]
 
     def gather_gradient(self) -> list[Way]:
-        peer, add = self.peer, self.addressing.puts("add")[0]
+        peer, is_mask = self.peer, self.workload.address == "mask"
+        add = self.addressing.puts("assign" if is_mask else "add")[0]
         if isinstance(peer, PyTorch):
             get = self.addressing.gets()[0]
             way = peer.backward(lambda x: get(x, self.key), [self.x], self.entries)
@@ -158,12 +175,11 @@ class Ways:
 
     def by_autograd(self, peer: PyTorch, put: Put) -> Way:
         reduce = self.workload.reduce
-        inputs = [self.x, self.entries]
+        inputs = [self.x, self.value]
         way = peer.backward(lambda x, v: put.function(x, self.key, v), inputs, self.out_grad)
         # Under assign it gives the gradient to every duplicate. Counts are exact in any order.
-        return replace(
-            way, is_exact=reduce in ("mean", "amax") or (reduce == "mul" and put.is_exact)
-        )
+        is_exact = {"assign": self.workload.address == "mask", "mul": put.is_exact}
+        return replace(way, is_exact=is_exact.get(reduce, True))
 
     def by_hand(self) -> list[Way]:
         xp, reduce = self.peer.xp, self.workload.reduce
@@ -200,19 +216,20 @@ class Ways:
         return [Way(bind(mul if reduce == "mul" else amax, key, g, *operands), reduce == "amax")]
 
     def scatter_gradient(self) -> list[Way]:
-        if self.workload.address == "mask":
+        workload = self.workload
+        masks_all = workload.address == "mask" and workload.index_shape == workload.x_shape
+        if masks_all and workload.scalar_value:
             return self.mask_gradient()
         if not isinstance(self.peer, PyTorch):
             return self.by_hand()
-        ways = [self.by_autograd(self.peer, p) for p in self.addressing.puts(self.workload.reduce)]
-        # Under assign the expressions are what autograd runs.
-        return ways if self.workload.reduce == "assign" else self.by_hand() + ways
+        ways = [self.by_autograd(self.peer, put) for put in self.addressing.puts(workload.reduce)]
+        # Under assign and add the expressions are what autograd runs.
+        is_plain = workload.include_self and not workload.scalar_value
+        return self.by_hand() + ways if is_plain and workload.reduce in BY_HAND else ways
 
 
-def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
-    workload = read_fields(Workload, description)
-    scatters = workload.gathers == workload.is_gradient
-    if not workload.has_peers or (isinstance(peer, DeterministicPyTorch) and not scatters):
+def scatter_ways(peer: Library, inputs: Inputs, workload: Workload) -> list[Way]:
+    if isinstance(peer, DeterministicPyTorch) and not workload.scatters:
         return []
     ways = Ways(peer, inputs, workload)
     if isinstance(peer, Kograd):
@@ -220,6 +237,11 @@ def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[W
     if workload.gathers:
         return ways.gather_gradient() if workload.is_gradient else ways.gather()
     return ways.scatter_gradient() if workload.is_gradient else ways.scatter()
+
+
+def list_ways(peer: Library, inputs: Inputs, description: Description) -> list[Way]:
+    workload = read_fields(Workload, description)
+    return scatter_ways(peer, inputs, workload) if workload.has_peers else []
 
 
 SCATTER = Family(

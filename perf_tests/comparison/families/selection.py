@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..family import spell_shape
 from ..inputs import Inputs
@@ -54,28 +53,25 @@ def describe(description: Description) -> str:
     return f"{workload.dtype} {spell_shape(workload.shape)}, along {axes}{missing}"
 
 
-def draw_missing(inputs: Inputs, count: int, share: float) -> NDArray[Any]:
-    return inputs.uniform(count) < 2 * share - 1
-
-
-def draw_x(inputs: Inputs, workload: Workload) -> NDArray[Any]:
+def draw_x(inputs: Inputs, workload: Workload) -> Array:
     """Its elements, in the order of memory."""
-    count = math.prod(workload.shape)
+    count, xp = math.prod(workload.shape), inputs.owner.xp
     x = inputs.normal(count)
     if workload.data == "few_valued":
-        x = np.rint(3 * x)
+        x = (3 * x).round()
     elif workload.data == "all_equal":
-        x = np.ones_like(x)
+        x = xp.ones_like(x)
     elif workload.data == "sorted":
         row_shape = [n if axis in workload.axes else 1 for axis, n in enumerate(workload.shape)]
         row = np.linspace(-4, 4, workload.row_length, dtype=np.float32).reshape(row_shape)
-        x = np.broadcast_to(row, workload.shape).flatten("F" if workload.column_major else "C")
+        order: Literal["F", "C"] = "F" if workload.column_major else "C"
+        x = inputs.owner.upload(np.broadcast_to(row, workload.shape).flatten(order))
     if workload.nan_share > 0 and workload.marker != "mask":
-        marker = np.float32(FILL_VALUE if workload.marker == "fill" else "nan")
-        x = np.where(draw_missing(inputs, count, workload.nan_share), marker, x)
+        marker = FILL_VALUE if workload.marker == "fill" else math.nan
+        x = xp.where(inputs.draw_missing(count, workload.nan_share), marker, x)
     if workload.dtype == "int8":
-        x = np.rint(30 * x).clip(-128, 127)
-    return x.astype(workload.dtype, copy=False)
+        x = (30 * x).round().clip(-128, 127)
+    return inputs.owner.convert(x, workload.dtype)
 
 
 def share_x(library: Library, inputs: Inputs, workload: Workload) -> Array:
