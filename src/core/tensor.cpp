@@ -14,6 +14,10 @@ constexpr const char* constructor = "kograd::TensorRef";
 /// More than any address space, and small enough that sums of a few spans cannot overflow.
 constexpr std::int64_t max_span_bytes = std::int64_t{1} << 60;
 
+/// The stride of an axis of extent 1 is never taken, and may be anything. Kernels still multiply it
+/// by the sizes of their tiles, so one beyond this is replaced.
+constexpr std::int64_t max_idle_stride = std::int64_t{1} << 40;
+
 Shape make_shape(const int rank, const std::int64_t* extents) {
   if (rank < 0 || rank > max_axes) {
     refuse(constructor,
@@ -70,7 +74,10 @@ Tensor make_tensor(const void* data, const DType type, const int rank, const std
     refuse(constructor, "the shape " + to_string(tensor.shape) + " needs " + std::to_string(rank) +
                             " strides, but " + std::to_string(stride_count) + " are given");
   }
-  std::copy_n(strides, rank, tensor.strides);
+  for (int axis = 0; axis < rank; ++axis) {
+    const bool is_huge = strides[axis] > max_idle_stride || strides[axis] < -max_idle_stride;
+    tensor.strides[axis] = extents[axis] <= 1 && is_huge ? 0 : strides[axis];
+  }
   check_span(tensor);
   return tensor;
 }

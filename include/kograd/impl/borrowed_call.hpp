@@ -6,8 +6,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <stdexcept>
 
 namespace kograd::impl {
+
+inline void require_initialized() {
+  if (!Kokkos::is_initialized()) {
+    throw std::logic_error("kograd: called before Kokkos::initialize or after Kokkos::finalize");
+  }
+}
 
 /// Calls `work(workspace)` in the profiling region `op`, a literal, while no other thread uses the
 /// Context. The workspace has `bytes`, uninitialised and aligned to 64.
