@@ -53,7 +53,7 @@ class Engine {
   /// Memory for temporaries that last until `end`, aligned to 64 bytes. At most once.
   virtual std::byte* staging(std::size_t bytes) = 0;
 
-  /// A copy that the steps can read. At most once.
+  /// A copy that the steps can read, in place of any earlier one.
   virtual const Constants* place(const Constants& constants) = 0;
 
   /// May be called before `begin`. \pre The mask is not empty.

@@ -1,5 +1,6 @@
 #include "scatter/put_grad.hpp"
 
+#include "core/rehearsal.hpp"
 #include "core/tensor.hpp"
 #include "core/workspace_layout.hpp"
 #include "scatter/put_and_take.hpp"
@@ -301,6 +302,10 @@ bool put_grad(Engine& engine, const Summation summation, Selection& selection,
   const Plan plan(selection, arguments);
   const bool protect = plan.in_place || plan.adds || arguments.value_grad.store == Store::add;
   Steps steps(engine, summation, selection, protect, arguments.value, plan.layout.bytes());
+  if (protect) {
+    Steps copy = steps;  // So that `steps` still places the constants.
+    rehearse([&] { Backward(copy, arguments, plan).run(); });
+  }
   Backward(steps, arguments, plan).run();
   return steps.finish();
 }

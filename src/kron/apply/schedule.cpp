@@ -1,5 +1,6 @@
 #include "kron/apply/schedule.hpp"
 
+#include "core/rehearsal.hpp"
 #include "core/workspace_layout.hpp"
 #include "kron/problem.hpp"
 
@@ -227,9 +228,16 @@ class Schedule {
       std::transform(offsets.begin(), offsets.end(), places.begin(),
                      [block](const Placed<std::byte> place) { return place.in(block); });
     }
-    for (std::int64_t first = 0; first < problem_.batch; first += count) {
-      visit(Chunk{first, std::min(count, problem_.batch - first), places});
+    const auto visit_all = [&] {
+      for (std::int64_t first = 0; first < problem_.batch; first += count) {
+        visit(Chunk{first, std::min(count, problem_.batch - first), places});
+      }
+    };
+    if (problem_.add || std::any_of(problem_.factors.begin(), problem_.factors.end(),
+                                    [](const Factor& factor) { return factor.add; })) {
+      rehearse(visit_all);
     }
+    visit_all();
   }
 
   Vectors part(Vectors vectors, const Chunk& chunk) const {
