@@ -16,7 +16,8 @@ namespace {
 /// Rounds to odd, after which rounding to a 16-bit type is that of `number` itself.
 float to_odd_float(const long double number) {
   const auto nearest = static_cast<float>(number);
-  if (nearest == number || !std::isfinite(nearest) || bit_cast<std::uint32_t>(nearest) % 2 == 1) {
+  if (nearest == number || !__builtin_isfinite(nearest) ||
+      bit_cast<std::uint32_t>(nearest) % 2 == 1) {
     return nearest;
   }
   constexpr float infinity = std::numeric_limits<float>::infinity();

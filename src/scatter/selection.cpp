@@ -9,9 +9,6 @@
 namespace kograd::impl {
 namespace {
 
-/// Beyond any machine, and few enough that the bytes of a call's temporaries fit 64 bits.
-constexpr std::int64_t max_points = std::int64_t{1} << 56;
-
 void check_point_count(const char* op, const Shape& shape) {
   std::int64_t count = 1;
   bool overflows = false;
@@ -19,7 +16,7 @@ void check_point_count(const char* op, const Shape& shape) {
     const std::int64_t extent = std::max<std::int64_t>(shape.extents[axis], 1);
     overflows = overflows || __builtin_mul_overflow(count, extent, &count);
   }
-  if (overflows || element_count(shape) > max_points) {
+  if (overflows || element_count(shape) > max_visited_elements) {
     refuse(op, "the selection has shape " + to_string(shape) + ", which is more than 2^56 points");
   }
 }

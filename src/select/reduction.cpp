@@ -34,6 +34,7 @@ Reduction::Reduction(const char* op, const NamedTensor x, const Axes& axes,
                      const NamedTensor result, const Quantiles* q)
     : shape_(x.tensor->shape) {
   check_tensor(op, x.name, *x.tensor);
+  check_visited_elements(op, x.name, shape_);
   check_tensor(op, result.name, *result.tensor);
   reduced_ = resolve_axes(op, axes, shape_);
   keepdim_ = result.tensor->shape.rank == shape_.rank + (is_list(q) ? 1 : 0);

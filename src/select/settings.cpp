@@ -27,7 +27,7 @@ Key key_of_fill(const char* op, const long double fill, const DType type) {
     return static_cast<Key>(fill);
   }
   const Key key = codec.encode(from_real<Key>(static_cast<Real<Key>>(fill), type));
-  if ((key == codec.least || key == codec.greatest) && !std::isinf(fill)) {
+  if ((key == codec.least || key == codec.greatest) && !__builtin_isinf(fill)) {
     refuse_fill("which overflows the element type of x");
   }
   if (key == 0 && fill != 0) {
@@ -66,7 +66,7 @@ void check_quantiles(const char* op, const Quantiles& q, const QuantileOptions& 
   }
   for (std::size_t i = 0; i < q.values().size(); ++i) {
     const double value = q.values()[i];
-    if (std::isnan(value) || value < 0 || value > 1) {
+    if (__builtin_isnan(value) || value < 0 || value > 1) {
       refuse(op, (q.is_list() ? "q[" + std::to_string(i) + "] is " : "q is ") + to_text(value) +
                      ", but a quantile must be in [0, 1]");
     }
@@ -86,7 +86,7 @@ std::int64_t wrap_rank(const char* op, const std::int64_t k, const std::int64_t 
 
 CheckedMissing::CheckedMissing(const char* op, const MissingData& given, const Tensor& x) {
   // Files often name NaN as their fill value, and NaNs are missing anyway.
-  if (given.fill && !(is_floating(x.type) && std::isnan(*given.fill))) {
+  if (given.fill && !(is_floating(x.type) && __builtin_isnan(*given.fill))) {
     missing.has_fill = true;
     missing.fill_key = size_of(x.type) == 8 ? key_of_fill<std::int64_t>(op, *given.fill, x.type)
                                             : key_of_fill<std::int32_t>(op, *given.fill, x.type);
