@@ -48,7 +48,7 @@ class LaneCounter {
 
   const Launcher& launcher_;
   const Scan<Key>& scan_;
-  const Bisection<Key>& bisection_;
+  Bisection<Key> bisection_;
 };
 
 template <class Key>
@@ -81,10 +81,16 @@ void bisect(SelectJob& job, const Runner<Launcher>& runner, const RankRule& rule
     for (TriedBit bit{shift, 0x80}; bit.mask != 0; bit.mask /= 2) {
       job.communicator.attempt([&] { counter.count_below(bit, counts); });
       job.combine(Combine::sum, runner.words(), counts.words(probes));
-      with_bits<std::int32_t>(counts.size, [&](auto bits) {
-        runner.for_each("kograd::mpi::take_bit", probes,
-                        TakeBit<sizeof(bits)>(bisection, counts, bit), 1);
-      });
+      const auto take = [&](const auto& kernel) {
+        runner.for_each("kograd::mpi::take_bit", probes, kernel, 1);
+      };
+      if (counts.size == 1) {
+        take(TakeBit<std::uint8_t>(bisection, counts, bit));
+      } else if (counts.size == 2) {
+        take(TakeBit<std::uint16_t>(bisection, counts, bit));
+      } else {
+        take(TakeBit<std::uint32_t>(bisection, counts, bit));
+      }
     }
     runner.for_each("kograd::mpi::take_byte", probes, TakeByte<Key>{bisection, shift}, 1);
   }

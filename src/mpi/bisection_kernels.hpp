@@ -118,10 +118,8 @@ struct CountBelowBit {
   }
 };
 
-template <int Size>
+template <class Count>
 struct TakeBit {
-  using Count = Unsigned<decltype(Bits<Size>::value)>;
-
   std::uint8_t* bits;
   const Count* ranks;
   Count* below;

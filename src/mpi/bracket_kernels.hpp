@@ -3,8 +3,8 @@
 #pragma once
 
 #include "mpi/scan.hpp"
-#include "select/gpu/load.hpp"
 #include "select/quantile_shares.hpp"
+#include "select/strata.hpp"
 
 #include <cstdint>
 
@@ -15,14 +15,13 @@ template <class Key>
 struct DrawSample {
   Scan<Key> scan;
   Window window;
-  std::int64_t whole_length;
+  Strata strata;  ///< Of the whole rows.
   int log2_size;
   Key* sample;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t place) const {
     const std::int64_t row = place >> log2_size;
-    const std::int64_t step =
-        sample_step(static_cast<int>(place - (row << log2_size)), log2_size, whole_length);
+    const std::int64_t step = strata.step(place - (row << log2_size));
     Key key = 0;
     if (window.holds(step)) {
       scan.for_each_element(

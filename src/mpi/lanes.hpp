@@ -90,6 +90,9 @@ struct Reader {
            !(missing.has_fill && element.key == static_cast<Key>(missing.fill_key));
   }
 
+  /// Whether `missing_key` can stand for missing elements. To int32 and int64 it is a value.
+  bool has_key_for_holes() const { return !missing.any() || codec.greatest != missing_key<Key>(); }
+
   /// `missing_key` stands for the NaNs, if the type has any.
   KOGRAD_FUNCTION bool is_tie(const Element<Key>& element, const Key key) const {
     return (codec.is_nan(element.key) ? missing_key<Key>() : element.key) == key &&

@@ -20,6 +20,21 @@ KOGRAD_FUNCTION bool has_position(const Probe<Key>& probe, const bool skip_nan) 
   return !(probe.is_undefined && skip_nan);
 }
 
+/// The tie that a seeker looks for: that of `key` which follows `skip` others in the whole row.
+template <class Key>
+struct SoughtTie {
+  Key key;
+  Word skip;
+
+  KOGRAD_FUNCTION SoughtTie(const Probe<Key>& probe, const std::int64_t seeker)
+      : key(probe.low), skip(probe.rank) {
+    if (seeker % 2 == 1 && probe.upper != Upper::absent) {
+      key = probe.reach;
+      skip = probe.upper == Upper::within ? skip + 1 : 0;
+    }
+  }
+};
+
 /// Adds the ties of a key to the leaves of one tree, with one atomic for those that share a leaf.
 template <class Atomics>
 struct LeafCounter {
@@ -99,13 +114,8 @@ struct Locate {
   Word* words;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t seeker) const {
-    const Probe<Key> probe = scan.probes[seeker / 2];
-    const bool is_upper = seeker % 2 == 1 && probe.upper != Upper::absent;
-    Word skip = probe.rank;
-    if (is_upper) {
-      skip = probe.upper == Upper::within ? skip + 1 : 0;
-    }
-    skip -= words[seeker];  // Wraps if an earlier rank has the tie.
+    const SoughtTie<Key> sought(scan.probes[seeker / 2], seeker);
+    Word skip = sought.skip - words[seeker];  // Wraps if an earlier rank has the tie.
     Word found = 0;
     if (skip < nodes[trees.start(trees.root_level(), seeker)]) {
       const std::int64_t first = find_leaf(trees, nodes, seeker, skip) << trees.leaf_bits;
@@ -113,7 +123,7 @@ struct Locate {
           static_cast<int>(min<std::int64_t>(trees.length - first, 1 << trees.leaf_bits));
       const Lane lane{seeker / 2 % scan.lanes.rows, 0, 0, {first, 1, count}};
       scan.for_each_element(lane, [&](const Element<Key>& element) {
-        if (scan.reader.is_tie(element, is_upper ? probe.reach : probe.low) && skip-- == 0) {
+        if (scan.reader.is_tie(element, sought.key) && skip-- == 0) {
           found = 1 + window.first + element.step;
         }
       });

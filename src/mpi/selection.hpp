@@ -62,17 +62,27 @@ class BatchSelection {
     runner_.template gather<Kernel>(label, how, size, scan_.lanes, scan_);
   }
 
-  /// These two leave the words of the successors in the message.
-  void settle_by_bits() const {
-    const Bisection<Key> bisection = bisection_of<Key>(job_);
+  /// Calls `visit(ByteColumns)` and returns true, if the plan has those.
+  template <class Visit>
+  bool with_columns([[maybe_unused]] const Scan<Key>& scan,
+                    [[maybe_unused]] const Visit& visit) const {
+    const BisectionPlan& plan = job_.plan.bisection;
     if constexpr (Launcher::is_host) {
-      if (const BisectionPlan& plan = job_.plan.bisection; plan.copies_bytes) {
-        bisect(job_, runner_, problem_.rule, scan_,
-               launcher_.byte_columns(scan_, bisection, plan.copies.in(job_.memory)));
-        return;
+      if (plan.copies_bytes) {
+        visit(launcher_.byte_columns(scan, bisection_of<Key>(job_), plan.copies.in(job_.memory)));
       }
     }
-    bisect(job_, runner_, problem_.rule, scan_, LaneCounter(launcher_, scan_, bisection));
+    return Launcher::is_host && plan.copies_bytes;
+  }
+
+  /// These two leave the words of the successors in the message.
+  void settle_by_bits() const {
+    const auto settle = [&](const auto& counter) {
+      bisect(job_, runner_, problem_.rule, scan_, counter);
+    };
+    if (!with_columns(scan_, settle)) {
+      settle(LaneCounter(launcher_, scan_, bisection_of<Key>(job_)));
+    }
   }
 
   void settle_by_digits() const {
@@ -100,8 +110,10 @@ class BatchSelection {
     const std::int64_t size = rows() << job_.plan.log2_sample;
     runner_.for_each(
         "kograd::mpi::sample", size,
-        DrawSample<Key>{scan_, job_.part.window, job_.part.whole.row_length, job_.plan.log2_sample,
-                        reinterpret_cast<Key*>(runner_.words())});
+        DrawSample<Key>{
+            scan_, job_.part.window,
+            Strata(job_.part.whole.row_length, std::int64_t{1} << job_.plan.log2_sample),
+            job_.plan.log2_sample, reinterpret_cast<Key*>(runner_.words())});
     job_.combine(Combine::sum, runner_.words(), size * sizeof(Key) / sizeof(Word));
     Pair<std::uint32_t> is_open{};
     job_.communicator.attempt([&] { is_open = select_edges(job_, problem_.rule, rows()); });
@@ -127,6 +139,22 @@ class BatchSelection {
   }
 
   const Word* find_positions() const {
+    Scan<Key> by_position = scan_;
+    by_position.reader.walk = problem_.by_position;
+    Word* const words = runner_.words();
+    const auto locate = [&](const auto& columns) {
+      job_.communicator.attempt([&] { columns.count_ties(words); });
+      job_.combine(Combine::sum_before, words, 2 * probes());
+      job_.communicator.attempt(
+          [&] { columns.locate(problem_.rule.skip_nan, job_.part.window.first, words); });
+      job_.combine(Combine::sum, words, 2 * probes());
+    };
+    return scan_.reader.has_key_for_holes() && with_columns(by_position, locate)
+               ? words
+               : locate_in_trees(by_position);
+  }
+
+  const Word* locate_in_trees(const Scan<Key>& by_position) const {
     TieTrees trees = job_.plan.trees;
     trees.seekers = 2 * probes();
     Word* const nodes = runner_.words();
@@ -140,9 +168,8 @@ class BatchSelection {
     }
     Word* const words = nodes + trees.start(last_level);
     job_.combine(Combine::sum_before, words, trees.seekers);
-    Locate<Key> locate{scan_, job_.part.window, trees, nodes, words};
-    locate.scan.reader.walk = problem_.by_position;
-    runner_.for_each("kograd::mpi::locate", trees.seekers, locate);
+    runner_.for_each("kograd::mpi::locate", trees.seekers,
+                     Locate<Key>{by_position, job_.part.window, trees, nodes, words});
     job_.combine(Combine::sum, words, trees.seekers);
     return words;
   }

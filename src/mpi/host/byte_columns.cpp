@@ -1,5 +1,7 @@
 #include "mpi/host/byte_columns.hpp"
 
+#include "mpi/result_kernels.hpp"
+
 #include <algorithm>
 
 namespace kograd::impl::distributed {
@@ -114,6 +116,58 @@ void ByteColumns<Key>::find_successors(Word* const words) const {
       }
     }
   });
+}
+
+template <class Key>
+template <class Visit>
+void ByteColumns<Key>::for_each_side(const char* label, const Visit& visit) const {
+  for_each_group(label, tile_width_, [&](const cpu::Range rows) {
+    for (std::int64_t side = 0; side < 2 * targets(); ++side) {
+      const std::int64_t first = 2 * probe(side / 2, rows.first) + side % 2;
+      Key keys[max_tile_width] = {};
+      for (std::int64_t i = 0; i < rows.count; ++i) {
+        keys[i] = SoughtTie<Key>(scan_.probes[first / 2 + i], first).key;
+      }
+      visit(rows, first, keys);
+    }
+  });
+}
+
+template <class Key>
+void ByteColumns<Key>::count_ties(Word* const words) const {
+  for_each_side("kograd::mpi::count_ties", [&](const cpu::Range rows, const std::int64_t first,
+                                               const Key* keys) {
+    Key ties[max_tile_width] = {};
+    for_each_tile(reader_, rows, [&](std::int64_t /*step*/, const cpu::Tile<Key>& tile) {
+      reader_.kernels.count_ties(tile, true, keys, ties);
+    });
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      words[first + 2 * i] = ties[i];
+    }
+  });
+}
+
+template <class Key>
+void ByteColumns<Key>::locate(const bool skip_nan, const std::int64_t first_position,
+                              Word* const words) const {
+  const Word length = scan_.lanes.length;
+  for_each_side(
+      "kograd::mpi::locate", [&](const cpu::Range rows, const std::int64_t first, const Key* keys) {
+        Key skips[max_tile_width] = {};
+        Key steps[max_tile_width] = {};
+        for (std::int64_t i = 0; i < rows.count; ++i) {
+          const Probe<Key>& probe = scan_.probes[first / 2 + i];
+          // No row has a tie after as many others as it has steps.
+          const Word skip = SoughtTie<Key>(probe, first).skip - words[first + 2 * i];
+          skips[i] = static_cast<Key>(has_position(probe, skip_nan) ? min(skip, length) : length);
+        }
+        for_each_tile(reader_, rows, [&](std::int64_t /*step*/, const cpu::Tile<Key>& tile) {
+          kernels_.advance_to_ties(tile, keys, skips, steps);
+        });
+        for (std::int64_t i = 0; i < rows.count; ++i) {
+          words[first + 2 * i] = skips[i] < 0 ? 1 + first_position + steps[i] : 0;
+        }
+      });
 }
 
 template class ByteColumns<std::int32_t>;

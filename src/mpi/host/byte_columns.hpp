@@ -18,7 +18,7 @@ cpu::TileMover<Key> reader_of(const Scan<Key>& scan, const Key ceiling = missing
                         missing_key<Key>(), ceiling);
 }
 
-/// Has the members of LaneCounter.
+/// Has the members of LaneCounter, and finds positions.
 template <class Key>
 class ByteColumns {
  public:
@@ -30,6 +30,12 @@ class ByteColumns {
   void count_below(TriedBit bit, const Counts& counts) const;
   void find_successors(Word* words) const;
 
+  /// Gives each seeker's word its ties on this rank. \pre The reader has a key for holes.
+  void count_ties(Word* words) const;
+
+  /// As Locate, in a part that starts at `first_position`. \pre The scan walks by position.
+  void locate(bool skip_nan, std::int64_t first_position, Word* words) const;
+
  private:
   /// Calls `visit(rows)` for groups of whole blocks of the batch's rows, in parallel.
   template <class Visit>
@@ -38,6 +44,11 @@ class ByteColumns {
   /// Calls `visit(first step, tile)` for the keys of `rows`, which are the tile's columns.
   template <class Visit>
   void for_each_tile(const cpu::TileMover<Key>& reader, cpu::Range rows, const Visit& visit) const;
+
+  /// Calls `visit(rows, first seeker, keys)` for each side of each target, in groups of rows. The
+  /// seekers of neighbouring rows are two apart, and `keys` are those of their ties.
+  template <class Visit>
+  void for_each_side(const char* label, const Visit& visit) const;
 
   /// The copy for `target` of the block that starts with `row`.
   std::uint8_t* block(std::int64_t target, std::int64_t row) const;
@@ -48,7 +59,7 @@ class ByteColumns {
   }
 
   const Scan<Key>& scan_;
-  const Bisection<Key>& bisection_;
+  Bisection<Key> bisection_;
   std::uint8_t* bytes_;
   const ColumnKernels<Key>& kernels_;
   cpu::TileMover<Key> reader_;

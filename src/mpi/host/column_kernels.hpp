@@ -34,6 +34,10 @@ struct ColumnKernels {
 
   /// Lowers `least` to the least key of each column above its low.
   void (*lower_to_successors)(const cpu::Tile<Key>& tile, const Key* lows, Key* least);
+
+  /// Takes the ties of each column's key from `skips`, and counts in `steps` the lines after which
+  /// that is not yet negative.
+  void (*advance_to_ties)(const cpu::Tile<Key>& tile, const Key* keys, Key* skips, Key* steps);
 };
 
 struct ColumnKernelSet {

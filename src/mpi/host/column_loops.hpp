@@ -113,8 +113,26 @@ void lower_to_successors(const cpu::Tile<Key>& keys, const Key* lows, Key* least
 }
 
 template <class Key>
+void advance_to_ties(const cpu::Tile<Key>& columns, const Key* keys, Key* skips, Key* steps) {
+  using S = Simd<Key>;
+  const cpu::Tile<Key> tile = columns;
+  for (std::int64_t column = 0; column < tile.length; column += S::lanes) {
+    const auto key = S::load(keys + column);
+    auto skip = S::load(skips + column);
+    auto step = S::load(steps + column);
+    for (std::int64_t line = 0; line < tile.lines; ++line) {
+      skip = skip + S::ones_where(S::equal(S::load(tile.line(line) + column), key));
+      step = S::count(step, S::less(S::all(-1), skip));
+    }
+    S::store(skip, skips + column);
+    S::store(step, steps + column);
+  }
+}
+
+template <class Key>
 constexpr ColumnKernels<Key> kernels_of() {
-  return {count_up_to<Key>, copy_bytes<Key>, count_below, lower_to_successors<Key>};
+  return {count_up_to<Key>, copy_bytes<Key>, count_below, lower_to_successors<Key>,
+          advance_to_ties<Key>};
 }
 
 inline const ColumnKernelSet* kernel_set() {

@@ -29,11 +29,9 @@ class FilterBracket {
  public:
   using Plain = CountBracket<Key, HostAtomics>;
 
-  /// Missing elements need a key of their own, which the widest integers have not.
   static bool suits(const Scan<Key>& scan) {
     return scan.lanes.gap.value() == 1 && scan.lanes.group.value() == 1 && scan.lists.weave == 1 &&
-           scan.lanes.steps >= least_listing_steps &&
-           !(scan.reader.missing.any() && scan.reader.codec.greatest == missing_key<Key>());
+           scan.lanes.steps >= least_listing_steps && scan.reader.has_key_for_holes();
   }
 
   explicit FilterBracket(const Plain& plain) : plain_(plain), mover_(reader_of(plain.scan)) {}

@@ -15,10 +15,11 @@ inline Grid x_grad_grid(const GradProblem& problem) {
   return {walk_of(problem.rows, grad_row_x_grad), walk_of(problem.by_address, grad_x_grad)};
 }
 
-inline bool should_stream(const Differentiation& job) {
+/// Whether each of so many equal `parts` of the gradient is large enough to be streamed.
+inline bool should_stream(const Differentiation& job, const int parts = 1) {
   const std::int64_t row_bytes = job.problem.row_length() * job.problem.x_grad.size;
   return !job.problem.x_grad.add && row_bytes >= job.tuning.streamed_row_bytes &&
-         job.problem.row_count() * row_bytes >= job.tuning.streamed_bytes;
+         job.problem.row_count() * row_bytes / parts >= job.tuning.streamed_bytes;
 }
 
 /// Calls `visit(number in the tile, offsets, problem)` for each row. Inlined, and with a copy of

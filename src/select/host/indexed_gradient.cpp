@@ -8,7 +8,7 @@ namespace kograd::impl::cpu {
 namespace {
 
 /// Each thread takes a stretch of memory.
-void store_all_zeros(const Differentiation& job) {
+void store_all_zeros(const Differentiation& job, const bool streams) {
   const GradProblem& problem = job.problem;
   WalkBuilder<1> builder;
   const Grid grid = x_grad_grid(problem);
@@ -21,7 +21,6 @@ void store_all_zeros(const Differentiation& job) {
   one_row.rows.origin[0] = grid.rows.origin[0] + grid.steps.origin[0];
   const Range all{0, one_row.steps.size};
   const std::int64_t length = all.parts(job.team.size());
-  const bool streams = should_stream(job);
   job.team.for_each(
       "kograd::median_grad::zeros", all.parts(length),
       [&](const std::int64_t number, int /*worker*/) {
@@ -61,17 +60,20 @@ void store_indexed_gradient(const Differentiation& job) {
   const std::int64_t row_bytes = steps.count * x_grad.size;
   const std::int64_t whole_width = max<std::int64_t>(
       tile_bytes / row_bytes, min<std::int64_t>(grid.neighbours(x_grad.size), 4 * max_tile_rows));
+  // Zeros alone gain from streaming only where each thread has that many.
+  const bool streams = should_stream(job, job.team.size());
   const bool zeros_first =
       !x_grad.add && (whole_width * row_bytes >= job.tuning.uncached_tile_bytes ||
-                      !job.team.is_filled_by(rows.parts(whole_width)) || should_stream(job));
+                      !job.team.is_filled_by(rows.parts(whole_width)) || streams);
   if (zeros_first) {
-    store_all_zeros(job);
+    store_all_zeros(job, streams);
   }
-  const std::int64_t width = min(whole_width, rows.parts(job.team.size()));
+  const bool zeros_in_tiles = !x_grad.add && !zeros_first;
+  const std::int64_t width = zeros_in_tiles ? whole_width : max_tile_rows;
   job.team.for_each("kograd::median_grad::indexed", rows.parts(width),
                     [&](const std::int64_t number, int /*worker*/) {
                       const Range tile = rows.part(number, width);
-                      if (!x_grad.add && !zeros_first) {
+                      if (zeros_in_tiles) {
                         store_zeros(x_grad, grid, {tile, steps}, false);
                       }
                       store_takers<Key>(job, tile);

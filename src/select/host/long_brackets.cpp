@@ -1,30 +1,12 @@
 /// \file
 /// Samples of long rows and of their survivors, and the brackets that they give.
 #include "select/host/long_batch.hpp"
+#include "select/strata.hpp"
 
 #include <algorithm>
 
 namespace kograd::impl::cpu {
 namespace {
-
-/// Cuts `length` steps into equal strata, and takes one step from each.
-class Strata {
- public:
-  Strata(const std::int64_t length, const std::int64_t count)
-      : length_(length), stratum_(static_cast<double>(length) / static_cast<double>(count)) {}
-
-  /// At a hashed place: even steps would alias periodic data.
-  std::int64_t step(const std::int64_t number) const {
-    std::uint64_t hash = static_cast<std::uint64_t>(number + 1) * 0x9e3779b97f4a7c15U;
-    hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U;
-    const double place = static_cast<double>(number) + static_cast<int>(hash >> 40) * 0x1p-24;
-    return min(static_cast<std::int64_t>(place * stratum_), length_ - 1);
-  }
-
- private:
-  std::int64_t length_;
-  double stratum_;
-};
 
 template <class Key>
 void draw_sample(const Batch<Key>& batch, const Range rows, const Range part) {

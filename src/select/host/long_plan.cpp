@@ -60,10 +60,9 @@ LongPlan<Key>::LongPlan(const Selection<Key>& selection, const Grid& grid) {
   }
   const std::int64_t affordable = max<std::int64_t>(selection.workspace_limit() / slot_bytes, 1);
   width = min(wanted_width, affordable);
-  // Where the workspace holds too few tiles for the threads, and those have too few segments to
-  // share, a narrower tile for each thread is better than most of them waiting.
-  if (affordable >= workers && affordable < workers * width &&
-      affordable / width * segments < 2 * workers) {
+  // Where the workspace holds too few tiles for the threads, and a row has too few segments for
+  // them, a narrower tile for each is better than most of them waiting.
+  if (affordable >= workers && affordable < workers * width && segments < workers) {
     width = affordable / workers;
   }
   shares_rows = affordable < workers * width || !selection.team.is_filled_by(ceil_div(rows, width));

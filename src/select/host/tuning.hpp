@@ -132,7 +132,7 @@ struct Tuning {
   /// A gradient of so many bytes, in rows of at least `streamed_row_bytes`, is stored past the
   /// caches. That takes a third less time on a Xeon.
   std::int64_t streamed_bytes = 32 << 20;
-  std::int64_t streamed_row_bytes = 16 << 10;
+  std::int64_t streamed_row_bytes = 4 << 10;
 
   /// From so many bytes, a tile of a gradient does not stay in the cache between two passes.
   std::int64_t uncached_tile_bytes = 1 << 20;
