@@ -69,6 +69,12 @@ struct SelectProblem {
   const ElementWalk& elements() const { return index != nullptr ? by_position : by_address; }
 };
 
+/// Whether the steps of `by_address` are the positions.
+inline bool is_in_position_order(const SelectProblem& problem) {
+  const Walk<1> positions = walk_of(problem.by_address, element_position);
+  return positions.size == 1 || (positions.rank == 1 && positions.run_stride(0) == 1);
+}
+
 /// Checks shapes, axes and overlaps, and throws std::invalid_argument.
 SelectProblem make_problem(const MedianArguments& arguments);
 SelectProblem make_problem(const KthValueArguments& arguments);

@@ -44,6 +44,22 @@ struct ResultWriter {
     return row;
   }
 
+  /// Calls `write(writer)`. For `float` and `double` that is a copy whose type is a constant, which
+  /// lets the compiler drop the tests for other types; a GPU's short rows would feel them.
+  template <class Write>
+  KOGRAD_FUNCTION void with_known_type(const Write& write) const {
+    constexpr DType usual = sizeof(Key) == 4 ? DType::f32 : DType::f64;
+    if (codec.type != usual) {
+      write(*this);
+      return;
+    }
+    ResultWriter known = *this;
+    known.codec.type = usual;
+    known.codec.size = sizeof(Key);
+    known.integers_to_double = false;
+    write(known);
+  }
+
   /// Writes the mean of the keys. For a floating type, two of `missing_key` give NaN.
   KOGRAD_FUNCTION void write_value(const RowOffsets& row, const Pair<Key> keys) const {
     if (integers_to_double) {

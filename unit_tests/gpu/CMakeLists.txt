@@ -11,7 +11,7 @@ if(KOGRAD_HOST_SPACES AND KOGRAD_TEST_GPU_REGIMES_ON_HOST)
   list(APPEND spaces ${host})
 endif()
 kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS SPACES ${spaces}
-  SOURCES test_forced_regimes.cpp test_plans.cpp)
+  SOURCES test_forced_regimes.cpp test_key_bins.cpp test_plans.cpp)
 kograd_add_test_sources(gpu_launchers SPACES ${spaces} SOURCES launchers_on_space.cpp)
 if(host)
   string(TOLOWER ${host} label)
@@ -22,7 +22,7 @@ if(KOGRAD_HOST_SPACES AND NOT KOGRAD_GPU_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
   kograd_add_test_executable(kograd_test_simulated_gpu SPACE ${space} ONE_THREAD)
   kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS EXECUTABLE kograd_test_simulated_gpu
-    SOURCES test_forced_regimes.cpp test_plans.cpp)
+    SOURCES test_forced_regimes.cpp test_key_bins.cpp test_plans.cpp)
   kograd_add_test_sources(gpu_simulator EXECUTABLE kograd_test_simulated_gpu
     SOURCES launchers_simulated.cpp simulator.cpp)
   set_source_files_properties(simulator.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -93,11 +93,11 @@ TEST_CASE("sorting lanes take the lengths around each register shape", "[gpu][qu
 }
 
 TEST_CASE("probing takes the lengths around each register shape", "[gpu][quick]") {
-  const Extents lengths = lengths_around({2, 33, 48, 63, 96, 128, 192, 256, 384, 512, 768, 1024,
-                                          1536, 2048, 3072, 4096, 15360, 16384});
+  const Extents lengths =
+      lengths_around({2, 33, 48, 63, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048});
   for (const DType type : compiled_types()) {
     Sweep sweep{
-        up_to(impl::max_probe_length(type, launchers().device()), lengths), 2, {1, 3, 9, 19}};
+        up_to(impl::max_lanes_length(type, launchers().device()), lengths), 2, {1, 3, 9, 19}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
     check_medians(sweep, static_cast<int>(type),
@@ -121,7 +121,7 @@ TEST_CASE("a team reads rows twice, alone or side by side", "[gpu][quick]") {
   check_teams(sweep, 1, [](impl::TeamPlan& /*plan*/) {});
   const int team_size = std::min(256, launchers().device().max_team_size);
   check_teams(sweep, 2, [&](impl::TeamPlan& plan) {
-    plan = {team_size, std::min(3, impl::ceil_log2(team_size)), 7, 0, plan.sampling};
+    plan = {team_size, std::min(3, impl::ceil_log2(team_size)), 7, 0, plan.sampling, 3};
   });
 }
 
@@ -130,6 +130,7 @@ TEST_CASE("a team recovers from a small bracket that misses, with few bins", "[g
     plan.capacity = 0;
     plan.sampling.deviations = 0;
     plan.log2_bins = 3;
+    plan.targets = std::min(plan.targets, 2);
   });
 }
 
@@ -179,7 +180,10 @@ TEST_CASE("the filter splits rows, and falls back on a miss or an overflow", "[g
 }
 
 void run_gradient_in_tiles(const impl::GradProblem& problem, const int tile) {
-  launchers().gradient(problem, impl::plan_gradient(problem, launchers().device(), tile));
+  impl::GradPlan plan = impl::plan_gradient(problem, launchers().device(), tile);
+  plan.zeroes_at_once =
+      problem.row_count() % 2 == 1 && !problem.evenly && impl::fills_range(problem);
+  launchers().gradient(problem, plan);
 }
 
 TEST_CASE("the gradient takes whole rows and split ones", "[gpu][quick]") {

@@ -71,12 +71,11 @@ KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<
 }
 
 /// Counts this thread's share of `source` against the first `used` of `brackets`, each into its
-/// `census_of(number)`, which is in scratch. For each batch and bracket it calls
-/// `keep(number, batch, keys, survivors, first)`: bit i of `survivors` marks key i, and they have
-/// the places from `first` among the survivors of that census.
-template <class Lanes, class Key, bool Drops, int Brackets, class CensusOf, class Keep>
-KOGRAD_FUNCTION void take_census(const Layout& layout, const Lanes& row_lanes,
-                                 const ValidSource<Key, Drops>& source,
+/// `census_of(number)`, which is in scratch. For each batch and bracket that can have survivors it
+/// calls `keep(number, batch, keys, survivors, first)`: bit i of `survivors` marks key i, and they
+/// have the places from `first` among the survivors of that census.
+template <class Lanes, class Source, class Key, int Brackets, class CensusOf, class Keep>
+KOGRAD_FUNCTION void take_census(const Layout& layout, const Lanes& row_lanes, const Source& source,
                                  const Bracket<Key> (&brackets)[Brackets], const int used,
                                  const CensusOf& census_of, const Keep& keep) {
   constexpr int size = RowSource<Key>::batch_size;
@@ -102,19 +101,22 @@ KOGRAD_FUNCTION void take_census(const Layout& layout, const Lanes& row_lanes,
       // Seen from the least value, all NaNs lie beyond the greatest.
       const Unsigned<Key> low = distance(codec.least, bracket.low);
       const Unsigned<Key> high = distance(codec.least, bracket.high);
-      std::uint32_t survivors = 0;
-      KOGRAD_UNROLL
-      for (int i = 0; i < size; ++i) {
-        const Unsigned<Key> offset = distance(codec.least, keys[i]);
-        count_if(offset <= low, mine[number].up_to_low);
-        count_if((offset > low) & (offset < high), survivors, 1U << i);
-      }
+      const auto offset = [&](const int i) { return distance(codec.least, keys[i]); };
+      const auto ties_of = [&](const Key end) {
+        return popcount(mark_if<size>([&](const int i) { return keys[i] == end; }));
+      };
+      const std::uint32_t passed = mark_if<size>([&](const int i) { return offset(i) <= low; });
+      mine[number].up_to_low += popcount(passed);
       if (bracket.counts_ties) {
-        KOGRAD_UNROLL
-        for (const Key key : keys) {
-          count_if(key == bracket.low, mine[number].low_ties);
-          count_if(key == bracket.high, mine[number].high_ties);
-        }
+        mine[number].low_ties += ties_of(bracket.low);
+      }
+      if (!row_lanes.any(low != high)) {
+        return;
+      }
+      const std::uint32_t survivors =
+          mark_if<size>([&](const int i) { return offset(i) < high; }) & ~passed;
+      if (bracket.counts_ties) {
+        mine[number].high_ties += ties_of(bracket.high);
       }
       keep(number, batch, keys, survivors,
            survivors != 0 ? fetch_add(&census_of(number).survivors, popcount(survivors)) : 0);

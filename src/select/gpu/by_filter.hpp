@@ -94,9 +94,8 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
   const int team_warps = plan.team_size / Teams<Space>::Warp::width;
   launch("kograd::select::count_ties", ceil_div(tasks * plan.segments, team_warps), plan.team_size,
          [&](WorkspaceLayout& /*scratch*/) {
-           const Walk<1> positions = walk_of(problem.by_address, element_position);
-           return CountTies<Key, Drops>{job, positions,
-                                        positions.rank == 1 && positions.origin[0] == 0};
+           return CountTies<Key, Drops>{job, walk_of(problem.by_address, element_position),
+                                        is_in_position_order(problem)};
          });
   launch("kograd::select::find_position", 2 * tasks, plan.team_size, [&](WorkspaceLayout& scratch) {
     return FindPosition<Key, Drops>{{problem, problem.by_position, plan, workspace, first_target},

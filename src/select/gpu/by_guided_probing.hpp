@@ -1,16 +1,16 @@
 /// \file
 /// Middle rows, held in the registers of a team, for any targets. One read, no workspace.
 ///
-/// A Prober's steps mostly wait for each other, so several targets first get one *attempt* side by
-/// side: a histogram guesses a range of keys around each, the team collects what lies in it, and a
-/// warp sorts that. Only targets whose range missed or overflowed are then probed, one by one.
+/// A Prober's steps mostly wait for each other, so the targets first get one *attempt* side by
+/// side: a histogram gives a range of keys around each, the team collects what lies in it, and a
+/// warp sorts that. Only targets whose range holds too many are then probed, one by one.
 #pragma once
 
-#include "select/gpu/add_up.hpp"
+#include "primitives/team_group.hpp"
 #include "select/gpu/job.hpp"
 #include "select/gpu/prober.hpp"
-#include "select/gpu/rank_guide.hpp"
 #include "select/gpu/regimes.hpp"
+#include "select/gpu/row_histogram.hpp"
 #include "select/gpu/tuning.hpp"
 
 namespace kograd::impl {
@@ -21,22 +21,27 @@ struct ProbeWithGuide {
   static constexpr int max_threads = gpu_tuning::max_team_probe_threads(sizeof(Key));
   static constexpr int min_teams = sizeof(Key) == 4 ? 2 : 1;
   static constexpr int room = gpu_tuning::guided_candidates;
-  using Sizes = ProberSizes<32, size>;
-  static_assert(max_threads * RankGuide<Key>::bins_per_thread <= RankGuide<Key>::max_bins);
+  using Histogram = RowHistogram<Key, max_threads>;
+  using ThreadBins = typename Histogram::ThreadBins;
 
   struct Attempt {
-    Pair<Key> keys;  ///< The range; once `has_hit`, the keys of the target.
-    std::uint32_t below;
-    std::uint32_t inside;
+    KeyRange<Key> range;
+    Pair<Key> selected;
+    std::uint32_t collected;
     std::uint16_t steps[room];
-    bool has_hit;
+
+    /// Padding shares the greatest key of an integer type, and must not be collected.
+    KOGRAD_FUNCTION bool fits() const {
+      return range.end - range.before <= room && range.keys.upper != missing_key<Key>();
+    }
   };
 
-  struct Scratch {
-    alignas(8) std::byte reductions[team_group_scratch_bytes];
-    Key of_prober[Sizes::scratch_keys];
-    Pair<Key> core;  ///< The second least and the second greatest of a sample.
-    std::uint32_t counts[max_threads * RankGuide<Key>::bins_per_thread + 1];
+  /// The histogram follows it.
+  struct alignas(ThreadBins) Scratch {
+    std::byte reductions[team_group_scratch_bytes];
+    Key of_prober[ProberSizes<32, size>::scratch_keys];
+    KeyBins<Key> bins;
+    bool is_guided;
     Attempt attempts[RankRule::max_targets];
   };
 
@@ -46,18 +51,14 @@ struct ProbeWithGuide {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     constexpr int width = Team::Warp::width;
     auto& scratch = *reinterpret_cast<Scratch*>(team.scratch());
+    auto* const bins = reinterpret_cast<ThreadBins*>(team.scratch() + sizeof(Scratch));
     const TeamGroup<Team> group(team, scratch.reductions);
     const RowReader<Key>& reader = job.reader;
     const auto length = static_cast<int>(reader.length());
     const std::int64_t row = job.rows(team.number())[row_x];
-    const bool is_guided = job.rule.targets > 1;
 
-    using Sample = ProberSizes<width, size>;
-    Key sample[Sample::samples / width] = {};
-    const auto step = [&](const int i) {
-      return sample_step(group.lanes().lane() + i * width, Sample::log2_samples,
-                         static_cast<std::uint32_t>(length));
-    };
+    Key sample[ProberSizes<width, size>::samples / width] = {};
+    const auto step = sample_steps<size>(group.lanes(), length);
     if (group.warp() == 0) {
       reader.gather(row, step, sample);
     }
@@ -67,37 +68,50 @@ struct ProbeWithGuide {
     const std::int64_t mask_row = job.missing.any() ? job.rows(team.number())[row_mask] : 0;
     const LaneMask<size> dropped = job.missing.any() ? job.missing.drop(mask_row, batch, keys) : 0;
     if (group.warp() == 0) {
-      const int valid = group.lanes().sum(popcount(job.to_sample(mask_row, step, sample)));
-      if (is_guided) {
-        find_core(group.lanes(), sample, valid, scratch.core);
+      job.to_sample(mask_row, step, sample);
+      const KeyBins<Key> placed =
+          Histogram::place_bins(group.lanes(), reader.codec, sample, team.size());
+      // Among ties a probe or two find one target, while round numbers crowd a bank of the
+      // histogram (15000 of 35 values: 0.58 ms against 0.85).
+      const bool is_guided = job.rule.targets > 1 || count_equal_pairs(group.lanes(), sample) == 0;
+      if (group.leads()) {
+        scratch.bins = placed;
+        scratch.is_guided = is_guided;
       }
     }
-    RankGuide<Key>::clear(team.rank(), scratch.counts);
+    bins[team.rank()] = {};
     // The barrier of this sum serves the two steps above too.
     const int values = group.sum(
         put_any_nans_last(group.lanes(), reader.codec, batch.count - popcount(dropped), keys));
     const bool undefined = job.is_undefined(values);
-    if (is_guided && !undefined) {
-      guess_ranges(team, group, keys, values, scratch);
+    const bool is_guided = scratch.is_guided && !undefined;
+    if (is_guided) {
+      const Histogram histogram(reader.codec, scratch.bins, team.size(), bins);
+      histogram.count(group, team.rank(), keys);
+      find_ranges(team, group, histogram, values, scratch);
       collect(group, keys, scratch);
       sort_collected(team, group, row, values, scratch);
     }
 
     KOGRAD_NO_UNROLL
     for (int target = 0; target < job.rule.targets; ++target) {
-      const bool has_hit = is_guided && !undefined && scratch.attempts[target].has_hit;
+      const Attempt& attempt = scratch.attempts[target];
+      const bool has_hit = is_guided && attempt.fits();
       if (has_hit && !job.result.wants_positions()) {
         continue;
       }
       const Pair<int> ranks = job.rule.ranks(target, values);
-      Pair<Key> selected = has_hit ? scratch.attempts[target].keys : Pair<Key>{};
-      if (!has_hit) {
+      Pair<Key> selected = has_hit ? attempt.selected : Pair<Key>{};
+      if (!has_hit && !undefined) {
         Prober<TeamGroup<Team>, Key, size> prober(group, reader, row, keys, values,
                                                   scratch.of_prober);
-        selected = prober.select(sample, ranks, !undefined);
-        if (group.leads()) {
-          job.write(job.rows(team.number()), target, values, selected);
+        if (is_guided) {
+          prober.restrict_to(attempt.range);
         }
+        selected = prober.select(sample, ranks, true);
+      }
+      if (!has_hit && group.leads()) {
+        job.write(job.rows(team.number()), target, values, selected);
       }
       if (job.result.wants_positions()) {
         const Pair<int> positions = find_positions(group, keys, dropped, length, job.rule.skip_nan,
@@ -111,36 +125,20 @@ struct ProbeWithGuide {
   }
 
  private:
-  template <class Lanes, int PerLane>
-  KOGRAD_FUNCTION static void find_core(const Lanes& lanes, Key (&sample)[PerLane], const int valid,
-                                        Pair<Key>& core) {
-    sort_group(lanes, sample);
-    const int outer = valid > 3 ? 1 : 0;
-    const Pair<Key> found{key_of_rank(lanes, sample, outer),
-                          key_of_rank(lanes, sample, max(valid - 1 - outer, 0))};
-    if (lanes.leads()) {
-      core = found;
-    }
-  }
-
+  /// Here and in `sort_collected`, each warp takes its own targets.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void guess_ranges(const Team& team, const TeamGroup<Team>& group,
-                                                const Key (&keys)[size], const int values,
-                                                Scratch& scratch) const {
-    const KeyCodec<Key>& codec = job.reader.codec;
-    const RankGuide<Key> guide(codec, scratch.core, team.size(), scratch.counts);
-    guide.count(group, team.rank(), keys);
-    // Padding shares the greatest key of an integer type, and must not be collected.
-    const Key greatest = min<Key>(codec.greatest, missing_key<Key>() - 1);
-    for (int target = team.rank(); target < job.rule.targets; target += team.size()) {
-      const Pair<int> ranks = job.rule.ranks(target, values);
-      const Pair<int> outer{ranks.lower - room / 3, ranks.upper + room / 3};
-      const Pair<Key> guess{guide.key_near(outer.lower), guide.key_near(outer.upper)};
-      const Key low = outer.lower < 0 ? codec.least : clamp(guess.lower, codec.least, greatest);
-      Attempt& attempt = scratch.attempts[target];
-      attempt.keys = {low, outer.upper >= values ? greatest : clamp(guess.upper, low, greatest)};
-      attempt.below = 0;
-      attempt.inside = 0;
+  KOKKOS_FORCEINLINE_FUNCTION void find_ranges(const Team& team, const TeamGroup<Team>& group,
+                                               const Histogram& histogram, const int values,
+                                               Scratch& scratch) const {
+    KOGRAD_NO_UNROLL
+    for (int target = group.warp(); target < job.rule.targets;
+         target += team.size() / Team::Warp::width) {
+      const KeyRange<Key> range =
+          histogram.around(group.lanes(), job.rule.ranks(target, values), values);
+      if (group.lanes().leads()) {
+        scratch.attempts[target].range = range;
+        scratch.attempts[target].collected = 0;
+      }
     }
     team.barrier();
   }
@@ -151,20 +149,16 @@ struct ProbeWithGuide {
     KOGRAD_NO_UNROLL
     for (int target = 0; target < job.rule.targets; ++target) {
       Attempt& attempt = scratch.attempts[target];
-      const Pair<Key> range = attempt.keys;
-      const auto below = mark_if<size>([&](const int i) { return keys[i] < range.lower; });
-      auto inside = mark_if<size>([&](const int i) { return keys[i] <= range.upper; }) & ~below;
-      add_up(group.lanes(), popcount(below), attempt.below);
-      std::uint32_t place = inside != 0 ? fetch_add(&attempt.inside, popcount(inside)) : 0;
-      for (; inside != 0 && place < room; inside &= inside - 1) {
-        attempt.steps[place++] =
-            static_cast<std::uint16_t>(lane_batch<size>(group, 0).step(lowest_bit(inside)));
+      const LaneMask<size> inside = attempt.fits() ? mark_range(keys, attempt.range.keys) : 0;
+      if (inside != 0) {
+        list_steps<size>(group, inside,
+                         attempt.steps + fetch_add(&attempt.collected, popcount(inside)));
       }
     }
     group.sync();
   }
 
-  /// Each warp takes its own targets, and writes those that it finds.
+  /// Writes the targets whose ranges fit.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void sort_collected(const Team& team, const TeamGroup<Team>& group,
                                                   const std::int64_t row, const int values,
@@ -174,26 +168,23 @@ struct ProbeWithGuide {
     KOGRAD_NO_UNROLL
     for (int target = group.warp(); target < job.rule.targets; target += team.size() / width) {
       Attempt& attempt = scratch.attempts[target];
-      const auto inside = static_cast<int>(attempt.inside);
-      const Pair<int> in_row = job.rule.ranks(target, values);
-      const Pair<int> ranks{in_row.lower - static_cast<int>(attempt.below),
-                            in_row.upper - static_cast<int>(attempt.below)};
-      const bool has_hit = inside <= room && ranks.lower >= 0 && ranks.upper < inside;
-      if (has_hit) {
-        Key candidates[room / width];
-        sort_steps(lanes, job.reader, row, attempt.steps, inside, candidates);
-        const Pair<Key> selected{key_of_rank(lanes, candidates, ranks.lower),
-                                 key_of_rank(lanes, candidates, ranks.upper)};
-        if (lanes.leads()) {
-          attempt.keys = selected;
-          job.write(job.rows(team.number()), target, values, selected);
-        }
+      if (!attempt.fits()) {
+        continue;
       }
+      Key candidates[room / width];
+      sort_steps(lanes, job.reader, row, attempt.steps, static_cast<int>(attempt.collected),
+                 candidates);
+      const Pair<int> ranks = job.rule.ranks(target, values);
+      const Pair<Key> selected{key_of_rank(lanes, candidates, ranks.lower - attempt.range.before),
+                               key_of_rank(lanes, candidates, ranks.upper - attempt.range.before)};
       if (lanes.leads()) {
-        attempt.has_hit = has_hit;
+        attempt.selected = selected;
+        job.write(job.rows(team.number()), target, values, selected);
       }
     }
-    team.barrier();
+    if (job.result.wants_positions()) {
+      team.barrier();
+    }
   }
 };
 
@@ -204,8 +195,10 @@ void select_by_guided_probing(const Space& space, const SelectProblem& problem) 
     static_assert(Kernel::max_threads * Kernel::size <= 1 << 16, "steps are kept in 16 bits");
     constexpr int width = Teams<Space>::Warp::width;
     const auto warps = static_cast<int>(ceil_div(problem.row_length(), width * Kernel::size));
+    const std::size_t scratch_bytes =
+        sizeof(typename Kernel::Scratch) + sizeof(typename Kernel::ThreadBins) * warps * width;
     Teams<Space>::launch(space, "kograd::select::guided_probing",
-                         {problem.row_count(), warps * width, sizeof(typename Kernel::Scratch)},
+                         {problem.row_count(), warps * width, scratch_bytes},
                          Kernel{{problem, problem.elements()}});
   });
 }

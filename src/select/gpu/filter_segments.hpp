@@ -65,8 +65,7 @@ class FilterSegments {
           if (row_lanes.any(first + popcount(marks) > room())) {
             overflow(row_lanes, task(row, number), keys, marks, first, places);
           } else {
-            for_each_marked<batch_size>(marks, places + first,
-                                        [&](Key* place, const int i) { *place = keys[i]; });
+            store_marked(keys, marks, places + first);
           }
         });
     team.barrier();
@@ -79,11 +78,19 @@ class FilterSegments {
     // Each row gets an equal share of the threads, and these write neighbouring places.
     const int slot = team.rank() >> layout.log2_along;
     for (int number = 0; number < targets() && first_row + slot < job_.rows.size; ++number) {
-      const Gathered& from = gathered(slot, number);
-      const auto count = static_cast<int>(min(from.census.survivors, room()));
-      for (int i = team.rank() & (along - 1); i < count; i += along) {
-        store(task(first_row + slot, number), from.first + i, stored(slot, number)[i]);
-      }
+      const Gathered from = gathered(slot, number);
+      const auto count = static_cast<int>(clamp<std::int64_t>(job_.plan.capacity - from.first, 0,
+                                                              min(from.census.survivors, room())));
+      const Key* const keys = stored(slot, number);
+      const KeyCodec<Key>& codec = job_.reader.codec;
+      with_bits<Key>(codec.size, [&](auto bits) {
+        auto* const to =
+            static_cast<decltype(bits)*>(job_.survivors(task(first_row + slot, number)));
+        KOGRAD_NO_UNROLL
+        for (int i = team.rank() & (along - 1); i < count; i += along) {
+          to[from.first + i].value = static_cast<decltype(bits.value)>(codec.decode(keys[i]));
+        }
+      });
     }
   }
 

@@ -4,6 +4,7 @@
 ///
 /// A team takes whole rows in one kernel. Long rows are split into segments instead: a first kernel
 /// counts, and zeroes the tiles without ties; a second writes the other tiles; a third the extras.
+/// Tiles of interleaved rows end inside sectors, so a large dense gradient is zeroed as one range.
 #pragma once
 
 #include "core/workspace_layout.hpp"
@@ -208,6 +209,21 @@ struct ShareGradient {
   }
 };
 
+struct ZeroRange {
+  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int min_teams = 4;
+  static constexpr int team_bytes = gpu_tuning::grad_tile;
+
+  std::byte* data;
+  std::int64_t bytes;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const std::int64_t begin = team.number() * team_bytes;
+    fill_zeros(team, data + begin, static_cast<int>(min<std::int64_t>(bytes - begin, +team_bytes)));
+  }
+};
+
 /// One thread for each split row: before the tiles it clears the count, after them it checks the
 /// pair and writes the extras.
 template <class Key>
@@ -271,7 +287,7 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
                          {ceil_div(problem.row_count(), plan.team_size), plan.team_size, 0},
                          GradientOfSplitRows<Key>{problem, codec, errors, row_ties, clears});
   };
-  if (segments == 1) {
+  if (segments == 1 && !plan.zeroes_at_once) {
     launch_tiles("kograd::median_grad::rows", GradPhase::whole_rows);
     return;
   }
@@ -279,6 +295,15 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
     launch_rows("kograd::median_grad::clear", true);
     launch_tiles("kograd::median_grad::count", GradPhase::count);
     launch_tiles("kograd::median_grad::ties", GradPhase::tiles_with_ties);
+  } else if (!problem.x_grad.add && plan.zeroes_at_once) {
+    const GradientStore& x_grad = problem.x_grad;
+    const std::int64_t first =
+        problem.rows.origin[grad_row_x_grad] + problem.by_address.origin[grad_x_grad];
+    const ZeroRange kernel{static_cast<std::byte*>(x_grad.data) + first * x_grad.size,
+                           problem.row_count() * problem.row_length() * x_grad.size};
+    Teams<Space>::launch(space, "kograd::median_grad::zero_range",
+                         {ceil_div(kernel.bytes, ZeroRange::team_bytes), plan.team_size, 0},
+                         kernel);
   } else if (!problem.x_grad.add) {
     launch_tiles("kograd::median_grad::zeros", GradPhase::count);
   }

@@ -70,19 +70,11 @@ struct SelectJob {
 
   KOGRAD_FUNCTION void write_value(const RowOffsets& row, const int target, const bool undefined,
                                    const Pair<Key> keys, const double weight) const {
-    constexpr DType usual = sizeof(Key) == 4 ? DType::f32 : DType::f64;
     const RowOffsets place = result.of_target(row, target);
     if (undefined) {
       result.write_undefined(place);
-    } else if (result.codec.type == usual) {
-      // Constants let the compiler drop the tests for other types, which short rows would feel.
-      ResultWriter<Key> known = result;
-      known.codec.type = usual;
-      known.codec.size = sizeof(Key);
-      known.integers_to_double = false;
-      known.write_value(place, keys, weight);
     } else {
-      result.write_value(place, keys, weight);
+      result.with_known_type([&](const auto& known) { known.write_value(place, keys, weight); });
     }
   }
 };

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "primitives/scalar.hpp"
+#include "select/key.hpp"
+#include "select/ranks.hpp"
 
 #include <cstdint>
 #include <type_traits>
@@ -31,6 +33,48 @@ KOGRAD_FUNCTION LaneMask<Size> mark_if(const Test& test) {
   }
   return static_cast<LaneMask<Size>>((std::uint64_t{parts[2] | parts[3]} << 32) | parts[0] |
                                      parts[1]);
+}
+
+/// The keys that lie in `range`.
+template <class Key, int Size>
+KOGRAD_FUNCTION LaneMask<Size> mark_range(const Key (&keys)[Size], const Pair<Key> range) {
+  const Unsigned<Key> width = distance(range.lower, range.upper);
+  return mark_if<Size>([&](const int i) { return distance(range.lower, keys[i]) <= width; });
+}
+
+/// The least wrapped distance from `start` up to one of the keys.
+template <class Key, int Size>
+KOGRAD_FUNCTION Unsigned<Key> least_distance(const Key start, const Key (&keys)[Size]) {
+  Unsigned<Key> least = ~Unsigned<Key>{0};
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    least = min(least, distance(start, keys[i]));
+  }
+  return least;
+}
+
+/// Calls `store(place, i)` for each key i that `marks` marks, with the places from `first`.
+template <int Size, class Place, class Store>
+KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Place first, const Store& store) {
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    if ((marks & (1U << i)) != 0) {
+      store(first++, i);
+    }
+  }
+}
+
+/// Stores the marked keys in scratch, from `next` on, in any order.
+template <class Key, int Size>
+KOGRAD_FUNCTION void store_marked(const Key (&keys)[Size], const LaneMask<Size> marks, Key* next) {
+  // From both ends, so that the two chains of additions overlap.
+  Key* end = next + popcount(marks);
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    if ((marks & (LaneMask<Size>{1} << i)) != 0) {
+      *(i % 2 == 0 ? next++ : --end) = keys[i];
+    }
+  }
 }
 
 }  // namespace kograd::impl

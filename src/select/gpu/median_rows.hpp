@@ -48,7 +48,7 @@ struct MedianRows {
     }
     if (group.leads() && number < rows.size) {
       const RowOffsets row = rows(number);
-      result.write_value(row, selected);
+      result.with_known_type([&](const auto& known) { known.write_value(row, selected); });
       if (result.wants_positions()) {
         result.write_positions(row, {positions.lower, positions.upper});
       }

@@ -46,11 +46,12 @@ int team_batch(const int threads, const DType type) {
 void spread_across(TeamPlan& plan, const SelectProblem& problem, const Device& device) {
   const std::int64_t least_teams =
       ceil_div(device.resident_threads, tuning::threads_per_least_team);
-  const int line = min(tuning::team_across_bytes / key_size(problem.type), plan.team_size);
+  const bool halves =
+      problem.rule.targets > 1 && problem.row_length() > tuning::max_whole_line_length;
+  const int line =
+      min(tuning::team_across_bytes / (halves ? 2 : 1) / key_size(problem.type), plan.team_size);
   plan.log2_across = log2_neighbours(
       problem.rows, clamp<std::int64_t>(problem.row_count() / least_teams, 1, line));
-  plan.log2_bins = clamp(ceil_log2(ceil_div(problem.row_length(), tuning::keys_per_bin)), 6,
-                         min(plan.log2_bins, tuning::log2_max_team_bins - plan.log2_across));
   const std::int64_t threads = (problem.row_count() >> plan.log2_across) * plan.team_size;
   if (plan.log2_across > 0 && 4 * threads <= device.resident_threads) {
     plan.team_size = min(2 * plan.team_size, device.max_team_size);
@@ -71,6 +72,16 @@ void keep_survivors(TeamPlan& plan, const SelectProblem& problem) {
   }
 }
 
+/// The keys that a team of the filter may read.
+int longest_tile(const FilterPlan& plan, const int key) {
+  const int tile = tuning::filter_tile_bytes / key;
+  const double survivors =
+      2.0 * tile * plan.sampling.deviations / std::sqrt(1 << plan.sampling.log2_samples);
+  const bool doubles =
+      plan.log2_across == 0 && survivors <= tuning::max_filter_load * plan.scratch_capacity;
+  return doubles ? 2 * tile : tile;
+}
+
 }  // namespace
 
 int max_network_length(const DType type, const Device& device) {
@@ -86,10 +97,6 @@ int max_guided_length(const DType type, const Device& device) {
   const int threads =
       min(tuning::max_team_probe_threads(key), min(device.max_team_size, 32 * device.warp_width));
   return threads * tuning::team_probe_keys(key);
-}
-
-int max_probe_length(const DType type, const Device& device) {
-  return max(max_guided_length(type, device), max_lanes_length(type, device));
 }
 
 bool can_stage(const SelectProblem& problem) {
@@ -111,29 +118,39 @@ GpuRegime choose_regime(const SelectProblem& problem, const Device& device) {
   if (is_plain && length <= max_network_length(problem.type, device)) {
     return GpuRegime::network;
   }
-  // Even slow loads beat a streaming team's reads for each of several targets.
-  if (fits_lanes && problem.rule.targets > 1) {
-    return GpuRegime::sorting;
+  const bool loads_well =
+      length <= tuning::max_interleaved_register_length || !interleaves(problem);
+  // For several targets, even slow loads beat a streaming team.
+  if (fits_lanes && (loads_well || problem.rule.targets > 1)) {
+    return is_plain ? GpuRegime::probing : GpuRegime::sorting;
   }
-  if (length <= max_probe_length(problem.type, device) &&
-      (length <= tuning::max_interleaved_register_length || !interleaves(problem))) {
-    if (is_plain) {
-      return GpuRegime::probing;
-    }
-    return fits_lanes ? GpuRegime::sorting : GpuRegime::guided_probing;
+  if (loads_well && length <= max_guided_length(problem.type, device)) {
+    return GpuRegime::guided_probing;
   }
-  return row_bytes(problem) < tuning::min_filtered_row_bytes ? GpuRegime::team : GpuRegime::filter;
+  const bool are_few =
+      problem.row_count() <= device.resident_threads / tuning::threads_per_few_rows;
+  const std::int64_t least_filtered = interleaves(problem) || are_few
+                                          ? tuning::min_early_filtered_row_bytes
+                                          : tuning::min_filtered_row_bytes;
+  return row_bytes(problem) < least_filtered ? GpuRegime::team : GpuRegime::filter;
 }
 
 TeamPlan plan_team(const SelectProblem& problem, const Device& device) {
   TeamPlan plan{};
   plan.team_size = min(tuning::stream_team_size, device.max_team_size);
-  plan.log2_bins = tuning::log2_team_bins;
   plan.sampling.deviations = tuning::small_sample_deviations;
   if (interleaves(problem)) {
     spread_across(plan, problem, device);
   }
-  if (plan.log2_across == 0 && problem.row_length() > tuning::max_reread_length) {
+  const int targets = problem.rule.targets;
+  const int most = min(tuning::max_team_searches(key_size(problem.type)) >> plan.log2_across,
+                       tuning::max_team_targets);
+  plan.targets = ceil_div(targets, ceil_div(targets, most));
+  const std::int64_t bins = ceil_div(problem.row_length(), tuning::keys_per_bin) * plan.targets;
+  plan.log2_bins = clamp(ceil_log2(bins), 6,
+                         min(tuning::log2_team_bins + ceil_log2(plan.targets),
+                             tuning::log2_max_team_bins - plan.log2_across));
+  if (targets == 1 && plan.log2_across == 0 && problem.row_length() > tuning::max_reread_length) {
     keep_survivors(plan, problem);
   }
   return plan;
@@ -170,7 +187,7 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
   const std::int64_t teams_wanted = ceil_div(device.resident_threads, plan.team_size);
   const auto tile =
       clamp<std::int64_t>(length / teams_wanted * rows, team_batch(plan.team_size, problem.type),
-                          tuning::filter_tile_bytes / key);
+                          longest_tile(plan, key));
   const int least_segment =
       problem.index != nullptr ? tuning::min_noted_segment_bytes / size_of(problem.type) : 1;
   plan.log2_segment = max(floor_log2(tile) - plan.log2_across, floor_log2(least_segment));
@@ -184,7 +201,7 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
   plan.log2_parts =
       max(floor_log2(clamp<std::int64_t>(by_device, 1, by_work)), ceil_log2(length) - 30);
   // Each bin takes 8 bytes, and a row's histogram under 1% of the row.
-  plan.log2_bins = clamp(floor_log2(row_bytes(problem)) - 10, 9, 11);
+  plan.log2_bins = clamp(floor_log2(row_bytes(problem)) - 10, 7, 11);
   return plan;
 }
 
@@ -193,6 +210,15 @@ std::size_t workspace_bytes(const SelectProblem& problem, const FilterPlan& plan
   with_key_type(problem.type,
                 [&](auto key) { bytes = FilterWorkspace<decltype(key)>(problem, plan).bytes; });
   return bytes;
+}
+
+bool fills_range(const GradProblem& problem) {
+  // They are known not to overlap, and both walks move up through them.
+  const auto reach = [](const auto& walk, const int operand) {
+    return walk(walk.size - 1)[operand] - walk.origin[operand];
+  };
+  return reach(problem.rows, grad_row_x_grad) + reach(problem.by_address, grad_x_grad) + 1 ==
+         problem.row_count() * problem.row_length();
 }
 
 GradPlan plan_gradient(const GradProblem& problem, const Device& device, const int tile) {
@@ -218,6 +244,10 @@ GradPlan plan_gradient(const GradProblem& problem, const Device& device, const i
   const bool splits = length > 2 * segment;
   plan.segment = splits ? segment : length;
   plan.packed = plan.log2_across == 0 ? packed_rows : packed_tiles && !splits;
+  const std::int64_t bytes = length * problem.x_grad.size;
+  plan.zeroes_at_once =
+      !plan.packed && !problem.evenly && bytes >= tuning::min_flat_zero_row_bytes &&
+      bytes * problem.row_count() >= tuning::min_flat_zero_bytes && fills_range(problem);
   const bool counts = splits && problem.evenly;
   const std::int64_t tiles = ceil_div(problem.row_count(), 1 << plan.log2_across);
   WorkspaceLayout layout;

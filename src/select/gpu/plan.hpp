@@ -19,7 +19,6 @@ GpuRegime choose_regime(const SelectProblem& problem, const Device& device);
 int max_network_length(DType type, const Device& device);
 int max_lanes_length(DType type, const Device& device);
 int max_guided_length(DType type, const Device& device);
-int max_probe_length(DType type, const Device& device);
 
 /// Whether short rows can load through scratch, and whether that pays.
 bool can_stage(const SelectProblem& problem);
@@ -36,6 +35,7 @@ struct TeamPlan {
   int log2_bins;    ///< For each of them.
   int capacity;     ///< Survivors in scratch, at least the sample; 0 to read the row twice.
   Sampling sampling;
+  int targets = 1;  ///< Of each row in a team; 1 if it keeps survivors.
 };
 
 TeamPlan plan_team(const SelectProblem& problem, const Device& device);
@@ -63,11 +63,15 @@ inline int narrowing_rounds(const DType type, const int log2_bins) {
   return ceil_div(8 * size_of(type), log2_bins) + 1;
 }
 
+/// Whether the elements of x_grad fill a range of memory.
+bool fills_range(const GradProblem& problem);
+
 struct GradPlan {
   int team_size;
   int log2_across;       ///< Rows in a team.
   bool interleaved;      ///< Whether neighbouring threads take neighbouring rows.
   bool packed;           ///< Whether each tile of x_grad is one range of memory.
+  bool zeroes_at_once;   ///< Whether all of it is one, and is zeroed without tiles.
   std::int64_t segment;  ///< Steps of each row that a team takes.
   Placed<std::uint64_t> row_ties;
   Placed<bool> tile_has_ties;

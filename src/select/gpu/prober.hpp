@@ -1,9 +1,10 @@
 /// \file
 /// Selection in a row that a group holds in registers. A *probe* counts the keys up to a pivot, and
 /// moves nothing. A few probes, aimed by a sorted sample and then by interpolation, leave so few
-/// candidates that they are compacted and sorted.
+/// candidates that they are compacted and sorted. After a histogram, most rows need no probe.
 #pragma once
 
+#include "select/gpu/key_bins.hpp"
 #include "select/gpu/register_row.hpp"
 
 namespace kograd::impl {
@@ -16,6 +17,15 @@ struct ProberSizes {
   static constexpr int max_candidates = Width * Size > 512 ? 64 : 32;
   static constexpr int scratch_keys = max_candidates + 1;  ///< Odd, so that groups differ in bank.
 };
+
+/// The steps of a Prober's sample that this lane holds.
+template <int Size, class Lanes>
+KOGRAD_FUNCTION auto sample_steps(const Lanes& lanes, const int length) {
+  return [first = lanes.lane(), length](const int i) {
+    return sample_step(first + i * Lanes::width, ProberSizes<Lanes::width, Size>::log2_samples,
+                       static_cast<std::uint32_t>(length));
+  };
+}
 
 /// The search for one rank. All lanes of the group hold the same state, but for their own masks.
 template <class Group, class Key, int Size>
@@ -34,24 +44,32 @@ class Prober {
         keys_(keys),
         scratch_(scratch),
         values_(values),
-        low_{reader.codec.least, 0, 0},
-        high_{reader.codec.greatest, values, 0} {}
+        low_{reader.codec.least, 0},
+        high_{reader.codec.greatest, values} {}
+
+  /// Starts from a range that holds the ranks. \pre The group is one warp or more.
+  KOGRAD_FUNCTION void restrict_to(const KeyRange<Key>& range) {
+    // In a range with much of the row, as outliers leave it, the sample aims better than the ends.
+    const bool is_near = 4 * (range.end - range.before) <= values_;
+    low_ = {range.keys.lower, range.before, is_near};
+    high_ = {range.keys.upper, range.end, is_near};
+    is_restricted_ = true;
+    if (is_open()) {
+      snap(true);
+      low_.is_near = high_.is_near = is_near;
+    }
+  }
 
   /// `sample` is this lane's part of it, in the first warp. A row that is not `wanted` costs no
   /// probe.
   KOGRAD_FUNCTION Pair<Key> select(Key (&sample)[samples / width], const Pair<int> ranks,
                                    const bool wanted) {
-    int lane_samples = 0;
-    KOGRAD_UNROLL
-    for (const Key key : sample) {
-      lane_samples += key != missing_key<Key>() ? 1 : 0;
-    }
-    samples_ = group_.sum(group_.warp() == 0 ? lane_samples : 0);
-    sort_to_scratch(sample);
     if (!wanted) {
       high_.key = low_.key;
     }
-    narrow(ranks.lower);
+    if (group_.any(is_open())) {
+      narrow(ranks.lower, low_.is_near ? aim(ranks.lower) : first_pivot(sample, ranks.lower));
+    }
 
     Pair<Key> selected{low_.key, low_.key};
     if (group_.any(low_.key != high_.key)) {
@@ -74,14 +92,11 @@ class Prober {
   struct End {
     Key key;
     int count;
-    LaneMask<Size> passed;  ///< This lane's part of those `count` keys, once it is probed.
-    bool is_near = false;   ///< Whether a probe or a snap has brought it to the data.
+    bool is_near = false;  ///< Whether a probe or a snap has brought it to the data.
 
-    KOGRAD_FUNCTION void move_if(const bool moves, const Key to, const int new_count,
-                                 const LaneMask<Size> new_passed) {
+    KOGRAD_FUNCTION void move_if(const bool moves, const Key to, const int new_count) {
       key = moves ? to : key;
       count = moves ? new_count : count;
-      passed = moves ? new_passed : passed;
       is_near |= moves;
     }
   };
@@ -96,16 +111,27 @@ class Prober {
            ((high_.count - low_.count > max_candidates) | (high_.key == missing_key<Key>()));
   }
 
+  /// Sorts the sample into scratch, and returns its key that is nearest to the rank.
+  KOGRAD_FUNCTION Key first_pivot(Key (&sample)[samples / width], const int rank) {
+    int lane_samples = 0;
+    KOGRAD_UNROLL
+    for (const Key key : sample) {
+      lane_samples += key != missing_key<Key>() ? 1 : 0;
+    }
+    samples_ = group_.sum(group_.warp() == 0 ? lane_samples : 0);
+    if (group_.warp() == 0) {
+      sort_group(group_.lanes(), sample);
+    }
+    publish(sample);
+    start_ = min(static_cast<int>(fast_divide(samples_ * (2 * rank + 1), 2 * max(values_, 1))),
+                 samples - 1);
+    return scratch_[start_];
+  }
+
   /// A probe either brings its end a quarter nearer to the rank, or stalls. A stall snaps both ends
   /// to keys that occur, which settles ties and gaps, and every second one halves the range of
   /// keys. So the number of probes is bounded on any data.
-  KOGRAD_FUNCTION void narrow(const int rank) {
-    if (!group_.any(is_open())) {
-      return;
-    }
-    start_ = min(static_cast<int>(fast_divide(samples_ * (2 * rank + 1), 2 * max(values_, 1))),
-                 samples - 1);
-    Key pivot = scratch_[start_];
+  KOGRAD_FUNCTION void narrow(const int rank, Key pivot) {
     for (int stalls = 0;;) {
       const bool was_open = is_open();
       pivot = was_open ? clamp<Key>(pivot, low_.key, high_.key - 1) : pivot;
@@ -114,8 +140,9 @@ class Prober {
       const bool falls_short = count <= rank;
       const bool crawls = falls_short ? 4 * (count - low_.count) <= rank - low_.count
                                       : 4 * (high_.count - count) < high_.count - rank;
-      low_.move_if(was_open & falls_short, step_up(pivot, 1), count, passed);
-      high_.move_if(was_open & !falls_short, pivot, count, passed);
+      low_.move_if(was_open & falls_short, step_up(pivot, 1), count);
+      high_.move_if(was_open & !falls_short, pivot, count);
+      remaining_ &= was_open ? (falls_short ? ~passed : passed) : remaining_;
       const bool stalled = crawls & is_open();
       if (group_.any(stalled)) {
         snap(stalled);
@@ -159,12 +186,7 @@ class Prober {
   }
 
   KOGRAD_FUNCTION Key least_from(const Key start) const {
-    Unsigned<Key> least = ~Unsigned<Key>{0};
-    KOGRAD_UNROLL
-    for (int i = 0; i < Size; ++i) {
-      least = min(least, distance(start, keys_[i]));
-    }
-    return step_up(start, group_.min(least));
+    return step_up(start, group_.min(least_distance(start, keys_)));
   }
 
   KOGRAD_FUNCTION void snap(const bool stalled) {
@@ -177,64 +199,52 @@ class Prober {
     }
     const Key high = step_up(above, group_.max(greatest));
     const Key low = least_from(low_.key);
-    low_.move_if(stalled, low, low_.count, low_.passed);
-    high_.move_if(stalled, high, high_.count, high_.passed);
+    low_.move_if(stalled, low, low_.count);
+    high_.move_if(stalled, high, high_.count);
   }
 
   /// Registers cannot be indexed, so compacting keys means testing each. For a whole warp's row it
   /// is faster to compact the steps, and load their keys again from the cache.
   static constexpr bool loads_again = width == 32;
 
-  KOGRAD_FUNCTION void compact(const LaneMask<Size> marks, Key* next) const {
-    if constexpr (loads_again) {
-      for (LaneMask<Size> rest = marks; rest != 0; rest &= rest - 1) {
-        *next++ = static_cast<Key>(lane_batch<Size>(group_, 0).step(lowest_bit(rest)));
-      }
-    } else {
-      Key* end = next + popcount(marks);
-      KOGRAD_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        // From both ends, so that the two chains of additions overlap.
-        if ((marks & (LaneMask<Size>{1} << i)) != 0) {
-          *(i % 2 == 0 ? next++ : --end) = keys_[i];
-        }
-      }
-    }
-  }
-
   KOGRAD_FUNCTION void sort_candidates() {
-    if (group_.any(high_.count == values_)) {
-      high_.passed = up_to(high_.key);  // No probe may have moved this end.
+    if (is_restricted_) {
+      remaining_ = mark_range(keys_, {low_.key, high_.key});
+    } else if (group_.any(high_.count == values_)) {
+      remaining_ &= up_to(high_.key);  // No probe may have moved this end.
     }
-    const LaneMask<Size> marks = low_.key != high_.key ? high_.passed & ~low_.passed : 0;
+    const LaneMask<Size> marks = low_.key != high_.key ? remaining_ : 0;
     Key* const place = scratch_ + (group_.sum_so_far(popcount(marks)) - popcount(marks));
     group_.sync();
-    compact(marks, place);
+    if constexpr (loads_again) {
+      list_steps<Size>(group_, marks, place);
+    } else {
+      store_marked(keys_, marks, place);
+    }
     group_.sync();
 
     constexpr int per_lane = max_candidates / width;
     Key candidates[per_lane] = {};
     if (group_.warp() == 0) {
-      const int first = group_.lanes().lane() * per_lane;
-      const int count = low_.key != high_.key ? high_.count - low_.count - first : 0;
-      const auto entry = [&](const int i) { return i < count ? scratch_[first + i] : 0; };
+      const int count = low_.key != high_.key ? high_.count - low_.count : 0;
       if constexpr (loads_again) {
-        const auto step = [&](const int i) { return static_cast<std::uint32_t>(entry(i)); };
-        reader_.gather(row_, step, candidates);
-        reader_.encode(candidates);
-      }
-      KOGRAD_UNROLL
-      for (int i = 0; i < per_lane; ++i) {
-        candidates[i] = i >= count ? missing_key<Key>() : (loads_again ? candidates[i] : entry(i));
+        sort_steps(group_.lanes(), reader_, row_, scratch_, count, candidates);
+      } else {
+        KOGRAD_UNROLL
+        for (int i = 0; i < per_lane; ++i) {
+          const int entry = group_.lanes().lane() * per_lane + i;
+          candidates[i] = entry < count ? scratch_[entry] : missing_key<Key>();
+        }
+        sort_group(group_.lanes(), candidates);
       }
     }
-    sort_to_scratch(candidates);
+    publish(candidates);
   }
 
+  /// Puts the sorted keys of the first warp into scratch.
   template <int PerLane>
-  KOGRAD_FUNCTION void sort_to_scratch(Key (&keys)[PerLane]) {
+  KOGRAD_FUNCTION void publish(const Key (&keys)[PerLane]) {
     if (group_.warp() == 0) {
-      sort_group(group_.lanes(), keys);
       KOGRAD_UNROLL
       for (int i = 0; i < PerLane; ++i) {
         scratch_[group_.lanes().lane() * PerLane + i] = keys[i];
@@ -253,6 +263,8 @@ class Prober {
   int start_ = 0;    // the sample that is the first pivot
   End low_;
   End high_;
+  LaneMask<Size> remaining_ = ~LaneMask<Size>{0};  // This lane's keys that no probe has ruled out.
+  bool is_restricted_ = false;
 };
 
 }  // namespace kograd::impl

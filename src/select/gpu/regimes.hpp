@@ -20,8 +20,8 @@ void select_by_network(const Space& space, const SelectProblem& problem, bool st
 template <class Space>
 void select_by_sorting(const Space& space, const SelectProblem& problem, bool staged);
 
-/// The plain median of middle rows, in the registers of some lanes or of a team.
-/// \pre The row length is at most `max_probe_length`.
+/// The plain median of middle rows, in the registers of some lanes.
+/// \pre The row length is at most `max_lanes_length`.
 template <class Space>
 void select_by_probing(const Space& space, const SelectProblem& problem);
 

@@ -45,11 +45,16 @@ KOGRAD_FUNCTION void sort_lane(Key (&keys)[Size]) {
 }
 
 /// Bitonic sort. Afterwards key i of a lane has rank `lane * Size + i`; `Size` is a power of two.
+/// In a whole warp, the work follows the `count` of keys that come before all padding.
 template <class Group, class Key, int Size>
-KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size]) {
+KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size],
+                                const int count = Group::width * Size) {
   sort_lane(keys);
   KOGRAD_UNROLL
   for (int lanes = 2; lanes <= Group::width; lanes *= 2) {
+    if (Group::width == 32 && lanes > 4 && count <= lanes / 2 * Size) {
+      break;
+    }
     KOGRAD_UNROLL
     for (int gap = lanes / 2; gap > 0; gap /= 2) {
       // The first step of a merge mirrors, so that all runs can ascend.
@@ -98,7 +103,7 @@ KOGRAD_FUNCTION void sort_steps(const Group& group, const RowReader<Key>& reader
   for (int i = 0; i < Size; ++i) {
     keys[i] = first + i < count ? keys[i] : missing_key<Key>();
   }
-  sort_group(group, keys);
+  sort_group(group, keys, count);
 }
 
 /// The steps below `end` that this lane holds, if it has room for `Size`.
@@ -108,6 +113,14 @@ KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {
   const int first = group.warp() * width * Size + group.lanes().lane();
   const auto reach = static_cast<unsigned>(max(end - first + width - 1, 0));
   return {first, width, min(static_cast<int>(reach / width), int{Size})};
+}
+
+/// Writes the steps of the keys that this lane `marks`, from `next` on.
+template <int Size, class Group, class Step>
+KOGRAD_FUNCTION void list_steps(const Group& group, const LaneMask<Size> marks, Step* next) {
+  for (LaneMask<Size> rest = marks; rest != 0; rest &= rest - 1) {
+    *next++ = static_cast<Step>(lane_batch<Size>(group, 0).step(lowest_bit(rest)));
+  }
 }
 
 /// Some steps of a row of `length` in registers, one bit for each key of the lane.

@@ -3,6 +3,7 @@
 /// pads with `missing_key` and may set `batch.dropped`; sources of ties also give `step_in_row`.
 #pragma once
 
+#include "primitives/prefetch.hpp"
 #include "select/gpu/job.hpp"
 #include "select/gpu/load.hpp"
 #include "select/gpu/search.hpp"
@@ -97,6 +98,13 @@ class RowSource {
     reader.template load<32>(data_, stretch, row_, in_row, keys);
   }
 
+  KOGRAD_FUNCTION void prefetch(const int step) const {
+    if (whole_.straight && step < length) {
+      prefetch_to_l2(static_cast<const std::byte*>(data_) +
+                     (whole_.offset + step * whole_.stride) * reader.codec.size);
+    }
+  }
+
  private:
   std::int64_t row_;
   const void* data_;
@@ -130,6 +138,30 @@ class ValidSource : public RowSource<KeyType> {
   const SelectJob<Key>& job_;
   bool drops_;
   std::int64_t mask_row_;
+};
+
+/// A whole row, for a team that streams it alone. It asks for each batch while the one before is
+/// searched (interleaved rows of 1024: 1.00 ms against 1.09). The filter is slower that way.
+template <class KeyType, bool Drops>
+class ReadAheadSource : public ValidSource<KeyType, Drops> {
+ public:
+  using Key = KeyType;
+  static constexpr int batch_size = RowSource<Key>::batch_size;
+
+  KOGRAD_FUNCTION ReadAheadSource(const SelectJob<Key>& job, const std::int64_t row_number,
+                                  const Layout& layout)
+      : ValidSource<Key, Drops>(job, row_number, 0, static_cast<int>(job.reader.length())),
+        // One step from each thread reaches every 64 bytes of its warp's batch.
+        ahead_((batch_size << layout.log2_along) +
+               (((layout.place * layout.across + layout.slot) % batch_size) << layout.log2_gap)) {}
+
+  KOGRAD_FUNCTION void load(Batch& batch, Key (&keys)[batch_size]) const {
+    ValidSource<Key, Drops>::load(batch, keys);
+    this->prefetch(static_cast<int>(batch.first) + ahead_);
+  }
+
+ private:
+  int ahead_;
 };
 
 /// Keys in scratch, with the steps of the row that they came from if positions are wanted.

@@ -39,7 +39,15 @@ inline constexpr int max_team_probe_threads(const int key_bytes) {
   return key_bytes == 4 ? 320 : 512;
 }
 
-/// The keys that a team collects around each of several targets. It aims for two thirds of them.
+/// The bins of a row in registers, for each of its threads; 512 threads have scratch for fewer.
+/// With these numbers, the 16-byte accesses of neighbouring threads meet in no bank.
+inline constexpr int bins_per_thread(const int max_threads) { return max_threads > 320 ? 12 : 20; }
+
+/// A warp probes without a histogram if so many of 32 pairs of samples share a bin: ties or
+/// outliers then leave the bins no use (30% of 1e30: 0.57 ms against 0.78).
+inline constexpr int crowded_sample_pairs = 6;
+
+/// The most keys around a target that one warp of a team sorts.
 inline constexpr int guided_candidates = 64;
 
 /// Longer interleaved rows need more lanes, each of which loads from another cache line, and that
@@ -58,14 +66,25 @@ inline constexpr int batch_bytes = 64;
 /// of 16384 take twice the time.
 inline constexpr int team_across_bytes = 128;
 
-/// But fewer, if there would not be a team for every second multiprocessor.
-inline constexpr int threads_per_least_team = 4096;
+/// But fewer, if there would not be a team for every multiprocessor.
+inline constexpr int threads_per_least_team = 2048;
 
-/// Bins of a team with one row; of a team in all; and the keys for each bin of an interleaved row.
+/// And half as many for several targets in longer rows, whose bins would overflow (three of 16384:
+/// 1.55 ms against 2.2).
+inline constexpr int max_whole_line_length = 2048;
+
+/// Bins of a team for one search; of a team in all; and the keys of a row for each bin of a search.
 /// With four times the keys, many bins hold too many to collect, and the row is read a third time.
 inline constexpr int log2_team_bins = 10;
 inline constexpr int log2_max_team_bins = 13;
 inline constexpr int keys_per_bin = 8;
+
+/// The searches that share a team's reads and its bins: three for each row of a cache line. One row
+/// has fewer, as each costs 5 instructions for every key.
+inline constexpr int max_team_searches(const int key_bytes) {
+  return 3 * team_across_bytes / key_bytes;
+}
+inline constexpr int max_team_targets = 8;
 
 /// Up to this length the L2 cache serves a second read faster than a team searches a sample.
 inline constexpr int max_reread_length = 20 * 1024;
@@ -91,6 +110,11 @@ inline constexpr double survivor_deviations = 5;
 /// touch most of the row.
 inline constexpr std::int64_t min_filtered_row_bytes = std::int64_t{512} << 10;
 
+/// But the filter starts sooner for interleaved rows, which share the cache lines of their samples
+/// (49152: 0.91 ms against 1.6), and for rows that would leave most multiprocessors without a team.
+inline constexpr std::int64_t min_early_filtered_row_bytes = std::int64_t{160} << 10;
+inline constexpr int threads_per_few_rows = 16384;
+
 /// The sample must fit scratch. It costs a 64-byte access for each element and a survivor three
 /// accesses of its size, so the large one pays from the given row size.
 inline constexpr int min_filter_samples = 4096;
@@ -102,6 +126,10 @@ inline constexpr int max_sample_team_size = 1024;
 /// sample needs on average.
 inline constexpr int filter_survivor_bytes = 16 * 1024;
 inline constexpr int filter_tile_bytes = 128 * 1024;
+
+/// A team reads twice that of one row if its survivors then fill no more than this part of scratch,
+/// on average: starting and ending it cost a sixth of the time for three targets.
+inline constexpr double max_filter_load = 0.85;
 
 /// Targets that one read serves, and the scratch for each if there are several. Every target takes
 /// registers, scratch and its own survivors in the workspace.
@@ -118,6 +146,11 @@ inline constexpr int round_team_size = 512;
 
 /// Elements for each thread, over which it spreads the cost of finding its row and takers.
 inline constexpr int grad_thread_elements = 32;
+
+/// From this row length and this size of all, a dense gradient whose tiles are not ranges of memory
+/// is zeroed as one range. The takers then cost a sector each, and a second launch.
+inline constexpr int min_flat_zero_row_bytes = 512;
+inline constexpr std::int64_t min_flat_zero_bytes = std::int64_t{8} << 20;
 
 /// Elements that one team writes when a row is split.
 inline constexpr int grad_tile = 32 * 1024;

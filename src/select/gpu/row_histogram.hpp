@@ -1,0 +1,140 @@
+/// \file
+/// A histogram of a row that a warp or a team holds in registers. For any rank it gives a range of
+/// keys that usually holds few others.
+#pragma once
+
+#include "primitives/atomic.hpp"
+#include "select/gpu/key_bins.hpp"
+#include "select/gpu/tuning.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl {
+
+/// The least and the greatest value of a sample that some lanes hold. \pre NaNs are last.
+template <class Lanes, class Key, int Size>
+KOGRAD_FUNCTION Pair<Key> extremes_of(const Lanes& lanes, const KeyCodec<Key>& codec,
+                                      const Key (&sample)[Size]) {
+  Pair<Key> ends{codec.greatest, codec.least};
+  KOGRAD_UNROLL
+  for (const Key key : sample) {
+    ends = {min(ends.lower, key), key == missing_key<Key>() ? ends.upper : max(ends.upper, key)};
+  }
+  const Key least = lanes.min(ends.lower);
+  return {least, max(least, lanes.max(ends.upper))};
+}
+
+/// Of about 32 pairs of the numbers that a warp holds, those that are equal and not missing.
+template <class Lanes, class Number, int Size>
+KOGRAD_FUNCTION int count_equal_pairs(const Lanes& lanes, const Number (&numbers)[Size]) {
+  int pairs = 0;
+  Number last = lanes.from_lane(numbers[Size - 1], (lanes.lane() + 1) % Lanes::width);
+  KOGRAD_UNROLL
+  for (const Number number : numbers) {
+    pairs += lanes.count(number == last && number != missing_key<Number>());
+    last = number;
+  }
+  return pairs;
+}
+
+template <class Key, int MaxThreads>
+class RowHistogram {
+ public:
+  static constexpr int bins_per_thread = gpu_tuning::bins_per_thread(MaxThreads);
+
+  struct alignas(16) FourBins {
+    std::uint32_t counts[4];
+  };
+
+  /// The bins that one thread clears and sums up.
+  struct ThreadBins {
+    FourBins fours[bins_per_thread / 4];
+  };
+
+  /// For a sample that the first warp holds. \pre NaNs are last.
+  template <class Lanes, int Size>
+  KOGRAD_FUNCTION static KeyBins<Key> place_bins(const Lanes& lanes, const KeyCodec<Key>& codec,
+                                                 const Key (&sample)[Size], const int threads) {
+    return {codec, extremes_of(lanes, codec, sample), threads * bins_per_thread};
+  }
+
+  /// `scratch` has a place for each thread, which that thread cleared before the last barrier.
+  KOGRAD_FUNCTION RowHistogram(const KeyCodec<Key>& codec, const KeyBins<Key>& bins,
+                               const int threads, ThreadBins* const scratch)
+      : codec_(codec), size_(threads * bins_per_thread), bins_(bins), scratch_(scratch) {}
+
+  /// Leaves in each bin the number of keys up to its end. \pre NaNs are last.
+  template <class Group, int Size>
+  KOGRAD_FUNCTION void count(const Group& group, const int thread, const Key (&keys)[Size]) const {
+    bins_.for_each_bin(keys, [&](const int bin) { fetch_add(counts() + bin, 1); });
+    group.sync();
+    ThreadBins& mine = scratch_[thread];
+    std::uint32_t sum = 0;
+    KOGRAD_UNROLL
+    for (const FourBins four : mine.fours) {
+      sum += four.counts[0] + four.counts[1] + four.counts[2] + four.counts[3];
+    }
+    std::uint32_t so_far = group.sum_so_far(sum) - sum;
+    group.lanes().sync();  // So that the counts are read again: the keys leave them no registers.
+    KOGRAD_UNROLL
+    for (FourBins& stored : mine.fours) {
+      FourBins four = stored;
+      KOGRAD_UNROLL
+      for (std::uint32_t& count : four.counts) {
+        count = so_far += count;
+      }
+      stored = four;
+    }
+    group.sync();
+  }
+
+  /// The bins from that of one rank to that of the next, in a row with `values` values. All lanes
+  /// of a warp must ask for the same.
+  template <class Lanes>
+  KOGRAD_FUNCTION KeyRange<Key> around(const Lanes& lanes, const Pair<int> ranks,
+                                       const int values) const {
+    if constexpr (Lanes::width == 1) {
+      const KeyRange<Key> lower = bin_with(ranks.lower, values);
+      const KeyRange<Key> upper = bin_with(ranks.upper, values);
+      return {{lower.keys.lower, upper.keys.upper}, lower.before, upper.end};
+    } else {
+      const KeyRange<Key> mine = bin_with(lanes.leads() ? ranks.lower : ranks.upper, values);
+      return {{lanes.from_lane(mine.keys.lower, 0), lanes.from_lane(mine.keys.upper, 1)},
+              lanes.from_lane(mine.before, 0),
+              lanes.from_lane(mine.end, 1)};
+    }
+  }
+
+ private:
+  static constexpr int max_size = MaxThreads * bins_per_thread;
+
+  static constexpr int greatest_step(const int step = 1) {
+    return 2 * step <= max_size ? greatest_step(2 * step) : step;
+  }
+  static constexpr int first_step = greatest_step();
+
+  KOGRAD_FUNCTION std::uint32_t* counts() const {
+    return reinterpret_cast<std::uint32_t*>(scratch_);
+  }
+
+  KOGRAD_FUNCTION KeyRange<Key> bin_with(const int rank, const int values) const {
+    const auto up_to = [&](const int bin) { return static_cast<int>(counts()[bin]); };
+    // The first step leaves a power of two of bins, and the others stay inside those.
+    const int span = 1 << highest_bit(size_);
+    int bin = span < size_ && up_to(size_ - span - 1) <= rank ? size_ - span : 0;
+    KOGRAD_UNROLL
+    for (int step = first_step / 2; step > 0; step /= 2) {
+      if (step < span) {
+        count_if(up_to(bin + step - 1) <= rank, bin, step);
+      }
+    }
+    return {bins_.keys_of(codec_, bin), bin == 0 ? 0 : up_to(bin - 1), min(up_to(bin), values)};
+  }
+
+  const KeyCodec<Key>& codec_;
+  int size_;
+  KeyBins<Key> bins_;
+  ThreadBins* scratch_;
+};
+
+}  // namespace kograd::impl
