@@ -211,8 +211,10 @@ void Trial::run(const bool has_arithmetic, const std::function<kograd_status()>&
   require(!is_malformed_ || status != KOGRAD_OK, "a malformed tensor is refused");
   require(!has_overlap || status != KOGRAD_OK, "an output that overlaps itself is refused");
   check_memory(status);
-  // Packed tensors of huge extents, even empty ones, can span too much where others do not.
-  if (is_false_ || is_hollow_ || (status != KOGRAD_OK && error_mentions("overlap"))) {
+  // With huge extents it is the packed copy, even an empty one, that may span too much.
+  const bool are_strides_refused =
+      status != KOGRAD_OK && (error_mentions("overlap") || error_mentions("spans"));
+  if (is_false_ || is_hollow_ || are_strides_refused) {
     return;
   }
 
@@ -221,11 +223,7 @@ void Trial::run(const bool has_arithmetic, const std::function<kograd_status()>&
     operand.tensor = (copy++)->describe();
   }
   kograd_set_num_threads(1);
-  const kograd_status packed_status = call();
-  if (status != KOGRAD_OK && packed_status != status && error_mentions("spans")) {
-    return;
-  }
-  require(packed_status == status, "strides and threads do not change the status");
+  require(call() == status, "strides and threads do not change the status");
 
   const Agreement rough = data_.wild ? Agreement::integers_only : Agreement::rounding;
   copy = copies.begin();
