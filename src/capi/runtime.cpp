@@ -135,8 +135,6 @@ void initialize_kokkos(const char* op, const std::optional<int> gpu) {
 #endif
   current.choose_in(settings);
   Kokkos::initialize(settings);
-  // Makes the library's own statics now, so that they outlive the handler.
-  kograd::release_workspace();
   std::atexit(finalize_at_exit);
 }
 
