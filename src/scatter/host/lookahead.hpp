@@ -55,8 +55,7 @@ class Lookahead {
   /// requests.
   Lookahead(const Places& places, const std::int64_t step = 1) {
     if (places.data != nullptr && places.is_packed()) {
-      first_ = reinterpret_cast<std::uintptr_t>(places.data) +
-               (step > 0 ? forward_prefetch_bytes : -prefetch_bytes);
+      first_ = reinterpret_cast<std::uintptr_t>(places.data) + step * prefetch_bytes;
       size_ = size_of(places.type);
     }
   }

@@ -91,8 +91,9 @@ bool Panels::are_in_out() const {
 }
 
 std::int64_t Panels::pieces() const {
-  // Under assign a piece must count its hits, though a whole panel need not.
-  const bool outgrows_cache = problem_.reduce == Reduce::assign &&
+  // Under assign a piece must count its hits, though a whole panel need not. Sorting is then
+  // faster, unless results would have to be sorted back.
+  const bool outgrows_cache = problem_.reduce == Reduce::assign && !problem_.out_grad &&
                               cells() > step_.tuning.max_tile_bytes / kernel_.needs().cell_bytes;
   if (!fit() || outgrows_cache || count() >= 2 * enough_items) {
     return 1;

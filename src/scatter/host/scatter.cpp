@@ -11,7 +11,7 @@
 namespace kograd::impl::host_scatter {
 namespace {
 
-/// Extreme without a branch.
+/// Extreme without a branch, for loops along rows and through states.
 template <class Number>
 struct SteadyExtreme : Extreme<Number> {
   Number combine(const Number a, const Number b) const {
@@ -174,18 +174,40 @@ class Accumulate final : public Kernel {
       }
       return;
     }
+    if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>> &&
+                  std::is_floating_point_v<Number>) {
+      // Each is one instruction but for a NaN, so points of one target wait less for each other.
+      const auto greater = [](const Number a, const Number b) { return b > a ? b : a; };
+      const auto lesser = [](const Number a, const Number b) { return b < a ? b : a; };
+      const auto absorb_by = [&](const auto pick) {
+        absorb_points(points, cells, [pick](const Number total, const Number number) {
+          return __builtin_expect(is_nan(number), 0) && !is_nan(total) ? number
+                                                                       : pick(total, number);
+        });
+      };
+      reduction.is_max ? absorb_by(greater) : absorb_by(lesser);
+    } else {
+      absorb_points(points, cells, [reduction](const Total& total, const Number number) {
+        return reduction.combine(total, reduction.lift(number));
+      });
+    }
+  }
+
+  /// `append(total, number)` gives the next total.
+  template <class Append>
+  static void absorb_points(const Points& points, const Cells<Total> cells, const Append append) {
     Block<Number> block;
-    const Number* const values = block.read(value);
+    const Number* const values = block.read(points.value);
     Total* const totals = cells.data;
     if (is_assign || !has_long_runs(points)) {
       for_each_point(points, cells, [=](const auto cell, const auto i) {
-        totals[cell] = reduction.combine(totals[cell], reduction.lift(values[i]));
+        totals[cell] = append(totals[cell], values[i]);
       });
       return;
     }
     // The total of a run stays in a register: through memory, each step takes three times as long.
     const Lookahead later_indices(points.index);
-    const Lookahead later_values(value);
+    const Lookahead later_values(points.value);
     for (std::int64_t i = 0; i < points.rows;) {
       const std::int64_t number = points.cells[i];
       Total& stored = totals[points.cell_at(i) * cells.pitch];
@@ -193,14 +215,7 @@ class Accumulate final : public Kernel {
       for (; i < points.rows && points.cells[i] == number; ++i) {
         later_indices(i);
         later_values(i);
-        if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>>) {
-          // A long run seldom has a new best, and then a branch is faster.
-          if (__builtin_expect(reduction.beats(values[i], total), 0)) {
-            total = values[i];
-          }
-        } else {
-          total = reduction.combine(total, reduction.lift(values[i]));
-        }
+        total = append(total, values[i]);
       }
       stored = total;
     }

@@ -60,13 +60,15 @@ class ShareWithFactors final : public Share<Number, typename Product<Number>::To
           results[i] = share(out_grad[cell], Rule::combine(notes[i], rest));
         });
       };
-      // Beside `x` no value is a lone operand, whose share must be a copy.
-      if (std::is_floating_point_v<Number> && this->problem_.include_self) {
-        if constexpr (std::is_floating_point_v<Number>) {
-          hand_out_by([](const Number grad, const Total others) { return grad * others; });
-        }
-      } else {
+      if constexpr (!std::is_floating_point_v<Number>) {
         hand_out_by([](const Number grad, const Total others) { return share_of(grad, others); });
+      } else if (this->problem_.include_self) {
+        hand_out_by([](const Number grad, const Total others) { return grad * others; });
+      } else {
+        // The share of a lone operand is a copy, which a product with 1 is but for a NaN.
+        hand_out_by([](const Number grad, const Total others) {
+          return __builtin_expect(is_nan(grad), 0) ? share_of(grad, others) : grad * others;
+        });
       }
       staged.store(results, block.result);
     });

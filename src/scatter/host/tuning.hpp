@@ -17,9 +17,6 @@ inline constexpr std::int64_t long_run = 96;
 inline constexpr std::int64_t prefetch_bytes = 2048;
 inline constexpr std::int64_t prefetch_points = 32;
 
-/// A loop that walks an array forwards gains a few percent from asking twice as far ahead.
-inline constexpr std::int64_t forward_prefetch_bytes = 2 * prefetch_bytes;
-
 /// Elements that are scattered over more than this are prefetched. Nearer ones arrive in time.
 inline constexpr std::int64_t near_bytes = 2 << 20;
 
