@@ -1,10 +1,10 @@
 /// \file
 /// sparse_kron and sparse_kron_grad against plain loops and finite differences.
-#include "interface/tool_events.hpp"
 #include "sparse_kron/matrices.hpp"
 #include "support/catch.hpp"
 #include "support/test_space.hpp"
 #include "support/thrown.hpp"
+#include "support/tool_events.hpp"
 
 #include <kograd/sparse_kron.hpp>
 
@@ -174,6 +174,12 @@ TEST_CASE("sparse_kron takes long and uneven rows", "[sparse_kron]") {
   check_against_loops<Wide>({1, 0, 40000, 2}, {1, 0, 2}, random);
   check_against_loops<Plain>({2, 1}, {0, 40000, 1}, random);
   check_against_loops<Plain>({128, 128}, {128, 0}, random);
+}
+
+TEST_CASE("sparse_kron takes like rows across the stretches of threads", "[sparse_kron]") {
+  Random random(6);
+  check_against_loops<Plain>({3, 0, 2}, Integers(7001, 3), random);
+  check_against_loops<Plain>(Integers(128, 1), Integers(128, 1), random);
 }
 
 TEST_CASE("the gradients of sparse_kron are the derivatives", "[sparse_kron]") {

@@ -13,7 +13,7 @@
 
 namespace kograd::impl::sparse {
 
-/// A host thread writes so many entries after one search for where they start.
+/// A host thread writes so many entries, or starts of rows, after one search for where they start.
 inline constexpr std::int64_t host_stretch = 16 << 10;
 
 /// Over a row of `b` of up to this length, setting up a loop would cost more than running it.

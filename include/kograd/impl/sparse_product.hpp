@@ -37,18 +37,35 @@ struct Product {
   }
 };
 
+/// Writes the starts of `rows_per_thread` rows, for which a host divides only once.
 template <class Factor>
-struct WriteRowMap : Product<Factor> {
-  KOKKOS_FUNCTION void operator()(const std::int64_t number) const {
-    const Factor& a = this->a;
-    const Factor& b = this->b;
-    const auto row = static_cast<typename Factor::Count>(number);
-    auto start = this->entry_count();
-    if (row < a.row_count * b.row_count) {
-      const auto of_a = a.row(row / b.row_count);
-      start = of_a.begin * b.entry_count + of_a.length * b.row(row % b.row_count).begin;
+struct WriteRowMap {
+  using Count = typename Factor::Count;
+
+  Product<Factor> product;
+  Count rows_per_thread;
+
+  KOKKOS_FUNCTION void operator()(const std::int64_t thread) const {
+    using Offset = typename Factor::Offset;
+    const Factor a = product.a;
+    const Factor b = product.b;
+    Offset* const row_map = product.row_map;
+    const Count rows = a.row_count * b.row_count;
+    Count row = static_cast<Count>(thread) * rows_per_thread;
+    const bool is_last = rows - row < rows_per_thread;
+    for (const Count end = is_last ? rows : row + rows_per_thread; row < end;) {
+      const Row<Count> of_a = a.row(row / b.row_count);
+      const Count first = row % b.row_count;
+      const Count count = b.row_count - first < end - row ? b.row_count - first : end - row;
+      for (Count k = 0; k < count; ++k) {
+        row_map[row + k] = static_cast<Offset>(
+            of_a.begin * b.entry_count + of_a.length * static_cast<Count>(b.row_map[first + k]));
+      }
+      row += count;
     }
-    this->row_map[row] = static_cast<typename Factor::Offset>(start);
+    if (is_last) {
+      row_map[rows] = static_cast<Offset>(product.entry_count());
+    }
   }
 };
 
@@ -113,13 +130,14 @@ struct WriteStretches {
       const Count end_of_a = of_a.begin + of_a.length;
       const Count rest_of_row = (end_of_a - in_a) * of_b.length;
       if (skipped == 0 && of_b.length <= longest_unrolled_row && rest_of_row < end - entry) {
-        write_short<1>(own, entry, {in_a, end_of_a - in_a}, of_b);
-        entry += rest_of_row;
+        write_short<1>(own, entry, end, {in_a, end_of_a - in_a}, in_a == of_a.begin, of_b,
+                       row_of_b);
         in_a = end_of_a;
       }
       for (; in_a < end_of_a; ++in_a) {
         const Count count = std::min<Count>(of_b.length - skipped, end - entry);
-        write(own, entry, in_a, of_b.begin + skipped, count);
+        const Count in_b = of_b.begin + skipped;
+        write(own, entry, in_a, b.columns + in_b, b.values + in_b, count);
         entry += count;
         skipped = 0;
         if (entry == end) {
@@ -138,6 +156,9 @@ struct WriteStretches {
   }
 
  private:
+  using Ordinal = typename Factor::Ordinal;
+  using Scalar = typename Factor::Scalar;
+
   /// Moves `number` on to the first row from there that is not empty.
   static Row<Count> next_row(const Factor& factor, Count& number) {
     while (factor.row(number).length == 0) {
@@ -146,31 +167,46 @@ struct WriteStretches {
     return factor.row(number);
   }
 
-  /// Writes a row with the length of `of_b` as a constant, which is `Length` or more.
+  /// Writes a row with the length of `of_b` as a constant, which is `Length` or more. If the row
+  /// `is_whole`, so are the next ones of its block while they have that length and end before
+  /// `end`. Leaves `entry` behind the last, and `of_b` and `row_of_b` at it.
   template <std::size_t Length>
-  static void write_short(const Product<Factor>& own, const Count entry, const Row<Count> of_a,
-                          const Row<Count> of_b) {
+  static void write_short(const Product<Factor>& own, Count& entry, const Count end,
+                          const Row<Count> of_a, const bool is_whole, Row<Count>& of_b,
+                          Count& row_of_b) {
     if (of_b.length == Length) {
-      for (Count k = 0; k < of_a.length; ++k) {
-        write(own, entry + k * Length, of_a.begin + k, of_b.begin,
-              std::integral_constant<std::size_t, Length>());
+      for (;; of_b.begin += Length, ++row_of_b) {
+        // No store can change copies, so they stay in registers.
+        Ordinal columns[Length];
+        Scalar values[Length];
+        for (std::size_t k = 0; k < Length; ++k) {
+          columns[k] = own.b.columns[of_b.begin + k];
+          values[k] = own.b.values[of_b.begin + k];
+        }
+        for (Count k = 0; k < of_a.length; ++k, entry += Length) {
+          write(own, entry, of_a.begin + k, columns, values,
+                std::integral_constant<std::size_t, Length>());
+        }
+        if (!is_whole || of_b.begin + Length == own.b.entry_count ||
+            own.b.row(row_of_b + 1).length != Length || of_a.length * Length >= end - entry) {
+          return;
+        }
       }
     } else if constexpr (Length < longest_unrolled_row) {
-      write_short<Length + 1>(own, entry, of_a, of_b);
+      write_short<Length + 1>(own, entry, end, of_a, is_whole, of_b, row_of_b);
     }
   }
 
+  /// One entry of `a` times `count` entries of `b`.
   template <class Size>
   static void write(const Product<Factor>& own, const std::size_t entry, const Count in_a,
-                    const Count in_b, const Size count) {
-    using Ordinal = typename Factor::Ordinal;
-    using Scalar = typename Factor::Scalar;
+                    const Ordinal* const columns, const Scalar* const values, const Size count) {
     const auto shift =
         static_cast<Ordinal>(static_cast<Count>(own.a.columns[in_a]) * own.b.column_count);
     const Scalar scale = own.a.values[in_a];
     for (std::size_t k = 0; k < count; ++k) {
-      own.columns[entry + k] = static_cast<Ordinal>(shift + own.b.columns[in_b + k]);
-      own.values[entry + k] = static_cast<Scalar>(scale * own.b.values[in_b + k]);
+      own.columns[entry + k] = static_cast<Ordinal>(shift + columns[k]);
+      own.values[entry + k] = static_cast<Scalar>(scale * values[k]);
     }
   }
 };
@@ -191,7 +227,9 @@ void write_product(const Context<ExecSpace>& context, const Product<Factor>& pro
   const std::size_t bytes = is_host<ExecSpace> ? 0 : bytes_to_list_rows(product.a, product.b);
   run_in_call(context, sparse_kron_op, bytes, [&]([[maybe_unused]] std::byte* const workspace) {
     const auto rows = static_cast<std::int64_t>(product.a.row_count * product.b.row_count);
-    launch(space, "kograd::sparse_kron::row_map", rows + 1, WriteRowMap<Factor>{product});
+    constexpr std::int64_t rows_per_thread = is_host<ExecSpace> ? host_stretch : 1;
+    launch(space, "kograd::sparse_kron::row_map", rows / rows_per_thread + 1,
+           WriteRowMap<Factor>{product, rows_per_thread});
     if constexpr (is_host<ExecSpace>) {
       const auto entries = static_cast<std::int64_t>(product.entry_count());
       launch(space, "kograd::sparse_kron::entries", (entries + host_stretch - 1) / host_stretch,
