@@ -1,9 +1,23 @@
+# A source that is compiled for each instruction set. `contract` says whether the compiler may fuse a
+# product with its sum, which changes the bits with the set.
+function(kograd_add_kron_simd_part name contract source)
+  kograd_add_part(${name} WITHOUT_KOKKOS ${source})
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(${name} PRIVATE -ffp-contract=${contract})
+  endif()
+  if(KOGRAD_ENABLE_HIGHWAY)
+    target_link_libraries(${name} PRIVATE hwy::hwy)
+    target_compile_definitions(${name} PRIVATE KOGRAD_ENABLE_HIGHWAY)
+  endif()
+endfunction()
+
 # The plans of the GPU kernels are always compiled: the tests run those kernels in a simulator too.
 kograd_add_part(kograd_kron_plans WITHOUT_KOKKOS blocks.cpp problem.cpp strips.cpp gpu/plan.cpp)
 kograd_add_part(kograd_kron kron.cpp)
 
 if(KOGRAD_HOST_SPACES)
   kograd_add_part(kograd_kron_host WITHOUT_KOKKOS host/gradient.cpp host/product.cpp)
+  kograd_add_kron_simd_part(kograd_kron_loops off host/loops.cpp)
 endif()
 if(KOGRAD_GPU_SPACES)
   kograd_add_part(kograd_kron_gpu gpu/gradient.cpp gpu/product.cpp)

@@ -32,6 +32,11 @@ struct Format {
   using Total = TotalType;    ///< Of sums of partial sums.
   using Partial = std::conditional_t<std::is_integral_v<Number>, Element, Number>;
   using Cell = Stored<Element>;
+  using Component =
+      std::conditional_t<is_complex_number<Number>,
+                         std::conditional_t<sizeof(Number) == 8, float, double>, Number>;
+
+  static constexpr bool is_half = std::is_floating_point_v<Number> && sizeof(Element) == 2;
 
   KOGRAD_FUNCTION static Number widen(const Element element) { return convert<Number>(element); }
   KOGRAD_FUNCTION static Element narrow(const Number number) { return convert<Element>(number); }

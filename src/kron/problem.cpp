@@ -53,6 +53,7 @@ void check_shapes(const char* op, const Operand& x, const Operand& y, const Name
   check_operand(op, x);
   check_operand(op, y);
   check_tensor(op, out.name, *out.tensor);
+  check_visited_elements(op, out.name, out.tensor->shape);
   Shape product{std::max(x.shape().rank, y.shape().rank)};
   bool overflows = false;
   for (int axis = 0; axis < product.rank; ++axis) {

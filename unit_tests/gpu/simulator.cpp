@@ -74,11 +74,12 @@ class Scheduler {
     for (current_ = static_cast<int>(fibers_.size()); current_ < team_size; ++current_) {
       start_fiber(home_, fibers_.emplace_back().stack, serve);
     }
-    const int warps = team_size / width;
+    const int warps = (team_size + width - 1) / width;
     for (Wait wait = Wait::team; wait != Wait::done;) {
       backwards_ = !backwards_;
       for (int turn = 0; turn < warps; ++turn) {
-        const Wait reached = run_warp(backwards_ ? warps - 1 - turn : turn);
+        const Wait reached =
+            run_warp(backwards_ ? warps - 1 - turn : turn, std::min(team_size, width));
         if (turn > 0 && reached != wait) {
           throw std::logic_error("a warp left while another waits at a barrier");
         }
@@ -105,15 +106,16 @@ class Scheduler {
     }
   }
 
-  /// Until the warp waits for its team, or is done.
-  Wait run_warp(const int warp) {
+  /// Until the warp waits for its team, or is done. Kernels for one-lane warps may have few
+  /// `lanes`.
+  Wait run_warp(const int warp, const int lanes) {
     const int first = warp * width;
     for (;;) {
-      for (int turn = 0; turn < width; ++turn) {
-        current_ = first + (backwards_ ? width - 1 - turn : turn);
+      for (int turn = 0; turn < lanes; ++turn) {
+        current_ = first + (backwards_ ? lanes - 1 - turn : turn);
         switch_fibers(home_, fibers_[current_].resume);
       }
-      for (int lane = 0; lane < width; ++lane) {
+      for (int lane = 0; lane < lanes; ++lane) {
         if (fibers_[first + lane].wait != fibers_[first].wait) {
           throw std::logic_error("the lanes of a warp wait for different things");
         }

@@ -21,7 +21,7 @@ if(KOGRAD_HOST_SPACES)
     SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp ${apply_host_tests})
   if(KOGRAD_ENABLE_HIGHWAY)
     target_link_libraries(kograd_test_kron_host PRIVATE hwy::hwy)
-    set_source_files_properties(apply/test_host_kernels.cpp PROPERTIES
+    set_source_files_properties(test_host_kernels.cpp apply/test_host_kernels.cpp PROPERTIES
       COMPILE_DEFINITIONS KOGRAD_ENABLE_HIGHWAY)
   endif()
 endif()
@@ -31,6 +31,9 @@ if(KOGRAD_GPU_SPACES)
 else()
   set(where EXECUTABLE kograd_test_simulated_gpu)
   kograd_add_test_sources(kron_cases WITHOUT_KOKKOS ${where})
+  if(NOT KOGRAD_TYPES)
+    kograd_add_test_sources(kron_one_lane WITHOUT_KOKKOS ${where} SOURCES test_one_lane.cpp)
+  endif()
   # On a host these kernels take far longer to optimise than to run.
   set_source_files_properties(gpu_runner.cpp PROPERTIES
     COMPILE_OPTIONS -Og COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)

@@ -1,10 +1,12 @@
 /// \file
 /// The GPU kernels on the space under test; or on the simulator, for which this file compiles them.
+#include "gpu/gpu_under_test.hpp"
+
 #ifdef KOGRAD_TEST_SIMULATES_GPU
-#include "gpu/simulated_teams.hpp"
 #include "kron/apply/gpu/launches.hpp"
 #include "kron/gpu/gradient.hpp"
 #include "kron/gpu/product.hpp"
+#include "kron/one_lane_gpu.hpp"
 #endif
 
 #include "kron/apply/gpu/engine.hpp"
@@ -12,23 +14,18 @@
 #include "kron/gpu/kernels.hpp"
 #include "kron/runners.hpp"
 #include "primitives/team.hpp"
-#include "support/test_space.hpp"
 
 namespace kograd::test {
+namespace {
 
-#ifdef KOGRAD_TEST_SIMULATES_GPU
-using Gpu = SimulatedGpu;
-#else
-using Gpu = TestSpace;
-#endif
-
-KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
+template <class Space>
+KronRunner kron_on(const impl::kronecker::gpu::Tuning& tuning) {
   using namespace impl::kronecker;
-  const impl::Device device = impl::Teams<Gpu>::device(Gpu());
+  const impl::Device device = impl::Teams<Space>::device(Space());
   return {[=](const impl::KronArguments& arguments) {
             const Problem problem = make_problem(arguments);
             if (problem.size() > 0) {
-              gpu::product(Gpu(), gpu::plan_product(problem, device, tuning));
+              gpu::product(Space(), gpu::plan_product(problem, device, tuning));
             }
           },
           [=](const impl::KronGradArguments& arguments) {
@@ -36,21 +33,40 @@ KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
                 gpu::plan_gradient(make_problem(arguments), device, tuning);
             // Of just the size asked for, so that a sanitizer sees any overrun.
             const Allocation workspace = backend_memory().allocate(plan.blocks.workspace_bytes);
-            gpu::gradient(Gpu(), plan, workspace.get());
+            gpu::gradient(Space(), plan, workspace.get());
             Kokkos::fence();
           }};
 }
 
-ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning) {
+template <class Space>
+ApplyRunner kron_apply_on(const impl::kron_apply::gpu::Tuning& tuning) {
   return runner_of(
       [=](const impl::kron_apply::Problem& problem) {
-        const Gpu space;
-        impl::kron_apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
-                                                     exact_blocks(backend_memory()), tuning);
+        const Space space;
+        impl::kron_apply::gpu::GpuEngine<Space> engine(space, exact_blocks(backend_memory()),
+                                                       exact_blocks(backend_memory()), tuning);
         solve(problem, engine, {});
         Kokkos::fence();
       },
       backend_memory());
 }
+
+}  // namespace
+
+KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) { return kron_on<Gpu>(tuning); }
+
+ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning) {
+  return kron_apply_on<Gpu>(tuning);
+}
+
+#ifdef KOGRAD_TEST_SIMULATES_GPU
+KronRunner one_lane_kron(const impl::kronecker::gpu::Tuning& tuning) {
+  return kron_on<OneLaneGpu>(tuning);
+}
+
+ApplyRunner one_lane_kron_apply(const impl::kron_apply::gpu::Tuning& tuning) {
+  return kron_apply_on<OneLaneGpu>(tuning);
+}
+#endif
 
 }  // namespace kograd::test

@@ -5,6 +5,10 @@
 #include "kron/thread_host.hpp"
 #include "support/catch.hpp"
 
+#ifdef KOGRAD_ENABLE_HIGHWAY
+#include <hwy/targets.h>
+#endif
+
 namespace kograd::test {
 namespace {
 
@@ -29,9 +33,10 @@ host::Tuning draw_tuning(const Hold hold, Random& random) {
   tuning.hold = hold;
   tuning.elements_per_thread = 16;
   tuning.cached_bytes = random.chance(0.5) ? 0 : tuning.cached_bytes;
+  tuning.cached_bytes_per_thread = 0;
   tuning.max_line_bytes = random.chance(0.5) ? 0 : tuning.max_line_bytes;
-  tuning.strip_length = random.pick<int>({2, 70, host::max_strip_length});
-  tuning.strips_per_task = 3;
+  tuning.strip_length = random.pick<int>({2, 70, tuning.strip_length});
+  tuning.elements_per_task = random.pick<int>({6, 2000});
   tuning.held_bytes = random.pick<int>({80, host::max_held_bytes});
   tuning.streamed_length = random.pick<int>({8, host::max_streamed_length});
   return tuning;
@@ -51,12 +56,16 @@ TEST_CASE("the CPU kernels of kron hold either factor", "[kron][quick]") {
 
 TEST_CASE("the CPU kernels of kron take runs of any length in every type", "[kron][quick]") {
   host::Tuning tuning;
-  tuning.cached_bytes = 0;
+  tuning.cached_bytes = tuning.cached_bytes_per_thread = 0;
   for (const DType type : kron_types()) {
-    for (std::int64_t run = 1; run <= 17; ++run) {
+    for (std::int64_t run = 1; run <= 35; run += run < 17 ? 1 : 6) {
       check_kron({{2, 11}, {3, run}, type}, host_kron(tuning, 1));
     }
   }
+}
+
+TEST_CASE("the CPU kernels of kron sum distant rows together in a large block", "[kron][quick]") {
+  check_kron({{77}, {501}, kron_types().back()}, host_kron({}, 1));
 }
 
 TEST_CASE("the CPU kernels of kron take any ranks, types and strides", "[kron]") {
@@ -81,5 +90,22 @@ TEST_CASE("kron_grad has the same bits on 1, 2, 3 and 16 threads", "[kron]") {
     }
   }
 }
+
+#ifdef KOGRAD_ENABLE_HIGHWAY
+TEST_CASE("kron_grad has the same bits with any instruction set", "[kron][quick]") {
+  const KronRunner runner = host_kron({}, 1);
+  for (const DType type : kron_types()) {
+    for (const Extents& y : {Extents{3, 43}, Extents{3, 3}}) {
+      const KronCase c{{5, 15}, y, type, Numbers::normal};
+      hwy::DisableTargets(HWY_EMU128 - 1);  // A better target has a lower bit.
+      check_kron(c, runner);
+      const KronGradBits portable = kron_grad_bits(c, runner);
+      hwy::DisableTargets(0);
+      const KronGradBits best = kron_grad_bits(c, runner);
+      REQUIRE((best.x_grad == portable.x_grad && best.y_grad == portable.y_grad));
+    }
+  }
+}
+#endif
 
 }  // namespace kograd::test

@@ -1,5 +1,5 @@
 /// \file
-/// Long sums, and more than 2^31 outputs.
+/// Long sums, and more outputs than `large_count()`.
 #include "kron/case.hpp"
 #include "support/catch.hpp"
 #include "support/repeated_array.hpp"
@@ -8,10 +8,6 @@
 
 namespace kograd::test {
 namespace {
-
-impl::Tensor reshaped(const impl::Tensor& tensor, const Extents& shape) {
-  return impl::make_tensor(tensor.data, tensor.type, static_cast<int>(shape.size()), shape.data());
-}
 
 /// Odd, so that multiplying by it loses nothing modulo 256.
 Word make_sum_of_squares_odd(Array& bytes) {
@@ -42,8 +38,8 @@ TEST_CASE("kron_grad sums 2^26 floats to within 1e-5", "[kron][large][ci]") {
   for (const float value : {0.1F, 0.7F}) {
     const RepeatedArray data({make_array(DType::f32, {1}, {value}), 0, 2 * terms});
     for (const std::int64_t tiny : {1, 2}) {
-      const impl::Tensor large = reshaped(data.tensor(), {terms});
-      const impl::Tensor out_grad = reshaped(data.tensor(), {tiny * terms});
+      const impl::Tensor large = viewed(data.tensor(), {terms});
+      const impl::Tensor out_grad = viewed(data.tensor(), {tiny * terms});
       const StoredArray left(poisoned_array(DType::f32, {tiny}));
       const StoredArray right(poisoned_array(DType::f32, {tiny}));
       library_kron().gradient(
@@ -60,8 +56,8 @@ TEST_CASE("kron_grad sums 2^26 floats to within 1e-5", "[kron][large][ci]") {
   }
 }
 
-TEST_CASE("kron and kron_grad pass 2^31 outputs", "[kron][large][ci]") {
-  constexpr std::int64_t rows = 1 << 17;
+TEST_CASE("kron and kron_grad have more outputs than 32 bits count", "[kron][large][ci]") {
+  const std::int64_t rows = large_count() >> 14;
   constexpr std::int64_t columns = 4201;
   Random random(1);
   Array x = random_array(DType::u8, {2, rows, 1}, Numbers::normal, random);
@@ -71,12 +67,12 @@ TEST_CASE("kron and kron_grad pass 2^31 outputs", "[kron][large][ci]") {
   const StoredArray stored_x(x);
   const StoredArray stored_y(y);
   const RepeatedArray memory({poisoned_array(DType::u8, {1}), 0, 4 * rows * columns});
-  const impl::Tensor out = reshaped(memory.tensor(), {4, rows, columns});
+  const impl::Tensor out = viewed(memory.tensor(), {4, rows, columns});
 
   library_kron().forward({stored_x.tensor(), stored_y.tensor(), out});
   std::vector<std::uint8_t> found(columns);
   for (const std::int64_t row :
-       {std::int64_t{0}, rows, 2 * rows + 5, (std::int64_t{1} << 31) / columns, 4 * rows - 1}) {
+       {std::int64_t{0}, rows, 2 * rows + 5, large_count() / columns, 4 * rows - 1}) {
     backend_memory().copy_out(found.data(), static_cast<std::byte*>(out.data) + row * columns,
                               columns);
     const Array expected = scaled(y, x.words[row / (2 * rows) * rows + row % rows]);

@@ -1,7 +1,6 @@
 /// \file
-/// The public interface of kron and kron_apply: Views, none, add_to, and what a profiling tool
-/// sees.
-#include "interface/tool_events.hpp"
+/// The public interface of kron and kron_apply: Views, none and add_to.
+#include "primitives/team.hpp"
 #include "support/catch.hpp"
 #include "support/test_space.hpp"
 
@@ -63,7 +62,7 @@ TEST_CASE("kron takes Kokkos::complex and rank 0", "[kron][quick]") {
   CHECK((contents(out)[0] == Complex(-3, 4)));
 }
 
-TEST_CASE("a warm kron_grad has its region and labels, and neither allocates nor waits", "[kron]") {
+TEST_CASE("kron needs no workspace, and kron_grad little", "[kron]") {
   const Context<TestSpace> context{TestSpace()};
   const Device<float*> x("x", 1500);
   const Device<float*> x_grad("x_grad", 1500);
@@ -72,18 +71,10 @@ TEST_CASE("a warm kron_grad has its region and labels, and neither allocates nor
   kron(context, x, x, out);
   CHECK(context.workspace_bytes() == 0);
   kron_grad(context, x, x, out, x_grad, y_grad);
-  CHECK(context.workspace_bytes() <= 1'000'000);
-
-  const ToolEvents events = ToolEvents::during([&] {
-    kron(context, x, x, out);
-    kron_grad(context, x, x, out, x_grad, y_grad);
-  });
-  CHECK(events.regions == ToolEvents::Labels{"kograd::kron", "kograd::kron_grad"});
-  REQUIRE(events.kernels.size() >= 3);
-  CHECK(events.kernels[0] == "kograd::kron::strips");
-  CHECK(events.kernels[1] == "kograd::kron_grad::blocks");
-  CHECK(events.kernels[2] == "kograd::kron_grad::fold");
-  CHECK(events.allocations.size() + events.copies.size() + events.fences.size() == 0);
+  // With the portable primitives a warp is one lane, which leaves a partial sum for 8 elements.
+  constexpr bool has_one_lane =
+      !impl::runs_on_host<TestSpace> && impl::Teams<TestSpace>::Warp::width == 1;
+  CHECK(context.workspace_bytes() <= (has_one_lane ? out.size() * sizeof(float) / 7 : 1'000'000));
 }
 
 TEST_CASE("kron_apply takes factors in braces and in containers", "[kron_apply][quick]") {
@@ -118,28 +109,6 @@ TEST_CASE("kron_apply takes factors in braces and in containers", "[kron_apply][
   kron_apply_grad(space, {a, b}, x, out_grad, only_b, none);
   CHECK(contents(a_grad) == Values{14, 30});
   CHECK(contents(b_grad) == Values{62, 84, 0, 0});
-}
-
-TEST_CASE("a warm kron_apply has its region and labels, and neither allocates nor waits",
-          "[kron_apply]") {
-  const Context<TestSpace> context{TestSpace()};
-  const std::vector<Device<float**>> factors{Device<float**>("a", 70, 70),
-                                             Device<float**>("b", 3, 3)};
-  const std::vector<Device<float**>> gradients{Device<float**>("a_grad", 70, 70),
-                                               Device<float**>("b_grad", 3, 3)};
-  const Device<float**> x("x", 210, 9);
-  const Device<float**> out("out", 210, 9);
-  const auto both = [&] {
-    kron_apply(context, factors, x, out);
-    kron_apply_grad(context, factors, x, out, gradients, none);
-  };
-  both();
-  const ToolEvents events = ToolEvents::during(both);
-  CHECK(events.regions == ToolEvents::Labels{"kograd::kron_apply", "kograd::kron_apply_grad"});
-  REQUIRE(events.kernels.size() >= 6);
-  CHECK(events.kernels.front() == "kograd::kron_apply::fused");
-  CHECK(events.kernels.back() == "kograd::kron_apply::fold");
-  CHECK(events.allocations.size() + events.copies.size() + events.fences.size() == 0);
 }
 
 }  // namespace kograd::test

@@ -14,6 +14,9 @@ namespace {
 
 using Factors = std::vector<KronFactor<Tensor>>;
 
+/// Checks and schedule compare all pairs of factors. All but about a hundred would be 1 x 1.
+constexpr std::size_t max_factor_count = 1024;
+
 struct Argument {
   std::string name;
   const Tensor* tensor;
@@ -50,6 +53,10 @@ class Checker {
     if (factors.empty()) {
       refuse(op_, "there must be at least one factor");
     }
+    if (factors.size() > max_factor_count) {
+      refuse(op_, "there are " + std::to_string(factors.size()) + " factors, but the limit is " +
+                      std::to_string(max_factor_count));
+    }
     for (const KronFactor<Tensor>& factor : factors) {
       const Argument argument{"factors[" + std::to_string(problem.factors.size()) + "]",
                               &factor.matrix};
@@ -66,6 +73,7 @@ class Checker {
   Vectors add_vectors(const Argument& argument, const std::int64_t length, const bool is_output) {
     add(argument, is_output ? outputs_ : inputs_);
     const Tensor& tensor = *argument.tensor;
+    check_visited_elements(op_, argument.name.c_str(), tensor.shape);
     Shape wanted = out_.tensor->shape;
     wanted.extents[axis_] = length;
     if (tensor.shape != wanted) {

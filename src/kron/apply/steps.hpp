@@ -7,7 +7,7 @@
 
 #include "core/walk.hpp"
 #include "kron/apply/problem.hpp"
-#include "primitives/number.hpp"
+#include "kron/format.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +15,8 @@
 #include <vector>
 
 namespace kograd::impl::kron_apply {
+
+using kronecker::convert;
 
 /// The operands of a Pass.
 enum PassOperand : int { in_x, in_out, in_x_grad };
@@ -78,8 +80,7 @@ struct Candidate {
   bool is_gradient;
   int count;
   const Factor* factors;
-  std::int64_t
-      volume;  ///< The product of the longer sides of the factors, or 2^40 if that is less.
+  std::int64_t volume;   ///< The product of the factors' longer sides, up to 2^40.
   std::int64_t longest;  ///< Of all their sides.
   std::int64_t columns;
   std::int64_t run;  ///< How many of the columns lie side by side in memory.
@@ -122,33 +123,15 @@ void with_field(const DType type, const Visit& visit) {
   });
 }
 
-/// The sum of a Fold for one entry, or a part of it.
+/// The type in which a Fold sums.
 template <class Number>
-struct WideSum {
-  double re = 0;
-  double im = 0;
+using Wide = std::conditional_t<is_complex_number<Number>, Complex<double>, double>;
 
-  KOGRAD_FUNCTION void add(const Number number) {
-    if constexpr (is_complex_number<Number>) {
-      re += number.re;
-      im += number.im;
-    } else {
-      re += number;
-    }
-  }
-
-  KOGRAD_FUNCTION void store(const Fold& fold, const std::int64_t entry) {
-    Number& target = static_cast<Number*>(fold.target)[fold.entries(entry)[0]];
-    im = fold.conjugate ? -im : im;
-    if (fold.add) {
-      add(target);
-    }
-    if constexpr (is_complex_number<Number>) {
-      target = {static_cast<decltype(target.re)>(re), static_cast<decltype(target.im)>(im)};
-    } else {
-      target = static_cast<Number>(re);
-    }
-  }
-};
+template <class Number>
+KOGRAD_FUNCTION void store_sum(const Fold& fold, const std::int64_t entry, Wide<Number> sum) {
+  Number& target = static_cast<Number*>(fold.target)[fold.entries(entry)[0]];
+  sum = fold.conjugate ? conjugate(sum) : sum;
+  target = convert<Number>(fold.add ? plus(sum, convert<Wide<Number>>(target)) : sum);
+}
 
 }  // namespace kograd::impl::kron_apply

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kron/gpu/plan.hpp"
+#include "kron/gpu/sum_parts.hpp"
 #include "primitives/team.hpp"
 
 #include <cstddef>
@@ -37,34 +38,9 @@ struct Fold {
     const int width = 1 << width_bits;
     const std::int64_t step = number * width + (rank & (width - 1));
     const std::int64_t parts = step < side.walk.size ? side.parts : 0;
-    const int gap = team.size() >> width_bits;
-
-    constexpr int depth = 8;
-    Total total{};
-    for (std::int64_t part = rank >> width_bits; part < parts; part += depth * gap) {
-      typename F::Partial partials[depth] = {};
-      KOGRAD_UNROLL
-      for (int i = 0; i < depth; ++i) {
-        if (part + i * gap < parts) {
-          partials[i] = side.partial<F>(workspace, step, part + i * gap);
-        }
-      }
-      KOGRAD_UNROLL
-      for (int i = 0; i < depth; ++i) {
-        total = plus(total, convert<Total>(partials[i]));
-      }
-    }
-
-    auto* const totals = reinterpret_cast<Total*>(team.scratch());
-    for (int half = team.size() / 2; half >= width; half /= 2) {
-      if (rank >= half && rank < 2 * half) {
-        totals[rank] = total;
-      }
-      team.barrier();
-      if (rank < half) {
-        total = plus(total, totals[rank + half]);
-      }
-    }
+    const Total total = sum_parts<Total, fold_batch>(
+        team, width_bits, parts,
+        [&](const std::int64_t part) { return side.partial<F>(workspace, step, part); });
     if (rank < width && step < side.walk.size) {
       side.target<F>()(side.walk(step)[in_gradient], convert<typename F::Number>(total));
     }

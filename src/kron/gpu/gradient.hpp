@@ -7,6 +7,7 @@
 #include "kron/gpu/cursor.hpp"
 #include "kron/gpu/fold.hpp"
 #include "kron/gpu/kernels.hpp"
+#include "kron/gpu/numbers.hpp"
 #include "primitives/kept_address.hpp"
 #include "primitives/team.hpp"
 
@@ -23,13 +24,7 @@ KOGRAD_FUNCTION void sum_over_lanes(Number (&sums)[Count], const int least_bit, 
   for (int bit = least_bit; bit < end_bit; bit *= 2) {
     KOGRAD_UNROLL
     for (int i = 0; i < Count; ++i) {
-      Number other;
-      if constexpr (is_complex_number<Number>) {
-        other = {Warp::shuffle_xor(sums[i].re, bit), Warp::shuffle_xor(sums[i].im, bit)};
-      } else {
-        other = Warp::shuffle_xor(sums[i], bit);
-      }
-      sums[i] = plus(sums[i], other);
+      sums[i] = plus(sums[i], from_partner<Warp>(sums[i], bit));
     }
   }
 }

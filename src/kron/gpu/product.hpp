@@ -4,17 +4,13 @@
 #pragma once
 
 #include "kron/gpu/kernels.hpp"
+#include "kron/gpu/numbers.hpp"
 #include "primitives/kept_address.hpp"
 #include "primitives/team.hpp"
 
 #include <cstdint>
 
 namespace kograd::impl::kronecker::gpu {
-
-template <class Element>
-struct __attribute__((aligned(sizeof(Element)), may_alias)) Whole {
-  Element element;
-};
 
 template <class F>
 struct WriteStrips {
@@ -80,18 +76,10 @@ struct WriteStrips {
         for (int slot = 0; slot < strip_slots; ++slot) {
           const Element element = F::product(a[strip][slot], b[strip][slot]);
           if (is_inside[slot]) {
-            store(out[slot] + start, element);
+            store_whole(out[slot] + start, element, is_aligned);
           }
         }
       }
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void store(Cell* const to, const Element element) const {
-    if (is_complex_number<Element> && is_aligned) {
-      *reinterpret_cast<Whole<Element>*>(to) = Whole<Element>{element};
-    } else {
-      to->number = element;
     }
   }
 };

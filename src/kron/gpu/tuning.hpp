@@ -27,7 +27,9 @@ constexpr int turn_depth(const int number_bytes, const int slots) {
   return 128 / (number_bytes * slots);
 }
 
+/// The threads of a fold, and the loads that each has in flight.
 inline constexpr int max_fold_team_size = 512;
+inline constexpr int fold_batch = 8;
 
 /// The workspace of a gradient is at most the larger of these.
 inline constexpr std::int64_t free_workspace_bytes = 1'000'000;

@@ -4,9 +4,8 @@
 /// factor has runs of unit stride there, and otherwise one by one, through a table of offsets.
 #pragma once
 
-#include "kron/host/lanes.hpp"
-#include "kron/host/tuning.hpp"
-#include "primitives/host_team.hpp"
+#include "kron/host/walked_side.hpp"
+#include "primitives/kept_address.hpp"
 #include "primitives/simd/common.hpp"
 
 #include <algorithm>
@@ -14,91 +13,6 @@
 #include <cstdint>
 
 namespace kograd::impl::kronecker::host {
-
-/// Calls `visit(place, offset)` for `steps` of one operand, where `place` counts from the first.
-template <class Visit>
-void for_each_step(const Walk<1>& walk, const cpu::Range steps, const Visit& visit) {
-  const std::int64_t stride = walk.run_stride(0);
-  for (std::int64_t place = 0; place < steps.count;) {
-    const std::int64_t step = steps.first + place;
-    const std::int64_t start = walk(step)[0];
-    const std::int64_t count =
-        min(walk.run_length() - walk.place_in_run(step), steps.count - place);
-    if (stride == 1) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        visit(place + i, start + i);
-      }
-    } else {
-      for (std::int64_t i = 0; i < count; ++i) {
-        visit(place + i, start + i * stride);
-      }
-    }
-    place += count;
-  }
-}
-
-/// A Side with a walk for each tensor, whose runs do not depend on the strides of the others.
-struct WalkedSide : Side {
-  Walk<1> out_walk;
-  Walk<1> values_walk;
-  Walk<1> gradient_walk;
-
-  explicit WalkedSide(const Side& side)
-      : Side(side),
-        out_walk(walk_of(walk, in_out)),
-        values_walk(walk_of(walk, in_values)),
-        gradient_walk(walk_of(walk, in_gradient)) {}
-
-  cpu::Range segment(const std::int64_t number) const {
-    return cpu::Range{0, walk.size}.part(number, segment_length);
-  }
-
-  /// The address of a step, if there is one and the following steps lie right behind it.
-  template <class F>
-  static const typename F::Cell* first_cell(const void* data, const Walk<1>& walk,
-                                            const std::int64_t step) {
-    return data != nullptr && step < walk.size && walk.run_stride(0) == 1
-               ? static_cast<const typename F::Cell*>(data) + walk(step)[0]
-               : nullptr;
-  }
-
-  /// Zeros if the values are not needed.
-  template <class F>
-  void load(const cpu::Range steps, typename F::Number* const __restrict to) const {
-    const auto* const from = static_cast<const typename F::Cell*>(values);
-    if (from == nullptr) {
-      std::fill_n(to, steps.count, typename F::Number());
-      return;
-    }
-    for_each_step(values_walk, steps, [=](const std::int64_t place, const std::int64_t offset) {
-      to[place] = F::widen(from[offset].number);
-    });
-  }
-
-  template <class F>
-  void store_final(const cpu::Range steps, const typename F::Number* const __restrict sums) const {
-    for_each_step(
-        gradient_walk, steps,
-        [sums, target = target<F>()](const std::int64_t place, const std::int64_t offset) {
-          target(offset, sums[place]);
-        });
-  }
-
-  template <class F>
-  void store(const cpu::Range steps, const typename F::Number* const sums, std::byte* workspace,
-             const std::int64_t part) const {
-    if (is_final()) {
-      store_final<F>(steps, sums);
-    } else if (needs_folding()) {
-      std::transform(sums, sums + steps.count, &partial<F>(workspace, steps.first, part),
-                     convert<typename F::Partial, typename F::Number>);
-    }
-  }
-};
-
-inline bool has_vector_runs(const Walk<1>& out_walk) {
-  return out_walk.run_stride(0) == 1 && out_walk.run_length() >= min_vector_run;
-}
 
 template <class F>
 class Block {
@@ -112,165 +26,104 @@ class Block {
     const cpu::Range streamed = streamed_.segment(streamed_segment);
     held_.load<F>(held, held_values_);
     streamed_.load<F>(streamed, streamed_values_);
+    list_offsets(streamed_.out_walk, 0, streamed, streamed_offsets_);
+    std::fill_n(values_room_, lanes, Number());
     std::fill_n(held_sums_, held.count, Number());
-    std::fill_n(streamed_sums_, streamed.count, Vector{});
-    next_values_ = WalkedSide::first_cell<F>(held_.values, held_.values_walk, held.end());
-    final_sums_ = held_.is_final()
-                      ? WalkedSide::first_cell<F>(held_.gradient, held_.gradient_walk, held.first)
-                      : nullptr;
-    streamed_count_ = static_cast<int>(streamed.count);
-    list_offsets(streamed_.out_walk, streamed, streamed_offsets_);
+    std::fill_n(streamed_values_ + streamed.count, streamed_together, Number());
+    std::fill_n(streamed_sums_, cpu::round_up(streamed.count, streamed_together) * lanes, Number());
 
-    const Walk<1>& walk = held_.out_walk;
-    if (has_vector_runs(walk)) {
-      for (std::int64_t step = held.first; step < held.end();) {
-        const std::int64_t end =
-            min(step - walk.place_in_run(step) + walk.run_length(), held.end());
-        add_all(Adjacent{}, out_grad_ + walk(step)[0], {step - held.first, end - step});
-        step = end;
-      }
+    // Beside a tiny factor, the held one and its gradient are a third of all traffic.
+    const bool is_beside_tiny = streamed.count <= max_tiny_size;
+    wanted_soon_[0] =
+        first_cell(is_beside_tiny ? held_.values : nullptr, held_.values_walk, held.end());
+    wanted_soon_[1] = first_cell(is_beside_tiny && held_.is_final() ? held_.gradient : nullptr,
+                                 held_.gradient_walk, held.first);
+    if (has_whole_vectors(held)) {
+      for_each_piece(held_.out_walk, held, [&](const cpu::Range places, const Offsets<1> start) {
+        add(out_grad_ + start[0], nullptr, places, streamed.count);
+      });
     } else {
-      list_offsets(walk, held, held_offsets_);
-      add_all(Listed{held_offsets_}, out_grad_, {0, held.count});
+      std::int64_t offsets[lanes + max_held_length];
+      list_offsets(held_.out_walk, 0, held, offsets + lanes);
+      std::fill_n(offsets, lanes, offsets[lanes]);
+      add(out_grad_, offsets + lanes, {0, held.count}, streamed.count);
     }
 
     held_.store<F>(held, held_sums_, workspace, streamed_segment);
-    Number* const totals = streamed_values_;
-    std::transform(streamed_sums_, streamed_sums_ + streamed.count, totals, L::sum);
-    streamed_.store<F>(streamed, totals, workspace, held_segment);
+    if (streamed_.gradient != nullptr) {
+      Number* const totals = streamed_values_;
+      for (std::int64_t row = 0; row < streamed.count; ++row) {
+        totals[row] = sum_of<lanes>(streamed_sums_ + row * lanes);
+      }
+      streamed_.store<F>(streamed, totals, workspace, held_segment);
+    }
   }
 
  private:
   using Number = typename F::Number;
   using Cell = typename F::Cell;
-  using L = Lanes<Number>;
-  using Vector = typename L::Vector;
-  using Times = typename L::TimesConjugate;
 
+  static constexpr int lanes = sum_lanes<Number>;
   static constexpr int max_held_length = max_held_bytes / sizeof(Number);
 
-  struct Adjacent {
-    std::int64_t operator[](const std::int64_t place) const { return place; }
-
-    Vector load(const Cell* const row, const std::int64_t place) const {
-      if constexpr (sizeof(Cell) == sizeof(Number)) {
-        return L::load(row + place);
-      } else {
-        return L::make([&](const int lane) { return F::widen(row[place + lane].number); });
+  /// Lane `l` meets lane `l + lanes / 2` first, as in a vector.
+  template <int Count>
+  static Number sum_of(const Number* terms) {
+    if constexpr (Count == 1) {
+      return terms[0];
+    } else {
+      Number fewer[Count / 2];
+      for (int lane = 0; lane < Count / 2; ++lane) {
+        fewer[lane] = plus(terms[lane], terms[Count / 2 + lane]);
       }
-    }
-  };
-
-  struct Listed {
-    const std::int64_t* offsets;
-
-    std::int64_t operator[](const std::int64_t place) const { return offsets[place]; }
-
-    Vector load(const Cell* const row, const std::int64_t place) const {
-      return L::make([&](const int lane) { return F::widen(row[offsets[place + lane]].number); });
-    }
-  };
-
-  static void list_offsets(const Walk<1>& walk, const cpu::Range steps, std::int64_t* const to) {
-    for_each_step(walk, steps, [to](const std::int64_t place, const std::int64_t offset) {
-      to[place] = offset;
-    });
-  }
-
-  /// The entries of some `places` of the held segment, with every streamed element.
-  template <class Offsets>
-  void add_all(const Offsets offsets, const Cell* const base, const cpu::Range places) {
-    int first = 0;
-    for (; first + streamed_together <= streamed_count_; first += streamed_together) {
-      add<streamed_together>(offsets, base, places, first);
-    }
-    for (; first < streamed_count_; ++first) {
-      add<1>(offsets, base, places, first);
+      return sum_of<Count / 2>(fewer);
     }
   }
 
-  /// The same with `Rows` streamed elements.
-  template <int Rows, class Offsets>
-  void add(const Offsets offsets, const Cell* const base, const cpu::Range places,
-           const int first) {
-    const Cell* rows[Rows];
-    Times times_streamed[Rows];
-    Vector sums[Rows];
-    for (int row = 0; row < Rows; ++row) {
-      rows[row] = base + streamed_offsets_[first + row];
-      times_streamed[row] = Times(L::make([&](int) { return streamed_values_[first + row]; }));
-      sums[row] = streamed_sums_[first + row];
-    }
-    const Number* const values = held_values_ + places.first;
-    Number* const held_sums = held_sums_ + places.first;
-    const bool wants_held = held_.gradient != nullptr;
-    const bool wants_streamed = streamed_.gradient != nullptr;
+  /// The address of a step, if there is one and the following steps lie right behind it. Otherwise
+  /// one that is in the cache already.
+  const Cell* first_cell(const void* data, const Walk<1>& walk, const std::int64_t step) const {
+    return data != nullptr && step < walk.size && walk.run_stride(0) == 1
+               ? static_cast<const Cell*>(data) + walk(step)[0]
+               : reinterpret_cast<const Cell*>(held_values_);
+  }
 
-    const auto add_vectors = [&](const Vector(&entries)[Rows], const Vector factors) {
-      Vector terms{};
-      if (wants_streamed) {
-        const Times times_held(factors);
-        for (int row = 0; row < Rows; ++row) {
-          sums[row] += times_held(entries[row]);
-        }
-      }
-      if (wants_held) {
-        terms = times_streamed[0](entries[0]);
-        for (int row = 1; row < Rows; ++row) {
-          terms += times_streamed[row](entries[row]);
-        }
-      }
-      return terms;
-    };
+  /// Whether every piece of a run among `steps` is adjacent in `out_grad`, and fills a vector.
+  bool has_whole_vectors(const cpu::Range steps) const {
+    const Walk<1>& walk = held_.out_walk;
+    const std::int64_t first = walk.run_length() - walk.place_in_run(steps.first);
+    const std::int64_t last = walk.place_in_run(steps.end() - 1) + 1;
+    return walk.run_stride(0) == 1 && std::min({first, last, steps.count}) >= lanes;
+  }
 
-    // Beside a tiny factor, the held one and its gradient are a third of all traffic.
-    const Cell* const wanted_soon[] = {first == 0 ? next_values_ : nullptr,
-                                       first == 0 ? final_sums_ : nullptr};
-    Vector entries[Rows];
-    std::int64_t place = 0;
-    for (; place + L::count <= places.count; place += L::count) {
-      for (int row = 0; row < Rows; ++row) {
-        entries[row] = offsets.load(rows[row], place);
-        prefetch(rows[row] + offsets[place], prefetch_bytes);
-      }
-      for (const Cell* const cells : wanted_soon) {
-        if (cells != nullptr) {
-          prefetch(cells, (places.first + place) * sizeof(Cell));
-        }
-      }
-      L::store(L::load(held_sums + place) + add_vectors(entries, L::load(values + place)),
-               held_sums + place);
-    }
-    if (const std::int64_t rest = places.count - place; rest > 0) {
-      // Lanes past the end hold zeros, and their products, which may be NaN, are dropped.
-      const auto some = [&](const auto& number) {
-        return L::make(
-            [&](const int lane) { return lane < rest ? number(place + lane) : Number(); });
-      };
-      for (int row = 0; row < Rows; ++row) {
-        entries[row] = some([&](auto at) { return F::widen(rows[row][offsets[at]].number); });
-      }
-      Number terms[L::count];
-      L::store(add_vectors(entries, some([&](auto at) { return values[at]; })), terms);
-      for (int lane = 0; lane < L::count - 1 && lane < rest; ++lane) {
-        held_sums[place + lane] = plus(held_sums[place + lane], terms[lane]);
-      }
-    }
-    std::copy_n(sums, Rows, streamed_sums_ + first);
+  void add(const Cell* entries, const std::int64_t* offsets, const cpu::Range places,
+           const std::int64_t rows) {
+    held_.loops.add_to_sums({entries,
+                             streamed_offsets_,
+                             static_cast<int>(rows),
+                             static_cast<int>(places.count),
+                             offsets,
+                             held_values_ + places.first,
+                             held_sums_ + places.first,
+                             streamed_values_,
+                             streamed_sums_,
+                             {kept_address(wanted_soon_[0], places.first),
+                              kept_address(wanted_soon_[1], places.first)}});
   }
 
   const Cell* out_grad_;
   const WalkedSide& held_;
   const WalkedSide& streamed_;
-  int streamed_count_ = 0;
-  const Cell* next_values_ = nullptr;
-  const Cell* final_sums_ = nullptr;
+  const Cell* wanted_soon_[2] = {};
 
-  alignas(cache_line_bytes) Number held_values_[max_held_length];
-  Number held_sums_[max_held_length];
-  std::int64_t held_offsets_[max_held_length];
-  Number streamed_values_[max_streamed_length];
-  Vector streamed_sums_[max_streamed_length];
+  /// The last vector of a very short segment starts before it.
+  Number* const held_values_ = values_room_ + lanes;
+  Number* const held_sums_ = sums_room_ + lanes;
+
+  alignas(cache_line_bytes) Number values_room_[lanes + max_held_length];
+  Number sums_room_[lanes + max_held_length];
+  Number streamed_sums_[max_streamed_length * lanes];
+  Number streamed_values_[max_streamed_length + streamed_together];
   std::int64_t streamed_offsets_[max_streamed_length];
 };
 

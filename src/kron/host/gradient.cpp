@@ -53,9 +53,9 @@ Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
       tuning.hold == Hold::cheaper ? should_hold_inner(problem) : tuning.hold == Hold::inner;
   const Walk<1> held = walk_of((holds_inner ? problem.inner : problem.outer).walk, in_out);
   const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).walk.size;
-  const int held_length = tuning.held_bytes / number_size(problem.type);
+  const int held_length = max(tuning.held_bytes / number_size(problem.type), min_vector_run);
   // Whole runs where some fit, so that no cache line is fetched by two blocks.
-  const std::int64_t unit = held.run_length() <= held_length ? held.run_length() : 4;
+  const std::int64_t unit = held.run_length() <= held_length ? held.run_length() : min_vector_run;
   return {problem, holds_inner, even_length(held.size, held_length, unit),
           even_length(streamed, tuning.streamed_length, streamed_together)};
 }
@@ -63,8 +63,9 @@ Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
 void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning) {
   const Blocks blocks = plan_gradient(problem, tuning);
   std::byte* const workspace = host.workspace(blocks.workspace_bytes);
-  const WalkedSide held(blocks.held);
-  const WalkedSide streamed(blocks.streamed);
+  const Loops loops = best_loops(problem.type);
+  const WalkedSide held(blocks.held, loops);
+  const WalkedSide streamed(blocks.streamed, loops);
   const auto team_for = [&](const std::int64_t elements) {
     return cpu::Team(host, elements, tuning.elements_per_thread);
   };

@@ -1,6 +1,5 @@
 /// \file
 /// 16 bytes of Numbers in the compiler's own vector type, which becomes SSE2, NEON or scalar code.
-/// At four operations for each element read, that is wide enough to wait for memory.
 #pragma once
 
 #include "kron/format.hpp"
@@ -14,9 +13,7 @@ struct Lanes {
   static constexpr bool is_complex = is_complex_number<Number>;
   static constexpr int count = 16 / sizeof(Number);
 
-  using Component =
-      std::conditional_t<is_complex, std::conditional_t<sizeof(Number) == 8, float, double>,
-                         Number>;
+  using Component = typename Format<Number>::Component;
 
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type
   typedef Component Vector __attribute__((vector_size(16)));
@@ -46,30 +43,18 @@ struct Lanes {
 
   static void store(const Vector vector, void* to) { std::memcpy(to, &vector, sizeof(vector)); }
 
-  static Number sum(const Vector v) {
-    if constexpr (is_complex && count == 1) {
-      return {v[0], v[1]};
-    } else if constexpr (is_complex) {
-      return {v[0] + v[2], v[1] + v[3]};
-    } else if constexpr (count == 2) {
-      return v[0] + v[1];
-    } else {
-      return (v[0] + v[2]) + (v[1] + v[3]);
-    }
-  }
-
-  /// Multiplies by the conjugates of some numbers, with their shuffles done once.
-  class TimesConjugate {
+  /// Multiplies by some numbers, with their shuffles done once.
+  class Times {
    public:
-    TimesConjugate() = default;
+    Times() = default;
 
-    explicit TimesConjugate(const Vector v) : real_(v) {
+    explicit Times(const Vector v) : real_(v) {
       if constexpr (is_complex && count == 1) {
         real_ = Vector{v[0], v[0]};
-        imaginary_ = Vector{v[1], v[1]} * Vector{1, -1};
+        imaginary_ = Vector{v[1], v[1]} * Vector{-1, 1};
       } else if constexpr (is_complex) {
         real_ = Vector{v[0], v[0], v[2], v[2]};
-        imaginary_ = Vector{v[1], v[1], v[3], v[3]} * Vector{1, -1, 1, -1};
+        imaginary_ = Vector{v[1], v[1], v[3], v[3]} * Vector{-1, 1, -1, 1};
       }
     }
 

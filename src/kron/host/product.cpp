@@ -1,8 +1,8 @@
 /// \file
-/// The forward pass. A strip is a list of *patches*: one run of the inner factor times each of a
-/// few evenly spaced elements of the outer.
+/// The forward pass. A strip is a list of patches.
 #include "kron/host/kernels.hpp"
-#include "kron/host/lanes.hpp"
+#include "kron/host/loops.hpp"
+#include "kron/host/patch.hpp"
 #include "kron/strips.hpp"
 #include "primitives/stream_out.hpp"
 
@@ -12,15 +12,55 @@
 namespace kograd::impl::kronecker::host {
 namespace {
 
-/// A number that the compiler knows.
-template <int Value>
-using Fixed = std::integral_constant<std::int64_t, Value>;
+/// Takes strips to memory past the caches. A cache line that is written in pieces is read first, so
+/// the end of a strip waits for the next one, which mostly continues it.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  ~Stream() {
+    write_rest();
+    cpu::finish_streaming();
+  }
+
+  /// Changes up to `cache_line_bytes` before `from`.
+  void write(void* const to, void* const from, std::size_t bytes) {
+    auto* target = static_cast<std::byte*>(to);
+    auto* source = static_cast<std::byte*>(from);
+    if (target != end_) {
+      write_rest();
+    } else if (waiting_ > 0) {
+      std::memcpy(source - cache_line_bytes, last_, cache_line_bytes);
+      target -= waiting_;
+      source -= waiting_;
+      bytes += waiting_;
+    }
+    end_ = target + bytes;
+    waiting_ = min(reinterpret_cast<std::uintptr_t>(end_) % cache_line_bytes, bytes);
+    std::memcpy(last_, source + bytes - cache_line_bytes, cache_line_bytes);
+    cpu::stream_out(target, source, bytes - waiting_);
+  }
+
+ private:
+  void write_rest() {
+    if (waiting_ > 0) {
+      std::memcpy(end_ - waiting_, last_ + cache_line_bytes - waiting_, waiting_);
+    }
+  }
+
+  std::byte* end_ = nullptr;
+  std::size_t waiting_ = 0;
+  std::byte last_[cache_line_bytes] = {};  ///< Ends with the bytes that wait.
+};
 
 template <class F>
 class StripWriter {
  public:
-  StripWriter(const Strips& strips, const bool is_large)
+  StripWriter(const Strips& strips, const Loops& loops, const bool is_large)
       : strips_(strips),
+        loops_(loops),
         run_length_(static_cast<int>(strips.within.run_length())),
         along_run_(strips.within.axes[0].stride),
         between_runs_(strips.within.axes[1].stride),
@@ -28,7 +68,7 @@ class StripWriter {
     const Walk<3>& within = strips.within;
     const Walk<1> out = walk_of(within, in_out);
     is_buffered_ = out.rank == 1 && out.run_stride(0) == 1 &&
-                   (is_large || (run_length_ > 2 && run_length_ <= max_padded_run));
+                   (is_large || (run_length_ > 2 && run_length_ < padding));
     runs_per_patch_ =
         between_runs_[in_inner] == 0 ? static_cast<int>(within.axes[1].extent.value()) : 1;
     const int patch_size = run_length_ * runs_per_patch_;
@@ -39,38 +79,47 @@ class StripWriter {
   }
 
   void operator()(const cpu::Range numbers) const {
-    alignas(cache_line_bytes) Cell buffer[max_strip_length + max_padded_run];
+    constexpr int margin = cache_line_bytes / sizeof(Cell);
+    alignas(cache_line_bytes) Cell room[margin + max_length + padding];
+    Cell* const buffer = room + margin;
+    Stream stream;
+    DenseRun run;
     for (std::int64_t number = numbers.first; number < numbers.end(); ++number) {
       const Strip strip = strips_(number);
       Cell* const out =
           static_cast<Cell*>(strips_.out) + (strips_.within.origin[in_out] + strip.start[in_out]);
-      write(strip, is_buffered_ ? buffer : out);
+      write(strip, is_buffered_ ? buffer : out, run);
       if (is_buffered_ && is_large_) {
-        cpu::stream_out(out, buffer, strip.length * sizeof(Cell));
+        stream.write(out, buffer, strip.length * sizeof(Cell));
       } else if (is_buffered_) {
         std::memcpy(out, buffer, strip.length * sizeof(Cell));
       }
     }
-    cpu::finish_streaming();
   }
 
  private:
   using Cell = typename F::Cell;
-  using Number = typename F::Number;
-  using L = Lanes<Number>;
+  using Floats = Patch<Format<float, float, double>>;
 
-  /// Short runs of elements that need no conversion are padded to one, two or four vectors.
-  static constexpr int max_padded_run = sizeof(Cell) == sizeof(Number) ? 4 * L::count : 0;
+  static constexpr int max_length = max_strip_length(sizeof(Cell));
+  static constexpr int padding = Patch<F>::max_padded_run;
 
-  struct Patch {
-    const Cell* run;
-    const Cell* factors;
-    Cell* out;
-    int length;
-    int runs;
+  /// The last run that was gathered or widened. The next strips often have the same.
+  struct DenseRun {
+    const Cell* source = nullptr;
+    int length = 0;
+    alignas(cache_line_bytes) std::conditional_t<F::is_half, Floats::Cell, Cell> cells[max_length];
+
+    /// Returns whether `cells` must be filled.
+    bool move_to(const Patch<F>& patch) {
+      const bool is_new = patch.run != source || patch.length != length;
+      source = patch.run;
+      length = patch.length;
+      return is_new;
+    }
   };
 
-  void write(const Strip& strip, Cell* const out) const {
+  void write(const Strip& strip, Cell* const out, DenseRun& run) const {
     // A strip that is one run, or one patch, may end early.
     const int length = min(run_length_, static_cast<int>(strip.length));
     const int all_runs = static_cast<int>(strip.length) / length;
@@ -78,119 +127,80 @@ class StripWriter {
     for (int number = 0; number * runs < all_runs; ++number) {
       const Offsets<3>& start = patches_[number];
       write({static_cast<const Cell*>(strips_.inner) + (strip.start[in_inner] + start[in_inner]),
+             along_run_[in_inner], length,
              static_cast<const Cell*>(strips_.outer) + (strip.start[in_outer] + start[in_outer]),
-             out + start[in_out], length, runs});
+             between_runs_[in_outer], runs, out + start[in_out], along_run_[in_out],
+             between_runs_[in_out]},
+            run);
     }
   }
 
-  void write(const Patch& patch) const {
-    const std::int64_t factor_stride = between_runs_[in_outer];
-    const std::int64_t pitch = between_runs_[in_out];
-    const Fixed<1> one;
-    const bool is_packed = along_run_[in_out] == 1 && along_run_[in_inner] == 1;
-    if (is_packed && patch.length == 2 && pitch == 2 && factor_stride == 1) {
-      // With all strides known, the compiler vectorises across the runs.
-      multiply(patch.run, one, patch.factors, one, patch.out, one, Fixed<2>(), Fixed<2>(),
-               patch.runs);
-    } else if (is_buffered_ && patch.length <= max_padded_run) {
-      if constexpr (max_padded_run > 0) {
-        write_short_runs(patch);
+  void write(Patch<F> patch, DenseRun& run) const {
+    if constexpr (!F::is_half) {
+      if (patch.run_stride != 1 && patch.out_stride == 1 && patch.runs > 1 &&
+          patch.length >= Patch<F>::min_vector_length) {
+        if (run.move_to(patch)) {
+          for (int step = 0; step < patch.length; ++step) {
+            run.cells[step] = patch.run[step * patch.run_stride];
+          }
+        }
+        patch.run = run.cells;
+        patch.run_stride = 1;
       }
-    } else if (is_packed) {
-      multiply(patch.run, one, patch.factors, factor_stride, patch.out, one, pitch, patch.length,
-               patch.runs);
+      patch.write(loops_, is_buffered_);
+    } else if (patch.out_stride == 1) {
+      write_through_floats(patch, run);
     } else {
-      multiply(patch.run, along_run_[in_inner], patch.factors, factor_stride, patch.out,
-               along_run_[in_out], pitch, patch.length, patch.runs);
+      patch.write_strided();
     }
   }
 
-  void write_short_runs(const Patch& patch) const {
-    if (patch.length == 3 && L::count == 4 && between_runs_[in_outer] == 1) {
-      write_padded<1>(write_triples(patch));
-    } else if (patch.length <= L::count) {
-      write_padded<1>(patch);
-    } else if (patch.length <= 2 * L::count) {
-      write_padded<2>(patch);
-    } else {
-      write_padded<4>(patch);
+  void write_through_floats(const Patch<F>& patch, DenseRun& run) const {
+    alignas(cache_line_bytes) Floats::Cell factors[max_length];
+    alignas(cache_line_bytes) Floats::Cell products[max_length + Floats::max_padded_run];
+    const auto floats = [](Floats::Cell* cells) { return reinterpret_cast<float*>(cells); };
+    if (run.move_to(patch)) {
+      widen_run<F>(loops_, patch.run, patch.run_stride, patch.length, floats(run.cells));
     }
-  }
-
-  /// Writes four runs of three as three vectors, and returns the runs that are left.
-  Patch write_triples(Patch patch) const {
-    if constexpr (L::count == 4) {
-      const auto at = [&](const int step) { return patch.run[step * along_run_[in_inner]].number; };
-      const typename L::Vector runs[] = {
-          {at(0), at(1), at(2), at(0)}, {at(1), at(2), at(0), at(1)}, {at(2), at(0), at(1), at(2)}};
-      for (; patch.runs >= 4; patch.runs -= 4, patch.factors += 4, patch.out += 12) {
-        const typename L::Vector f = L::load(patch.factors);
-        L::store(runs[0] * typename L::Vector{f[0], f[0], f[0], f[1]}, patch.out);
-        L::store(runs[1] * typename L::Vector{f[1], f[1], f[2], f[2]}, patch.out + 4);
-        L::store(runs[2] * typename L::Vector{f[2], f[3], f[3], f[3]}, patch.out + 8);
-      }
-    }
-    return patch;
-  }
-
-  /// Into the buffer, where the next run overwrites what lies past the end of this one.
-  template <int Vectors>
-  void write_padded(const Patch patch) const {
-    const Offsets<3> between = between_runs_;
-    typename L::TimesConjugate times_run[Vectors];
-    for (int vector = 0; vector < Vectors; ++vector) {
-      times_run[vector] = typename L::TimesConjugate(L::make([&](const int lane) {
-        const int step = min(vector * L::count + lane, patch.length - 1);
-        return conjugate(patch.run[step * along_run_[in_inner]].number);
-      }));
-    }
-    for (std::int64_t row = 0; row < patch.runs; ++row) {
-      const Number factor = patch.factors[row * between[in_outer]].number;
-      for (int vector = 0; vector < Vectors; ++vector) {
-        L::store(times_run[vector](L::make([&](int) { return factor; })),
-                 patch.out + row * between[in_out] + vector * L::count);
-      }
-    }
-  }
-
-  /// Each stride and the length is an integer, or Fixed.
-  template <class Stride, class FactorStride, class Pitch, class Length>
-  static void multiply(const Cell* __restrict run, const Stride run_stride,
-                       const Cell* __restrict factors, const FactorStride factor_stride,
-                       Cell* __restrict out, const Stride out_stride, const Pitch pitch,
-                       const Length length, const int runs) {
-    for (std::int64_t row = 0; row < runs; ++row) {
-      const typename F::Element factor = factors[row * factor_stride].number;
-      for (std::int64_t step = 0; step < length; ++step) {
-        out[row * pitch + step * out_stride].number =
-            F::product(run[step * run_stride].number, factor);
-      }
+    widen_run<F>(loops_, patch.factors, patch.factor_stride, patch.runs, floats(factors));
+    Floats{run.cells, 1, patch.length, factors, 1, patch.runs, products, 1, patch.length}.write(
+        loops_, true);
+    const int together = patch.pitch == patch.length ? patch.runs : 1;
+    for (std::int64_t row = 0; row < patch.runs; row += together) {
+      loops_.narrow(floats(products) + row * patch.length, std::int64_t{together} * patch.length,
+                    patch.out + row * patch.pitch);
     }
   }
 
   const Strips& strips_;
+  Loops loops_;
   int run_length_;
   Offsets<3> along_run_;
   Offsets<3> between_runs_;
   int runs_per_patch_;
   bool is_large_;
   bool is_buffered_;  ///< Strips are packed in `out`, and are put together in a buffer first.
-  std::array<Offsets<3>, max_strip_length / 2> patches_;
+  std::array<Offsets<3>, max_length / 2> patches_;
 };
 
 }  // namespace
 
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning) {
-  const Strips strips = cut_strips(problem, tuning.strip_length, tuning.max_line_bytes);
-  const cpu::Range numbers{0, strips.count()};
   const cpu::Team team(host, problem.size(), tuning.elements_per_thread);
+  const int size = size_of(problem.type);
+  const bool is_large =
+      problem.size() >
+      max(tuning.cached_bytes, team.size() * tuning.cached_bytes_per_thread) / size;
+  const int length =
+      min(tuning.strip_length, is_large ? streamed_strip_length(size) : max_strip_length(size));
+  const Strips strips = cut_strips(problem, length, tuning.max_line_bytes);
+  const cpu::Range numbers{0, strips.count()};
+  const std::int64_t per_task = ceil_div(tuning.elements_per_task, strips.within.size);
   with_format(problem.type, [&](auto format) {
-    const StripWriter<decltype(format)> write(
-        strips, problem.size() > tuning.cached_bytes / size_of(problem.type));
-    team.for_each("kograd::kron::strips", numbers.parts(tuning.strips_per_task),
-                  [&](const std::int64_t task, int /*worker*/) {
-                    write(numbers.part(task, tuning.strips_per_task));
-                  });
+    const StripWriter<decltype(format)> write(strips, best_loops(problem.type), is_large);
+    team.for_each(
+        "kograd::kron::strips", numbers.parts(per_task),
+        [&](const std::int64_t task, int /*worker*/) { write(numbers.part(task, per_task)); });
   });
 }
 

@@ -8,9 +8,14 @@
 
 namespace kograd::impl::kronecker::host {
 
-/// A strip of the forward pass, which stays in the L1 cache beside its table of patches. Computing
-/// a short one overlaps with streaming the last out: 512 elements are 20% faster than 1024.
-inline constexpr int max_strip_length = 512;
+/// A strip of the forward pass stays in the L1 cache, beside its table of patches.
+constexpr int max_strip_length(const int element_bytes) { return 8192 / max(element_bytes, 4); }
+
+/// Computing a short strip overlaps with streaming the last out: 512 floats are 20% faster than
+/// 1024.
+constexpr int streamed_strip_length(const int element_bytes) {
+  return 2048 / min(element_bytes, 4);
+}
 
 /// The segments of a block. They keep a chain of float additions to about 256 terms, and the
 /// partial sums under 2% of `out_grad`, for 16-bit floats too.
@@ -20,14 +25,24 @@ inline constexpr int max_streamed_length = 256;
 /// Streamed elements that share the loads and stores of the held sums.
 inline constexpr int streamed_together = 4;
 
-/// Shorter runs are gathered through a table of offsets, as their ends would cost more.
+/// The lanes of a streamed sum, with any instruction set. AVX2 is wide enough to wait for memory.
+inline constexpr int sum_bytes = 32;
+
+/// Shorter runs are gathered through a table of offsets. No sum has more lanes.
 inline constexpr int min_vector_run = 8;
 
 /// A factor with fewer elements is not gathered if the other is larger.
 inline constexpr int min_gathered_size = 64;
 
+/// Beside a streamed factor of up to this size, the held one and its gradient are prefetched too.
+inline constexpr int max_tiny_size = 16;
+
 /// The hardware stops at the end of a page, and loses track where several runs are read together.
 inline constexpr int prefetch_bytes = 4096;
+
+/// Rows that are summed together come from distant parts of their block, if those are this long: a
+/// Xeon core reads four streams up to 60% faster than one. Shorter ones defeat the prefetches.
+inline constexpr int min_stream_bytes = 16 << 10;
 
 /// Elements whose partial sums are folded together.
 inline constexpr int fold_width = 64;
@@ -37,14 +52,16 @@ struct Tuning {
   /// About 10 microseconds of work.
   std::int64_t elements_per_thread = 1 << 15;
 
-  /// A larger `out` is written past the caches, which halves the time on one core.
+  /// An `out` that is larger than a share of the L3 cache, and than the L2 caches of the threads,
+  /// is written past the caches, which halves the time on one core.
   std::int64_t cached_bytes = 8 << 20;
+  std::int64_t cached_bytes_per_thread = 2 << 20;
 
   /// A line up to this size stays in the L2 cache until it is needed again.
   std::int64_t max_line_bytes = 256 << 10;
 
-  int strip_length = max_strip_length;
-  int strips_per_task = 16;
+  int strip_length = max_strip_length(1);
+  std::int64_t elements_per_task = 8192;
 
   Hold hold = Hold::cheaper;
   int held_bytes = max_held_bytes;

@@ -13,7 +13,8 @@ template <class Key>
 inline constexpr int max_lanes = 64 / sizeof(Key);
 
 /// Asks for the cache line `bytes` after `base`, which need not belong to any object.
-inline void prefetch(const void* base, const std::int64_t bytes) {
+/// Where it has not inlined this early, GCC takes it for a call without effect, and drops it.
+[[gnu::always_inline]] inline void prefetch(const void* base, const std::int64_t bytes) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the object
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes));
 }

@@ -17,7 +17,11 @@
 #ifdef KOGRAD_ENABLE_HIGHWAY
 
 // Other processors get the portable vectors, which are as wide as their own.
+#ifdef KOGRAD_SIMD_UP_TO_AVX2
+#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
+#else
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_AVX3 | HWY_EMU128 | HWY_SCALAR))
+#endif
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -51,6 +51,15 @@ TEST_CASE("the tiled kernel of kron_apply has edges and parts for every type",
   }
 }
 
+TEST_CASE("the tiled kernel of kron_apply lists the offsets of a deep sum in turns",
+          "[kron_apply]") {
+  Tuning tuning;
+  tuning.min_part_depth = 1000;
+  for (const int axis : {0, 1}) {
+    check_kron_apply({{{33, 530}}, 40, DType::f32, {axis}}, gpu_kron_apply(tuning));
+  }
+}
+
 TEST_CASE("the GPU engine of kron_apply takes tiles, chunks and empty sums",
           "[kron_apply][quick]") {
   Random random(2);

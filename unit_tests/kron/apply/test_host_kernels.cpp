@@ -37,6 +37,7 @@ Tuning draw_tuning(Random& random) {
   tuning.block_rows = random.pick<int>({16, 128});
   tuning.block_columns = random.pick<int>({16, 256});
   tuning.block_depth = random.pick<int>({5, 128});
+  tuning.max_shared_bytes = random.pick<int>({0, 1 << 30});
   tuning.max_parts = random.pick<int>({3, 64});
   tuning.min_part_depth = random.pick<int>({7, 512});
   tuning.workspace_bytes = random.pick<int>({5000, 1 << 30});

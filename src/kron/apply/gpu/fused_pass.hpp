@@ -220,14 +220,6 @@ struct OpRunner {
     }
   }
 
-  KOGRAD_FUNCTION static Number from_partner(const Number number, const int lane_bit) {
-    if constexpr (is_complex_number<Number>) {
-      return {Warp::shuffle_xor(number.re, lane_bit), Warp::shuffle_xor(number.im, lane_bit)};
-    } else {
-      return Warp::shuffle_xor(number, lane_bit);
-    }
-  }
-
   /// Sums over the warp. Partners halve what they keep, so the lanes end with different entries:
   /// the first few of `sums` are then those from the returned one on.
   template <int Count, int LaneBit>
@@ -240,7 +232,8 @@ struct OpRunner {
       for (int n = 0; n < max(half, 1); ++n) {
         const Number lower = sums[n];
         const Number upper = sums[half + n];
-        sums[n] = plus(is_upper ? upper : lower, from_partner(is_upper ? lower : upper, LaneBit));
+        sums[n] =
+            plus(is_upper ? upper : lower, from_partner<Warp>(is_upper ? lower : upper, LaneBit));
       }
       first = (is_upper ? half : 0) + sum_over_lanes<max(half, 1), LaneBit / 2>(sums);
     }

@@ -9,7 +9,6 @@
 #include "primitives/team.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace kograd::impl::kron_apply::gpu {
 
@@ -53,42 +52,16 @@ void GpuEngine<Space>::run(const Pass& pass) {
 }
 
 template <class Space>
-void GpuEngine<Space>::run(const Product& given) {
-  // How far apart neighbours are; a walk of one step has none.
-  const auto distance = [](const Walk<3>& walk, const int operand) {
-    return walk.size > 1 ? std::abs(walk.run_stride(operand))
-                         : std::numeric_limits<std::int64_t>::max();
-  };
-  ProductPlan plan{};
-  plan.product =
-      distance(given.rows, in_c) < distance(given.columns, in_c) ? transposed(given) : given;
-  const Product& product = plan.product;
-  plan.row_tiles = ceil_div(product.rows.size, product_side);
-  plan.column_tiles = ceil_div(product.columns.size, product_side);
-  plan.follows_depth[in_a] = distance(product.depth, in_a) < distance(product.rows, in_a);
-  plan.follows_depth[in_b] = distance(product.depth, in_b) < distance(product.columns, in_b);
-
-  const std::int64_t tiles = plan.row_tiles * plan.column_tiles;
-  const std::int64_t parts = std::max<std::int64_t>(
-      std::min(product.depth.size / tuning_.min_part_depth, tuning_.wanted_product_teams / tiles),
-      1);
-  plan.part_depth = ceil_div(product.depth.size, parts * product_depth) * product_depth;
-  plan.parts = ceil_div(product.depth.size, plan.part_depth);
-  const int size = size_of(product.type);
-  if (plan.parts > 1) {
-    plan.partial_sums = workspace_(plan.parts * product.rows.size * product.columns.size * size);
-  }
-  plan.is_aligned =
-      plan.parts > 1 || reinterpret_cast<std::uintptr_t>(product.data[in_c]) % size == 0;
-
+void GpuEngine<Space>::run(const Product& product) {
+  const ProductPlan plan = plan_product(product, workspace_, tuning_);
   with_field(product.type, [&](auto number) {
     using Kernel = TiledProduct<decltype(number)>;
     Teams<Space>::launch(space_, "kograd::kron_apply::product",
-                         {tiles * plan.parts, Kernel::threads, sizeof(typename Kernel::Scratch)},
+                         {plan.teams(), Kernel::threads, sizeof(typename Kernel::Scratch)},
                          Kernel{plan});
   });
   if (plan.parts > 1) {
-    run(fold_into(product, plan.partial_sums, plan.parts));
+    run(fold_into(plan.product, plan.partial_sums, plan.parts));
   }
 }
 
@@ -105,11 +78,11 @@ void GpuEngine<Space>::run_folds(const std::vector<Fold>& folds) {
     width /= 2;
   }
   with_field(folds.front().type, [&](auto number) {
-    FoldParts<decltype(number)> kernel{{}, ceil_div(entries, width), width};
+    FoldParts<decltype(number)> kernel{{}, ceil_div(entries, width), ceil_log2(width)};
     std::copy(folds.begin(), folds.end(), kernel.folds);
     Teams<Space>::launch(space_, "kograd::kron_apply::fold",
                          {kernel.teams_per_fold * static_cast<std::int64_t>(folds.size()),
-                          max_team_size, max_team_size * sizeof(WideSum<decltype(number)>)},
+                          max_team_size, max_team_size * sizeof(Wide<decltype(number)>)},
                          kernel);
   });
 }

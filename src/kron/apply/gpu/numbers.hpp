@@ -2,18 +2,16 @@
 /// The arithmetic and the wide accesses that the GPU kernels share.
 #pragma once
 
-#include "primitives/number.hpp"
+#include "kron/gpu/numbers.hpp"
 
 #include <cstddef>
 #include <type_traits>
 
 namespace kograd::impl::kron_apply::gpu {
 
-/// Numbers that one instruction moves. In scratch, every number is aligned as a whole.
-template <class Number, int Count = 1>
-struct __attribute__((aligned(Count * sizeof(Number)), may_alias)) Pack {
-  Number of[Count];
-};
+using kronecker::gpu::from_partner;
+using kronecker::gpu::Pack;  // In scratch, every number is aligned as a whole.
+using kronecker::gpu::store_whole;
 
 template <class Number>
 inline constexpr int widest_pack = 16 / sizeof(Number);
@@ -49,16 +47,6 @@ KOGRAD_FUNCTION void add_product(Number& sum, const Number a, const Number b) {
     sum.im += a.im * b.re;
   } else {
     sum += a * b;
-  }
-}
-
-/// Two stores of the parts of a complex number would each write half of every sector.
-template <class Number>
-KOGRAD_FUNCTION void store_whole(Number* to, const Number number, const bool is_aligned) {
-  if (is_complex_number<Number> && is_aligned) {
-    *reinterpret_cast<Pack<Number>*>(to) = Pack<Number>{{number}};
-  } else {
-    *to = number;
   }
 }
 

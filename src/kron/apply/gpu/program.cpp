@@ -311,6 +311,8 @@ bool fits_a_tile(const Candidate& candidate, const Tuning& tuning) {
   const int most =
       std::min(tuning.max_group, candidate.is_gradient ? max_gradient_factors : max_factors);
   if (candidate.longest > std::min(tuning.max_side, max_fused_side(size)) ||
+      (candidate.is_gradient &&
+       candidate.longest > max_gradient_side(candidate.type == DType::f64)) ||
       candidate.count > most) {
     return false;
   }

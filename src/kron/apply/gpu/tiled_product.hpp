@@ -1,53 +1,43 @@
 /// \file
-/// The kernel of a Product: a team sums one square tile of `c` over one part of the depth, and each
-/// thread a block of that. Offsets come from tables in scratch, so any layout takes the same code.
+/// The kernel of a Product. Offsets come from tables in scratch, so any layout takes the same code.
 #pragma once
 
-#include "kron/apply/gpu/numbers.hpp"
-#include "kron/apply/gpu/tuning.hpp"
-#include "kron/apply/steps.hpp"
+#include "kron/apply/gpu/product_plan.hpp"
+#include "kron/apply/gpu/warp_block.hpp"
 
 #include <cstdint>
 
 namespace kograd::impl::kron_apply::gpu {
 
-struct ProductPlan {
-  Product product;  ///< Neighbouring threads take its columns.
-  std::int64_t row_tiles;
-  std::int64_t column_tiles;
-  std::int64_t part_depth;
-  std::int64_t parts;
-  void* partial_sums;     ///< Written in place of `c` if there are several parts.
-  bool follows_depth[2];  ///< Whether neighbouring threads read `a`, and `b`, along the depth.
-  bool is_aligned;
-};
-
 template <class Number>
 struct TiledProduct {
-  using Cell = Pack<Number>;
-
   static constexpr int size = sizeof(Number);
+  static constexpr int planes = is_complex_number<Number> ? 2 : 1;
   static constexpr int side = product_side;
-  static constexpr int depth = product_depth;
-  static constexpr int rows = block_rows(size);
+  static constexpr int depth = product_depth / planes;
   static constexpr int columns = block_columns(size);
-  static constexpr int threads = side / rows * (side / columns);
+  static constexpr int threads = side / 8 * (side / columns);
 
-  /// Allows 168 registers.
-  static constexpr int max_threads = 384;
+  static constexpr int max_threads = product_thread_bound(8 * columns * planes);
   static constexpr int min_teams = 1;
 
-  static constexpr int pack = widest_pack<Number>;
+  /// The padding spreads the steps of a slab over the banks.
+  static constexpr int pitch = side + widest_pack<Number>;
   static constexpr int reads = side * depth / threads;
-  static constexpr int table_depth = 16 * depth;
 
-  /// The first index is `in_a` or `in_b`; a side is the rows of one and the columns of the other.
-  /// Offsets are bytes.
+  static_assert(side == 64, "two warps lie along the rows");
+
+  using Slab = Pack<Number>[depth][pitch];
+
+  /// Two pairs of slabs take turns. Otherwise the first index is `in_a` or `in_b`; a side is the
+  /// rows of one and the columns of the other. Offsets are bytes.
   struct Scratch {
-    alignas(16) Cell slabs[2][depth][side + pack];
-    std::int64_t side_offsets[2][side];
-    std::int64_t depth_offsets[2][table_depth];
+    alignas(16) Slab slabs[2][2];
+    alignas(16) std::int64_t side_offsets[2][side];
+    std::int64_t depth_offsets[2][listed_depth];
     std::int64_t c_offsets[2][side];
+    void* c;         ///< Here, like `extents`, to spare registers.
+    int extents[2];  ///< Of the tile.
   };
 
   ProductPlan plan;
@@ -57,157 +47,184 @@ struct TiledProduct {
     Scratch& scratch = *reinterpret_cast<Scratch*>(team.pinned_scratch());
     const Product& product = plan.product;
     const int rank = team.rank();
-    // Teams that follow each other share the tile of the larger operand.
-    const std::int64_t fewer = min(plan.row_tiles, plan.column_tiles);
-    const std::int64_t part = team.number() / (plan.row_tiles * plan.column_tiles);
-    const std::int64_t tile = team.number() - part * plan.row_tiles * plan.column_tiles;
-    const std::int64_t slow = tile / fewer;
-    const std::int64_t fast = tile - slow * fewer;
-    const std::int64_t first_row = (fewer == plan.row_tiles ? fast : slow) * side;
-    const std::int64_t first_column = (fewer == plan.row_tiles ? slow : fast) * side;
-    list_side<in_a, rows>(scratch, product.rows, first_row, product.columns.size, rank);
-    list_side<in_b, columns>(scratch, product.columns, first_column, 1, rank);
+    const std::int64_t part = plan.tiles.quotient(team.number());
+    const std::int64_t tile = team.number() - part * plan.tiles.value();
+    const std::int64_t slow = plan.fewer_tiles.quotient(tile);
+    const std::int64_t fast = tile - slow * plan.fewer_tiles.value();
+    const std::int64_t first_row = (plan.has_fewer_rows ? fast : slow) * side;
+    const std::int64_t first_column = (plan.has_fewer_rows ? slow : fast) * side;
+    if (rank < side) {
+      list_side<in_a, 4>(scratch, product.rows, first_row, product.columns.size, rank);
+    }
+    if (rank >= threads - side) {
+      list_side<in_b, columns>(scratch, product.columns, first_column, 1, rank % side);
+    }
+    Corner corner{rank / 32 % 2 * 32, rank / 64 * 8 * columns, false};
+    corner.is_inside = first_row + corner.row < product.rows.size &&
+                       first_column + corner.column < product.columns.size;
+    if (rank == 0) {
+      scratch.c = plan.parts > 1 ? static_cast<Number*>(plan.partial_sums) +
+                                       part * product.rows.size * product.columns.size
+                                 : product.data[in_c];
+    }
 
-    Number sums[rows][columns] = {};
+    WarpBlock<Number, columns, typename Team::Warp> block(rank % 32);
     const std::int64_t end = min((part + 1) * plan.part_depth, product.depth.size);
     KOGRAD_NO_UNROLL
-    for (std::int64_t first = part * plan.part_depth; first < end; first += table_depth) {
-      const auto count = static_cast<int>(min<std::int64_t>(table_depth, end - first));
+    for (std::int64_t first = part * plan.part_depth; first < end; first += listed_depth) {
+      const auto count = static_cast<int>(min<std::int64_t>(listed_depth, end - first));
+      // The last slab repeats the last step, so that its reads need no test.
       KOGRAD_NO_UNROLL
-      for (int step = rank; step < count; step += threads) {
-        const Offsets<3> offsets = product.depth(first + step);
+      for (int step = rank; step < ceil_div(count, depth) * depth; step += threads) {
+        const Offsets<3> offsets = product.depth(first + min(step, count - 1));
         scratch.depth_offsets[in_a][step] = offsets[in_a] * size;
         scratch.depth_offsets[in_b][step] = offsets[in_b] * size;
       }
       team.barrier();
-      sum_steps(team, scratch, count, sums);
+      sum_steps(team, scratch, count, corner, block);
     }
-    write(scratch, sums, part, product.rows.size - first_row, product.columns.size - first_column,
-          rank);
+    write(scratch, block, corner);
   }
 
  private:
-  /// A thread's `Block` rows or columns are `side / Block` apart, so that neighbours write
-  /// neighbours. In scratch they stand in packs, so that it reads several at once.
-  template <int Block>
-  KOGRAD_FUNCTION static int index_at(const int position) {
-    constexpr int apart = side / Block;
-    return position / pack % apart + (position % pack + position / (pack * apart) * pack) * apart;
-  }
+  /// Where the block of a warp starts in its tile.
+  struct Corner {
+    int row;
+    int column;
+    bool is_inside;
+  };
 
   /// Past the edge it repeats the last, whose sums are dropped.
-  template <int Operand, int Block>
+  template <int Operand, int Count>
   KOGRAD_FUNCTION void list_side(Scratch& scratch, const Walk<3>& walk, const std::int64_t first,
-                                 const std::int64_t packed_stride, const int rank) const {
-    if (rank < side) {
-      const int index = index_at<Block>(rank);
-      const std::int64_t step = min(first + index, walk.size - 1);
-      const Offsets<3> offsets = walk(step);
-      scratch.side_offsets[Operand][rank] = offsets[Operand] * size;
-      scratch.c_offsets[Operand][index] =
-          (plan.parts > 1 ? step * packed_stride : offsets[in_c]) * size;
+                                 const std::int64_t packed_stride, const int position) const {
+    const int index = index_at<Number, Count>(position);
+    const std::int64_t step = min(first + index, walk.size - 1);
+    const Offsets<3> offsets = walk(step);
+    constexpr int apart = threads / depth;
+    const int slot =
+        plan.follows_depth[Operand] ? position % apart * reads + position / apart : position;
+    scratch.side_offsets[Operand][slot] = offsets[Operand] * size;
+    if (position == 0) {
+      scratch.extents[Operand] = static_cast<int>(min<std::int64_t>(walk.size - first, side));
+    }
+    scratch.c_offsets[Operand][index] =
+        (plan.parts > 1 ? step * packed_stride : offsets[in_c]) * size;
+  }
+
+  /// Threads read `reads` elements each: at one step if they follow the depth, else at one
+  /// position. Either way that takes one entry of a table and some neighbouring entries of the
+  /// other.
+  KOGRAD_FUNCTION void fetch(const Scratch& scratch, const int operand, const int first,
+                             const unsigned rank, Number (&to)[reads]) const {
+    const std::int64_t* const steps = scratch.depth_offsets[operand] + first;
+    const std::int64_t* const positions = scratch.side_offsets[operand];
+    const bool follows_depth = plan.follows_depth[operand];
+    const std::int64_t* const one = follows_depth ? steps + rank % depth : positions + rank % side;
+    const std::int64_t* const several =
+        follows_depth ? positions + rank / depth * reads : steps + rank / side * reads;
+    const Number* const start =
+        shifted(static_cast<const Number*>(plan.product.data[operand]), *one);
+    std::int64_t offsets[reads];
+    load_packs(reinterpret_cast<const Pack<std::int64_t>*>(several), 2, offsets);
+    KOGRAD_UNROLL
+    for (int n = 0; n < reads; ++n) {
+      to[n] = *shifted(start, offsets[n]);
     }
   }
 
-  /// Calls `visit(n, step, position)` for the places of a slab that this thread fills.
-  template <class Visit>
-  KOGRAD_FUNCTION void for_each_read(const int operand, const int rank, const Visit& visit) const {
-    if (plan.follows_depth[operand]) {
+  /// Steps from `count` on get zeros.
+  KOGRAD_FUNCTION void fill(Slab& slab, const int operand, const int count, const unsigned rank,
+                            Number (&numbers)[reads]) const {
+    const bool follows_depth = plan.follows_depth[operand];
+    const int step = follows_depth ? rank % depth : rank / side * reads;
+    if (count < depth) {
       KOGRAD_UNROLL
       for (int n = 0; n < reads; ++n) {
-        visit(n, rank % depth, rank / depth + n * (threads / depth));
+        numbers[n] = step + (follows_depth ? 0 : n) < count ? numbers[n] : Number{};
       }
+    }
+    Pack<Number>* const first = &slab[step][follows_depth ? rank / depth : rank % side];
+    const auto store = [&](const int apart) {
+      KOGRAD_UNROLL
+      for (int n = 0; n < reads; ++n) {
+        first[n * apart] = {{plan.product.conjugate[operand] ? conjugate(numbers[n]) : numbers[n]}};
+      }
+    };
+    if (follows_depth) {
+      store(threads / depth);
     } else {
-      KOGRAD_UNROLL
-      for (int n = 0; n < reads; ++n) {
-        visit(n, rank / side + n * (threads / side), rank % side);
-      }
+      store(pitch);
     }
   }
 
   /// The next slabs are on their way to registers while those in scratch are multiplied.
-  template <class Team>
+  template <class Team, class Block>
   KOGRAD_FUNCTION void sum_steps(const Team& team, Scratch& scratch, const int count,
-                                 Number (&sums)[rows][columns]) const {
-    const int rank = team.rank();
+                                 const Corner& corner, Block& block) const {
     KOGRAD_NO_UNROLL
     for (int next = 0; next < count + depth; next += depth) {
       Number fetched[2][reads];
-      KOGRAD_UNROLL
-      for (int operand = 0; operand < 2; ++operand) {
-        const auto* const data = static_cast<const Number*>(plan.product.data[operand]);
-        for_each_read(operand, rank, [&](const int n, const int step, const int position) {
-          fetched[operand][n] =
-              next + step < count ? *shifted(data, scratch.side_offsets[operand][position] +
-                                                       scratch.depth_offsets[operand][next + step])
-                                  : Number{};
-        });
+      if (next < count) {
+        fetch(scratch, in_a, next, team.rank(), fetched[in_a]);
+        fetch(scratch, in_b, next, team.rank(), fetched[in_b]);
       }
-      if (next > 0) {
-        multiply_slabs(scratch, rank, sums);
-        team.barrier();
+      const unsigned turn = static_cast<unsigned>(next) / depth % 2;
+      if (next > 0 && corner.is_inside) {
+        const Slab(&slabs)[2] = scratch.slabs[1 - turn];
+        KOGRAD_UNROLL
+        for (int step = 0; step < depth; step += Block::depth) {
+          block.template add<pitch>(&slabs[in_a][step][corner.row],
+                                    &slabs[in_b][step][corner.column]);
+        }
       }
       if (next < count) {
-        KOGRAD_UNROLL
-        for (int operand = 0; operand < 2; ++operand) {
-          const bool conjugates = plan.product.conjugate[operand];
-          for_each_read(operand, rank, [&](const int n, const int step, const int position) {
-            const Number number = fetched[operand][n];
-            scratch.slabs[operand][step][position] = {{conjugates ? conjugate(number) : number}};
-          });
-        }
+        fill(scratch.slabs[turn][in_a], in_a, count - next, team.rank(), fetched[in_a]);
+        fill(scratch.slabs[turn][in_b], in_b, count - next, team.rank(), fetched[in_b]);
         team.barrier();
       }
     }
   }
 
-  KOGRAD_FUNCTION static void multiply_slabs(const Scratch& scratch, const int rank,
-                                             Number (&sums)[rows][columns]) {
-    constexpr int across = side / columns;
-    KOGRAD_UNROLL
-    for (int step = 0; step < depth; ++step) {
-      Number a[rows];
-      Number b[columns];
-      load_packs(&scratch.slabs[in_a][step][rank / across * pack], side / rows * pack, a);
-      load_packs(&scratch.slabs[in_b][step][rank % across * pack], across * pack, b);
-      KOGRAD_UNROLL
-      for (int row = 0; row < rows; ++row) {
-        KOGRAD_UNROLL
-        for (int column = 0; column < columns; ++column) {
-          add_product(sums[row][column], a[row], b[column]);
-        }
-      }
-    }
-  }
-
-  KOGRAD_FUNCTION void write(const Scratch& scratch, const Number (&sums)[rows][columns],
-                             const std::int64_t part, const std::int64_t rows_left,
-                             const std::int64_t columns_left, const int rank) const {
-    constexpr int across = side / columns;
-    const Product& product = plan.product;
-    const bool is_cut = plan.parts > 1;
-    Number* const c = is_cut ? static_cast<Number*>(plan.partial_sums) +
-                                   part * product.rows.size * product.columns.size
-                             : static_cast<Number*>(product.data[in_c]);
-    const bool adds = product.add && !is_cut;
-    const auto height = static_cast<int>(min<std::int64_t>(rows_left, side));
-    const auto width = static_cast<int>(min<std::int64_t>(columns_left, side));
+  template <class Block>
+  KOGRAD_FUNCTION void write(const Scratch& scratch, const Block& block,
+                             const Corner& corner) const {
+    auto* const c = static_cast<Number*>(scratch.c);
     std::int64_t offsets[columns];
+    bool has_column[columns];
     KOGRAD_UNROLL
     for (int column = 0; column < columns; ++column) {
-      offsets[column] = scratch.c_offsets[in_b][rank % across + column * across];
+      const int j = corner.column + block.column_index(column);
+      offsets[column] = scratch.c_offsets[in_b][j];
+      has_column[column] = j < scratch.extents[in_b];
     }
-    KOGRAD_UNROLL
-    for (int row = 0; row < rows; ++row) {
-      const int i = rank / across + row * (side / rows);
-      Number* const start = shifted(c, scratch.c_offsets[in_a][i]);
+    const auto write_rows = [&](const bool adds) {
       KOGRAD_UNROLL
-      for (int column = 0; column < columns; ++column) {
-        if (i < height && rank % across + column * across < width) {
-          Number* const to = shifted(start, offsets[column]);
-          store_whole(to, adds ? plus(*to, sums[row][column]) : sums[row][column], plan.is_aligned);
+      for (int row = 0; row < 8; ++row) {
+        const int i = corner.row + block.row_index(row);
+        Number* const start = shifted(c, scratch.c_offsets[in_a][i]);
+        Number sums[columns];
+        KOGRAD_UNROLL
+        for (int column = 0; column < columns; ++column) {
+          sums[column] = block.sum(row, column);
+          if (adds && i < scratch.extents[in_a] && has_column[column]) {
+            sums[column] = plus(*shifted(start, offsets[column]), sums[column]);
+          }
+        }
+        if (i < scratch.extents[in_a]) {
+          KOGRAD_UNROLL
+          for (int column = 0; column < columns; ++column) {
+            if (has_column[column]) {
+              store_whole(shifted(start, offsets[column]), sums[column], plan.is_aligned);
+            }
+          }
         }
       }
+    };
+    if (plan.product.add && plan.parts == 1) {
+      write_rows(true);
+    } else {
+      write_rows(false);
     }
   }
 };

@@ -27,13 +27,17 @@ KOGRAD_FUNCTION constexpr int width_of(const int length) {
 
 KOGRAD_FUNCTION constexpr int max_fused_side(const int size) { return size == 16 ? 16 : 32; }
 
+/// The gradient of a longer factor is faster as matrix products: for 32 x 32 in `double`, 2.4
+/// times.
+constexpr int max_gradient_side(const bool is_double) { return is_double ? 20 : 28; }
+
 /// Each entry of a factor that a thread reads serves this many fibres.
 KOGRAD_FUNCTION constexpr int fibres_per_thread(const int width, const int size) {
   const int fitting = register_bytes / size / width;
   return fitting >= 8 && size == 4 ? 8 : (fitting >= 4 ? 4 : (fitting >= 2 ? 2 : 1));
 }
 
-/// The block of running sums of a thread, in a gradient and in the tiled kernel.
+/// The block of running sums of a thread in a gradient. The tiled kernel has these columns too.
 KOGRAD_FUNCTION constexpr int block_rows(const int size) { return size == 16 ? 4 : 8; }
 KOGRAD_FUNCTION constexpr int block_columns(const int size) { return size == 4 ? 8 : 4; }
 
@@ -44,9 +48,17 @@ inline constexpr int small_block = 4;
 inline constexpr int max_factors = 6;
 inline constexpr int max_gradient_factors = 3;
 
-/// The side of a team's tile of `c`, and the depth that it holds at a time.
+/// The side of a team's tile of `c`, the depth that it holds at a time, and that for which it lists
+/// offsets at a time. Complex sums leave registers for only half that depth.
 inline constexpr int product_side = 64;
-inline constexpr int product_depth = 8;
+inline constexpr int product_depth = 16;
+inline constexpr int listed_depth = 256;
+
+/// The launch bound that allows the tiled kernel 168 registers if its sums in `double` take 64, and
+/// else 255. With fewer it spills, and loses a fifth.
+KOGRAD_FUNCTION constexpr int product_thread_bound(const int sums) {
+  return sums <= 32 ? 384 : 256;
+}
 
 /// A fold gives a thread about this many parts, and a team at least this many entries.
 inline constexpr int parts_per_thread = 16;

@@ -4,9 +4,9 @@
 
 #include "core/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
-#include "kron/apply/host/strips.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
+#include "kron/host/pieces.hpp"
 #include "kron/problem.hpp"
 #include "primitives/host_team.hpp"
 
@@ -46,27 +46,48 @@ class BlockedProduct {
     }
     team_ = team_.at_most(tasks());
 
+    const std::int64_t all_of_a = cpu::round_up(rows_.count, line) * depth_.count * planes_;
+    shares_a_ = columns_.parts(block_columns_) > 1 &&
+                all_of_a <= tuning.max_shared_bytes / static_cast<std::int64_t>(sizeof(Real));
+
     WorkspaceLayout own;
-    a_ = own.add<Real>(block_rows_ * block_depth_ * planes_);
+    a_ = own.add<Real>(shares_a_ ? 0 : block_rows_ * block_depth_ * planes_);
     b_ = own.add<Real>(block_columns_ * block_depth_ * planes_);
     c_ = own.add<Real>(block_rows_ * block_columns_ * planes_);
     row_starts_ = own.add<std::int64_t>(block_rows_);
     column_starts_ = own.add<std::int64_t>(block_columns_);
     worker_bytes_ = own.bytes();
-    const std::int64_t sums = parts_ > 1 ? parts_ * rows_.count * columns_.count : 0;
-    workspace_ = host.workspace(team_.size() * worker_bytes_ + sums * size_of(product.type));
+
+    WorkspaceLayout layout;
+    const auto shares = layout.add<std::byte>(team_.size() * worker_bytes_);
+    const auto shared_a = layout.add<Real>(shares_a_ ? all_of_a : 0);
+    const auto sums =
+        layout.add<Real>(parts_ > 1 ? parts_ * rows_.count * columns_.count * planes_ : 0);
+    std::byte* const workspace = host.workspace(layout.bytes());
+    shares_ = shares.in(workspace);
+    shared_a_ = shared_a.in(workspace);
+    partial_sums_ = sums.in(workspace);
   }
 
   /// Returns what is left to do if the depth was cut.
   std::vector<Fold> run() const {
+    if (shares_a_) {
+      const std::int64_t row_blocks = rows_.parts(block_rows_);
+      team_.for_each("kograd::kron_apply::pack", row_blocks * depth_.parts(block_depth_),
+                     [&](const std::int64_t task, const int worker) {
+                       pack_a(rows_.part(task % row_blocks, block_rows_),
+                              depth_.part(task / row_blocks, block_depth_),
+                              shares_ + worker * worker_bytes_);
+                     });
+    }
     team_.for_each("kograd::kron_apply::product", tasks(),
                    [&](const std::int64_t task, const int worker) {
-                     run_task(task, workspace_ + worker * worker_bytes_);
+                     run_task(task, shares_ + worker * worker_bytes_);
                    });
     if (parts_ == 1) {
       return {};
     }
-    return {fold_into(product_, partial_sums(), parts_)};
+    return {fold_into(product_, partial_sums_, parts_)};
   }
 
  private:
@@ -76,20 +97,27 @@ class BlockedProduct {
     return rows_.parts(block_rows_) * columns_.parts(block_columns_) * parts_;
   }
 
-  void* partial_sums() const { return workspace_ + team_.size() * worker_bytes_; }
-
   void pack(const int operand, const std::int64_t* starts, const std::int64_t count,
             const cpu::Range steps, Real* strips) const {
     const Walk<3>& depth = product_.depth;
-    for (std::int64_t step = steps.first; step < steps.end();) {
-      const std::int64_t run =
-          min(depth.run_length() - depth.place_in_run(step), steps.end() - step);
-      load_strips({advanced(product_.data[operand], depth.offset(step, operand), product_.type),
-                   starts, count, run, depth.run_stride(operand), planes_},
-                  product_.conjugate[operand], strips + (step - steps.first) * planes_ * line,
-                  steps.count * planes_ * line);
-      step += run;
-    }
+    kronecker::host::for_each_piece(
+        depth, steps, [&](const cpu::Range run, const Offsets<3> start) {
+          kernels_.load({advanced(product_.data[operand], start[operand], product_.type), starts,
+                         count, run.count, depth.run_stride(operand), planes_},
+                        product_.conjugate[operand], strips + run.first * planes_ * line,
+                        steps.count * planes_ * line);
+        });
+  }
+
+  Real* packed_a(const cpu::Range rows, const cpu::Range steps, std::byte* own) const {
+    const std::int64_t before =
+        steps.first * cpu::round_up(rows_.count, line) + rows.first * steps.count;
+    return shares_a_ ? shared_a_ + before * planes_ : a_.in(own);
+  }
+
+  void pack_a(const cpu::Range rows, const cpu::Range steps, std::byte* own) const {
+    kronecker::host::list_offsets(product_.rows, in_a, rows, row_starts_.in(own));
+    pack(in_a, row_starts_.in(own), rows.count, steps, packed_a(rows, steps, own));
   }
 
   void run_task(const std::int64_t task, std::byte* own) const {
@@ -101,13 +129,15 @@ class BlockedProduct {
     const cpu::Range depth = depth_.part(part, part_depth_);
 
     std::int64_t* const starts = column_starts_.in(own);
-    list_offsets(product_.rows, in_a, rows, row_starts_.in(own));
-    list_offsets(product_.columns, in_b, columns, starts);
+    kronecker::host::list_offsets(product_.columns, in_b, columns, starts);
     cpu::for_each_part(depth, block_depth_, [&](const cpu::Range steps) {
-      pack(in_a, row_starts_.in(own), rows.count, steps, a_.in(own));
+      if (!shares_a_) {
+        pack_a(rows, steps, own);
+      }
       pack(in_b, starts, columns.count, steps, b_.in(own));
-      kernels_.multiply({columns.parts(line), rows.count, steps.count, 1, planes_}, a_.in(own),
-                        b_.in(own), c_.in(own), steps.first > depth.first);
+      kernels_.multiply({columns.parts(line), rows.count, steps.count, 1, planes_},
+                        packed_a(rows, steps, own), b_.in(own), c_.in(own),
+                        steps.first > depth.first);
     });
 
     Panel target{product_.data[in_c],
@@ -117,14 +147,14 @@ class BlockedProduct {
                  product_.rows.run_stride(in_c),
                  planes_};
     if (parts_ == 1) {
-      list_offsets(product_.columns, in_c, columns, starts);
+      kronecker::host::list_offsets(product_.columns, in_c, columns, starts);
     } else {
-      target.data = advanced(partial_sums(), part * rows_.count * columns_.count, product_.type);
+      target.data = advanced(partial_sums_, part * rows_.count * columns_.count, product_.type);
       target.stride = columns_.count;
       std::iota(starts, starts + columns.count, columns.first);
     }
     target.data = advanced(target.data, rows.first * target.stride, product_.type);
-    store_strips(target, product_.add && parts_ == 1, c_.in(own), rows.count * planes_ * line);
+    kernels_.store(target, product_.add && parts_ == 1, c_.in(own), rows.count * planes_ * line);
   }
 
   const Product& product_;
@@ -138,16 +168,20 @@ class BlockedProduct {
   std::int64_t block_columns_ = 0;
   std::int64_t part_depth_ = 0;
   std::int64_t parts_ = 0;
+  bool shares_a_ = false;  ///< Whether `a` is packed once, and not by each task.
   cpu::Team team_;
 
-  /// In each worker's share of the workspace. The partial sums follow the last share.
+  /// In each worker's share of the workspace.
   Placed<Real> a_{};
   Placed<Real> b_{};
   Placed<Real> c_{};
   Placed<std::int64_t> row_starts_{};
   Placed<std::int64_t> column_starts_{};
   std::size_t worker_bytes_ = 0;
-  std::byte* workspace_ = nullptr;
+
+  std::byte* shares_ = nullptr;
+  Real* shared_a_ = nullptr;
+  Real* partial_sums_ = nullptr;
 };
 
 }  // namespace kograd::impl::kron_apply::host

@@ -20,24 +20,28 @@ void run_step(const Step& step, Engine& engine, cpu::Host& host, const Tuning& t
 std::int64_t lanes_of(const DType type) { return cache_line_bytes / size_of(component_of(type)); }
 
 template <class Number>
-void fold_entries(const Fold& fold, const cpu::Range entries, WideSum<Number>* sums) {
+void fold_entries(const Fold& fold, const cpu::Range entries) {
+  Wide<Number> sums[fold_width] = {};
   for (std::int64_t part = 0; part < fold.count; ++part) {
     const Number* terms =
         static_cast<const Number*>(fold.parts) + part * fold.pitch + entries.first;
     for (std::int64_t entry = 0; entry < entries.count; ++entry) {
-      sums[entry].add(terms[entry]);
+      sums[entry] = plus(sums[entry], convert<Wide<Number>>(terms[entry]));
     }
   }
   for (std::int64_t entry = 0; entry < entries.count; ++entry) {
-    sums[entry].store(fold, entries.first + entry);
+    store_sum<Number>(fold, entries.first + entry, sums[entry]);
   }
 }
 
 }  // namespace
 
 bool HostEngine::can_fuse(const Candidate& candidate) const {
-  if (candidate.longest > tuning_.max_fused_side || candidate.count == 1) {
-    return candidate.longest <= tuning_.max_fused_side;
+  const std::int64_t max_side = candidate.is_gradient
+                                    ? min(tuning_.max_gradient_side, tuning_.max_fused_side)
+                                    : tuning_.max_fused_side;
+  if (candidate.longest > max_side || candidate.count == 1) {
+    return candidate.longest <= max_side;
   }
   const std::int64_t lanes = lanes_of(candidate.type);
   const std::int64_t strip_bytes = candidate.volume * lanes * size_of(candidate.type);
@@ -57,14 +61,12 @@ void HostEngine::run(const Product& product) {
 }
 
 void HostEngine::run(const Fold& fold) {
-  constexpr std::int64_t block = 256;
   const cpu::Range entries{0, fold.entries.size};
   const cpu::Team team(host_, entries.count * (fold.count + 1), tuning_.work_per_thread);
   with_field(fold.type, [&](auto number) {
-    team.for_each("kograd::kron_apply::fold", entries.parts(block),
+    team.for_each("kograd::kron_apply::fold", entries.parts(fold_width),
                   [&](const std::int64_t item, int /*worker*/) {
-                    WideSum<decltype(number)> sums[block];
-                    fold_entries(fold, entries.part(item, block), sums);
+                    fold_entries<decltype(number)>(fold, entries.part(item, fold_width));
                   });
   });
 }

@@ -4,9 +4,9 @@
 
 #include "core/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
-#include "kron/apply/host/strips.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
+#include "kron/host/pieces.hpp"
 #include "primitives/host_team.hpp"
 
 #include <algorithm>
@@ -139,7 +139,7 @@ class FusedPass {
     for (std::int64_t row = 0; row < matrix.rows; ++row) {
       starts[row] = row * matrix.row_stride;
     }
-    load_strips(
+    kernels_.load(
         {matrix.data, starts.data(), matrix.rows, matrix.columns, matrix.column_stride, planes_},
         matrix.conjugate, place.in(workspace_), matrix.columns * planes_ * line);
   }
@@ -154,18 +154,18 @@ class FusedPass {
 
   Panel panel(const int operand, const cpu::Range columns, const int worker) const {
     std::int64_t* const starts = starts_ + worker * tile_columns_;
-    list_offsets(pass_.columns, operand, columns, starts);
+    kronecker::host::list_offsets(pass_.columns, operand, columns, starts);
     return {pass_.data[operand],   starts,
             columns.count,         operand == in_out ? out_length_ : x_length_,
             pass_.stride[operand], planes_};
   }
 
   void load(const Panel& from, Real* to) const {
-    load_strips(from, false, to, from.rows * planes_ * line);
+    kernels_.load(from, false, to, from.rows * planes_ * line);
   }
 
   void store(Real* from, const Panel& to) const {
-    store_strips(to, pass_.add, from, to.rows * planes_ * line);
+    kernels_.store(to, pass_.add, from, to.rows * planes_ * line);
   }
 
   void forward(const std::int64_t tile, const int worker) const {

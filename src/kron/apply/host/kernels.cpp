@@ -2,6 +2,10 @@
 /// Compiles the kernels on lines for each instruction set, and chooses among them.
 #include "kron/apply/host/kernels.hpp"
 
+#include "kron/apply/host/tuning.hpp"
+
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kron/apply/host/kernels.cpp"
 #define KOGRAD_SIMD_KERNELS "kron/apply/host/line_kernels.hpp"

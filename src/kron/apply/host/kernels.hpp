@@ -1,5 +1,5 @@
 /// \file
-/// The arithmetic of the CPU engine, compiled for each instruction set.
+/// The inner loops of the CPU engine, compiled for each instruction set.
 ///
 /// It works on *lines*: a cache line of reals, one from each of as many columns. A *strip* is a
 /// line for each element of those columns, or two for complex ones: real parts, then imaginary.
@@ -20,8 +20,22 @@ struct Fibres {
   int planes;  ///< 2 for complex elements, else 1.
 };
 
+/// A matrix whose columns start anywhere. Offsets and strides count elements.
+struct Panel {
+  void* data;
+  const std::int64_t* starts;
+  std::int64_t columns;
+  std::int64_t rows;
+  std::int64_t stride;
+  int planes;
+};
+
 template <class Real>
 struct Kernels {
+  /// Lanes past the last column get zeros. Strips are `pitch` reals apart.
+  void (*load)(const Panel& panel, bool conjugate, Real* strips, std::int64_t pitch);
+  void (*store)(const Panel& panel, bool add, Real* strips, std::int64_t pitch);
+
   /// Multiplies each fibre of `x` by a `rows` x `depth` matrix, whose rows are the lanes of strips.
   void (*multiply)(const Fibres& fibres, const Real* matrix, const Real* x, Real* out, bool add);
 

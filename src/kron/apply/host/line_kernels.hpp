@@ -1,14 +1,18 @@
 /// \file
 /// The kernels of kernels.hpp, in the compiler's vectors at the width of one instruction set.
 /// Included once for each: see primitives/simd/target.hpp.
+#include "primitives/simd/plain_vector.hpp"
+// This one needs the first.
+#include "kron/apply/host/strip_moves.hpp"
 
 namespace kograd::impl::KOGRAD_SIMD_TARGET {
 
 template <class Real>
 struct LineKernels {
   using Fibres = kron_apply::host::Fibres;
+  using V = PlainVector<Real, widest_vector_bytes>;
 
-  static constexpr int vector_bytes = Simd<std::int32_t>::lanes * 4;
+  static constexpr int vector_bytes = widest_vector_bytes;
   static constexpr int lanes = vector_bytes / sizeof(Real);
   static constexpr int line = max_lanes<Real>;
   static constexpr int vectors = line / lanes;
@@ -23,50 +27,83 @@ struct LineKernels {
     return reinterpret_cast<const Vector*>(from);
   }
 
-  /// `Rows` elements of one fibre. The elements of both fibres are `pitch` apart.
-  template <int Planes, int Rows>
-  [[gnu::always_inline]] static void multiply_rows(const Real* matrix, const Real* x, Real* out,
+  /// Fibres that share the loads of the matrix. Only AVX-512 has the registers for two, and only
+  /// there would the loads for one take longer than its products.
+  static constexpr int fibres_together = vector_bytes == 64 ? 2 : 1;
+
+  /// A block of the sums of a gradient: whole vectors of them.
+  static constexpr int contracted_rows = 4;
+  static constexpr int contracted_columns = running_sums * fibres_together / contracted_rows;
+
+  /// Where a fibre is read, and where its product goes.
+  struct Ends {
+    const Real* x;
+    Real* out;
+  };
+
+  /// `Rows` elements of `Count` fibres, from `first_row` on. Their elements are `x_pitch` apart,
+  /// and those of their products `pitch`.
+  template <int Planes, int Rows, int Count>
+  [[gnu::always_inline]] static void multiply_rows(const Real* matrix, const Ends* ends,
+                                                   const std::int64_t first_row,
                                                    const std::int64_t depth,
+                                                   const std::int64_t x_pitch,
                                                    const std::int64_t pitch, const bool add) {
-    Vector sums[Rows][Planes * vectors] = {};
-    for (std::int64_t step = 0; step < depth; ++step, x += pitch, matrix += Planes * line) {
+    constexpr int parts = Count * vectors;
+    Vector sums[Rows][parts][Planes] = {};
+    for (std::int64_t step = 0; step < depth; ++step, matrix += Planes * line) {
 #pragma GCC unroll 8
       for (int row = 0; row < Rows; ++row) {
 #pragma GCC unroll 4
-        for (int part = 0; part < vectors; ++part) {
-          const Vector re = vectors_at(x)[part];
-          sums[row][part] += matrix[row] * re;
+        for (int part = 0; part < parts; ++part) {
+          const Vector* const x =
+              vectors_at(ends[part / vectors].x + step * x_pitch) + part % vectors;
+          sums[row][part][0] += matrix[row] * x[0];
           if constexpr (Planes == 2) {
-            const Vector im = vectors_at(x)[vectors + part];
-            sums[row][part] -= matrix[line + row] * im;
-            sums[row][vectors + part] += matrix[row] * im;
-            sums[row][vectors + part] += matrix[line + row] * re;
+            sums[row][part][0] -= matrix[line + row] * x[vectors];
+            sums[row][part][1] += matrix[row] * x[vectors];
+            sums[row][part][1] += matrix[line + row] * x[0];
           }
         }
       }
     }
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; ++row) {
-      auto* const to = reinterpret_cast<Vector*>(out + row * pitch);
 #pragma GCC unroll 8
-      for (int part = 0; part < Planes * vectors; ++part) {
-        to[part] = add ? to[part] + sums[row][part] : sums[row][part];
+      for (int number = 0; number < parts * Planes; ++number) {
+        const int part = number / Planes;
+        const Vector sum = sums[row][part][number % Planes];
+        Vector& to =
+            reinterpret_cast<Vector*>(ends[part / vectors].out + (first_row + row) * pitch +
+                                      number % Planes * line)[part % vectors];
+        to = add ? to + sum : sum;
       }
     }
   }
 
   /// The rows from `row` on, in blocks of `Rows` and then of ever fewer.
-  template <int Planes, int Rows>
-  [[gnu::always_inline]] static void multiply_fibre(const Fibres& fibres, std::size_t row,
-                                                    const Real* matrix, const Real* x, Real* out,
-                                                    const bool add) {
-    const std::int64_t pitch = fibres.inner * Planes * line;
+  template <int Planes, int Count, int Rows = running_sums / vectors / Planes>
+  [[gnu::always_inline]] static void multiply_from(std::size_t row, const Fibres& fibres,
+                                                   const Real* matrix, const Ends* ends,
+                                                   const std::int64_t x_pitch, const bool add) {
     for (; row + Rows <= static_cast<std::size_t>(fibres.rows); row += Rows) {
-      multiply_rows<Planes, Rows>(matrix + row / line * fibres.depth * Planes * line + row % line,
-                                  x, out + row * pitch, fibres.depth, pitch, add);
+      multiply_rows<Planes, Rows, Count>(
+          matrix + row / line * fibres.depth * Planes * line + row % line, ends, row, fibres.depth,
+          x_pitch, fibres.inner * Planes * line, add);
     }
     if constexpr (Rows > 1) {
-      multiply_fibre<Planes, Rows / 2>(fibres, row, matrix, x, out, add);
+      multiply_from<Planes, Count, Rows / 2>(row, fibres, matrix, ends, x_pitch, add);
+    }
+  }
+
+  template <int Planes>
+  static void copy_fibre(const Real* from, const std::int64_t pitch, const std::int64_t depth,
+                         Real* to) {
+    for (std::int64_t step = 0; step < depth; ++step) {
+      for (int part = 0; part < Planes * vectors; ++part) {
+        reinterpret_cast<Vector*>(to + step * Planes * line)[part] =
+            vectors_at(from + step * pitch)[part];
+      }
     }
   }
 
@@ -74,12 +111,30 @@ struct LineKernels {
   static void multiply_fibres(const Fibres fibres, const Real* matrix, const Real* x, Real* out,
                               const bool add) {
     const std::int64_t pitch = fibres.inner * Planes * line;
+    const bool copies = pitch * sizeof(Real) % kron_apply::host::crowded_pitch_bytes == 0 &&
+                        fibres.depth <= kron_apply::host::max_copied_depth &&
+                        min(fibres.rows, fibres.depth) > running_sums;
+    const std::int64_t x_pitch = copies ? Planes * line : pitch;
+    alignas(cache_line_bytes) Real copied[2][kron_apply::host::max_copied_depth * Planes * line];
+    Ends ends[2] = {};
+    bool is_waiting = false;
     for (std::int64_t outer = 0; outer < fibres.outer; ++outer) {
       for (std::int64_t inner = 0; inner < pitch; inner += Planes * line) {
-        multiply_fibre<Planes, running_sums / vectors / Planes>(
-            fibres, 0, matrix, x + outer * fibres.depth * pitch + inner,
-            out + outer * fibres.rows * pitch + inner, add);
+        is_waiting = fibres_together == 2 && !is_waiting;
+        ends[1] = ends[0];
+        ends[0] = {x + outer * fibres.depth * pitch + inner,
+                   out + outer * fibres.rows * pitch + inner};
+        if (copies) {
+          copy_fibre<Planes>(ends[0].x, pitch, fibres.depth, copied[is_waiting ? 1 : 0]);
+          ends[0].x = copied[is_waiting ? 1 : 0];
+        }
+        if (!is_waiting) {
+          multiply_from<Planes, fibres_together>(0, fibres, matrix, ends, x_pitch, add);
+        }
       }
+    }
+    if (is_waiting) {
+      multiply_from<Planes, 1>(0, fibres, matrix, ends, x_pitch, add);
     }
   }
 
@@ -93,53 +148,62 @@ struct LineKernels {
   static void contract_block(const Fibres fibres, const std::int64_t first_row,
                              const std::int64_t first_column, const Real* out, const Real* x,
                              const Real sign, Real* totals) {
-    constexpr int columns = 2;
-    constexpr int rows = running_sums / columns;
+    constexpr int rows = contracted_rows;
+    constexpr int columns = contracted_columns;
     const std::int64_t pitch = fibres.inner * fibres.planes * line;
     std::int64_t down[rows];
     for (int row = 0; row < rows; ++row) {
       down[row] = min(first_row + row, fibres.rows - 1) * pitch;
     }
-    const std::int64_t across[] = {first_column * pitch,
-                                   min(first_column + 1, fibres.depth - 1) * pitch};
-    Vector sums[rows][columns] = {};
+    std::int64_t across[columns];
+    for (int column = 0; column < columns; ++column) {
+      across[column] = min(first_column + column, fibres.depth - 1) * pitch;
+    }
+    Vector sums[rows * columns] = {};
     for (std::int64_t outer = 0; outer < fibres.outer; ++outer) {
       for (std::int64_t inner = 0; inner < pitch; inner += fibres.planes * line) {
 #pragma GCC unroll 4
         for (int part = 0; part < vectors; ++part) {
-#pragma GCC unroll 8
-          for (int sum = 0; sum < running_sums; ++sum) {
-            sums[sum / columns][sum % columns] +=
-                vectors_at(out + down[sum / columns] + inner)[part] *
-                vectors_at(x + across[sum % columns] + inner)[part];
+#pragma GCC unroll 16
+          for (int sum = 0; sum < rows * columns; ++sum) {
+            sums[sum] += vectors_at(out + down[sum / columns] + inner)[part] *
+                         vectors_at(x + across[sum % columns] + inner)[part];
           }
         }
       }
       out += fibres.rows * pitch;
       x += fibres.depth * pitch;
     }
-#pragma GCC unroll 8
-    for (int sum = 0; sum < running_sums; ++sum) {
-      const std::int64_t row = first_row + sum / columns;
-      const std::int64_t column = first_column + sum % columns;
-      if (row < fibres.rows && column < fibres.depth) {
-        totals[(row * fibres.depth + column) * fibres.planes] +=
-            sign * sum_of_lanes(sums[sum / columns][sum % columns]);
+    Real of_lanes[rows * columns];
+#pragma GCC unroll 4
+    for (int first = 0; first < rows * columns; first += lanes) {
+      V::store(sum_of_lanes<lanes>(sums + first), of_lanes + first);
+    }
+    for (std::int64_t row = 0; row < min<std::int64_t>(rows, fibres.rows - first_row); ++row) {
+      for (std::int64_t column = 0;
+           column < min<std::int64_t>(columns, fibres.depth - first_column); ++column) {
+        totals[((first_row + row) * fibres.depth + first_column + column) * fibres.planes] +=
+            sign * of_lanes[row * columns + column];
       }
     }
   }
 
-  static Real sum_of_lanes(const Vector vector) {
-    Real total = 0;
-    for (int lane = 0; lane < lanes; ++lane) {
-      total += vector[lane];
+  /// The lanes whose numbers are `n` modulo `Count` add up to the sum of those of `sums[n]`.
+  template <int Count>
+  [[gnu::always_inline]] static typename V::Vector sum_of_lanes(const Vector* sums) {
+    if constexpr (Count == 1) {
+      return sums[0];
+    } else {
+      const auto low = sum_of_lanes<Count / 2>(sums);
+      const auto high = sum_of_lanes<Count / 2>(sums + Count / 2);
+      return V::template shuffle<BlockSwap<Count / 2, 0>>(low, high) +
+             V::template shuffle<BlockSwap<Count / 2, 1>>(low, high);
     }
-    return total;
   }
 
   static void contract(const Fibres& fibres, const Real* out, const Real* x, Real* sums) {
-    for (std::int64_t row = 0; row < fibres.rows; row += running_sums / 2) {
-      for (std::int64_t column = 0; column < fibres.depth; column += 2) {
+    for (std::int64_t row = 0; row < fibres.rows; row += contracted_rows) {
+      for (std::int64_t column = 0; column < fibres.depth; column += contracted_columns) {
         for (int out_plane = 0; out_plane < fibres.planes; ++out_plane) {
           for (int x_plane = 0; x_plane < fibres.planes; ++x_plane) {
             contract_block(fibres, row, column, out + out_plane * line, x + x_plane * line,
@@ -153,8 +217,10 @@ struct LineKernels {
 
 inline const kron_apply::host::KernelSet* line_kernels() {
   static constexpr kron_apply::host::KernelSet set{
-      {LineKernels<float>::multiply, LineKernels<float>::contract},
-      {LineKernels<double>::multiply, LineKernels<double>::contract}};
+      {load_strips<float>, move_strips<float, false>, LineKernels<float>::multiply,
+       LineKernels<float>::contract},
+      {load_strips<double>, move_strips<double, false>, LineKernels<double>::multiply,
+       LineKernels<double>::contract}};
   return &set;
 }
 

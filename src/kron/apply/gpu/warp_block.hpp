@@ -1,0 +1,118 @@
+/// \file
+/// The running sums of a Product in one thread. 32 threads share 32 rows and `8 * Columns` columns,
+/// as a matrix unit wants them: a thread has the rows `2 t + e + 8 j` and the columns `g + 8 n`,
+/// where `t` is its lane modulo 4, `g` its lane over 4, and `e` is 0 or 1.
+#pragma once
+
+#include "kron/apply/gpu/numbers.hpp"
+#include "kron/apply/steps.hpp"
+#include "primitives/matrix_unit.hpp"
+
+#include <type_traits>
+
+namespace kograd::impl::kron_apply::gpu {
+
+/// Which of `8 * Count` rows or columns stands at a position of a slab in scratch. The `Count` that
+/// a thread reads are 8 apart, so that neighbours write neighbours, but here they stand in packs.
+template <class Number, int Count>
+KOGRAD_FUNCTION int index_at(const int position) {
+  constexpr int pack = widest_pack<Number>;
+  const int place = position % (8 * Count);
+  return position - place + place / pack % 8 + 8 * (place % pack + place / (8 * pack) * pack);
+}
+
+template <class Number, int Columns, class Warp>
+class WarpBlock {
+ public:
+  /// The steps along the depth that `add` takes.
+  static constexpr int depth = 8;
+
+  KOGRAD_FUNCTION explicit WarpBlock(const int lane) : t_(lane % 4), g_(lane / 4) {}
+
+  KOGRAD_FUNCTION int row_index(const int row) const { return 2 * t_ + row / 4 + 8 * (row % 4); }
+  KOGRAD_FUNCTION int column_index(const int column) const { return g_ + 8 * column; }
+
+  KOGRAD_FUNCTION Number sum(const int row, const int column) const {
+    return convert<Number>(sums_[row][column]);
+  }
+
+  /// `a` and `b` are the warp's first positions in slabs whose steps are `Pitch` apart.
+  template <int Pitch>
+  KOGRAD_FUNCTION void add(const Pack<Number>* a, const Pack<Number>* b) {
+    if constexpr (has_matrix_unit<Warp>) {
+      // Any order of the steps will do, and with this one no two lanes meet in a bank.
+      Number down[2][4];
+      Number across[2][Columns];
+      KOGRAD_UNROLL
+      for (int k = 0; k < 2; ++k) {
+        load(a + (2 * t_ + k) * Pitch, g_, down[k]);
+        load(b + (2 * t_ + k) * Pitch, g_, across[k]);
+      }
+      add_in_unit(down, across);
+    } else {
+      KOGRAD_UNROLL
+      for (int step = 0; step < depth; ++step) {
+        Number down[2][4];
+        Number across[Columns];
+        load(a + step * Pitch, 2 * t_, down[0]);
+        load(a + step * Pitch, 2 * t_ + 1, down[1]);
+        load(b + step * Pitch, g_, across);
+        KOGRAD_UNROLL
+        for (int row = 0; row < 8; ++row) {
+          KOGRAD_UNROLL
+          for (int column = 0; column < Columns; ++column) {
+            add_product(sums_[row][column], down[row / 4][row % 4], across[column]);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  using Sum = std::conditional_t<has_matrix_unit<Warp>, Wide<Number>, Number>;
+
+  template <int Count>
+  KOGRAD_FUNCTION static void load(const Pack<Number>* step, const int first, Number (&to)[Count]) {
+    load_packs(step + first * widest_pack<Number>, 8 * widest_pack<Number>, to);
+  }
+
+  /// The real part of a number in plane 0, and the imaginary one in plane 1.
+  template <class T>
+  KOGRAD_FUNCTION static auto& part(T& number, [[maybe_unused]] const int plane) {
+    if constexpr (is_complex_number<Number>) {
+      return plane == 0 ? number.re : number.im;
+    } else {
+      return number;
+    }
+  }
+
+  /// The unit's rows are the columns here, so that eight lanes end with neighbouring columns.
+  KOGRAD_FUNCTION void add_in_unit(const Number (&down)[2][4], const Number (&across)[2][Columns]) {
+    constexpr int planes = is_complex_number<Number> ? 2 : 1;
+    KOGRAD_UNROLL
+    for (int term = 0; term < planes * planes; ++term) {
+      const int p = term / planes;
+      const int q = term % planes;
+      KOGRAD_UNROLL
+      for (int n = 0; n < Columns; n += 2) {
+        const double left[2][2] = {{part(across[0][n], p), part(across[0][n + 1], p)},
+                                   {part(across[1][n], p), part(across[1][n + 1], p)}};
+        KOGRAD_UNROLL
+        for (int j = 0; j < 4; ++j) {
+          const double first = part(down[0][j], q);
+          const double second = part(down[1][j], q);
+          const double right[2] = {p + q == 2 ? -first : first, p + q == 2 ? -second : second};
+          add_matrix_product<Warp>(left, right, part(sums_[j][n], p ^ q),
+                                   part(sums_[4 + j][n], p ^ q), part(sums_[j][n + 1], p ^ q),
+                                   part(sums_[4 + j][n + 1], p ^ q));
+        }
+      }
+    }
+  }
+
+  int t_;
+  int g_;
+  Sum sums_[8][Columns] = {};
+};
+
+}  // namespace kograd::impl::kron_apply::gpu

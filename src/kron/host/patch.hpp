@@ -1,0 +1,128 @@
+/// \file
+/// A *patch* of the forward pass: one run of the inner factor times each of a few evenly spaced
+/// elements of the outer.
+#pragma once
+
+#include "kron/host/lanes.hpp"
+#include "kron/host/loops.hpp"
+
+#include <cstdint>
+#include <type_traits>
+
+namespace kograd::impl::kronecker::host {
+
+/// A number that the compiler knows.
+template <int Value>
+using Fixed = std::integral_constant<std::int64_t, Value>;
+
+template <class F>
+struct Patch {
+  using Cell = typename F::Cell;
+  using Number = typename F::Number;
+
+  static constexpr int min_vector_length = sum_bytes / sizeof(Cell);
+
+  /// Shorter runs of elements that need no conversion are padded to one or two Lanes.
+  static constexpr int max_padded_run = sizeof(Cell) == sizeof(Number) ? min_vector_length : 0;
+
+  const Cell* run;
+  std::int64_t run_stride;
+  int length;
+
+  const Cell* factors;
+  std::int64_t factor_stride;
+  int runs;
+
+  Cell* out;
+  std::int64_t out_stride;
+  std::int64_t pitch;
+
+  /// If `may_overrun`, `out` is packed, and has room for `max_padded_run` elements past its end.
+  void write(const Loops& loops, const bool may_overrun) const {
+    const Fixed<1> one;
+    const bool is_packed = out_stride == 1 && run_stride == 1;
+    if (is_packed && length == 2 && pitch == 2 && factor_stride == 1) {
+      // With all strides known, the compiler vectorises across the runs.
+      multiply(run, one, factors, one, out, one, Fixed<2>(), Fixed<2>(), runs);
+    } else if (is_packed && length >= min_vector_length) {
+      loops.multiply({run, length, factors, factor_stride, runs, out, pitch});
+    } else if (may_overrun && length <= max_padded_run) {
+      if constexpr (max_padded_run > 0) {
+        write_short_runs();
+      }
+    } else if (is_packed) {
+      multiply(run, one, factors, factor_stride, out, one, pitch, length, runs);
+    } else {
+      write_strided();
+    }
+  }
+
+  void write_strided() const {
+    multiply(run, run_stride, factors, factor_stride, out, out_stride, pitch, length, runs);
+  }
+
+ private:
+  using L = Lanes<Number>;
+
+  void write_short_runs() const {
+    if (length == 3 && L::count == 4 && factor_stride == 1) {
+      write_padded<1>(write_triples(*this));
+    } else if (length <= L::count) {
+      write_padded<1>(*this);
+    } else {
+      write_padded<2>(*this);
+    }
+  }
+
+  /// Writes four runs of three as three vectors, and returns the runs that are left.
+  static Patch write_triples(Patch patch) {
+    if constexpr (L::count == 4) {
+      const auto at = [&](const int step) { return patch.run[step * patch.run_stride].number; };
+      const typename L::Vector runs[] = {
+          {at(0), at(1), at(2), at(0)}, {at(1), at(2), at(0), at(1)}, {at(2), at(0), at(1), at(2)}};
+      for (; patch.runs >= 4; patch.runs -= 4, patch.factors += 4, patch.out += 12) {
+        const typename L::Vector f = L::load(patch.factors);
+        L::store(runs[0] * typename L::Vector{f[0], f[0], f[0], f[1]}, patch.out);
+        L::store(runs[1] * typename L::Vector{f[1], f[1], f[2], f[2]}, patch.out + 4);
+        L::store(runs[2] * typename L::Vector{f[2], f[3], f[3], f[3]}, patch.out + 8);
+      }
+    }
+    return patch;
+  }
+
+  /// The next run overwrites what lies past the end of this one.
+  template <int Vectors>
+  static void write_padded(const Patch patch) {
+    typename L::Times times_run[Vectors];
+    for (int vector = 0; vector < Vectors; ++vector) {
+      times_run[vector] = typename L::Times(L::make([&](const int lane) {
+        const int step = min(vector * L::count + lane, patch.length - 1);
+        return patch.run[step * patch.run_stride].number;
+      }));
+    }
+    for (std::int64_t row = 0; row < patch.runs; ++row) {
+      const Number factor = patch.factors[row * patch.factor_stride].number;
+      for (int vector = 0; vector < Vectors; ++vector) {
+        L::store(times_run[vector](L::make([&](int) { return factor; })),
+                 patch.out + row * patch.pitch + vector * L::count);
+      }
+    }
+  }
+
+  /// Each stride and the length is an integer, or Fixed.
+  template <class Stride, class FactorStride, class Pitch, class Length>
+  static void multiply(const Cell* __restrict run, const Stride run_stride,
+                       const Cell* __restrict factors, const FactorStride factor_stride,
+                       Cell* __restrict out, const Stride out_stride, const Pitch pitch,
+                       const Length length, const int runs) {
+    for (std::int64_t row = 0; row < runs; ++row) {
+      const typename F::Element factor = factors[row * factor_stride].number;
+      for (std::int64_t step = 0; step < length; ++step) {
+        out[row * pitch + step * out_stride].number =
+            F::product(run[step * run_stride].number, factor);
+      }
+    }
+  }
+};
+
+}  // namespace kograd::impl::kronecker::host

@@ -1,0 +1,35 @@
+/// \file
+/// Goes through a walk with one division for each run.
+#pragma once
+
+#include "core/walk.hpp"
+#include "primitives/host_team.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::kronecker::host {
+
+/// Calls `visit(places, offsets)` for each piece of a run among `steps`. Places count from the
+/// first of those, and `offsets` is where the piece starts.
+template <int Operands, class Visit>
+void for_each_piece(const Walk<Operands>& walk, const cpu::Range steps, const Visit& visit) {
+  for (std::int64_t step = steps.first; step < steps.end();) {
+    const std::int64_t count = min(walk.run_length() - walk.place_in_run(step), steps.end() - step);
+    visit(cpu::Range{step - steps.first, count}, walk(step));
+    step += count;
+  }
+}
+
+/// Writes the offset in `operand` of each of `steps`.
+template <int Operands>
+void list_offsets(const Walk<Operands>& walk, const int operand, const cpu::Range steps,
+                  std::int64_t* const to) {
+  const std::int64_t stride = walk.run_stride(operand);
+  for_each_piece(walk, steps, [=](const cpu::Range places, const Offsets<Operands> start) {
+    for (std::int64_t i = 0; i < places.count; ++i) {
+      to[places.first + i] = start[operand] + i * stride;
+    }
+  });
+}
+
+}  // namespace kograd::impl::kronecker::host

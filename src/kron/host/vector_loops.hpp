@@ -1,0 +1,300 @@
+/// \file
+/// The loops of loops.hpp, in the compiler's vectors at the width of one instruction set.
+/// Included once for each: see primitives/simd/target.hpp.
+#include "primitives/simd/narrow_lanes.hpp"
+#include "primitives/simd/plain_vector.hpp"
+
+namespace kograd::impl::KOGRAD_SIMD_TARGET {
+
+/// In each pair of lanes: the lane `Source` of the pair, or the other one for -1.
+template <int Source>
+struct InPairs {
+  static constexpr int source(const int lane, int /*lanes*/) {
+    return Source < 0 ? lane ^ 1 : lane / 2 * 2 + Source;
+  }
+};
+
+/// Vectors of real or complex numbers.
+template <class Number>
+struct Numbers
+    : PlainVector<typename kronecker::Format<Number>::Component, NarrowLanes::count * 4> {
+  using Component = typename kronecker::Format<Number>::Component;
+  using V = PlainVector<Component, NarrowLanes::count * 4>;
+  using Vector = typename V::Vector;
+
+  static constexpr int planes = is_complex_number<Number> ? 2 : 1;
+  static constexpr int width = V::lanes / planes;
+
+  /// Numbers to multiply by, with their shuffles done once.
+  struct Multiplier {
+    Vector real;
+    Vector imaginary;  ///< With the signs that it has in a product.
+  };
+
+  /// `even` in the even lanes, and `odd` in the others.
+  static Vector alternating(const Component even, const Component odd) {
+    return alternating(even, odd, std::make_index_sequence<V::lanes>());
+  }
+
+  template <std::size_t... L>
+  static Vector alternating(const Component even, const Component odd,
+                            std::index_sequence<L...> /*all*/) {
+    return Vector{(L % 2 == 0 ? even : odd)...};
+  }
+
+  static Multiplier by(const Number number) {
+    if constexpr (planes == 2) {
+      return {alternating(number.re, number.re), alternating(-number.im, number.im)};
+    } else {
+      return {alternating(number, number), Vector{}};
+    }
+  }
+
+  static Multiplier by_conjugates(const Vector v) {
+    if constexpr (planes == 2) {
+      return {V::template shuffle<InPairs<0>>(v, v),
+              V::template shuffle<InPairs<1>>(v, v) * alternating(1, -1)};
+    } else {
+      return {v, Vector{}};
+    }
+  }
+
+  static Vector times(const Vector v, const Multiplier& multiplier) {
+    if constexpr (planes == 2) {
+      return v * multiplier.real + V::template shuffle<InPairs<-1>>(v, v) * multiplier.imaginary;
+    } else {
+      return v * multiplier.real;
+    }
+  }
+};
+
+/// The last vector of a run ends with it, and so overlaps the one before.
+template <class Number>
+void multiply_runs(const kronecker::host::Runs& given) {
+  using N = Numbers<Number>;
+  const kronecker::host::Runs runs =
+      given;  // No store can change a copy, so it stays in registers.
+  const auto* const run = static_cast<const Stored<Number>*>(runs.run);
+  const int last = runs.length - N::width;
+  for (std::int64_t row = 0; row < runs.count; ++row) {
+    const auto factor =
+        N::by(static_cast<const Stored<Number>*>(runs.factors)[row * runs.factor_stride].number);
+    auto* const out = static_cast<Stored<Number>*>(runs.out) + row * runs.pitch;
+#pragma GCC unroll 2
+    for (int place = 0; place < last; place += N::width) {
+      N::store(N::times(N::load(run + place), factor), out + place);
+    }
+    N::store(N::times(N::load(run + last), factor), out + last);
+  }
+}
+
+template <class F>
+struct RowSums {
+  using Number = typename F::Number;
+  using Cell = typename F::Cell;
+  using Rows = kronecker::host::Rows;
+  using N = Numbers<Number>;
+  using Vector = typename N::Vector;
+  using Mask = typename N::Mask;
+
+  static constexpr int together = kronecker::host::streamed_together;
+  static constexpr int lanes = kronecker::host::sum_lanes<Number>;
+  static constexpr int width = N::width;
+  static_assert(lanes % width == 0);
+
+  static Vector load_entries(const Cell* from) {
+    if constexpr (sizeof(Cell) == sizeof(Number)) {
+      return N::load(from);
+    } else {
+      return reinterpret_cast<Vector>(NarrowLanes::widen<typename F::Element>(from));
+    }
+  }
+
+  /// The numbers of a vector from number `least` on.
+  static Mask from_number(const int least) {
+    Mask mask{};
+    for (int lane = 0; lane < N::lanes; ++lane) {
+      mask[lane] = lane / N::planes >= least ? -1 : 0;
+    }
+    return mask;
+  }
+
+  static Vector kept(const Vector vector, const Mask mask) {
+    return reinterpret_cast<Vector>(reinterpret_cast<Mask>(vector) & mask);
+  }
+
+  /// The entries at `offsets` of a row.
+  template <std::size_t... L>
+  [[gnu::always_inline]] static Vector gather(const Cell* row, const std::int64_t* offsets,
+                                              std::index_sequence<L...> /*all*/) {
+    using Part =
+        std::conditional_t<sizeof(Cell) == sizeof(Number), typename F::Component,
+                           std::conditional_t<sizeof(Cell) == 1, std::uint8_t, std::uint16_t>>;
+    const typename PlainVector<Part, width * sizeof(Cell)>::Vector parts{
+        reinterpret_cast<const Stored<Part>*>(row + offsets[L / N::planes])[L % N::planes]
+            .number...};
+    return load_entries(reinterpret_cast<const Cell*>(&parts));
+  }
+
+  /// `Count` rows, in the lanes of one vector.
+  template <bool IsListed, int Count>
+  struct Group {
+    const Cell* entries[Count];
+    typename N::Multiplier values[Count];
+    Vector sums[Count];
+
+    /// Adds to the rows' sums, and returns the terms of the held ones.
+    [[gnu::always_inline]] Vector add(const Rows& rows, const int place, const Mask mask) {
+      const auto held = N::by_conjugates(
+          kept(N::load(static_cast<const Number*>(rows.held_values) + place), mask));
+      Vector terms[Count];
+#pragma GCC unroll 4
+      for (int row = 0; row < Count; ++row) {
+        Vector entry;
+        if constexpr (IsListed) {
+          entry = gather(entries[row], rows.places + place, std::make_index_sequence<N::lanes>());
+        } else {
+          entry = load_entries(entries[row] + place);
+        }
+        prefetch(entries[row] + (IsListed ? rows.places[place] : place),
+                 kronecker::host::prefetch_bytes);
+        // Zero times an infinity is not zero. Masking integers too would crash GCC 12 on AVX-512.
+        entry = std::is_integral_v<Number> ? entry : kept(entry, mask);
+        sums[row] += N::times(entry, held);
+        terms[row] = N::times(entry, values[row]);
+      }
+      if constexpr (Count == 4) {
+        return (terms[0] + terms[1]) + (terms[2] + terms[3]);
+      } else {
+        static_assert(Count == 1);
+        return terms[0];
+      }
+    }
+  };
+
+  /// The last vector of a row ends with it, and drops the lanes that others have had.
+  struct Last {
+    Mask masks[lanes / width];
+    Number sums[lanes];
+  };
+
+  /// Rows past the last are zeros.
+  template <bool IsListed, int Count>
+  [[gnu::always_inline]] static void add_rows(const Rows& rows, const int first_row,
+                                              const int apart, Last& last) {
+    auto* const held_sums = static_cast<Number*>(rows.held_sums);
+    const auto* const values = static_cast<const Number*>(rows.streamed_values) + first_row;
+    const int rest = rows.length & (lanes - 1);
+#pragma GCC unroll 1
+    for (int lane = 0; lane < lanes; lane += width) {
+      auto* const sums = static_cast<Number*>(rows.streamed_sums) + first_row * lanes + lane;
+      Group<IsListed, Count> group;
+#pragma GCC unroll 4
+      for (int row = 0; row < Count; ++row) {
+        const int number = first_row + row * apart;
+        group.entries[row] = IsListed || number < rows.count
+                                 ? static_cast<const Cell*>(rows.entries) + rows.offsets[number]
+                                 : reinterpret_cast<const Cell*>(kronecker::host::row_of_zeros);
+        group.values[row] = N::by(conjugate(values[row * apart]));
+        group.sums[row] = N::load(sums + row * apart * lanes);
+      }
+      for (int place = lane; place < rows.length - rest; place += lanes) {
+        prefetch(rows.wanted_soon[0], place * sizeof(Cell));
+        prefetch(rows.wanted_soon[1], place * sizeof(Cell));
+        N::store(N::load(held_sums + place) + group.add(rows, place, ~Mask{}), held_sums + place);
+      }
+      if (rest > 0) {
+        const Vector terms = group.add(rows, rows.length - lanes + lane, last.masks[lane / width]);
+        N::store(N::load(last.sums + lane) + terms, last.sums + lane);
+      }
+#pragma GCC unroll 4
+      for (int row = 0; row < Count; ++row) {
+        N::store(group.sums[row], sums + row * apart * lanes);
+      }
+    }
+  }
+
+  static void add_to_sums(const Rows& given) {
+    const Rows rows = given;  // No store can change a copy, so it stays in registers.
+    const int first_new = lanes - rows.length % lanes;
+    Last last{};
+    for (int lane = 0; lane < lanes; lane += width) {
+      last.masks[lane / width] = from_number(first_new - lane);
+    }
+    if (rows.places != nullptr) {
+      int row = 0;
+      for (; row + together <= rows.count; row += together) {
+        add_rows<true, together>(rows, row, 1, last);
+      }
+#pragma GCC unroll 1
+      for (; row < rows.count; ++row) {
+        add_rows<true, 1>(rows, row, 1, last);
+      }
+    } else {
+      const int groups = ceil_div(rows.count, together);
+      const bool are_distant =
+          groups * rows.length * sizeof(Cell) >= kronecker::host::min_stream_bytes;
+      for (int group = 0; group < groups; ++group) {
+        add_rows<false, together>(rows, are_distant ? group : group * together,
+                                  are_distant ? groups : 1, last);
+      }
+    }
+    Number* const sums = static_cast<Number*>(rows.held_sums) + rows.length - lanes;
+#pragma GCC unroll 1
+    for (int lane = first_new; lane < lanes; ++lane) {
+      sums[lane] = plus(sums[lane], last.sums[lane]);
+    }
+  }
+};
+
+/// Between arrays of 16-bit floats and of floats.
+template <class Half>
+struct HalfArrays {
+  static constexpr int width = NarrowLanes::count;
+
+  static void widen(const void* from, const std::int64_t count, float* to) {
+    const auto* const cells = static_cast<const Stored<Half>*>(from);
+    std::int64_t done = 0;
+    for (; done + width <= count; done += width) {
+      const NarrowLanes::Words words = NarrowLanes::widen<Half>(cells + done);
+      std::memcpy(to + done, &words, sizeof(words));
+    }
+#pragma GCC unroll 1
+    for (; done < count; ++done) {
+      to[done] = kronecker::convert<float>(cells[done].number);
+    }
+  }
+
+  static void narrow(const float* from, const std::int64_t count, void* to) {
+    auto* const cells = static_cast<Stored<Half>*>(to);
+    std::int64_t done = 0;
+    if constexpr (std::is_same_v<Half, float16>) {
+      done = NarrowLanes::narrow_to_halves(from, count, to);
+    }
+    for (; done < count; ++done) {
+      cells[done].number = kronecker::convert<Half>(from[done]);
+    }
+  }
+};
+
+struct ListLoops {
+  kronecker::host::Loops& loops;
+
+  template <class F>
+  void operator()(F /*format*/) const {
+    loops.add_to_sums = RowSums<F>::add_to_sums;
+    loops.multiply = multiply_runs<std::conditional_t<F::is_half, float, typename F::Element>>;
+    if constexpr (F::is_half) {
+      loops.widen = HalfArrays<typename F::Element>::widen;
+      loops.narrow = HalfArrays<typename F::Element>::narrow;
+    }
+  }
+};
+
+inline kronecker::host::Loops kron_loops(const DType type) {
+  kronecker::host::Loops loops{};
+  kronecker::with_format(type, ListLoops{loops});
+  return loops;
+}
+
+}  // namespace kograd::impl::KOGRAD_SIMD_TARGET

@@ -1,0 +1,87 @@
+/// \file
+/// Moves the values and the sums of a factor between memory of any layout and dense arrays.
+#pragma once
+
+#include "kron/blocks.hpp"
+#include "kron/host/loops.hpp"
+#include "kron/host/pieces.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace kograd::impl::kronecker::host {
+
+/// A Side with a walk for each tensor, whose runs do not depend on the strides of the others.
+struct WalkedSide : Side {
+  Walk<1> out_walk;
+  Walk<1> values_walk;
+  Walk<1> gradient_walk;
+  Loops loops;
+
+  WalkedSide(const Side& side, const Loops& loops_of_type)
+      : Side(side),
+        out_walk(walk_of(walk, in_out)),
+        values_walk(walk_of(walk, in_values)),
+        gradient_walk(walk_of(walk, in_gradient)),
+        loops(loops_of_type) {}
+
+  cpu::Range segment(const std::int64_t number) const {
+    return cpu::Range{0, walk.size}.part(number, segment_length);
+  }
+
+  /// Zeros if the values are not needed.
+  template <class F>
+  [[gnu::noinline]] void load(const cpu::Range steps, typename F::Number* const to) const {
+    if (values == nullptr) {
+      std::fill_n(to, steps.count, typename F::Number());
+      return;
+    }
+    for_each_piece(values_walk, steps, [&](const cpu::Range places, const Offsets<1> start) {
+      widen_run<F>(loops, static_cast<const typename F::Cell*>(values) + start[0],
+                   values_walk.run_stride(0), places.count, to + places.first);
+    });
+  }
+
+  /// May change `sums`.
+  template <class F>
+  [[gnu::noinline]] void store_final(const cpu::Range steps, typename F::Number* const sums) const {
+    const std::int64_t stride = gradient_walk.run_stride(0);
+    for_each_piece(gradient_walk, steps, [&](const cpu::Range places, const Offsets<1> start) {
+      auto* const __restrict cells = static_cast<typename F::Cell*>(gradient) + start[0];
+      typename F::Number* const __restrict terms = sums + places.first;
+      if (add) {
+        typename F::Number before[fold_width];
+        cpu::for_each_part({0, places.count}, fold_width, [&](const cpu::Range part) {
+          widen_run<F>(loops, cells + part.first * stride, stride, part.count, before);
+          std::transform(before, before + part.count, terms + part.first, terms + part.first,
+                         plus<typename F::Number>);
+        });
+      }
+      if (stride != 1) {
+        for (std::int64_t i = 0; i < places.count; ++i) {
+          cells[i * stride].number = F::narrow(terms[i]);
+        }
+      } else if constexpr (F::is_half) {
+        loops.narrow(terms, places.count, cells);
+      } else {
+        for (std::int64_t i = 0; i < places.count; ++i) {
+          cells[i].number = F::narrow(terms[i]);
+        }
+      }
+    });
+  }
+
+  template <class F>
+  void store(const cpu::Range steps, typename F::Number* const sums, std::byte* workspace,
+             const std::int64_t part) const {
+    if (is_final()) {
+      store_final<F>(steps, sums);
+    } else if (needs_folding()) {
+      std::transform(sums, sums + steps.count, &partial<F>(workspace, steps.first, part),
+                     convert<typename F::Partial, typename F::Number>);
+    }
+  }
+};
+
+}  // namespace kograd::impl::kronecker::host
