@@ -68,9 +68,11 @@ struct SerialContexts<Space, true> {
       } else {
         context.splice(context.end(), lender.spare_, lender.spare_.begin());
       }
+      stands_in_for_pool = true;
     }
 
     ~Loan() {
+      stands_in_for_pool = false;
       const std::lock_guard<std::mutex> lock(lender.mutex);
       lender.spare_.splice(lender.spare_.begin(), context);
     }
