@@ -11,6 +11,15 @@
 
 namespace kograd::impl {
 
+/// The greatest that is at most `limit`.
+constexpr int power_of_two_in(const int limit) {
+  int power = 1;
+  while (2 * power <= limit) {
+    power *= 2;
+  }
+  return power;
+}
+
 /// The least and the greatest value of a sample that some lanes hold. \pre NaNs are last.
 template <class Lanes, class Key, int Size>
 KOGRAD_FUNCTION Pair<Key> extremes_of(const Lanes& lanes, const KeyCodec<Key>& codec,
@@ -106,12 +115,7 @@ class RowHistogram {
   }
 
  private:
-  static constexpr int max_size = MaxThreads * bins_per_thread;
-
-  static constexpr int greatest_step(const int step = 1) {
-    return 2 * step <= max_size ? greatest_step(2 * step) : step;
-  }
-  static constexpr int first_step = greatest_step();
+  static constexpr int max_span = power_of_two_in(MaxThreads * bins_per_thread);
 
   KOGRAD_FUNCTION std::uint32_t* counts() const {
     return reinterpret_cast<std::uint32_t*>(scratch_);
@@ -123,7 +127,7 @@ class RowHistogram {
     const int span = 1 << highest_bit(size_);
     int bin = span < size_ && up_to(size_ - span - 1) <= rank ? size_ - span : 0;
     KOGRAD_UNROLL
-    for (int step = first_step / 2; step > 0; step /= 2) {
+    for (int step = max_span / 2; step > 0; step /= 2) {
       if (step < span) {
         count_if(up_to(bin + step - 1) <= rank, bin, step);
       }
