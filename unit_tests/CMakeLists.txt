@@ -1,5 +1,5 @@
 # One executable for each execution space, kograd_test_<space>, with the CTest label <space>.
-# Further labels: `large` (tensors of over 2^31 elements) and `compile` (calls that must not).
+# Further labels: `large` (tensors of over 2^31 elements, or 2^32 on a GPU) and `compile` (calls that must not).
 # The Catch2 tag [quick] picks tests that are short enough for compute-sanitizer.
 include(Harness.cmake)
 
@@ -8,6 +8,15 @@ foreach(space IN LISTS KOGRAD_TEST_SPACES)
   kograd_add_test_executable(kograd_test_${label} SPACE ${space})
 endforeach()
 
+# For tests of code that all host spaces share: the last of those, and the GPUs.
+set(KOGRAD_TEST_UNLIKE_SPACES ${KOGRAD_GPU_SPACES})
+if(KOGRAD_HOST_SPACES)
+  list(GET KOGRAD_HOST_SPACES -1 host)
+  list(PREPEND KOGRAD_TEST_UNLIKE_SPACES ${host})
+endif()
+
+kograd_add_test_sources(tool_events SPACES ${KOGRAD_TEST_UNLIKE_SPACES} SOURCES
+  support/tool_events.cpp)
 kograd_add_test_sources(core WITHOUT_KOKKOS SOURCES
   core/test_half.cpp core/test_overlap.cpp core/test_shapes.cpp core/test_walk.cpp)
 kograd_add_test_sources(median WITHOUT_KOKKOS SOURCES
@@ -21,10 +30,10 @@ else()
     median/test_errors.cpp median/test_finite_differences.cpp median/test_large.cpp
     quantile/test_errors.cpp quantile/test_large.cpp support/test_check.cpp)
   kograd_add_test_sources(scatter_steps WITHOUT_KOKKOS SOURCES interface/test_scatter_steps.cpp)
-  find_package(Threads REQUIRED)
-  kograd_add_test_sources(interface LIBRARIES Threads::Threads SOURCES
+  kograd_add_test_sources(interface SPACES ${KOGRAD_TEST_UNLIKE_SPACES} SOURCES
     interface/test_context.cpp interface/test_quantile.cpp
     interface/test_scatter.cpp interface/test_views.cpp)
+  add_subdirectory(guest)
 
   foreach(space IN LISTS KOGRAD_TEST_SPACES)
     string(TOLOWER ${space} label)
@@ -36,6 +45,7 @@ else()
   list(GET KOGRAD_TEST_SPACES 0 space)
   kograd_add_test_objects(kograd_test_mistakes ${space} interface/mistakes.cpp)
   target_compile_definitions(kograd_test_mistakes PRIVATE KOGRAD_MAKE_MISTAKES)
+  target_compile_options(kograd_test_mistakes PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0>)
   set_target_properties(kograd_test_mistakes PROPERTIES
     EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
   add_test(NAME kograd_test_mistakes COMMAND ${CMAKE_COMMAND}
@@ -51,6 +61,7 @@ add_subdirectory(gpu)
 add_subdirectory(kron)
 if(KOGRAD_ENABLE_C AND KOGRAD_HOST_SPACES AND NOT KOGRAD_TYPES)
   add_subdirectory(capi)
+  add_subdirectory(fuzz)
 endif()
 add_subdirectory(scatter)
 if(KOGRAD_HOST_SPACES)
@@ -62,3 +73,4 @@ add_subdirectory(sparse_kron)
 if(KOGRAD_ENABLE_MPI)
   add_subdirectory(mpi)
 endif()
+add_subdirectory(public)

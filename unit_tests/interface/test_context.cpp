@@ -1,16 +1,15 @@
 /// \file
-/// What a call does besides its result: workspace, waiting, labels, deferred errors, threads.
-#include "interface/tool_events.hpp"
+/// A Context: its workspace and its deferred errors.
 #include "support/catch.hpp"
 #include "support/repeated_array.hpp"
 #include "support/sweep.hpp"
 #include "support/test_space.hpp"
 #include "support/thrown.hpp"
+#include "support/tool_events.hpp"
 
 #include <kograd/kograd.hpp>
 
 #include <algorithm>
-#include <future>
 #include <stdexcept>
 
 namespace kograd::test {
@@ -55,54 +54,6 @@ class Workload {
   RepeatedArray index_;
 };
 
-/// Calls `check` with workloads that reach the regimes for short, middle and long rows.
-void for_each_workload(const std::function<void(const Workload&)>& check) {
-  for (const std::int64_t length : Extents{0, 9, 64, 365, 1024, 20000, long_row}) {
-    for (const bool strided : {false, true}) {
-      CAPTURE(length, strided);
-      check(Workload(length == long_row ? 2 : 40, length, strided));
-    }
-  }
-}
-
-TEST_CASE("a warm forward call only launches labelled kernels", "[context]") {
-  for_each_workload([](const Workload& workload) {
-    for (const bool with_index : {false, true}) {
-      for (const TestContext& context : {TestContext(TestSpace()), impl::to_context(TestSpace())}) {
-        workload.forward(context, with_index);
-        const ToolEvents events =
-            ToolEvents::during([&] { workload.forward(context, with_index); });
-        CAPTURE(with_index, events.kernels);
-        CHECK(events.regions == Labels{"kograd::median"});
-        CHECK(events.open_regions == 0);
-        CHECK(!events.kernels.empty());
-        CHECK(all_start_with(events.kernels, "kograd::"));
-        CHECK(events.allocations == Labels());
-        CHECK(events.copies == Labels());
-        CHECK(events.fences == Labels());
-      }
-    }
-  });
-}
-
-TEST_CASE("a warm gradient waits once, and not at all if errors are deferred", "[context]") {
-  for_each_workload([](const Workload& workload) {
-    const TestContext context{TestSpace()};
-    workload.forward(context, true);
-    workload.backward(context);
-    for (const bool defer : {false, true}) {
-      context.defer_index_errors(defer);
-      const ToolEvents events = ToolEvents::during([&] { workload.backward(context); });
-      CAPTURE(defer, events.kernels, events.fences);
-      CHECK(all_start_with(events.kernels, "kograd::"));
-      CHECK(events.allocations == Labels());
-      CHECK(events.copies == Labels());
-      CHECK(events.fences.size() == (defer || KOKKOS_VERSION < 40000 ? 0 : 1));
-    }
-    context.check();
-  });
-}
-
 TEST_CASE("each operator opens a region of its name, and an error closes it", "[context][quick]") {
   const TestSpace space;
   const Kokkos::View<float*, TestMemorySpace> x("x", 3);
@@ -144,12 +95,35 @@ TEST_CASE("a Context shares, keeps and releases its workspace", "[context]") {
 }
 
 TEST_CASE("the workspace of a bare instance lasts until it is released", "[context]") {
+  release_workspace();
   Workload(1, long_row, false).forward(impl::to_context(TestSpace()), true);
   CHECK(impl::to_context(TestSpace()).workspace_bytes() > 0);
   const Labels releases = ToolEvents::during(release_workspace).releases;
   CHECK(std::count(releases.begin(), releases.end(), "kograd::workspace") == 1);
   CHECK(impl::to_context(TestSpace()).workspace_bytes() == 0);
 }
+
+#if KOKKOS_VERSION >= 40000
+TEST_CASE("workspaces are kept for the 64 bare instances used last", "[context]") {
+  const Workload workload(1, long_row, false);
+  const auto has_workspace = [] { return impl::to_context(TestSpace()).workspace_bytes() > 0; };
+  std::vector<TestSpace> others;
+  const auto use_others = [&](const int count) {
+    for (int other = 0; other < count; ++other) {
+      others.push_back(Kokkos::Experimental::partition_space(TestSpace(), 1).front());
+      impl::to_context(others.back());
+    }
+  };
+  workload.forward(impl::to_context(TestSpace()), true);
+  for (int turn = 0; turn < 2; ++turn) {
+    use_others(63);
+    CHECK(has_workspace());
+  }
+  use_others(64);
+  CHECK(!has_workspace());
+  release_workspace();
+}
+#endif
 
 TEST_CASE("the workspace is at most a tenth of the input or 1 MB, and none for short rows",
           "[context]") {
@@ -205,38 +179,6 @@ TEST_CASE("a deferred index error waits for check, and is reported once",
   CHECK_THROWS_AS(send({0, 1, 3, 2}, false), std::out_of_range);
   CHECK_NOTHROW(context.check());
 }
-
-#if KOKKOS_VERSION >= 40000
-/// Catch2's assertions are for one thread, so this returns what it finds.
-std::string faults_on(const TestContext& context, const std::uint64_t seed) {
-  Sweep sweep{{9, 365, 70000}, 4};
-  sweep.seed = seed;
-  std::string faults;
-  for (const Case& c : sweep_cases(sweep)) {
-    faults += forward_faults(
-        c, [&](const auto& call) { impl::run_median(context, call); }, backend_memory());
-    faults += gradient_faults(
-        c, [&](const auto& call) { impl::run_median_grad(context, call); }, backend_memory());
-  }
-  return faults;
-}
-
-TEST_CASE("two host threads may call at once", "[context]") {
-  const auto check_together = [](const TestContext& first, const TestContext& second) {
-    std::future<std::string> other = std::async(std::launch::async, faults_on, second, 2);
-    CHECK(faults_on(first, 1) == std::string());
-    CHECK(other.get() == std::string());
-  };
-  const TestSpace space;
-  check_together(impl::to_context(space), impl::to_context(space));
-  check_together(TestContext(space), TestContext(space));
-  if (backend_is_gpu()) {
-    const auto streams = Kokkos::Experimental::partition_space(space, 1, 1);
-    check_together(TestContext(streams[0]), impl::to_context(streams[1]));
-    release_workspace();
-  }
-}
-#endif
 
 }  // namespace
 }  // namespace kograd::test

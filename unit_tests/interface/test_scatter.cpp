@@ -1,7 +1,5 @@
 /// \file
-/// The public scatter and gather functions: each kind of argument, and what a call does besides
-/// its result.
-#include "interface/tool_events.hpp"
+/// The public scatter and gather functions, with each kind of argument.
 #include "interface/view_values.hpp"
 #include "support/catch.hpp"
 #include "support/thrown.hpp"
@@ -10,7 +8,6 @@
 
 #include <cmath>
 #include <complex>
-#include <functional>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -18,7 +15,6 @@
 namespace kograd::test {
 namespace {
 
-using Labels = ToolEvents::Labels;
 using TestContext = Context<TestSpace>;
 
 constexpr IndexPutOptions accumulate{true};
@@ -296,66 +292,6 @@ TEST_CASE("the Summation of a Context reaches the sums", "[interface][scatter][q
   }
   CHECK_THROWS_AS(context.set_summation(static_cast<Summation>(3)), std::invalid_argument);
   CHECK(context.summation() == Summation::portable);
-}
-
-/// Checks a warm `call` of the operator `op`. It may wait `fences` times.
-void check_warm_call(const char* op, const std::size_t fences, const std::function<void()>& call) {
-  call();
-  const ToolEvents events = ToolEvents::during(call);
-  CAPTURE(op, events.kernels, events.fences);
-  CHECK(events.regions == Labels{op});
-  CHECK(events.open_regions == 0);
-  CHECK(all_start_with(events.kernels, "kograd::"));
-  CHECK(events.allocations == Labels());
-  CHECK(events.copies == Labels());
-  CHECK(all_start_with(events.fences, "kograd::"));
-  CHECK(events.fences.size() == (KOKKOS_VERSION < 40000 ? 0 : fences));
-}
-
-TEST_CASE("a warm scatter call allocates nothing, and waits only for index errors",
-          "[context][scatter]") {
-  const TestContext context{TestSpace()};
-  for (const int length : {10, 50000}) {
-    const View<float*> x("x", length);
-    const View<float*> out("out", length);
-    const View<float*> value("value", length);
-    const View<float*> value_grad("value_grad", length);
-    const View<float> scalar_grad("scalar_grad");
-    const View<int*> index("index", length);
-    const View<bool*> mask("mask", length);
-    Kokkos::deep_copy(mask, true);
-
-    for (const bool defer : {false, true}) {
-      CAPTURE(length, defer);
-      context.defer_index_errors(defer);
-      const std::size_t fences = defer ? 0 : 1;
-      check_warm_call("kograd::put_along_axis", fences,
-                      [&] { put_along_axis(context, x, index, 2, x, 0, {Reduce::add}); });
-      check_warm_call("kograd::put_along_axis_grad", fences, [&] {
-        put_along_axis_grad(context, x, index, value, x, out, value_grad, 0, {Reduce::amax});
-      });
-      check_warm_call("kograd::take_along_axis", fences,
-                      [&] { take_along_axis(context, x, index, out, 0); });
-      check_warm_call("kograd::take_along_axis_grad", fences,
-                      [&] { take_along_axis_grad(context, index, x, out, 0); });
-      check_warm_call("kograd::index_put", fences,
-                      [&] { index_put(context, x, key(mask), value, out); });
-      check_warm_call("kograd::index_put_grad", fences,
-                      [&] { index_put_grad(context, key(index), x, out, scalar_grad); });
-      check_warm_call("kograd::index_get", fences, [&] { index_get(context, x, key(mask), out); });
-      check_warm_call("kograd::index_get_grad", fences,
-                      [&] { index_get_grad(context, key(index), x, add_to(out)); });
-
-      check_warm_call("kograd::index_put", 0, [&] { index_put(context, x, key(mask), 1, out); });
-      check_warm_call("kograd::index_put_grad", 0,
-                      [&] { index_put_grad(context, key(mask), x, out, scalar_grad); });
-      check_warm_call("kograd::index_get", 0, [&] {
-        index_get(context, x, key(Slice{{}, {}, -1}), out);
-      });
-      check_warm_call("kograd::indexed_shape", 0, [&] { indexed_shape(context, x, key(index)); });
-    }
-    context.check();
-  }
 }
 
 TEST_CASE("a mask with a scalar needs no list", "[context][scatter]") {

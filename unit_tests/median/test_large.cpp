@@ -1,5 +1,5 @@
 /// \file
-/// Offsets, row lengths and row counts past 2^31. These need 9 GiB on a host and 45 GiB on a GPU.
+/// Offsets, row lengths and row counts past `large_count()`: 9 GiB on a host, 45 GiB on a GPU.
 #include "support/catch.hpp"
 #include "support/check.hpp"
 #include "support/repeated_array.hpp"
@@ -88,10 +88,6 @@ TEST_CASE("offsets past 2^32", "[median][large][ci]") {
   }
 }
 
-Repetition poisoned_like(const Repetition& contents) {
-  return {poisoned_array(contents.tile.type, contents.tile.shape), contents.axis, contents.repeats};
-}
-
 /// `rows` interleaved rows, each of two values in turn, and with its middles put near the end.
 void check_long_rows(const DType type, const std::int64_t rows, const std::int64_t length) {
   CAPTURE(name(type), rows, length);
@@ -138,9 +134,9 @@ void check_long_rows(const DType type, const std::int64_t rows, const std::int64
   }
 }
 
-TEST_CASE("rows of more than 2^31 elements", "[median][large][ci]") {
+TEST_CASE("rows are longer than 32 bits count", "[median][large][ci]") {
   for (const DType type : large_types()) {
-    check_long_rows(type, 1, two_to_31 + 5000);
+    check_long_rows(type, 1, large_count() + 5000);
     check_long_rows(type, 2, two_to_31 + 5000);
   }
   if (backend_is_gpu()) {
@@ -148,8 +144,8 @@ TEST_CASE("rows of more than 2^31 elements", "[median][large][ci]") {
   }
 }
 
-TEST_CASE("more than 2^31 ties", "[median][large]") {
-  constexpr std::int64_t length = two_to_31 + 5000;
+TEST_CASE("ties are more than 32 bits count", "[median][large]") {
+  const std::int64_t length = large_count() + 5000;
   for (const DType type : large_types()) {
     const Word one = from_double(type, 1);
     const Word hundred = from_double(type, 100);
@@ -158,8 +154,8 @@ TEST_CASE("more than 2^31 ties", "[median][large]") {
     const StoredArray index(poisoned_array(DType::i64, {2}));
     run_forward(forward_arguments({}, x.tensor(), out.tensor(), index.tensor()));
     CHECK(out.difference_from(filled_array(type, {}, one)) == std::string());
-    REQUIRE(index.difference_from({DType::i64, {2}, {length / 2 - 1, length / 2}}) ==
-            std::string());
+    const auto middle = static_cast<Word>(length / 2);
+    REQUIRE(index.difference_from({DType::i64, {2}, {middle - 1, middle}}) == std::string());
 
     const Repetition shares{filled_array(type, {1}, divide(type, hundred, length)), 0, length};
     const StoredArray out_grad(filled_array(type, {}, hundred));
@@ -174,10 +170,10 @@ TEST_CASE("more than 2^31 ties", "[median][large]") {
 void check_many_rows(const DType type, const bool strided, const std::int64_t rows,
                      const std::int64_t length) {
   CAPTURE(name(type), strided, rows, length);
-  constexpr std::int64_t tile_rows = 4099;
+  const std::int64_t tile_rows = length > 1000 ? 37 : 4099;
   const std::int64_t repeats = rows / tile_rows + 2;
   // An index for each of 2^31 rows takes 32 GiB. Without one, the gradient reads the tile's.
-  const bool with_index = rows < two_to_31 || (backend_is_gpu() && size_of(type) == 1);
+  const bool with_index = rows < two_to_31 || (rows < large_count() && size_of(type) == 1);
   Random random(length);
   Settings settings{Extents{strided ? 0 : 2}};
   const Extents shape = strided ? Extents{length, 1, tile_rows} : Extents{1, tile_rows, length};
@@ -215,19 +211,24 @@ void check_many_rows(const DType type, const bool strided, const std::int64_t ro
   CHECK(x_grad.difference_from(gradient) == std::string());
 }
 
-TEST_CASE("more than 2^31 rows", "[median][large]") {
-  for (const DType type : large_types()) {
-    for (const bool strided : {false, true}) {
+TEST_CASE("rows are more than 32 bits count", "[median][large]") {
+  for (const bool strided : {false, true}) {
+    for (const DType type : large_types()) {
       check_many_rows(type, strided, two_to_31, 2);
+    }
+    if (backend_is_gpu()) {
+      check_many_rows(DType::i8, strided, large_count(), 2);
     }
   }
 }
 
-TEST_CASE("more than 2^31 elements in rows of middle length", "[median][large]") {
+TEST_CASE("rows of middle length have more elements than 32 bits count", "[median][large]") {
   for (const DType type : large_types()) {
-    check_many_rows(type, false, two_to_31 / 512, 512);
-    check_many_rows(type, true, two_to_31 / 64, 64);
+    check_many_rows(type, false, large_count() / 512, 512);
+    check_many_rows(type, true, large_count() / 64, 64);
   }
+  check_many_rows(DType::i8, false, large_count() / 20000, 20000);
+  check_many_rows(DType::i8, true, large_count() / 1500, 1500);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 /// \file
 /// Seeded cases over everything that a caller can vary, against the reference.
-#include "median/both_passes.hpp"
+#include "support/both_passes.hpp"
 #include "support/catch.hpp"
 
 namespace kograd::test {

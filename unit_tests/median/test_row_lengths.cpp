@@ -1,6 +1,6 @@
 /// \file
 /// The library's own choice of regime, at row lengths from 1 to over a million.
-#include "median/both_passes.hpp"
+#include "support/both_passes.hpp"
 #include "support/catch.hpp"
 
 #include <numeric>

@@ -16,7 +16,9 @@ foreach(space IN LISTS spaces)
   set(without_kokkos split.cpp traffic.cpp test_properties.cpp test_traffic.cpp)
   set(with_kokkos launch.cpp)
   if(NOT KOGRAD_TYPES)
-    list(APPEND without_kokkos test_errors.cpp)
+    list(APPEND without_kokkos test_errors.cpp test_guest.cpp)
+    target_link_libraries(${target} PRIVATE kograd_test_guest_catalogue
+      kograd_test_guest_caller_${label} kograd_test_tool_events_${label})
     list(APPEND with_kokkos test_interface.cpp)
   endif()
   kograd_add_test_sources(mpi_cases WITHOUT_KOKKOS EXECUTABLE ${target} LIBRARIES MPI::MPI_CXX

@@ -1,17 +1,12 @@
 /// \file
 /// Seeded quantiles, k-th values and missing data against the reference, and against each other.
+#include "support/both_passes.hpp"
 #include "support/catch.hpp"
-#include "support/sweep.hpp"
 
 #include <cmath>
 
 namespace kograd::test {
 namespace {
-
-void check_both_passes(const Case& c) {
-  check_selection(c);
-  check_differentiation(differentiable(c));
-}
 
 void check_ranks(const int cases_per_rank, const std::uint64_t seed) {
   Random random(seed);

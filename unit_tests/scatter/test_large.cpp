@@ -1,5 +1,5 @@
 /// \file
-/// Entries, slots and offsets past 2^31. The data are i8, and need 4 GiB at a time.
+/// Entries, slots and offsets past `large_count()`. The data are i8, two tensors at a time.
 #include "support/catch.hpp"
 #include "support/random_array.hpp"
 #include "support/repeated_array.hpp"
@@ -12,20 +12,17 @@ namespace kograd::test {
 namespace {
 
 constexpr DType i8 = DType::i8;
-constexpr std::int64_t two_to_31 = std::int64_t{1} << 31;
 
-/// A matrix of this shape has 2^31 elements in all but its last few rows.
-constexpr std::int64_t rows = (1 << 15) + 3;
-constexpr std::int64_t columns = 1 << 16;
-constexpr std::int64_t elements = rows * columns;
+/// The fixture: a matrix that has `past` elements in all but its last three rows.
+struct Matrix {
+  std::int64_t past = large_count();
+  std::int64_t columns = 1 << 16;
+  std::int64_t rows = past / columns + 3;
+  std::int64_t elements = rows * columns;
+};
 
 void run(const impl::ScatterArguments& arguments) {
   run_scatter_operator(arguments, Summation::repeatable);
-}
-
-impl::Tensor viewed(const impl::Tensor& tensor, const Extents& shape, const Extents& strides) {
-  const auto rank = static_cast<int>(shape.size());
-  return impl::make_tensor(tensor.data, tensor.type, rank, shape.data(), rank, strides.data());
 }
 
 Array vector_of(const DType type, const Extents& values) {
@@ -35,21 +32,21 @@ Array vector_of(const DType type, const Extents& values) {
 
 Repetition constant(const Word word, const std::map<std::int64_t, Word>& exceptions = {},
                     const DType type = i8) {
-  return {filled_array(type, {1}, word), 0, elements, exceptions};
+  return {filled_array(type, {1}, word), 0, Matrix().elements, exceptions};
 }
 
 impl::Gradient into(const impl::Tensor& tensor) {
   return {impl::Gradient::Store::overwrite, tensor};
 }
 
-TEST_CASE("a few entries reach slots past 2^31", "[scatter][large][ci]") {
+TEST_CASE_METHOD(Matrix, "a few entries reach slots past 32 bits", "[scatter][large][ci]") {
   const RepeatedArray x(constant(1));
-  const StoredArray index(vector_of(DType::i64, {two_to_31 + 5, 7, -1, two_to_31 + 5}));
+  const StoredArray index(vector_of(DType::i64, {past + 5, 7, -1, past + 5}));
   const StoredArray value(vector_of(i8, {10, 20, 30, 40}));
   const StoredArray found(poisoned_array(i8, {4}));
   run(impl::PutAlongAxisArguments{
       x.tensor(), index.tensor(), value.tensor(), x.tensor(), 0, {Reduce::add}});
-  CHECK(x.difference_from(constant(1, {{7, 21}, {two_to_31 + 5, 51}, {elements - 1, 31}})) == "");
+  CHECK(x.difference_from(constant(1, {{7, 21}, {past + 5, 51}, {elements - 1, 31}})) == "");
   run(impl::TakeAlongAxisArguments{x.tensor(), index.tensor(), found.tensor(), 0, {}});
   CHECK(found.difference_from(vector_of(i8, {51, 21, 31, 51})) == "");
 
@@ -61,16 +58,17 @@ TEST_CASE("a few entries reach slots past 2^31", "[scatter][large][ci]") {
   const RepeatedArray out(constant(9));
   const impl::Tensor out_matrix = viewed(out.tensor(), {rows, columns}, {columns, 1});
   run(impl::IndexPutArguments{matrix, key, value.tensor(), out_matrix, {}});
-  CHECK(out.difference_from(constant(1, {{7, 20}, {two_to_31 + 5, 40}, {elements - 1, 30}})) == "");
+  CHECK(out.difference_from(constant(1, {{7, 20}, {past + 5, 40}, {elements - 1, 30}})) == "");
   run(impl::IndexPutGradArguments{key, out_matrix, into(out_matrix), into(found.tensor()), {}});
-  CHECK(out.difference_from(constant(1, {{7, 0}, {two_to_31 + 5, 0}, {elements - 1, 0}})) == "");
+  CHECK(out.difference_from(constant(1, {{7, 0}, {past + 5, 0}, {elements - 1, 0}})) == "");
   CHECK(found.difference_from(vector_of(i8, {0, 20, 30, 40})) == "");
   run(impl::IndexGetGradArguments{key, value.tensor(), into(out_matrix)});
-  CHECK(out.difference_from(constant(0, {{7, 20}, {two_to_31 + 5, 50}, {elements - 1, 30}})) == "");
+  CHECK(out.difference_from(constant(0, {{7, 20}, {past + 5, 50}, {elements - 1, 30}})) == "");
 }
 
-TEST_CASE("a few values lie over 2^31 elements apart", "[scatter][large][ci]") {
-  constexpr std::int64_t far = two_to_31 + 3;
+TEST_CASE_METHOD(Matrix, "a few values lie further apart than 32 bits count",
+                 "[scatter][large][ci]") {
+  const std::int64_t far = past + 3;
   const RepeatedArray spread(constant(1, {{0, 3}, {far, 4}}));
   const impl::Tensor pair = viewed(spread.tensor(), {2}, {far});
   const StoredArray index(vector_of(DType::i32, {1, 1}));
@@ -85,23 +83,26 @@ TEST_CASE("a few values lie over 2^31 elements apart", "[scatter][large][ci]") {
   CHECK(spread.difference_from(constant(1, {{0, 72}, {far, 72}})) == "");
 }
 
-TEST_CASE("a mask has true elements past 2^31", "[scatter][large][ci]") {
-  const RepeatedArray mask(constant(0, {{3, 1}, {two_to_31 + 1, 1}}, DType::boolean));
-  const RepeatedArray x(constant(1, {{3, 4}, {two_to_31 + 1, 5}}));
+TEST_CASE_METHOD(Matrix, "a mask has true elements past 32 bits", "[scatter][large][ci]") {
+  const RepeatedArray mask(constant(0, {{3, 1}, {past + 1, 1}}, DType::boolean));
+  const RepeatedArray x(constant(1, {{3, 4}, {past + 1, 5}}));
   const impl::KeyItems key = {mask.tensor()};
   const StoredArray found(poisoned_array(i8, {2}));
   run(impl::IndexGetArguments{x.tensor(), key, found.tensor()});
   CHECK(found.difference_from(vector_of(i8, {4, 5})) == "");
   run(impl::IndexPutArguments{
       x.tensor(), key, impl::HostScalar{{std::byte{2}}}, x.tensor(), {true}});
-  CHECK(x.difference_from(constant(1, {{3, 6}, {two_to_31 + 1, 7}})) == "");
+  CHECK(x.difference_from(constant(1, {{3, 6}, {past + 1, 7}})) == "");
 
   const StoredArray truth(filled_array(DType::boolean, {}, 1));
   const impl::Tensor all = viewed(truth.tensor(), {elements}, {0});
   CHECK(run_indexed_shape({all.shape, {all}}).extents[0] == elements);
 }
 
+// From 2^32 entries on, a GPU sorts them, in more memory than an H100 has.
 TEST_CASE("one line has over 2^31 entries", "[scatter][large]") {
+  constexpr std::int64_t rows = (1 << 15) + 3;
+  constexpr std::int64_t columns = 1 << 16;
   // Entry (r, c) has the slot `slots[r + c]` and the value `values[r]`. Slot 4 is hit only by the
   // first entry, and slot 5 only in the last two rows.
   Random random(1);
@@ -138,7 +139,7 @@ TEST_CASE("one line has over 2^31 entries", "[scatter][large]") {
   CHECK(out.difference_from(winners) == "");
 }
 
-TEST_CASE("many lines have over 2^31 entries", "[scatter][large]") {
+TEST_CASE_METHOD(Matrix, "many lines have more entries than 32 bits count", "[scatter][large]") {
   Random random(2);
   Extents slots(columns);
   Array taken = filled_array(i8, {1, columns});
@@ -159,10 +160,16 @@ TEST_CASE("many lines have over 2^31 entries", "[scatter][large]") {
   if (backend_concurrency() > 1) {
     run(impl::PutAlongAxisGradArguments{{}, index, {}, x, {}, into(out.tensor()), 1, {}});
     CHECK(out.difference_from({shares, 0, rows}) == "");
+    const RepeatedArray sums({filled_array(i8, {1, 2}, 1), 0, rows});
+    run(impl::PutAlongAxisArguments{
+        sums.tensor(), index, out.tensor(), sums.tensor(), 1, {Reduce::add}});
+    CHECK(sums.difference_from({make_array(i8, {1, 2}, {6, 7}), 0, rows}) == "");
+    run(impl::TakeAlongAxisGradArguments{index, out.tensor(), into(sums.tensor()), 1, {}});
+    CHECK(sums.difference_from({make_array(i8, {1, 2}, {5, 6}), 0, rows}) == "");
   }
 }
 
-TEST_CASE("a bad index is located past 2^31", "[scatter][large][ci]") {
+TEST_CASE_METHOD(Matrix, "a bad index is located past 32 bits", "[scatter][large][ci]") {
   Extents slots(rows);
   slots.back() = 2;
   const StoredArray index(vector_of(DType::i32, slots));

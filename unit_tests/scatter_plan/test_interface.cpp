@@ -1,6 +1,5 @@
 /// \file
 /// ScatterPlan as a user meets it.
-#include "interface/tool_events.hpp"
 #include "interface/view_values.hpp"
 #include "support/catch.hpp"
 #include "support/thrown.hpp"
@@ -94,27 +93,6 @@ TEST_CASE("A plan's size follows its entries, and no column or idle target", "[s
   CHECK(ScatterPlan(space, index, {50, 4096}, 0).bytes() == bytes);
   CHECK(ScatterPlan(space, expanded, {50, 4096}, 0).bytes() == bytes);
   CHECK(ScatterPlan(space, index, {std::int64_t{1} << 50, 1}, 0).bytes() < 33000);
-}
-
-TEST_CASE("A call with a plan neither checks, waits nor allocates", "[scatter][plan]") {
-  const Context<TestSpace> context{TestSpace()};
-  const ScatterPlan plan(context, View<int*>("index", 5000), {7}, 0);
-  const View<float*> x("x", 7);
-  const View<float*> value("value", 5000);
-  const auto step = [&] {
-    put_along_axis(context, x, plan, value, x, 0, add);
-    take_along_axis(context, x, plan, value, 0);
-  };
-  step();
-  const ToolEvents events = ToolEvents::during(step);
-  CHECK(events.regions == ToolEvents::Labels{"kograd::put_along_axis", "kograd::take_along_axis"});
-  CHECK(events.kernels == ToolEvents::Labels{"kograd::scatter_plan::total_pieces",
-                                             "kograd::scatter_plan::total_pieces",
-                                             "kograd::scatter_plan::finish",
-                                             "kograd::scatter::gather"});
-  CHECK(events.fences.empty());
-  CHECK(events.allocations.empty());
-  CHECK(events.copies.empty());
 }
 
 // (1 + e)(1 - e) rounds to 1, so a fused multiply-add would leave e^2 where these have 0.

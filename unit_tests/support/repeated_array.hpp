@@ -4,6 +4,7 @@
 
 #include "reference/array.hpp"
 #include "support/backend.hpp"
+#include "support/stored_array.hpp"
 
 #include <kograd/impl/tensor.hpp>
 
@@ -11,6 +12,9 @@
 #include <string>
 
 namespace kograd::test {
+
+/// What the large tests pass: 2^32, but 2^31 on a host, for the sake of its memory and time.
+inline std::int64_t large_count() { return std::int64_t{1} << (backend_is_gpu() ? 32 : 31); }
 
 /// `tile`, whose extent on `axis` is 1, stretched to `repeats` there, but for a few elements.
 struct Repetition {
@@ -44,5 +48,20 @@ class RepeatedArray {
   Allocation allocation_;
   impl::Tensor tensor_;
 };
+
+inline Repetition poisoned_like(const Repetition& contents) {
+  return {poisoned_array(contents.tile.type, contents.tile.shape), contents.axis, contents.repeats};
+}
+
+/// The same memory with another shape: packed, or with these strides.
+inline impl::Tensor viewed(const impl::Tensor& tensor, const Extents& shape) {
+  return impl::make_tensor(tensor.data, tensor.type, static_cast<int>(shape.size()), shape.data());
+}
+
+inline impl::Tensor viewed(const impl::Tensor& tensor, const Extents& shape,
+                           const Extents& strides) {
+  const auto rank = static_cast<int>(shape.size());
+  return impl::make_tensor(tensor.data, tensor.type, rank, shape.data(), rank, strides.data());
+}
 
 }  // namespace kograd::test

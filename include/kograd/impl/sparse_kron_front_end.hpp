@@ -37,6 +37,7 @@ class FrontEnd {
   using Matrix = typename Owning<A>::type;
 
   static Matrix product(const Space& space, const A& a, const B& b) {
+    require_initialized();
     const SparseSizes sizes =
         sizes_of_sparse_kron(sizes_of(a), sizes_of(b), std::numeric_limits<Ordinal>::max(),
                              std::numeric_limits<Offset>::max());
