@@ -86,8 +86,8 @@ class Context {
   std::shared_ptr<impl::Resources<ExecSpace>> resources_;
 };
 
-/// Frees the workspaces that the library keeps for bare execution space instances, which may wait
-/// for the device. `Kokkos::finalize` does the same.
+/// Frees the workspaces that the library keeps for bare execution space instances (the 64 of each
+/// space that were used last), which may wait for the device. `Kokkos::finalize` does the same.
 void release_workspace();
 
 }  // namespace kograd

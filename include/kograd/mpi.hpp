@@ -14,7 +14,8 @@
 /// MPI sees only host memory. Bad input on any rank, or ranks that differ in the function, types,
 /// kept extents, axes, `q`, `k`, options or fill value, throw the same exception on every rank
 /// before anything is written. Bad positions do so even if the Context defers index errors. A
-/// failed allocation throws std::runtime_error on every rank, and leaves the outputs unspecified.
+/// failed allocation throws std::runtime_error on every rank, and leaves the outputs unspecified,
+/// but a tensor given to `add_to` unchanged.
 #pragma once
 
 #include <kograd/impl/mpi_front_end.hpp>
