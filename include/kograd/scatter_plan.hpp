@@ -13,10 +13,10 @@ namespace kograd {
 
 /// Stands in for `index` in put_along_axis, take_along_axis and their gradients, under any of their
 /// options, for any element type and layout, on any space that can access the memory of
-/// `ExecSpace`. Such a call uses no atomics, checks no index, and waits only to grow the workspace.
-/// Its results have the same bits on every backend and at any thread count, but for the sign and
-/// payload of a NaN that arithmetic gives. It throws std::invalid_argument if its `x` has another
-/// shape than the plan's, or its `axis` is another.
+/// `ExecSpace`. Such a call updates no tensor atomically, checks no index, and waits only to grow
+/// the workspace. Its results have the same bits on every backend and at any thread count, but for
+/// the sign and payload of a NaN that arithmetic gives. It throws std::invalid_argument if its `x`
+/// has another shape than the plan's, or its `axis` is another.
 ///
 /// A plan never changes, and copies share its memory. Like a View, it must be destroyed before
 /// `Kokkos::finalize`.

@@ -78,6 +78,8 @@ class PortableSum {
   }
 
  private:
+  friend class SharedPortableSum;
+
   static constexpr int bins = 4;
   static constexpr int bin_bits = 26;
   static constexpr std::int64_t digit_mask = (std::int64_t{1} << bin_bits) - 1;

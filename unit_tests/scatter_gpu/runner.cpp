@@ -1,11 +1,9 @@
 #include "scatter_gpu/runner.hpp"
 
+#include "gpu/gpu_under_test.hpp"
 #include "scatter/compose.hpp"
 #include "support/test_space.hpp"
 
-#ifdef KOGRAD_TEST_SIMULATES_GPU
-#include "gpu/simulated_teams.hpp"
-#endif
 #ifdef KOGRAD_TEST_COMPILES_REGIMES
 #include "scatter/gpu/masks.hpp"
 #include "scatter/gpu/runs.hpp"
@@ -13,16 +11,18 @@
 #include "scatter/gpu/streams.hpp"
 #include "scatter/gpu/sum.hpp"
 #include "scatter/gpu/tiles.hpp"
+#include "scatter/gpu/transpose.hpp"
+#include "scatter/gpu/verdicts.hpp"
 #endif
 #include "scatter/gpu/engine.hpp"
 
-namespace kograd::test {
-
 #ifdef KOGRAD_TEST_SIMULATES_GPU
-using Gpu = SimulatedGpu;
-#else
-using Gpu = TestSpace;
+// The simulated plans use it too.
+template void kograd::impl::gpu::share_in_tiles(const test::Gpu&, const ScatterProblem&,
+                                                const TilePlan&);
 #endif
+
+namespace kograd::test {
 
 namespace {
 

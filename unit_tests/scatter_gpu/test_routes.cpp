@@ -33,6 +33,14 @@ Tuning tiny_tuning(const Route route, Random& random) {
   tuning.has_wide_keys = random.chance(0.25);
   tuning.counting_teams = tuning.sort_counting_teams = 3;
   tuning.cache_bytes = random.chance(0.5) ? 500 : 1 << 20;
+  tuning.max_parts_side_by_side = random.chance(0.5) ? 0 : 1000;
+  tuning.min_copied_slice_bytes = random.chance(0.7) ? 0 : 1 << 20;
+  tuning.min_points_per_verdict = random.chance(0.5) ? 0 : 1 << 20;
+  tuning.min_team_entries = 32;
+  tuning.max_piece_bytes_per_entry = random.chance(0.5) ? 8 : 1000;
+  tuning.min_teams = random.chance(0.5) ? 1 : 16;
+  tuning.min_run_bytes = random.chance(0.5) ? 0 : 256;
+  tuning.check_teams = 24;
   tuning.summary_bits = 2;
   tuning.sum_teams = 8;
   tuning.min_sum_strips = 1;
@@ -56,6 +64,24 @@ void check_variations(const ScatterCase& base, const Route route, const int coun
     const Tuning tuning = tiny_tuning(route, random);
     INFO("route " << static_cast<int>(route));
     check_scatter(random.chance(0.5) ? packed(c, random) : c, gpu_runner(tuning));
+  }
+}
+
+/// Forward and backward, under every reduction, and in each way to store.
+void check_every_reduction(ScatterCase c, const Tuning& tuning, Random& random) {
+  const std::vector<DType> types = compiled_types();
+  for (int round = 0; round < 4; ++round) {
+    c.type = types[random.between(0, static_cast<std::int64_t>(types.size()) - 1)];
+    c.is_gradient = round > 0;
+    c.in_place = round == 2 || (round == 0 && random.chance(0.5));
+    c.x_grad = c.value_grad = round == 3 ? Store::add : Store::overwrite;
+    for (const Reduce reduce : reductions_of(c.type)) {
+      c.options.reduce = reduce;
+      c.options.include_self = random.chance(0.7);
+      c.hits = random.chance(0.5) ? Hits::uniform : Hits::skewed;
+      c.seed = random.between(1, 1 << 20);
+      check_scatter(c, gpu_runner(tuning));
+    }
   }
 }
 
@@ -102,6 +128,31 @@ TEST_CASE("Every GPU route matches the reference on more cases", "[scatter][gpu]
         random_scatter_case(op, static_cast<int>(random.between(0, 9)), 200, random);
     check_scatter(c, gpu_runner(tiny_tuning(routes[round % 4], random)));
   }
+}
+
+TEST_CASE("A route works on transposed copies of its operands", "[scatter][gpu][quick]") {
+  Random random(8);
+  Tuning tuning = tiny_tuning(Route::lines, random);
+  tuning.max_parts_side_by_side = 0;
+  tuning.min_copied_slice_bytes = 0;
+  tuning.max_copied_bytes_per_point = 1000;
+  check_every_reduction(along_axis_case({19, 2, 21}, {35, 2, 21}, 0), tuning, random);
+  tuning.route = Route::runs;
+  check_every_reduction(along_axis_case({2, 19, 21}, {2, 1, 35}, 2), tuning, random);
+}
+
+TEST_CASE("Crowded tiles give their points gradients, directly or by their verdicts",
+          "[scatter][gpu][quick]") {
+  Random random(9);
+  Tuning tuning = tiny_tuning(Route::lines, random);
+  tuning.scratch_bytes = 1500;
+  tuning.tile_warps = 1;
+  tuning.pieces = 64;
+  check_every_reduction(along_axis_case({2, 30}, {2, 1100}, 1), tuning, random);
+  tuning.route = Route::partition;
+  tuning.cache_bytes = 1 << 20;
+  tuning.min_points_per_verdict = 2;
+  check_every_reduction(along_axis_case({400}, {1500}, 0), tuning, random);
 }
 
 TEST_CASE("A gather from lines that lie side by side matches the reference",

@@ -40,7 +40,10 @@ ScatterRunner host_plan_runner(const PlanTuning& tuning) { return runner_on<Host
 ScatterRunner plan_runner(const PlanTuning& tuning) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
     impl::gpu::Tuning of_gpu;
-    of_gpu.stream_warps = of_gpu.sort_warps = 2;
+    of_gpu.stream_warps = of_gpu.sort_warps = of_gpu.tile_warps = 2;
+    of_gpu.min_piece_entries = 64;
+    of_gpu.lean_entries_per_cell = 1;
+    of_gpu.min_lean_teams = 4;
     of_gpu.cache_bytes = 500;
     const TestSpace space;
     impl::planned::SpaceMemory<TestSpace> memory(space);

@@ -1,8 +1,21 @@
 #include "scatter/gpu/axes.hpp"
 
-#include <functional>
-
 namespace kograd::impl::gpu {
+namespace {
+
+/// Of the elements along the slice axes with which `order` begins.
+std::int64_t leading_slice_bytes(const ScatterProblem& problem, const AxisOrder& order) {
+  std::int64_t bytes = size_of(problem.type);
+  for (const int axis : order) {
+    if (role_of(problem, axis) != Role::slice) {
+      break;
+    }
+    bytes *= problem.shape.extents[axis];
+  }
+  return bytes;
+}
+
+}  // namespace
 
 AxisOrder::AxisOrder(const ScatterProblem& problem, const std::initializer_list<Role> roles) {
   for (int axis = problem.shape.rank - 1; axis >= 0; --axis) {
@@ -50,6 +63,14 @@ std::int64_t extent_along(const ScatterProblem& problem, const int axis) {
   return axis < max_axes ? problem.shape.extents[axis] : problem.indices[axis - max_axes].extent;
 }
 
+Role role_of(const ScatterProblem& problem, const int axis) {
+  return axis < max_axes ? problem.roles[axis] : Role::entry;
+}
+
+std::int64_t& stride_of(Operand& operand, const int axis) {
+  return axis < max_axes ? operand.strides[axis] : operand.slot_strides[axis - max_axes];
+}
+
 std::int64_t stride_along(const Operand& operand, const int axis) {
   if (!operand) {
     return 0;
@@ -90,24 +111,21 @@ Points points_along(const ScatterProblem& problem, const AxisOrder& order,
                               stride_along(operands[0], max_axes + number)};
   }
   points.walk = walk_along(problem, order, all);
-  for (int number = 0; number < problem.index_count; ++number) {
-    points.runs_in_slices =
-        points.runs_in_slices && points.walk.run_stride(Points::operands + number) == 0;
-  }
+  points.runs_in_slices = !points.is_any_index_moving();
   return points;
 }
 
 bool has_wide_slices(const ScatterProblem& problem, const std::int64_t bytes) {
   AxisOrder order(problem, {Role::line, Role::slice});
   order.append_indices(problem);
-  std::int64_t slice_bytes = size_of(problem.type);
-  for (const int axis : order.follow(target_leader(problem))) {
-    if (axis >= max_axes || problem.roles[axis] != Role::slice) {
-      break;
-    }
-    slice_bytes *= problem.shape.extents[axis];
-  }
-  return slice_bytes >= bytes;
+  return leading_slice_bytes(problem, order.follow(target_leader(problem))) >= bytes;
+}
+
+bool has_wide_points(const ScatterProblem& problem, const std::int64_t bytes) {
+  const Operand& leader = point_leader(problem);
+  AxisOrder order(problem, {Role::entry, Role::line, Role::slice});
+  return leading_slice_bytes(problem, order.follow(leader)) >= bytes &&
+         order.begin() != order.end() && stride_along(leader, *order.begin()) != 0;
 }
 
 }  // namespace kograd::impl::gpu

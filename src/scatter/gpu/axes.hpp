@@ -40,6 +40,12 @@ class AxisOrder {
 
 std::int64_t extent_along(const ScatterProblem& problem, int axis);
 
+/// An index counts as an entry axis: the targets of a line differ along it, as its entries do.
+Role role_of(const ScatterProblem& problem, int axis);
+
+/// In elements.
+std::int64_t& stride_of(Operand& operand, int axis);
+
 /// In bytes, and 0 for an absent operand.
 std::int64_t stride_along(const Operand& operand, int axis);
 
@@ -69,5 +75,8 @@ Points points_along(const ScatterProblem& problem, const AxisOrder& order,
 
 /// Whether the nearest neighbours of a target are in its own slice, and fill at least `bytes`.
 bool has_wide_slices(const ScatterProblem& problem, std::int64_t bytes);
+
+/// The same for the data of a point.
+bool has_wide_points(const ScatterProblem& problem, std::int64_t bytes);
 
 }  // namespace kograd::impl::gpu

@@ -84,7 +84,14 @@ class GpuEngine final : public Engine {
 
  private:
   void route(const ScatterProblem& problem) {
-    std::visit([&](const auto& plan) { this->run(problem, plan); }, plan_route(problem, setting_));
+    const RoutePlan plan = plan_route(problem, setting_);
+    for (const TransposePlan& copy : plan.repacking.before) {
+      transpose(space_, copy);
+    }
+    std::visit([&](const auto& route) { this->run(problem, route); }, plan.route);
+    for (const TransposePlan& copy : plan.repacking.after) {
+      transpose(space_, copy);
+    }
   }
 
   void run(const ScatterProblem& problem, const DirectPlan& plan) {
@@ -110,6 +117,9 @@ class GpuEngine final : public Engine {
     if (plan.delivery) {
       sort(space_, plan.delivery->sort);
       go_directly(space_, plan.delivery->direct);
+    }
+    if (plan.verdicts) {
+      read_verdicts(space_, problem, *plan.verdicts);
     }
   }
 

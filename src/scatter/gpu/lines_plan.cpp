@@ -3,13 +3,12 @@
 #include "scatter/gpu/tile_planner.hpp"
 
 namespace kograd::impl::gpu {
+namespace {
 
-std::optional<TilePlan> plan_lines(const ScatterProblem& problem, const RuleSizes& rule,
-                                   const Setting& setting) {
-  const Tuning& tuning = setting.tuning;
-  const bool is_forced = tuning.route == Route::lines;
+/// Nothing unless one index moves along one entry axis.
+std::optional<Lines> lines_of(const ScatterProblem& problem) {
   if (problem.index_count != 1 || problem.slot_count() > INT32_MAX ||
-      problem.count(Role::entry) >= UINT32_MAX || (!is_forced && is_too_sparse(problem, tuning))) {
+      problem.count(Role::entry) >= UINT32_MAX) {
     return {};
   }
   const std::array<Operand, 3> of_points{problem.value, problem.result,
@@ -32,26 +31,50 @@ std::optional<TilePlan> plan_lines(const ScatterProblem& problem, const RuleSize
   for (int operand = 0; operand < 3; ++operand) {
     lines.slot_strides[operand] = stride_along(of_targets[operand], max_axes);
   }
+  return lines;
+}
 
-  TilePlanner planner(problem, rule, setting);
-  planner.cut_lines(lines);
-  TilePlan& plan = planner.plan();
-  plan.index = data_of(of_points[at_index]);
-  if (!is_forced) {
-    // Each part repeats the work on all entries, which in turns is more, and much more on large
-    // totals.
-    const int cost =
-        is_unordered(rule.needs) || rule.needs == Needs::other_values
-            ? 1
-            : (plan.group_bits > 0 ? 2 : 1) * ceil_div(static_cast<int>(rule.total_bytes), 8);
-    const int max_parts = max(tuning.max_parts / cost, 1);
-    const bool has_too_many_batches =
-        rule.needs == Needs::other_values &&
-        plan.entry_numbers > tuning.max_product_batches * planner.batch();
-    if (plan.parts.value() > max_parts || has_too_many_batches) {
-      return {};
-    }
+/// Each part repeats the work on all entries, which in turns is more, and much more on large
+/// totals.
+int max_parts_of(const TilePlan& plan, const RuleSizes& rule, const Tuning& tuning) {
+  if (is_unordered(rule.needs)) {
+    return tuning.max_parts;
   }
+  if (rule.needs == Needs::other_values) {
+    return tuning.max_product_parts;
+  }
+  const int cost = (plan.group_bits > 0 ? 2 : 1) * ceil_div(static_cast<int>(rule.total_bytes), 8);
+  return max(tuning.max_parts / cost, 1);
+}
+
+}  // namespace
+
+std::int64_t parts_of_lines(const ScatterProblem& problem, const RuleSizes& rule,
+                            const Setting& setting) {
+  const std::optional<Lines> lines = lines_of(problem);
+  if (!lines) {
+    return 0;
+  }
+  TilePlanner planner(problem, rule, setting);
+  planner.cut_lines(*lines);
+  return planner.plan().parts.value();
+}
+
+std::optional<TilePlan> plan_lines(const ScatterProblem& problem, const RuleSizes& rule,
+                                   const Setting& setting) {
+  const Tuning& tuning = setting.tuning;
+  const bool is_forced = tuning.route == Route::lines;
+  const std::optional<Lines> lines = lines_of(problem);
+  if (!lines || (!is_forced && is_too_sparse(problem, tuning))) {
+    return {};
+  }
+  TilePlanner planner(problem, rule, setting);
+  planner.cut_lines(*lines);
+  TilePlan& plan = planner.plan();
+  if (!is_forced && plan.parts.value() > max_parts_of(plan, rule, tuning)) {
+    return {};
+  }
+  plan.index = data_of(operand_of(problem.indices[0]));
   planner.split_lines();
   WorkspaceLayout layout;
   planner.reserve(layout);

@@ -20,9 +20,10 @@ KOGRAD_FUNCTION void for_each_mask_batch(const Team& team, const MaskPlan& plan,
     const std::int64_t first = batch + place_in_batch(team);
     const unsigned valid = valid_below<width>(end - first);
     unsigned set = 0;
-    if (plan.walk.rank == 1) {
-      const std::int64_t stride = plan.walk.run_stride(0);
-      set = load_mask<batch_length>(plan.mask, Spaced{first * stride, width * stride}, valid);
+    if (plan.walk.rank == 1 ||
+        plan.walk.place_in_run(first) + (batch_length - 1) * width < plan.walk.run_length()) {
+      set = load_mask<batch_length>(
+          plan.mask, Spaced{plan.walk.offset(first, 0), width * plan.walk.run_stride(0)}, valid);
     } else {
       KOGRAD_NO_UNROLL
       for (int k = 0; has(valid, k); ++k) {
@@ -39,12 +40,36 @@ struct CountMask : Bounds<40> {
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     std::uint64_t count = 0;
-    for_each_mask_batch(
-        team, plan, [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); });
+    if (plan.is_counted_in_words) {
+      count = count_words(team);
+    } else {
+      for_each_mask_batch(
+          team, plan, [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); });
+    }
     count = TeamGroup<Team>(team, team.scratch()).sum(count);
     if (team.rank() == 0) {
       *plan.scan.row(team.number()) = count;
     }
+  }
+
+ private:
+  template <class Team>
+  KOGRAD_FUNCTION std::uint64_t count_words(const Team& team) const {
+    constexpr int size = sizeof(std::uint64_t);
+    constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+    const std::int64_t begin = team.number() * plan.stretch;
+    const std::int64_t end = min(begin + plan.stretch, plan.walk.size);
+    const std::int64_t rest = end - end % size;
+    std::uint64_t count = 0;
+    KOGRAD_UNROLL_BY_8
+    for (std::int64_t at = begin + team.rank() * size; at < rest; at += team.size() * size) {
+      const auto bytes = element_at<std::uint64_t>(plan.mask.bytes, at);
+      count += popcount((((bytes & low_bits) + low_bits) | bytes) & ~low_bits);
+    }
+    for (std::int64_t at = rest + team.rank(); at < end; at += team.size()) {
+      count += element_at<std::uint8_t>(plan.mask.bytes, at) != 0 ? 1 : 0;
+    }
+    return count;
   }
 };
 

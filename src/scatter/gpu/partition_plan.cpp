@@ -36,6 +36,22 @@ Grouping cut_for_lists(TilePlanner& planner, Lines lines, const std::int64_t sid
           planner.plan().parts.value() * planner.plan().part_slots};
 }
 
+/// Points that fetch their targets' verdicts need not be reached from the tiles.
+bool pays_to_fetch_verdicts(const ScatterProblem& problem, const RuleSizes& rule,
+                            const bool are_points_far, const Tuning& tuning) {
+  const std::int64_t points = problem.point_count();
+  const bool is_dense = problem.target_count() * tuning.min_points_per_verdict <= points;
+  if (rule.needs == Needs::ranks) {
+    // The tiles would fetch each value three times.
+    return is_dense || (are_points_far && problem.target_count() <= points);
+  }
+  // Winners fetch twice, which is too slow from beyond the cache.
+  const bool are_targets_near =
+      problem.slot_count() * problem.count(Role::slice) * size_of(key_type) <= tuning.cache_bytes;
+  return rule.needs == Needs::places && is_dense &&
+         (problem.reduce != Reduce::assign || are_targets_near);
+}
+
 /// Takes each sorted share to the point with its ordinal.
 DirectPlan plan_delivery(const SortPlan& sort, const Operand& result, const std::int64_t stride,
                          const Setting& setting) {
@@ -55,8 +71,7 @@ DirectPlan plan_delivery(const SortPlan& sort, const Operand& result, const std:
 std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const RuleSizes& rule,
                                             const Setting& setting) {
   const Tuning& tuning = setting.tuning;
-  if (rule.needs == Needs::other_values || size_of(problem.type) > 8 ||
-      max(problem.point_count(), problem.target_count()) > INT32_MAX ||
+  if (size_of(problem.type) > 8 || max(problem.point_count(), problem.target_count()) > INT32_MAX ||
       (tuning.route != Route::partition && is_too_sparse(problem, tuning))) {
     return {};
   }
@@ -69,12 +84,18 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
 
   TilePlanner planner(problem, rule, setting);
   const bool has_lists = numbering.targets.size > 1 << planner.cell_bits();
-  const bool carries_values = has_lists && !problem.out_grad;
-  const bool makes_pairs = carries_values && size_of(problem.type) == key_size;
+  const bool has_result = has_lists && problem.result;
   // Writes all over more than the cache holds cost several times a second sort.
-  const bool sorts_shares =
-      has_lists && problem.result &&
-      problem.count(Role::entry) * size_of(problem.result.type) > tuning.cache_bytes;
+  const bool are_points_far =
+      has_result && problem.count(Role::entry) * size_of(problem.result.type) > tuning.cache_bytes;
+  const bool has_verdicts =
+      has_result && pays_to_fetch_verdicts(problem, rule, are_points_far, tuning);
+  const bool sorts_shares = are_points_far && !has_verdicts;
+  // Otherwise the keys carry their ordinals.
+  const bool carries_values =
+      has_lists && rule.needs != Needs::places && (!has_result || has_verdicts);
+  const bool makes_pairs =
+      has_lists && !sorts_shares && (!carries_values || size_of(problem.type) == key_size);
   const int pair_bytes = makes_pairs ? 2 * key_size : 0;
   const Walk<3> one_line = WalkBuilder<3>().in_order();
   const Lines lines{one_line,
@@ -88,7 +109,8 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
                     numbering.targets.size};
   Grouping grouping;
   if (has_lists) {
-    const bool may_group = problem.result && !sorts_shares && problem.index_count == 1;
+    planner.shrink_for_lists(lines);
+    const bool may_group = has_result && !sorts_shares && !has_verdicts && problem.index_count == 1;
     grouping = cut_for_lists(planner, lines, may_group ? numbering.keys.indices[0].slot_stride : 1,
                              min(ceil_log2(setting.warp_width), planner.cell_bits() - 1));
     planner.split_lists();
@@ -117,9 +139,15 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
   }
   const auto shares =
       layout.add<std::byte>(sorts_shares ? points * size_of(problem.result.type) : 0);
+  // A mark and a share each take half of a cell.
+  const std::int64_t table_bytes =
+      has_verdicts ? numbering.targets.size * static_cast<std::int64_t>(rule.cell_bytes / 2) : 0;
+  const bool has_marks = rule.needs == Needs::ranks || problem.reduce == Reduce::assign;
+  const auto table_marks = layout.add<std::byte>(has_marks ? table_bytes : 0);
+  const auto table_shares = layout.add<std::byte>(table_bytes);
 
   std::byte* const workspace = setting.workspace(layout.bytes());
-  PartitionPlan plan{{}, sorter.in(workspace), planner.in(workspace), {}};
+  PartitionPlan plan{{}, sorter.in(workspace), planner.in(workspace), {}, {}};
   plan.keys = {stream_of(numbering.keys, setting), grouping, plan.sort.keys[0]};
   plan.tiles.index = plan.sort.sorted_keys();
   plan.tiles.list_starts = has_lists ? starts.in(workspace) : nullptr;
@@ -138,6 +166,13 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
     sort.source = plan.tiles.tensors.result = Data::of(shares.in(workspace), problem.result.type);
     sort.source_stride = sort.source.size;
     plan.delivery = {sort, plan_delivery(sort, problem.result, strides[at_result], setting)};
+  }
+  if (has_verdicts) {
+    plan.tiles.verdicts = {has_marks ? table_marks.in(workspace) : nullptr,
+                           table_shares.in(workspace)};
+    plan.tiles.tensors.result = {};
+    plan.verdicts = {plan.keys.stream, plan.tiles.verdicts, data_of(problem.value),
+                     data_of(problem.result), strides};
   }
   return plan;
 }

@@ -2,6 +2,8 @@
 
 #include "scatter/gpu/axes.hpp"
 
+#include <utility>
+
 namespace kograd::impl::gpu {
 namespace {
 
@@ -16,6 +18,27 @@ bool is_closer_along(const Operand& operand, const AxisOrder& order, const AxisO
     return moves ? std::abs(stride_along(operand, *axes.begin())) : INT64_MAX;
   };
   return distance(order) < distance(others);
+}
+
+/// For points in any order. If runs are too short for a warp, threads go along them and strips
+/// along the next axis.
+Stream unordered_stream_of(Points points, const int element_size, const Setting& setting,
+                           const bool goes_across_runs = false) {
+  Walk<Points::operands + max_rank>& walk = points.walk;
+  const std::int64_t run = walk.run_length();
+  if (walk.rank == 1 || run * element_size >= setting.tuning.min_run_bytes ||
+      walk.axes[1].extent.value() < batch_length) {
+    Stream stream = stream_of(points, setting);
+    if (goes_across_runs) {
+      stream.strips.go_across_runs();
+    }
+    return stream;
+  }
+  std::swap(walk.axes[0], walk.axes[1]);
+  points.runs_in_slices = !points.is_any_index_moving();
+  Stream stream = stream_of(points, setting);
+  stream.strips.go_side_by_side(run);
+  return stream;
 }
 
 /// As many threads as there are `items` go to each result, but adjacent results first get a warp.
@@ -42,8 +65,12 @@ Stream stream_of(const Points& points, const Setting& setting) {
 TransferPlan plan_transfer(const ScatterProblem& problem, const Setting& setting) {
   const Points points = points_along(problem, all_axes_of(problem).follow(problem.out),
                                      {problem.x, problem.out, problem.value, problem.mask});
-  return {stream_of(points, setting), data_of(problem.x),    data_of(problem.out),
-          data_of(problem.value),     data_of(problem.mask), problem.reduce == Reduce::add,
+  return {unordered_stream_of(points, size_of(problem.type), setting),
+          data_of(problem.x),
+          data_of(problem.out),
+          data_of(problem.value),
+          data_of(problem.mask),
+          problem.reduce == Reduce::add,
           problem.hits_only};
 }
 
@@ -70,16 +97,16 @@ DirectPlan plan_direct(const ScatterProblem& problem, const DirectPlan::Action a
   const Operand& point = point_leader(problem);
   // Each sort settles the axes along which the next one's leader does not move.
   AxisOrder order = all_axes_of(problem).follow(target).follow(operand_of(problem.indices[0]));
-  if (action == DirectPlan::Action::gather || !has_wide_slices(problem, 32)) {
+  if (action == DirectPlan::Action::gather || !has_wide_slices(problem, sector_bytes)) {
     order.follow(point);
   } else {
     order.follow(target);
   }
-  Stream stream = stream_of(points_along(problem, order, {target, point}), setting);
   // Where lines lie side by side, a bundle of them is finished while its targets are in the cache.
-  if (order.begin() != order.end() && problem.roles[*order.begin()] == Role::line) {
-    stream.strips.go_across_runs();
-  }
+  const bool goes_across_runs =
+      order.begin() != order.end() && problem.roles[*order.begin()] == Role::line;
+  const Stream stream = unordered_stream_of(points_along(problem, order, {target, point}),
+                                            size_of(problem.type), setting, goes_across_runs);
   return {stream, Data::of(target.data, target.type, action == DirectPlan::Action::add),
           data_of(point), action};
 }
@@ -97,8 +124,8 @@ CheckPlan plan_check(const Tensor& index, const bool only_if_noticed, const Sett
   const Walk<2> walk = builder.following(0);
   const Strips strips(walk.size, walk.run_length(), batch_length, setting.warp_width);
   Threads threads = Threads::for_each_of(strips.count(), setting.stream_team_size());
-  // A kernel that has most likely nothing to do should take no time to do it.
-  threads.teams = min(threads.teams, only_if_noticed ? 128 : 8 * setting.tuning.counting_teams);
+  threads.teams = min(threads.teams, only_if_noticed ? setting.tuning.idle_check_teams
+                                                     : setting.tuning.check_teams);
   return {walk, strips, threads, Data::of(index.data, index.type), setting.guard, only_if_noticed};
 }
 
@@ -113,6 +140,8 @@ MaskPlan plan_mask(const MaskList& list, const Setting& setting) {
   const int team_size = setting.stream_team_size();
   const std::int64_t batch = std::int64_t{team_size} * batch_length;
   plan.stretch = batch * ceil_div(plan.walk.size, batch * setting.tuning.counting_teams);
+  plan.is_counted_in_words = plan.walk.rank == 1 && plan.walk.run_stride(0) == 1 &&
+                             reinterpret_cast<std::uintptr_t>(list.mask.data) % 8 == 0;
   plan.threads = {ceil_div(plan.walk.size, plan.stretch), team_size};
   std::byte* const counts = setting.workspace((plan.threads.teams + 1) * sizeof(std::uint64_t));
   plan.scan = {reinterpret_cast<std::uint64_t*>(counts), plan.threads.teams, 1, team_size};
@@ -138,7 +167,7 @@ SumPlan plan_sum(const ScatterProblem& problem, const std::size_t total_bytes,
     order.follow(operand_of(problem.indices[0]));
   }
   // Along an entry axis the index moves and x does not; x leads only where its neighbours are read.
-  const bool x_leads = problem.index_count == 0 || has_wide_slices(problem, 32);
+  const bool x_leads = problem.index_count == 0 || has_wide_slices(problem, sector_bytes);
   const Operand leader = x_leads ? problem.x : operand_of(problem.indices[0]);
   for (const int axis : order.follow(leader)) {
     const bool is_summed = problem.result.strides[axis] == 0;

@@ -90,6 +90,7 @@ struct MaskPlan {
   Data mask;
   Threads threads;
   std::int64_t stretch;
+  bool is_counted_in_words;  ///< It is packed, and aligned to 8 bytes.
   ScanPlan scan;
   Guard guard;
 

@@ -52,13 +52,20 @@ class Strips {
     }
   }
 
+  /// Neighbouring strips lie at the same place in each of `runs` consecutive runs.
+  void go_side_by_side(const std::int64_t runs) { side_by_side_ = Divisor(runs); }
+
   KOGRAD_FUNCTION std::int64_t count() const { return count_; }
 
   /// A `number` past the last gives an empty strip at step 0.
   KOGRAD_FUNCTION Strip operator[](const std::int64_t number) const {
-    std::int64_t runs_before = divisor_.quotient(number);
-    std::int64_t in_run = number - runs_before * divisor_.value();
-    if (across_shift_ >= 0) {
+    const bool is_single = side_by_side_.value() == 1;
+    const std::int64_t outer = is_single ? number : side_by_side_.quotient(number);
+    std::int64_t runs_before = divisor_.quotient(outer);
+    std::int64_t in_run = outer - runs_before * divisor_.value();
+    if (!is_single) {
+      runs_before = number - (outer - runs_before) * side_by_side_.value();
+    } else if (across_shift_ >= 0) {
       const std::int64_t bundle = runs_before;
       runs_before = in_run >> across_shift_;
       in_run = (bundle << across_shift_) + (in_run & lane_mask_);
@@ -82,6 +89,7 @@ class Strips {
   int last_length_ = 1;           ///< Of its strips; the first `longer_lanes_` have a step more.
   int longer_lanes_ = 0;
   Divisor divisor_;
+  Divisor side_by_side_;
   std::int64_t count_ = 0;
 };
 
@@ -99,6 +107,15 @@ struct Points {
   int index_count;
   Coordinates indices[max_rank];
   bool runs_in_slices;  ///< No index moves along a run.
+
+  bool is_any_index_moving() const {
+    for (int number = 0; number < index_count; ++number) {
+      if (walk.run_stride(operands + number) != 0) {
+        return true;
+      }
+    }
+    return false;
+  }
 
   /// The offsets of a strip's elements.
   class Cursor {

@@ -5,6 +5,7 @@
 
 #include "primitives/index_error_sink.hpp"
 #include "scatter/gpu/plans.hpp"
+#include "scatter/gpu/repacking.hpp"
 #include "scatter/gpu/run_plan.hpp"
 #include "scatter/gpu/tile_plan.hpp"
 
@@ -21,6 +22,10 @@ template <class Space>
 void check_indices(const Space& space, const CheckPlan& plan, const IndexErrorSink& errors);
 template <class Space>
 void place_constants(const Space& space, const Constants& constants, Constants* place);
+
+// transpose.hpp
+template <class Space>
+void transpose(const Space& space, const TransposePlan& plan);
 
 // masks.hpp
 template <class Space>
@@ -43,6 +48,10 @@ template <class Space>
 void scatter_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan);
 template <class Space>
 void share_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan);
+
+// verdicts.hpp
+template <class Space>
+void read_verdicts(const Space& space, const ScatterProblem& problem, const VerdictsPlan& plan);
 
 // runs.hpp
 template <class Space>

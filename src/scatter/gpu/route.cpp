@@ -1,5 +1,7 @@
 #include "scatter/gpu/route.hpp"
 
+#include <utility>
+
 namespace kograd::impl::gpu {
 namespace {
 
@@ -31,6 +33,55 @@ RuleSizes sizes_of_rule(const ScatterProblem& problem) {
   return sizes;
 }
 
+bool is_worth_copies(const ScatterProblem& problem, const Repacker& repacker,
+                     const Tuning& tuning) {
+  const auto bytes = static_cast<std::int64_t>(repacker.bytes());
+  return bytes > 0 && bytes / tuning.max_copied_bytes_per_point <= problem.point_count();
+}
+
+/// Lines that lie side by side are packed if a tile cannot hold enough of them.
+std::optional<RoutePlan> route_by_lines(const ScatterProblem& problem, const RuleSizes& rule,
+                                        const Setting& setting, const bool is_small) {
+  const Tuning& tuning = setting.tuning;
+  if (!is_small && problem.count(Role::slice) <= tuning.max_narrow_slice &&
+      parts_of_lines(problem, rule, setting) > tuning.max_parts_side_by_side) {
+    Repacker repacker(problem, Role::line, setting);
+    if (is_worth_copies(problem, repacker, tuning)) {
+      if (auto plan = plan_lines(repacker.problem(), rule, repacker.setting())) {
+        Repacking repacking = repacker.redirect(plan->tensors, &plan->index);
+        return RoutePlan{*plan, std::move(repacking)};
+      }
+    }
+  }
+  if (const auto plan = plan_lines(problem, rule, setting)) {
+    return RoutePlan{*plan, {}};
+  }
+  return {};
+}
+
+/// Runs visit the points in no order, so slices that lie apart are packed.
+RoutePlan route_by_runs(const ScatterProblem& problem, const RuleSizes& rule,
+                        const Setting& setting, const bool is_small) {
+  const Tuning& tuning = setting.tuning;
+  const bool skips_most =
+      rule.needs == Needs::last_value &&
+      problem.point_count() > tuning.max_copied_points_per_winner * problem.target_count();
+  // Threads that go along the targets then lose less than a copy costs.
+  const bool follows_targets = !problem.out_grad &&
+                               problem.point_count() < problem.target_count() &&
+                               !has_wide_slices(problem, sector_bytes);
+  if (!is_small && !skips_most && !follows_targets &&
+      problem.count(Role::slice) * size_of(problem.type) >= tuning.min_copied_slice_bytes) {
+    Repacker repacker(problem, Role::slice, setting);
+    if (is_worth_copies(problem, repacker, tuning)) {
+      RunsPlan plan = plan_runs(repacker.problem(), rule, repacker.setting());
+      Repacking repacking = repacker.redirect(plan.runs.tensors);
+      return {plan, std::move(repacking)};
+    }
+  }
+  return {plan_runs(problem, rule, setting), {}};
+}
+
 }  // namespace
 
 RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
@@ -45,28 +96,42 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
 
   const auto action = direct_action(problem);
   if (action && may_take(Route::direct, problem.is_conflict_free && problem.hits_only)) {
-    return plan_direct(problem, *action, setting);
+    return {plan_direct(problem, *action, setting), {}};
   }
   if (may_take(Route::lines, !is_wide)) {
-    if (const auto plan = plan_lines(problem, rule, setting)) {
-      return *plan;
+    if (auto plan = route_by_lines(problem, rule, setting, is_small)) {
+      return *std::move(plan);
     }
   }
-  // Atomics lose to a partition unless their targets stay in the cache.
-  if (action &&
-      may_take(Route::direct, !is_wide && (problem.is_conflict_free ||
-                                           problem.target_count() * size_of(problem.type) <=
-                                               tuning.cache_bytes))) {
-    return plan_direct(problem, *action, setting);
+  // Atomics lose to a partition at random targets beyond the cache, by up to 2.3 times. But they
+  // win by more where neighbouring points have near targets, as in a mesh, and the host cannot
+  // tell.
+  if (action && may_take(Route::direct, !is_wide)) {
+    return {plan_direct(problem, *action, setting), {}};
   }
-  // A partition sorts each element of a slice by itself.
   if (may_take(Route::partition,
-               !is_wide && (is_small || problem.count(Role::slice) < batch_length))) {
+               !is_wide && (is_small || problem.count(Role::slice) <= tuning.max_narrow_slice))) {
     if (const auto plan = plan_partition(problem, rule, setting)) {
-      return *plan;
+      return {*plan, {}};
     }
   }
-  return plan_runs(problem, rule, setting);
+  return route_by_runs(problem, rule, setting, is_small);
+}
+
+std::optional<TilePlan> plan_lean_lines(const ScatterProblem& problem, Setting setting) {
+  Tuning& tuning = setting.tuning;
+  const RuleSizes rule = sizes_of_rule(problem);
+  const std::int64_t team_entries =
+      min(problem.count(Role::entry),
+          max(tuning.min_piece_entries, tuning.lean_entries_per_cell * problem.slot_count()));
+  if (has_wide_slices(problem, tuning.min_wide_slice_bytes) ||
+      problem.point_count() / team_entries < tuning.min_lean_teams ||
+      parts_of_lines(problem, rule, setting) != 1) {
+    return {};
+  }
+  tuning.piece_entries_per_cell = tuning.lean_entries_per_cell;
+  tuning.min_teams = 1;
+  return plan_lines(problem, rule, setting);
 }
 
 }  // namespace kograd::impl::gpu

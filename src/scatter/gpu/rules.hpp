@@ -3,7 +3,9 @@
 /// also has a Verdict, which a target reaches from the Total of its points and hands to each:
 ///
 ///     Verdict judge(total, count, x, out_grad, x_share)    // for a target that `count` points hit
-///     Number share(verdict, its place, its rank, or the Total of the others)  // for one point
+///     Number share(verdict, its Mark, or the Total of the others)  // for one point
+///
+/// A Mark is a place or a rank. A point takes the `share` of a Verdict if it has that of `winner`.
 #pragma once
 
 #include "scatter/gpu/batch.hpp"
@@ -21,9 +23,10 @@ template <class NumberType>
 struct ShareByPlace {
   using Number = NumberType;
   using Total = std::uint32_t;
+  using Mark = std::uint32_t;
 
   struct Verdict {
-    std::uint32_t winner;
+    Mark winner;
     Number share;
   };
 
@@ -54,13 +57,14 @@ template <class NumberType>
 struct ShareByValue {
   using Number = NumberType;
   using Rank = std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint64_t>;
+  using Mark = Rank;
 
   struct Total {
     Rank best;
     std::uint32_t ties;
   };
   struct Verdict {
-    Rank best;
+    Mark winner;
     Number share;
   };
 
@@ -95,7 +99,7 @@ struct ShareByValue {
   }
 
   KOGRAD_FUNCTION static Number share(const Verdict& verdict, const Rank rank) {
-    return rank == verdict.best ? verdict.share : 0;
+    return rank == verdict.winner ? verdict.share : 0;
   }
 };
 
@@ -124,12 +128,14 @@ struct ShareByProduct : Product<NumberType> {
 };
 
 /// How much of its points a rule must see.
-enum class Needs : std::uint8_t { places, last_value, values, ranks, other_values };
+enum class Needs : std::uint8_t { places, last_value, values, digits, ranks, other_values };
 
 template <class Rule>
 inline constexpr Needs needs = Needs::values;
 template <class Word>
 inline constexpr Needs needs<Last<Word>> = Needs::last_value;
+template <>
+inline constexpr Needs needs<SumPortably> = Needs::digits;
 template <class Number>
 inline constexpr Needs needs<ShareByPlace<Number>> = Needs::places;
 template <class Number>
@@ -140,9 +146,14 @@ inline constexpr Needs needs<ShareByProduct<Number>> = Needs::other_values;
 /// Whether a Total comes from all the values.
 KOGRAD_FUNCTION constexpr bool folds(const Needs needs) { return needs >= Needs::values; }
 
+/// Whether the points first settle a greatest rank or bin, and are then measured against it.
+KOGRAD_FUNCTION constexpr bool takes_two_rounds(const Needs needs) {
+  return needs == Needs::ranks || needs == Needs::digits;
+}
+
 /// Whether a Total is built by integer atomics, in any order, and shows by itself if it is empty.
 KOGRAD_FUNCTION constexpr bool is_unordered(const Needs needs) {
-  return needs == Needs::places || needs == Needs::ranks;
+  return needs == Needs::places || takes_two_rounds(needs);
 }
 
 template <class Rule, class = void>
@@ -168,7 +179,7 @@ union Cell<Rule, true> {
   typename Rule::Verdict verdict;
 };
 
-/// A product is taken both ways; the first is its Total.
+/// A product may be taken both ways before it is judged.
 template <class Number>
 union Cell<ShareByProduct<Number>, true> {
   typename Product<Number>::Total total;

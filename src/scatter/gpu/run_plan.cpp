@@ -1,6 +1,45 @@
 #include "scatter/gpu/run_plan.hpp"
 
 namespace kograd::impl::gpu {
+namespace {
+
+/// Sets the strips, and returns how many of them go to neighbouring threads.
+std::int64_t cut_slice(RunPlan& plan, const ScatterProblem& problem, const RuleSizes& rule,
+                       const Setting& setting) {
+  const std::int64_t size = size_of(problem.type);
+  const auto cut = [&](const std::int64_t length, const std::int64_t spacing) {
+    plan.strips = Strips(plan.slice.size, plan.slice.run_length(), static_cast<int>(length),
+                         static_cast<int>(spacing));
+  };
+  // Loads of part of a sector meet in the cache, but stores do not.
+  const std::int64_t min_lanes =
+      problem.result
+          ? clamp<std::int64_t>(setting.tuning.min_stored_bytes / size, 1, setting.warp_width)
+          : 1;
+  const std::int64_t length =
+      min<std::int64_t>(strip_length(rule), has_wide_points(problem, 2 * size)
+                                                ? ceil_div(plan.slice.run_length(), min_lanes)
+                                                : batch_length);
+  if (has_wide_points(problem, sector_bytes) && !has_wide_slices(problem, sector_bytes)) {
+    // A few lanes read whole cache lines of a point, and a warp whole sectors of the targets.
+    const std::int64_t lanes = min<std::int64_t>(
+        1 << ceil_log2(
+            max(ceil_div(setting.tuning.min_wide_slice_bytes, length * size), min_lanes)),
+        setting.warp_width);
+    cut(length, lanes);
+    return plan.strips.count() <= 2 * lanes ? plan.strips.count() : lanes;
+  }
+  if (has_wide_slices(problem, 2 * size)) {
+    cut(length, setting.warp_width);
+    return plan.strips.count();
+  }
+  // Each element of a strip is in a panel of its own, and those must share the cache.
+  const std::int64_t cached_panels = setting.tuning.cache_bytes / (plan.size * size);
+  cut(min(max<std::int64_t>(cached_panels, 2), length), 1);
+  return 1;
+}
+
+}  // namespace
 
 RunsPlan plan_runs(const ScatterProblem& problem, const RuleSizes& rule, const Setting& setting) {
   const Numbering numbering(problem, false);
@@ -19,22 +58,18 @@ RunsPlan plan_runs(const ScatterProblem& problem, const RuleSizes& rule, const S
   plan.slice =
       walk_along<5>(problem, AxisOrder(problem, {Role::slice}).follow(target_leader(problem)),
                     {problem.x, problem.out_grad, problem.out, problem.value, problem.result});
-  const bool is_slice_adjacent = has_wide_slices(problem, std::int64_t{2} * size_of(problem.type));
-  // Otherwise each element of a strip is in a panel of its own, and those must share the cache.
-  const std::int64_t cached_panels =
-      setting.tuning.cache_bytes / (plan.size * size_of(problem.type));
-  const int length = is_slice_adjacent
-                         ? strip_length(rule)
-                         : static_cast<int>(clamp<std::int64_t>(cached_panels, 2, batch_length));
-  plan.strips = Strips(plan.slice.size, plan.slice.run_length(), min(length, strip_length(rule)),
-                       is_slice_adjacent ? setting.warp_width : 1);
+  const std::int64_t lanes = cut_slice(plan, problem, rule, setting);
   const int team_size = setting.stream_team_size();
   const auto items = [&](const std::int64_t count) {
-    return Items{count, !is_slice_adjacent,
-                 Divisor(is_slice_adjacent ? plan.strips.count() : count),
-                 Threads::for_each_of(count * plan.strips.count(), team_size)};
+    return Items{
+        Divisor(count), Divisor(lanes),
+        Threads::for_each_of(count * ceil_div(plan.strips.count(), lanes) * lanes, team_size)};
   };
-  const bool has_ends = problem.out && (!problem.hits_only || plan.targets.size <= 2 * plan.size);
+  plan.shares_by_target =
+      problem.result && problem.reduce != Reduce::assign && problem.reduce != Reduce::add;
+  const bool is_dense = plan.targets.size <= 2 * plan.size;
+  const bool has_ends =
+      problem.out ? !problem.hits_only || is_dense : plan.shares_by_target && is_dense;
   plan.of_targets = items(has_ends ? plan.targets.size : plan.size);
   plan.of_points = items(plan.size);
   plan.for_each_key = Threads::for_each_of(plan.targets.size, team_size);
@@ -42,6 +77,8 @@ RunsPlan plan_runs(const ScatterProblem& problem, const RuleSizes& rule, const S
   const auto ends = layout.add<std::byte>(has_ends ? plan.targets.size * size_of(key_type) : 0);
 
   plan.summary_bits = setting.tuning.summary_bits;
+  plan.of_blocks = items(ceil_div(plan.size, 1 << plan.summary_bits));
+  plan.may_have_long_runs = problem.count(Role::entry) > plan.longest_plain_run();
   Placed<std::byte> summaries[RunPlan::max_levels] = {};
   while (folds(rule.needs) && plan.levels < RunPlan::max_levels &&
          problem.count(Role::entry) >> (plan.levels * plan.summary_bits) >

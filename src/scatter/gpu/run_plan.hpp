@@ -20,11 +20,10 @@ constexpr int strip_length(const RuleSizes& rule) {
                            : batch_length;
 }
 
-/// One thread for each item and each strip of the slice.
+/// One thread for each item and each strip of the slice. Neighbouring threads take `lanes` strips
+/// of one item, and then the same strips of the next.
 struct Items {
-  std::int64_t count;
-  bool are_adjacent;  ///< Neighbouring threads have different items.
-  Divisor inner;
+  Divisor count, lanes;
   Threads threads;
 };
 
@@ -45,7 +44,10 @@ struct RunPlan {
   /// from its last point.
   Data ends;
   Threads for_each_key, for_each_point;
-  Items of_targets, of_points;
+  Items of_targets, of_points, of_blocks;
+
+  bool shares_by_target;  ///< There is a `result`, and it depends on the whole run.
+  bool may_have_long_runs;
 
   int summary_bits;
   int levels;

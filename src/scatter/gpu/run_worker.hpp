@@ -21,6 +21,13 @@ KOGRAD_FUNCTION bool ends_run(const RunPlan& plan, const std::int64_t point) {
   return point + 1 == plan.size || number_at(plan.keys, point + 1) != number_at(plan.keys, point);
 }
 
+/// Whether `other` is a point, and in the run of `point`.
+KOGRAD_FUNCTION bool share_a_run(const RunPlan& plan, const std::int64_t point,
+                                 const std::int64_t other) {
+  return other >= 0 && other < plan.size &&
+         number_at(plan.keys, other) == number_at(plan.keys, point);
+}
+
 /// How many points of its run lie beyond `point`, going by `direction`, which is 1 or -1.
 KOGRAD_FUNCTION std::int64_t rest_of_run(const RunPlan& plan, const std::int64_t point,
                                          const int direction) {
@@ -47,12 +54,12 @@ class RunWorker {
   KOGRAD_FUNCTION RunWorker(const RunPlan& plan, const Rule& rule, const Items& items,
                             const std::int64_t thread)
       : plan_(plan), rule_(rule) {
-    const std::int64_t outer = items.inner.quotient(thread);
-    const std::int64_t inner = thread - outer * items.inner.value();
-    item_ = items.are_adjacent ? inner : outer;
-    strip_ = plan.strips[items.are_adjacent ? outer : inner];
+    const std::int64_t outer = items.lanes.quotient(thread);
+    const std::int64_t bundle = items.count.quotient(outer);
+    item_ = outer - bundle * items.count.value();
+    strip_ = plan.strips[thread - (outer - bundle) * items.lanes.value()];
     in_slice_ = plan.slice(strip_.step);
-    is_idle_ = item_ >= items.count || strip_.valid == 0 || plan.tensors.guard.halts();
+    is_idle_ = strip_.valid == 0 || plan.tensors.guard.halts();
   }
 
   KOGRAD_FUNCTION bool is_idle() const { return is_idle_; }
@@ -63,12 +70,32 @@ class RunWorker {
     return strip_.places(plan_.slice, operand, target[operand] + in_slice_[operand]);
   }
 
-  KOGRAD_FUNCTION Spaced at_point(const std::int64_t point, const int operand) const {
-    return at_ordinal(number_at(plan_.ordinals, point), operand);
+  KOGRAD_FUNCTION std::int64_t ordinal_of(const std::int64_t point) const {
+    return number_at(plan_.ordinals, point);
   }
 
-  KOGRAD_FUNCTION void load_values(Number (&values)[length], const std::int64_t point) const {
-    load(values, plan_.tensors.value, at_point(point, at_value), valid());
+  /// Each ordinal is loaded a step ahead, so that a step waits for memory only once.
+  /// \pre point < end
+  template <class Visit>
+  KOGRAD_FUNCTION void for_each_ordinal(const std::int64_t point, const std::int64_t end,
+                                        const Visit& visit) const {
+    std::byte* address = plan_.ordinals.bytes + point * plan_.ordinals.size;
+    std::int64_t ordinal = ordinal_of(point);
+    KOGRAD_NO_UNROLL
+    for (auto left = static_cast<int>(end - point); left > 0; --left) {
+      address += left > 1 ? plan_.ordinals.size : 0;
+      const std::int64_t next = number_in(address, plan_.ordinals.size);
+      visit(ordinal);
+      ordinal = next;
+    }
+  }
+
+  KOGRAD_FUNCTION void load_values(Number (&values)[length], const std::int64_t ordinal) const {
+    load(values, plan_.tensors.value, at_ordinal(ordinal, at_value), valid());
+  }
+
+  KOGRAD_FUNCTION void write_result(Number (&shares)[length], const std::int64_t ordinal) const {
+    store_or_add(shares, plan_.tensors.result, at_ordinal(ordinal, at_result), valid());
   }
 
   /// This thread's totals of a block. \pre level >= 1
@@ -98,7 +125,11 @@ class RunWorker {
       }
       if (level == 0) {
         const std::int64_t stop = levels == 0 ? end : min((point | in_block) + 1, end);
-        fold_points(totals, point, stop);
+        for_each_ordinal(point, stop, [&](const std::int64_t ordinal) {
+          Number values[length];
+          load_values(values, ordinal);
+          append(totals, values);
+        });
         point = stop;
         continue;
       }
@@ -126,22 +157,6 @@ class RunWorker {
     const std::int64_t offset = plan_.points.rank == 1 ? ordinal * plan_.points.run_stride(operand)
                                                        : plan_.points.offset(ordinal, operand);
     return strip_.places(plan_.slice, of_slice, offset + in_slice_[of_slice]);
-  }
-
-  /// Each ordinal is loaded a step ahead, so that a step waits for memory only once.
-  KOGRAD_FUNCTION void fold_points(Total (&totals)[length], const std::int64_t point,
-                                   const std::int64_t end) const {
-    std::byte* address = plan_.ordinals.bytes + point * plan_.ordinals.size;
-    std::int64_t ordinal = number_at(plan_.ordinals, point);
-    KOGRAD_NO_UNROLL
-    for (auto left = static_cast<int>(end - point); left > 0; --left) {
-      address += left > 1 ? plan_.ordinals.size : 0;
-      const std::int64_t next = number_in(address, plan_.ordinals.size);
-      Number values[length];
-      load(values, plan_.tensors.value, at_ordinal(ordinal, at_value), valid());
-      append(totals, values);
-      ordinal = next;
-    }
   }
 
   const RunPlan& plan_;

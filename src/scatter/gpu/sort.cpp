@@ -1,10 +1,16 @@
+/// \file
+/// The kernels that put points into the order of a route, and back.
 #include "scatter/gpu/sort.hpp"
+#include "scatter/gpu/transpose.hpp"
+#include "scatter/gpu/verdicts.hpp"
 
 namespace kograd::impl::gpu {
 
-#define KOGRAD_INSTANTIATE(Space)                         \
-  template void make_keys(const Space&, const KeysPlan&); \
-  template void sort(const Space&, const SortPlan&);
+#define KOGRAD_INSTANTIATE(Space)                              \
+  template void make_keys(const Space&, const KeysPlan&);      \
+  template void sort(const Space&, const SortPlan&);           \
+  template void transpose(const Space&, const TransposePlan&); \
+  template void read_verdicts(const Space&, const ScatterProblem&, const VerdictsPlan&);
 KOGRAD_FOR_EACH_GPU_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl::gpu

@@ -15,11 +15,6 @@
 
 namespace kograd::impl::gpu {
 
-/// The gradient of a product wants a line's entries in one batch.
-constexpr int max_tile_warps(const Needs needs) {
-  return needs == Needs::other_values ? max_team_warps : max_team_warps / 2;
-}
-
 /// Numbers the *items* of a tile's lines, which are its entries or its slots. Line and item are bit
 /// fields of the number, so the offsets from a thread's first item to its others are constants.
 struct Sweep {
@@ -49,8 +44,12 @@ struct Pieces {
   }
 };
 
+/// The launches for split tiles, in order. Other tiles need only the last.
+enum class TileStage : std::uint8_t { total_pieces, share_pieces, finish };
+
 /// What one team works on: a tile, or a piece of one.
 struct Tile {
+  std::int64_t group;  ///< Its number among the groups of lines.
   std::int64_t first_line;
   int lines;  ///< 0 for a piece that does not exist.
   int first_slot;
@@ -62,6 +61,22 @@ struct Tile {
   std::int64_t begin, end;
 
   Pieces pieces;
+
+  /// Whether the totals come from the merge.
+  KOGRAD_FUNCTION bool is_merged(const TileStage stage) const {
+    return stage != TileStage::total_pieces && pieces.count > 0;
+  }
+
+  /// Whether the entries get their gradients in this stage.
+  KOGRAD_FUNCTION bool is_shared(const TileStage stage) const {
+    return stage == TileStage::share_pieces || (stage == TileStage::finish && pieces.count == 0);
+  }
+};
+
+/// The two members of each target's Verdict, by key.
+struct VerdictTable {
+  std::byte* marks;  ///< Null if every point takes its share.
+  std::byte* shares;
 };
 
 struct TilePlan {
@@ -99,11 +114,17 @@ struct TilePlan {
   std::uint32_t* list_starts;
   std::byte* ordinals[2];
   Offsets<2> ordinal_strides;
+  VerdictTable verdicts;  ///< If there is one, `tensors` has no `result`.
+
+  /// The gradient of a product keeps a Total for each entry between its sweeps: here, or if this is
+  /// null in `result`.
+  std::byte* kept_totals;
+  bool is_one_batch;  ///< Then it keeps them in registers.
 
   std::int64_t piece_count;  ///< 0 if no tile can be split.
   std::int64_t piece_length;
   Divisor pieces_per_tile;
-  std::byte* piece_totals;
+  std::byte* piece_totals;  ///< A row of `cells` for each piece.
   std::uint32_t* piece_counts;
 
   /// The merge gives each tile, or each stretch of a piece's length, some teams. Each takes
@@ -112,14 +133,17 @@ struct TilePlan {
   int merge_cell_bits;
   Threads merges;
 
-  /// A list is split if it is longer than this many pieces.
-  static constexpr int max_unsplit_pieces = 4;
+  /// Where the gradient of a product has the totals of all pieces of a tile but this one.
+  KOGRAD_FUNCTION std::int64_t row_of_others(const std::int64_t piece) const {
+    return piece_count + piece;
+  }
 
   KOGRAD_FUNCTION Tile tile(const std::int64_t number) const {
     const std::int64_t group = parts.quotient(number);
     const std::int64_t runs_before = groups_per_run.quotient(group);
     const std::int64_t in_run = (group - runs_before * groups_per_run.value()) << group_bits;
     Tile tile{};
+    tile.group = group;
     tile.first_line = runs_before * run_length + in_run;
     tile.lines = static_cast<int>(min<std::int64_t>(run_length - in_run, 1 << group_bits));
     tile.first_slot = static_cast<int>(number - group * parts.value()) * part_slots;
@@ -166,6 +190,10 @@ struct TilePlan {
     return piece;
   }
 
+  KOGRAD_FUNCTION Tile work_of(const std::int64_t team, const TileStage stage) const {
+    return stage == TileStage::finish ? tile(team) : piece(team);
+  }
+
   /// Of tile `number`. Every split list holds a multiple of the longest unsplit length, and is
   /// merged under the number of its first.
   KOGRAD_FUNCTION Pieces pieces_to_merge(const std::int64_t number) const {
@@ -192,6 +220,18 @@ struct TilePlan {
 std::optional<TilePlan> plan_lines(const ScatterProblem& problem, const RuleSizes& rule,
                                    const Setting& setting);
 
+/// How many parts `plan_lines` would cut each line into, or 0 if the problem has no lines.
+std::int64_t parts_of_lines(const ScatterProblem& problem, const RuleSizes& rule,
+                            const Setting& setting);
+
+/// Each point fetches the verdict of its target.
+struct VerdictsPlan {
+  Stream stream;  ///< That of the keys.
+  VerdictTable table;
+  Data value, result;
+  Offsets<2> strides;  ///< Of those two, by ordinal.
+};
+
 struct PartitionPlan {
   /// Tiles may leave the gradients of their lists in place, to be sorted back towards their points.
   struct Delivery {
@@ -203,6 +243,7 @@ struct PartitionPlan {
   SortPlan sort;
   TilePlan tiles;
   std::optional<Delivery> delivery;
+  std::optional<VerdictsPlan> verdicts;
 };
 
 std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const RuleSizes& rule,

@@ -14,6 +14,15 @@ inline constexpr int batch_length = 8;
 /// The greatest team, in warps of 32.
 inline constexpr int max_team_warps = 16;
 
+/// Larger teams wait longer for their turns than they save.
+inline constexpr int max_tile_warps = 8;
+
+/// What memory delivers at the least.
+inline constexpr int sector_bytes = 32;
+
+/// A list is split if it is longer than this many pieces, so that only a crowded one pays for it.
+inline constexpr int max_unsplit_pieces = 4;
+
 /// How the points of a `scatter` or a `share` find their targets.
 enum class Route : std::uint8_t { automatic, direct, lines, partition, runs };
 
@@ -25,6 +34,9 @@ struct Tuning {
   /// Kernels that stream points.
   int stream_warps = 8;
 
+  /// A run below this size is too short for a warp's strips to fill their sectors.
+  std::int64_t min_run_bytes = 256;
+
   /// Kokkos 4 offers 48 KiB, less 8 bytes a thread.
   std::size_t scratch_bytes = 44000;
 
@@ -32,7 +44,10 @@ struct Tuning {
   /// enough warps for its scratch that they fill a multiprocessor.
   int scatter_bytes_per_warp = 5120;
   int share_bytes_per_warp = 4096;
-  int tile_warps = 16;
+  int tile_warps = max_team_warps;
+
+  /// Short lines are grouped until they keep this many warps busy.
+  int min_group_warps = 4;
 
   /// Lines that lie side by side waste most of each sector, unless a tile has 2^this of them.
   int min_group_bits = 2;
@@ -41,23 +56,63 @@ struct Tuning {
   /// this many a partition is faster.
   int max_parts = 4;
 
-  /// The gradient of a product reads a line's entries once for each batch of them.
-  int max_product_batches = 3;
+  /// Each part of the gradient of a product takes the turns of all entries twice.
+  int max_product_parts = 2;
+
+  /// Lines that lie side by side are transposed if they need more parts than this.
+  int max_parts_side_by_side = 1;
+
+  /// So are slices of this size that lie apart, unless most of them lose an assignment.
+  std::int64_t min_copied_slice_bytes = sector_bytes;
+  std::int64_t max_copied_points_per_winner = 4;
+
+  /// That leaves the routes a quarter of the 64 bytes that a point may have.
+  std::int64_t max_copied_bytes_per_point = 48;
+
+  /// Up to this many elements of a slice are best treated as lines of their own, though a partition
+  /// then sorts each where runs sort only the index.
+  std::int64_t max_narrow_slice = 7;
+
+  /// With this many points for each target, it costs less that they fetch their targets' verdicts
+  /// than that they get their gradients in the order of the tiles.
+  std::int64_t min_points_per_verdict = 2;
 
   /// Clearing and scanning a target in scratch costs about this much less than sorting a point.
   std::int64_t max_targets_per_point = 32;
+  std::int64_t negligible_targets = 1 << 15;
 
   /// Few tiles are cut into about this many pieces, each long enough to pay for writing its totals.
   std::int64_t pieces = 4096;
   std::int64_t min_piece_entries = 16384;
   std::int64_t piece_entries_per_cell = 8;
 
-  /// The same for the lists of a partition, where most pieces are launched for nothing.
+  /// A team takes some 4 us for a batch, however idle the device is. So with fewer teams than this,
+  /// pieces are shorter and the tiles of a partition smaller, as far as these limits allow.
+  std::int64_t min_teams = 512;
+  std::int64_t min_team_entries = 4096;
+  std::int64_t max_piece_bytes_per_entry = 8;
+
+  /// Lists of this many entries are long enough to be split instead.
+  std::int64_t max_entries_of_small_tile = 1 << 16;
+
+  /// Few lists get larger teams, up to this many warps in all.
+  std::int64_t min_list_warps = 4096;
+
+  /// A ScatterPlan allows less workspace, so its pieces are longer. Fewer teams than this would not
+  /// beat its runs.
+  std::int64_t lean_entries_per_cell = 128;
+  std::int64_t min_lean_teams = 128;
+
+  /// How many pieces the lists of a partition make, where most pieces are launched for nothing.
   std::int64_t list_pieces = 1024;
   int max_merge_teams = 8;
 
   /// From here on, slices fill whole sectors, and sorting their indices alone costs little.
   std::int64_t min_wide_slice_bytes = 128;
+
+  /// What neighbouring threads write together in a run. Less fills sectors too slowly; more spreads
+  /// a narrow slice over too many threads.
+  std::int64_t min_stored_bytes = 16;
 
   /// Up to here, launches cost more than points do.
   std::int64_t max_points_of_small_call = 1 << 16;
@@ -73,6 +128,11 @@ struct Tuning {
   /// Kernels that count for a scan use at most this many teams, which one team then scans.
   std::int64_t counting_teams = 2048;
   std::int64_t sort_counting_teams = 512;
+
+  /// Enough teams to check indices at the speed of memory; and so few that a check which has most
+  /// likely nothing to do takes no time.
+  std::int64_t check_teams = 16384;
+  std::int64_t idle_check_teams = 128;
 
   /// A summary stands for 2^this of the level below; a thread folds up to four times as many.
   int summary_bits = 5;

@@ -6,6 +6,7 @@
 #include "scatter/gpu/axes.hpp"
 #include "scatter/gpu/launch.hpp"
 #include "scatter/gpu/regimes.hpp"
+#include "scatter/gpu/route.hpp"
 #include "scatter/plan/worker.hpp"
 
 #include <cstddef>
@@ -130,6 +131,14 @@ class GpuKernels final : public Kernels {
   }
 
   void replay(const ScatterProblem& problem, const PlannedIndex& plan) override {
+    // The points of a few long runs lie all over `result`, where tiles write them in order. Of the
+    // gradients, only that of a product depends on how they are grouped.
+    if (plan.runs.levels > 0 && problem.result && problem.reduce != Reduce::mul) {
+      if (const auto tiles = gpu::plan_lean_lines(problem, setting_)) {
+        gpu::share_in_tiles(space_, problem, *tiles);
+        return;
+      }
+    }
     with_rule(problem, [&](const auto& rule) { this->replay_by(rule, problem, plan); });
   }
 

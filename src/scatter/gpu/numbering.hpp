@@ -1,0 +1,57 @@
+/// \file
+/// The tensors of a `scatter` or a `share`, and the numbers of their elements. The *key* of a point
+/// is the number of its target in memory order, and its *ordinal* its own number, in an order that
+/// keeps that of the entries.
+#pragma once
+
+#include "scatter/gpu/axes.hpp"
+#include "scatter/gpu/plans.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::gpu {
+
+/// The operands of walks over targets, and over points.
+enum : std::uint8_t { at_x, at_out_grad, at_out };
+enum : std::uint8_t { at_value, at_result, at_index };
+
+struct Tensors {
+  Data x, out_grad, out, value, result;
+  bool include_self;  ///< False under assign.
+  bool hits_only;
+  Guard guard;
+
+  Tensors() = default;
+  Tensors(const ScatterProblem& problem, const Guard& guard);
+};
+
+/// Renumbers the targets of lines that lie side by side: groups of 2^`bits` lines come one after
+/// the other, so that the points of neighbouring keys are close to each other too.
+struct Grouping {
+  int bits = 0;  ///< 0 leaves the keys as they are.
+  Divisor lines;
+  std::int64_t slots = 0;  ///< Of a line, and some more that no key has.
+
+  KOGRAD_FUNCTION std::int64_t operator()(const std::int64_t key) const {
+    const std::int64_t slot = lines.quotient(key);
+    const std::int64_t line = key - slot * lines.value();
+    return (((line >> bits) * slots + slot) << bits) + (line & ((1 << bits) - 1));
+  }
+};
+
+struct Numbering {
+  /// Without slices, a point or a target stands for its whole slice.
+  Numbering(const ScatterProblem& problem, bool with_slices);
+
+  Points keys;      ///< By ordinal; its first operand is the key.
+  Walk<3> targets;  ///< By key.
+  Walk<2> points;   ///< By ordinal.
+};
+
+struct KeysPlan {
+  Stream stream;
+  Grouping grouping;
+  Data keys;
+};
+
+}  // namespace kograd::impl::gpu

@@ -1,0 +1,149 @@
+#include "scatter/gpu/repacking.hpp"
+
+#include <algorithm>
+
+namespace kograd::impl::gpu {
+namespace {
+
+/// The axes along which the operand moves, the fastest first.
+AxisOrder axes_of(const ScatterProblem& problem, const Operand& operand) {
+  AxisOrder all(problem, {Role::entry, Role::line, Role::slice});
+  all.append_indices(problem);
+  AxisOrder moving;
+  for (const int axis : all.follow(operand)) {
+    if (stride_along(operand, axis) != 0) {
+      moving.append(axis);
+    }
+  }
+  return moving;
+}
+
+}  // namespace
+
+Repacker::Repacker(const ScatterProblem& problem, const Role packed, const Setting& setting)
+    : problem_(problem), setting_(setting) {
+  setting_.workspace = [this, workspace = setting.workspace](const std::size_t own_bytes) {
+    workspace_ = workspace(bytes() + own_bytes);
+    return workspace_ + bytes();
+  };
+  const Name source = problem.out_grad ? out_grad : x;
+  Operand index = operand_of(problem.indices[0]);
+  Operand* const operands[names] = {&problem_.x,     &problem_.out_grad, &problem_.out,
+                                    &problem_.value, &problem_.result,   &index};
+  is_in_place_ = problem.out.data == operands[source]->data;
+  for (int name = 0; name < names; ++name) {
+    if (name == out && is_in_place_) {
+      copies_[name] = copies_[source];
+    } else if (packed == Role::line || name == value || name == result) {
+      copies_[name] = copy_of(*operands[name], packed);
+    }
+    if (const std::optional<Copy>& copy = copies_[name]) {
+      std::copy_n(copy->packed.strides, max_axes, operands[name]->strides);
+      std::copy_n(copy->packed.slot_strides, max_rank, operands[name]->slot_strides);
+    }
+  }
+  std::copy_n(index.strides, max_axes, problem_.indices[0].strides);
+}
+
+std::optional<Repacker::Copy> Repacker::copy_of(const Operand& operand, const Role packed) {
+  const auto is_slice = [&](const int axis) { return role_of(problem_, axis) == Role::slice; };
+  const auto is_wanted = [&](const int axis) {
+    return role_of(problem_, axis) == (packed == Role::slice ? Role::slice : Role::entry);
+  };
+  const AxisOrder axes = axes_of(problem_, operand);
+  const int* const fastest = std::find_if_not(axes.begin(), axes.end(), is_slice);
+  const int* const wanted = std::find_if(fastest, axes.end(), is_wanted);
+  if (wanted == fastest || wanted == axes.end() || size_of(operand.type) > 8) {
+    return {};
+  }
+
+  Copy copy{operand, {operand.data, operand.type}, {*fastest, *wanted}, {}};
+  std::int64_t size = 1;
+  const auto append = [&](const int axis) {
+    stride_of(copy.packed, axis) = size;
+    size *= extent_along(problem_, axis);
+  };
+  std::for_each(axes.begin(), fastest, append);
+  if (size * size_of(operand.type) >= sector_bytes) {
+    return {};
+  }
+  for (const bool first : {true, false}) {
+    std::for_each(fastest, axes.end(), [&](const int axis) {
+      if (is_wanted(axis) == first) {
+        append(axis);
+      }
+    });
+  }
+  copy.place = layout_.add<std::byte>(size * size_of(operand.type));
+  return copy;
+}
+
+TransposePlan Repacker::plan_transpose(const Copy& copy, const bool is_back) const {
+  Operand packed = copy.packed;
+  packed.data = copy.place.in(workspace_);
+  const Operand& from = is_back ? packed : copy.original;
+  const Operand& to = is_back ? copy.original : packed;
+  const int axes[2] = {copy.fastest[is_back ? 1 : 0], copy.fastest[is_back ? 0 : 1]};
+  const auto strides = [&](const int axis) {
+    return Offsets<2>{{stride_along(from, axis), stride_along(to, axis)}};
+  };
+
+  TransposePlan plan{};
+  for (int side = 0; side < 2; ++side) {
+    plan.sides[side] = {extent_along(problem_, axes[side]), strides(axes[side]), 0, 1};
+  }
+  // As square as the extents allow, with a batch for each thread.
+  const int team_bits = ceil_log2(setting_.stream_team_size());
+  const int patch_bits = team_bits + ceil_log2(batch_length);
+  const auto fit = [&](const int side, const int most) {
+    plan.sides[side].bits = min(ceil_log2(plan.sides[side].extent), min(most, team_bits));
+  };
+  fit(0, patch_bits / 2);
+  fit(1, patch_bits - plan.sides[0].bits);
+  fit(0, patch_bits - plan.sides[1].bits);
+  plan.sides[1].staged_stride = (1 << plan.sides[0].bits) + 1;  // Odd, for the banks.
+
+  WalkBuilder<4> patches;
+  for (const int axis : axes_of(problem_, packed)) {
+    Offsets<4> steps{};
+    std::int64_t span = 1;
+    for (int side = 0; side < 2; ++side) {
+      if (axis == axes[side]) {
+        span = steps[2 + side] = 1 << plan.sides[side].bits;
+      }
+    }
+    steps[0] = span * strides(axis)[0];
+    steps[1] = span * strides(axis)[1];
+    patches.add(ceil_div(extent_along(problem_, axis), span), steps);
+  }
+  plan.patches = patches.in_order();
+  plan.from = Data::of(from.data, from.type);
+  plan.to = Data::of(to.data, to.type);
+  plan.threads = {plan.patches.size, setting_.stream_team_size()};
+  plan.guard = setting_.guard;
+  return plan;
+}
+
+Repacking Repacker::redirect(Tensors& tensors, Data* const index) const {
+  Data* const data[names] = {&tensors.x,     &tensors.out_grad, &tensors.out,
+                             &tensors.value, &tensors.result,   index};
+  Repacking repacking;
+  for (int name = 0; name < names; ++name) {
+    const std::optional<Copy>& copy = copies_[name];
+    if (!copy) {
+      continue;
+    }
+    data[name]->bytes = copy->place.in(workspace_);
+    const bool is_written = name == out || name == result;
+    const bool keeps_elements = data[name]->add || (name == out && tensors.hits_only);
+    if (!is_written || (keeps_elements && !(name == out && is_in_place_))) {
+      repacking.before.push_back(plan_transpose(*copy, false));
+    }
+    if (is_written) {
+      repacking.after.push_back(plan_transpose(*copy, true));
+    }
+  }
+  return repacking;
+}
+
+}  // namespace kograd::impl::gpu

@@ -1,0 +1,134 @@
+/// \file
+/// A thread's view of a tile: the cells of its targets in scratch, and the batches of its items.
+#pragma once
+
+#include "primitives/fill.hpp"
+#include "scatter/gpu/peers.hpp"
+#include "scatter/gpu/shared_portable_sum.hpp"
+#include "scatter/gpu/tile_plan.hpp"
+
+#include <cstdint>
+
+namespace kograd::impl::gpu {
+
+/// A thread's items of one batch of a Sweep.
+class SweepCursor {
+ public:
+  KOGRAD_FUNCTION SweepCursor(const Sweep& sweep, const Tile& tile, const std::int64_t number,
+                              const std::int64_t first_item, const std::int64_t item_end)
+      : line(sweep.line(number)), item(first_item + sweep.item(number)), sweep_(sweep) {
+    const int lines = tile.lines - line;
+    const auto items = static_cast<int>(clamp<std::int64_t>(item_end - item, 0, INT32_MAX));
+    constexpr int last = batch_length - 1;
+    if (sweep.line_steps[last] >= lines || sweep.item_steps[last] >= items) {
+      KOGRAD_UNROLL
+      for (int k = 0; k < batch_length; ++k) {
+        valid &= sweep.line_steps[k] < lines && sweep.item_steps[k] < items ? ~0U : ~(1U << k);
+      }
+    }
+  }
+
+  /// `of_tile` are the offsets of the tile's first line.
+  KOGRAD_FUNCTION Stepped places(const Offsets<3>& of_tile, const int operand) const {
+    return {of_tile[operand] + line * sweep_.lines.run_stride(operand) +
+                item * sweep_.item_strides[operand],
+            sweep_.steps[operand]};
+  }
+
+  int line;
+  std::int64_t item;
+  unsigned valid = all_valid;
+
+ private:
+  const Sweep& sweep_;
+};
+
+/// What all steps of the work on a tile share.
+template <class Rule, class Team>
+struct TileWork {
+  using Total = typename Rule::Total;
+
+  const Team& team;
+  const TilePlan& plan;
+  const Rule& rule;
+  const Tile& tile;
+  std::byte* scratch;
+
+  KOGRAD_FUNCTION int batch() const { return team.size() * batch_length; }
+
+  /// The number at which the last batch of the entries starts.
+  KOGRAD_FUNCTION std::int64_t last_batch() const {
+    return (tile.end - 1) & -std::int64_t{batch()};
+  }
+
+  KOGRAD_FUNCTION Cell<Rule>* cells() const { return reinterpret_cast<Cell<Rule>*>(scratch); }
+  KOGRAD_FUNCTION std::uint8_t* flags() const {
+    return reinterpret_cast<std::uint8_t*>(scratch + plan.flags_offset);
+  }
+  KOGRAD_FUNCTION std::uint32_t* counts() const {
+    return reinterpret_cast<std::uint32_t*>(scratch + plan.counts_offset);
+  }
+
+  KOGRAD_FUNCTION bool counts_hits() const { return may_count<Rule> && plan.counts_hits; }
+
+  /// 0 if no entry hits the cell; for the gradient of a mean, how many do.
+  KOGRAD_FUNCTION std::uint32_t hits_of(const int cell) const {
+    if constexpr (needs<Rule> == Needs::places) {
+      return cells()[cell].total;
+    } else if constexpr (needs<Rule> == Needs::ranks) {
+      return cells()[cell].total.ties;
+    } else if constexpr (needs<Rule> == Needs::digits) {
+      return SharedPortableSum::is_empty(cells()[cell].total) ? 0 : 1;
+    } else {
+      return flags()[cell];
+    }
+  }
+
+  /// Ends with a barrier.
+  KOGRAD_FUNCTION void clear() const {
+    KOGRAD_NO_UNROLL
+    for (int first = place_in_batch(team); first < plan.padded_cells; first += batch()) {
+      KOGRAD_UNROLL
+      for (int k = 0; k < batch_length; ++k) {
+        Cell<Rule>& cell = cells()[first + k * Team::Warp::width];
+        cell.total = rule.identity();
+        if constexpr (needs<Rule> == Needs::other_values) {
+          cell.ways[1] = rule.identity();
+        }
+      }
+    }
+    KOGRAD_NO_UNROLL
+    for (auto offset = static_cast<int>(plan.flags_offset + team.rank() * sizeof(WideWord));
+         offset < plan.scratch_bytes; offset += team.size() * static_cast<int>(sizeof(WideWord))) {
+      *reinterpret_cast<WideWord*>(scratch + offset) = WideWord{};
+    }
+    team.barrier();
+  }
+
+  KOGRAD_FUNCTION void store_totals(const std::int64_t row) const {
+    KOGRAD_NO_UNROLL
+    for (int cell = team.rank(); cell < plan.cells; cell += team.size()) {
+      const std::int64_t place = row * plan.cells + cell;
+      reinterpret_cast<Total*>(plan.piece_totals)[place] = cells()[cell].total;
+      plan.piece_counts[place] = counts_hits() ? counts()[cell] : hits_of(cell);
+    }
+  }
+
+  /// Ends with a barrier.
+  KOGRAD_FUNCTION void load_totals(const std::int64_t row) const {
+    KOGRAD_NO_UNROLL
+    for (int cell = team.rank(); cell < plan.cells; cell += team.size()) {
+      const std::int64_t place = row * plan.cells + cell;
+      cells()[cell].total = reinterpret_cast<const Total*>(plan.piece_totals)[place];
+      if constexpr (!is_unordered(needs<Rule>)) {
+        flags()[cell] = plan.piece_counts[place] != 0 ? 1 : 0;
+      }
+      if (counts_hits()) {
+        counts()[cell] = plan.piece_counts[place];
+      }
+    }
+    team.barrier();
+  }
+};
+
+}  // namespace kograd::impl::gpu
