@@ -78,16 +78,12 @@ TEST_CASE("work on more than 2^56 elements is refused", "[guest][limits][quick]"
         "kograd::kron_apply: x of shape (4611686018427387904) has more than 2^56 elements");
 }
 
-TEST_CASE("kron_apply takes 1024 factors", "[guest][limits][quick]") {
+TEST_CASE("kron_apply takes any number of factors", "[guest][limits][quick]") {
   const StoredArray x(make_array(DType::f32, {1}, {3}));
   const StoredArray minus_one(make_array(DType::f32, {1, 1}, {-1}));
   const StoredArray out(poisoned_array(DType::f32, {1}));
-  const auto call = [&](const std::size_t count) {
-    return KronApplyArguments{Factors(count, {minus_one.tensor()}), x.tensor(), out.tensor(), {}};
-  };
-  Caller()(call(1024));
-  CHECK(values_of(out.current()) == std::vector<double>{3});
-  CHECK(refusal(call(1025)) == "kograd::kron_apply: there are 1025 factors, but the limit is 1024");
+  Caller()(KronApplyArguments{Factors(1025, {minus_one.tensor()}), x.tensor(), out.tensor(), {}});
+  CHECK(values_of(out.current()) == std::vector<double>{-3});
 }
 
 TEST_CASE("lists of quantiles and keys have any length", "[guest][limits]") {

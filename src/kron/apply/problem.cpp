@@ -14,9 +14,6 @@ namespace {
 
 using Factors = std::vector<KronFactor<Tensor>>;
 
-/// Checks and schedule compare all pairs of factors. All but about a hundred would be 1 x 1.
-constexpr std::size_t max_factor_count = 1024;
-
 struct Argument {
   std::string name;
   const Tensor* tensor;
@@ -52,10 +49,6 @@ class Checker {
 
     if (factors.empty()) {
       refuse(op_, "there must be at least one factor");
-    }
-    if (factors.size() > max_factor_count) {
-      refuse(op_, "there are " + std::to_string(factors.size()) + " factors, but the limit is " +
-                      std::to_string(max_factor_count));
     }
     for (const KronFactor<Tensor>& factor : factors) {
       const Argument argument{"factors[" + std::to_string(problem.factors.size()) + "]",
