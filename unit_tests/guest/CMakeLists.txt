@@ -24,6 +24,10 @@ target_link_libraries(${process} PRIVATE kograd_test_harness kograd_test_backend
 kograd_add_test_sources(memory WITHOUT_KOKKOS EXECUTABLE ${process} SOURCES test_memory.cpp)
 kograd_add_test_sources(process EXECUTABLE ${process} SOURCES test_fast_math.cpp test_lifecycle.cpp)
 
+# These files stand for a user's, so they go without the flag that guards kograd's own.
+get_target_property(options kograd_test_process_${label} COMPILE_OPTIONS)
+list(REMOVE_ITEM options -fno-fast-math)
+set_target_properties(kograd_test_process_${label} PROPERTIES COMPILE_OPTIONS "${options}")
 set(fast_math -O1 -ffast-math)
 if(KOGRAD_USES_NVCC)
   set(fast_math -ffast-math --use_fast_math)
