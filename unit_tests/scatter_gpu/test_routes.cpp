@@ -139,6 +139,18 @@ TEST_CASE("A route works on transposed copies of its operands", "[scatter][gpu][
   check_every_reduction(along_axis_case({19, 2, 21}, {35, 2, 21}, 0), tuning, random);
   tuning.route = Route::runs;
   check_every_reduction(along_axis_case({2, 19, 21}, {2, 1, 35}, 2), tuning, random);
+
+  // Half of these tensors start in the middle of an 8-byte word.
+  ScatterCase c = along_axis_case({19, 21}, {35, 21}, 0);
+  const Layout offset = Layout::offset;
+  c.type = is_compiled(DType::c64) ? DType::c64 : compiled_types().front();
+  c.options.reduce = Reduce::mul;
+  c.layouts = {offset, offset, offset, offset, offset, offset};
+  tuning.route = Route::lines;
+  for (c.seed = 1; c.seed <= 8; ++c.seed) {
+    c.is_gradient = c.seed % 2 == 0;
+    check_scatter(c, gpu_runner(tuning));
+  }
 }
 
 TEST_CASE("Crowded tiles give their points gradients, directly or by their verdicts",

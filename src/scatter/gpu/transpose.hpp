@@ -32,7 +32,8 @@ struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
     const Part written = part_of<1>(team, patch);
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      words[k] = has(written.valid, k) ? stage[written.first_staged + k * written.staged_step] : 0;
+      words[k] =
+          has(written.valid, k) ? stage[written.first_staged + k * written.staged_step] : Word();
     }
     store(words, plan.to, written.places, written.valid);
   }
@@ -66,10 +67,12 @@ struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
 
 template <class Space>
 void transpose(const Space& space, const TransposePlan& plan) {
-  with_word(plan.from.type, [&](auto word) {
+  const auto move = [&](auto word) {
     launch(space, "kograd::scatter::transpose", plan.threads, Transpose<decltype(word)>{{}, plan},
            sizeof(word) * plan.sides[1].staged_stride << plan.sides[1].bits);
-  });
+  };
+  // A complex number is aligned only as its components, which is too little for a word.
+  plan.from.type == DType::c64 ? move(Complex<float>()) : with_word(plan.from.type, move);
 }
 
 }  // namespace kograd::impl::gpu
