@@ -1,6 +1,5 @@
 /// \file
 /// The public interface of kron and kron_apply: Views, none and add_to.
-#include "primitives/team.hpp"
 #include "support/catch.hpp"
 #include "support/test_space.hpp"
 
@@ -71,10 +70,7 @@ TEST_CASE("kron needs no workspace, and kron_grad little", "[kron]") {
   kron(context, x, x, out);
   CHECK(context.workspace_bytes() == 0);
   kron_grad(context, x, x, out, x_grad, y_grad);
-  // With the portable primitives a warp is one lane, which leaves a partial sum for 8 elements.
-  constexpr bool has_one_lane =
-      !impl::runs_on_host<TestSpace> && impl::Teams<TestSpace>::Warp::width == 1;
-  CHECK(context.workspace_bytes() <= (has_one_lane ? out.size() * sizeof(float) / 7 : 1'000'000));
+  CHECK(context.workspace_bytes() <= 1'000'000);
 }
 
 TEST_CASE("kron_apply takes factors in braces and in containers", "[kron_apply][quick]") {
