@@ -157,7 +157,9 @@ def test_render_lists_the_losses_to_peers_with_the_same_guarantees(tmp_path: Pat
     assert "| `kron` | 3 | 3.20 | 3.20 | 0.250 | 1.12 | 1 |" in summary
     assert "| `kron x=1 y=1` | Exact | 4.00 | 4.00 |" in losses
     assert losses.count("`kron x=") == 1
-    assert (tmp_path / "images/sweep.png").exists()
+    assert (tmp_path / "images/sweep-serial.png").exists()
+    assert "### Sweep of Cuda" in summary
+    assert "### Losses of Cuda" in summary
 
 
 def test_render_rewrites_only_the_families_present(report_path: Path, tmp_path: Path) -> None:

@@ -88,19 +88,17 @@ def render_reports(reports: list[Report], folder: Path) -> None:
             replace_part(folder / "performance.md", family.name, [summary])
 
 
-def render_sweeps(sweeps: list[Sweep], folder: Path) -> None:
-    sweeps = list({sweep.title: sweep for sweep in sweeps}.values())
-    image = "images/sweep.png"
-    save_sweep_plot(sweeps, folder / image)
-    blocks = [f"![Each point's time beside the floor and beside the peers']({image})"]
-    blocks += [block for sweep in sweeps for block in sweep_tables.summary(sweep)]
-    replace_part(folder / "performance.md", "sweep", blocks)
-    losses = [block for sweep in sweeps for block in sweep_tables.losses(sweep)]
-    replace_part(folder / "performance.md", "losses", losses)
+def render_sweep(sweep: Sweep, folder: Path) -> None:
+    image = f"images/sweep-{sweep.space.lower()}.png"
+    save_sweep_plot(sweep, folder / image)
+    plot = f"![Each point's time on {sweep.space} beside the floor and beside the peers']({image})"
+    page = folder / "performance.md"
+    replace_part(page, f"sweep of {sweep.space}", [*sweep_tables.summary(sweep), plot])
+    replace_part(page, f"losses of {sweep.space}", sweep_tables.losses(sweep))
 
 
 def render(paths: list[Path], folder: Path) -> None:
     sweeps = [Sweep.load(path) for path in paths if Sweep.is_saved_at(path)]
     render_reports([Report.load(path) for path in paths if not Sweep.is_saved_at(path)], folder)
-    if sweeps:
-        render_sweeps(sweeps, folder)
+    for sweep in sweeps:
+        render_sweep(sweep, folder)

@@ -1,4 +1,4 @@
-"""The plot of the sweeps: a column for each space, and a dot for each point."""
+"""The plot of a sweep, with a dot for each point."""
 
 import random
 from pathlib import Path
@@ -24,17 +24,16 @@ def draw_dots(axes: Axes, operators: list[str], dots: list[tuple[str, float]], r
     axes.grid(alpha=0.3)
 
 
-def save_sweep_plot(sweeps: list[Sweep], path: Path) -> None:
-    operators = sorted({result.operator for sweep in sweeps for result in sweep.timed})
-    figure = Figure(figsize=(2 + 4 * len(sweeps), 9), layout="constrained")
-    panels = figure.subplots(2, len(sweeps), sharex="row", sharey=True, squeeze=False)
-    for sweep, (upper, lower) in zip(sweeps, panels.T, strict=True):
-        floors = sweep.floor_ratios()
-        draw_dots(upper, operators, [(r.operator, floors[r.name]) for r in sweep.timed], 0)
-        upper.set_title(sweep.title.replace(" on ", "\n", 1), fontsize="medium")
-        upper.set_xlabel("time over the floor")
-        leads = [(r.operator, lead) for r in sweep.timed if (lead := r.speedup(only_exact=True))]
-        draw_dots(lower, operators, leads, 1 / LOSING_RATIO)
-        lower.set_xlabel("times faster than a peer with the same guarantees")
+def save_sweep_plot(sweep: Sweep, path: Path) -> None:
+    operators = sorted({result.operator for result in sweep.timed})
+    figure = Figure(figsize=(10, 4.5), layout="constrained")
+    figure.suptitle(sweep.title, fontsize="medium")
+    left, right = figure.subplots(1, 2, sharey=True)
+    floors = sweep.floor_ratios()
+    draw_dots(left, operators, [(r.operator, floors[r.name]) for r in sweep.timed], 0)
+    left.set_xlabel("time over the floor")
+    leads = [(r.operator, lead) for r in sweep.timed if (lead := r.speedup(only_exact=True))]
+    draw_dots(right, operators, leads, 1 / LOSING_RATIO)
+    right.set_xlabel("times faster than a peer with the same guarantees")
     path.parent.mkdir(exist_ok=True)
     figure.savefig(path, dpi=90)
