@@ -3,6 +3,8 @@
 #include "kron/apply/host/blocked_product.hpp"
 #include "kron/apply/host/fused_pass.hpp"
 
+#include <utility>
+
 namespace kograd::impl::kron_apply::host {
 namespace {
 
@@ -34,6 +36,15 @@ void fold_entries(const Fold& fold, const cpu::Range entries) {
   }
 }
 
+/// A depth is packed run by run, so one with very short runs is walked along its second axis first.
+Product with_long_runs(Product product) {
+  Walk<3>& depth = product.depth;
+  if (depth.rank > 1 && depth.run_length() < min(min_depth_run, depth.axes[1].extent.value())) {
+    std::swap(depth.axes[0], depth.axes[1]);
+  }
+  return product;
+}
+
 }  // namespace
 
 bool HostEngine::can_fuse(const Candidate& candidate) const {
@@ -57,7 +68,8 @@ void HostEngine::run(const Product& product) {
   const bool has_few_columns =
       product.columns.rank == 1 &&
       product.columns.size < min(product.rows.size, lanes_of(product.type));
-  run_step<BlockedProduct>(has_few_columns ? transposed(product) : product, *this, host_, tuning_);
+  run_step<BlockedProduct>(with_long_runs(has_few_columns ? transposed(product) : product), *this,
+                           host_, tuning_);
 }
 
 void HostEngine::run(const Fold& fold) {

@@ -65,6 +65,31 @@ struct StripMoves {
     }
   }
 
+  /// Columns that are neither contiguous nor side by side, a line at a time. Returns the first that
+  /// is left.
+  template <int Planes>
+  [[gnu::noinline]] std::int64_t move_scattered() const {
+    const StripMoves own = *this;  // No store can change a copy, so it stays in registers.
+    const std::int64_t stride = panel.stride * Planes;
+    std::int64_t column = 0;
+    for (; column + line <= own.panel.columns; column += line) {
+      const std::int64_t* const starts = own.panel.starts + column;
+      for (std::int64_t row = 0; row < own.panel.rows; ++row) {
+        Real* const memory = static_cast<Real*>(own.panel.data) + row * stride;
+        Real* const strip = own.in_strips(column) + row * Planes * line;
+        for (const int lane : {0, line / 2}) {
+          prefetch(memory + starts[lane] * Planes,
+                   sizeof(Real) * stride * kron_apply::host::distant_rows);
+        }
+#pragma GCC unroll 16
+        for (int lane = 0; lane < line; ++lane) {
+          move_element<Planes>(memory + starts[lane] * Planes, strip + lane, own.add);
+        }
+      }
+    }
+    return column;
+  }
+
  private:
   Real* in_memory(const std::int64_t column) const {
     return static_cast<Real*>(panel.data) + panel.starts[column] * panel.planes;
@@ -162,6 +187,18 @@ struct StripMoves {
     return first;
   }
 
+  template <int Planes>
+  static void move_element(Real* const memory, Real* const strip, const bool adds) {
+    for (int plane = 0; plane < Planes; ++plane) {
+      Real& kept = strip[plane * line];
+      if constexpr (Loads) {
+        kept = memory[plane];
+      } else {
+        memory[plane] = adds ? memory[plane] + kept : kept;
+      }
+    }
+  }
+
   void move_singly(const std::int64_t begin, const std::int64_t end,
                    const std::int64_t first) const {
     const int shift = panel.planes - 1;
@@ -172,12 +209,8 @@ struct StripMoves {
       Real* const memory = in_memory(column);
       Real* const strip = in_strips(column);
       for (std::int64_t real = first; real < reals; ++real) {
-        Real& number = memory[(real >> shift) * stride + (real & shift)];
-        if constexpr (Loads) {
-          strip[real * line] = number;
-        } else {
-          number = adds ? number + strip[real * line] : strip[real * line];
-        }
+        move_element<1>(memory + (real >> shift) * stride + (real & shift), strip + real * line,
+                        adds);
       }
     }
   }
@@ -191,11 +224,22 @@ void move_strips(const kron_apply::host::Panel& panel, const bool add, Real* str
       panel.starts[panel.columns - 1] - panel.starts[0] == panel.columns - 1;
   const std::int64_t block =
       panel.stride == 1 || are_neighbours ? panel.rows : kron_apply::host::distant_rows;
+  // The narrowest vector has so many lanes, and fits nowhere among the first columns.
+  constexpr int lanes = 16 / sizeof(Real);
+  bool are_scattered = panel.stride != 1 && panel.columns >= 2 * lanes;
+  for (int column = 0; column < lanes && are_scattered; ++column) {
+    are_scattered = panel.starts[column + lanes - 1] != panel.starts[column] + lanes - 1;
+  }
   for (std::int64_t row = 0; row < panel.rows; row += block) {
     StripMoves<Real, Loads> moves{panel, add, strips + row * panel.planes * max_lanes<Real>, pitch};
     moves.panel.data = static_cast<Real*>(panel.data) + row * panel.stride * panel.planes;
     moves.panel.rows = min(block, panel.rows - row);
-    moves.move(0, panel.columns, 0);
+    std::int64_t done = 0;
+    if (are_scattered) {
+      done = panel.planes == 1 ? moves.template move_scattered<1>()
+                               : moves.template move_scattered<2>();
+    }
+    moves.move(done, panel.columns, 0);
   }
 }
 

@@ -22,6 +22,9 @@ inline constexpr std::int64_t prefetch_bytes = 256;
 inline constexpr std::int64_t crowded_pitch_bytes = 1024;
 inline constexpr int max_copied_depth = 64;
 
+/// Shorter runs of the depth of a product fill no vector when they are packed.
+inline constexpr std::int64_t min_depth_run = 4;
+
 /// Entries whose partial sums are folded together.
 inline constexpr int fold_width = 256;
 
