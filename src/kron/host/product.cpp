@@ -4,6 +4,7 @@
 #include "kron/host/loops.hpp"
 #include "kron/host/patch.hpp"
 #include "kron/strips.hpp"
+#include "primitives/processor.hpp"
 #include "primitives/stream_out.hpp"
 
 #include <array>
@@ -137,7 +138,7 @@ class StripWriter {
 
   void write(Patch<F> patch, DenseRun& run) const {
     if constexpr (!F::is_half) {
-      if (patch.run_stride != 1 && patch.out_stride == 1 && patch.runs > 1 &&
+      if (patch.run_stride != 1 && patch.out_stride == 1 &&
           patch.length >= Patch<F>::min_vector_length) {
         if (run.move_to(patch)) {
           for (int step = 0; step < patch.length; ++step) {
@@ -188,9 +189,10 @@ class StripWriter {
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning) {
   const cpu::Team team(host, problem.size(), tuning.elements_per_thread);
   const int size = size_of(problem.type);
+  const std::int64_t l3_bytes =
+      tuning.cached_bytes * (cpu::has_fast_l3_cache() ? fast_cache_factor : 1);
   const bool is_large =
-      problem.size() >
-      max(tuning.cached_bytes, team.size() * tuning.cached_bytes_per_thread) / size;
+      problem.size() > max(l3_bytes, team.size() * tuning.cached_bytes_per_thread) / size;
   const int length =
       min(tuning.strip_length, is_large ? streamed_strip_length(size) : max_strip_length(size));
   const Strips strips = cut_strips(problem, length, tuning.max_line_bytes);

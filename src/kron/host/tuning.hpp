@@ -47,6 +47,10 @@ inline constexpr int min_stream_bytes = 16 << 10;
 /// Elements whose partial sums are folded together.
 inline constexpr int fold_width = 64;
 
+/// A fast L3 cache takes so many times `cached_bytes` of an `out`. On an EPYC with 32 MB of it, 16
+/// MB are written in half the time that streaming takes.
+inline constexpr int fast_cache_factor = 3;
+
 /// Tests change these to reach every path with small tensors.
 struct Tuning {
   /// About 10 microseconds of work.
