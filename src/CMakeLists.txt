@@ -24,8 +24,8 @@ set_target_properties(kograd PROPERTIES CXX_EXTENSIONS OFF VERSION ${PROJECT_VER
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 kograd_add_part(kograd_core_checks WITHOUT_KOKKOS
-  core/axes.cpp core/broadcast.cpp core/error.cpp core/index_error.cpp core/overlap.cpp
-  core/tensor.cpp)
+  core/axes.cpp core/broadcast.cpp core/error.cpp core/index_error.cpp core/large_pages.cpp
+  core/overlap.cpp core/tensor.cpp)
 kograd_add_part(kograd_core core/context.cpp)
 
 add_subdirectory(select)

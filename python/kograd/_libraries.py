@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from kograd import _native
+
 # The three libraries share no base class, and two of them are optional.
 Array: TypeAlias = Any  # An array of NumPy, PyTorch or CuPy
 ArrayLike: TypeAlias = Any  # That, a number, or nested lists of numbers
@@ -19,6 +21,9 @@ Shape: TypeAlias = tuple[int, ...]
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
+
+# From this size NumPy asks for large pages. PyTorch does not, so kograd does it for its results.
+_LARGE_RESULT_BYTES = 4 << 20
 
 # The most common element types of NumPy and CuPy, which need no further look.
 _PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
@@ -157,10 +162,16 @@ class Torch(Library):
 
     def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
         # PyTorch reads `size` faster as a keyword.
-        return like.new_empty(size=shape, dtype=dtype)
+        return self._in_large_pages(like.new_empty(size=shape, dtype=dtype))
 
     def empty_like(self, like: Array) -> Array:
-        return self._torch.empty_like(like)
+        return self._in_large_pages(self._torch.empty_like(like))
+
+    @staticmethod
+    def _in_large_pages(array: Array) -> Array:
+        if array.is_cpu and array.nbytes >= _LARGE_RESULT_BYTES:
+            _native.prefer_large_pages(array.data_ptr(), array.nbytes)
+        return array
 
     def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
         return self._torch.from_numpy(values.copy()).to(like.device, dtype)

@@ -2,6 +2,8 @@
 /// kograd._native: the C interface, function by function. kograd/_native.pyi gives the signatures.
 #include "array.hpp"
 
+#include <kograd/impl/large_pages.hpp>
+
 #include <algorithm>
 #include <climits>
 #include <deque>
@@ -346,6 +348,9 @@ NB_MODULE(_native, module) {
   module.def("set_summation", [](const int summation) { call(kograd_set_summation, summation); });
   module.def("set_num_threads",
              [](const handle count) { call(kograd_set_num_threads, clamped_to_int(count)); });
+  module.def("prefer_large_pages", [](const handle address, const std::size_t bytes) {
+    impl::prefer_large_pages(PyLong_AsVoidPtr(address.ptr()), bytes);
+  });
   module.def("release_workspace", [] { call(kograd_release_workspace); });
 }
 

@@ -112,3 +112,23 @@ def test_exit_while_daemon_threads_are_in_calls():
             threading.Thread(target=work, args=(part,), daemon=True).start()
         time.sleep(0.1)
     """)
+
+
+@pytest.mark.skipif(
+    not os.path.exists("/sys/kernel/mm/transparent_hugepage"), reason="there are no large pages"
+)
+def test_large_pytorch_results_ask_for_large_pages():
+    run(r"""
+        import re, torch
+
+        def asks(tensor):
+            middle = tensor.data_ptr() + tensor.nbytes // 2
+            maps = open("/proc/self/smaps").read()
+            areas = re.findall(r"^(\w+)-(\w+) .*?^VmFlags:(.*?)$", maps, re.M | re.S)
+            return any(int(a, 16) <= middle < int(b, 16) and "hg" in flags for a, b, flags in areas)
+
+        rows = torch.ones(10, 1 << 20)
+        assert not asks(rows)
+        assert asks(kograd.index_get(rows, torch.arange(10)))
+        assert asks(kograd.index_put(rows, 0, 2.0))
+    """)

@@ -24,4 +24,4 @@ if(KOGRAD_GPU_SPACES)
 endif()
 
 add_subdirectory(apply)
-kograd_add_part(kograd_sparse_kron WITHOUT_KOKKOS sparse/checks.cpp sparse/large_pages.cpp)
+kograd_add_part(kograd_sparse_kron WITHOUT_KOKKOS sparse/checks.cpp)

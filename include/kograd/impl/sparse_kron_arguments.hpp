@@ -2,6 +2,7 @@
 /// What the compiled library does for the sparse Kronecker product: all that needs no types.
 #pragma once
 
+#include <kograd/impl/large_pages.hpp>
 #include <kograd/impl/tensor.hpp>
 
 #include <cstddef>
@@ -25,10 +26,6 @@ SparseSizes sizes_of_sparse_kron(const SparseSizes& a, const SparseSizes& b,
 
 /// Refuses a matrix whose row map does not run from 0 to its number of entries.
 void check_row_map(const char* name, std::int64_t first, std::int64_t last, std::int64_t entries);
-
-/// Asks that fresh host memory be mapped in large pages, where the system has them. Mapping it in
-/// small ones takes longer than computing a product.
-void prefer_large_pages(void* data, std::size_t bytes);
 
 /// Each array is a tensor of bytes, with a row for each of its elements.
 struct SparseKronGradArrays {

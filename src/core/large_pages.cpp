@@ -1,4 +1,4 @@
-#include <kograd/impl/sparse_kron_arguments.hpp>
+#include <kograd/impl/large_pages.hpp>
 
 #include <memory>
 
