@@ -2,4 +2,4 @@
 find_package(Threads REQUIRED)
 list(GET KOGRAD_HOST_SPACES 0 space)
 kograd_add_test_sources(scatter_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
-  SOURCES forced_engine.cpp test_regimes.cpp)
+  SOURCES forced_engine.cpp test_loops.cpp test_regimes.cpp)

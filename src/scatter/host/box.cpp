@@ -1,5 +1,7 @@
 #include "scatter/host/box.hpp"
 
+#include "scatter/host/decode.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -26,60 +28,16 @@ void list_offsets(const Walk<1>& walk, const Range steps, std::int64_t* const of
   }
 }
 
-/// Equal runs of indices, and how the cells of their lanes advance.
-struct Runs {
-  std::int64_t count;
-  std::int64_t length;
-  std::int64_t first_cell;
-  std::int64_t cell_stride;
-  std::int64_t run_stride;
-};
-
-/// Turns the indices of one tensor into steps through the cells.
-struct SlotDecoder {
-  std::int64_t extent;
-  std::int64_t stride;
-  Alarm& alarm;
-
-  std::int64_t operator()(const std::int64_t index) const {
-    const std::int64_t slot = wrapped(index, extent);
-    if (__builtin_expect(static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(extent),
-                         0)) {
-      alarm.store(true, std::memory_order_relaxed);
-      return 0;
-    }
-    return slot * stride;
+/// Whether some steps of a walk are several whole runs, evenly spaced.
+bool is_sheet(const Walk<1>& walk, const Range steps) {
+  if (steps.count <= walk.run_length()) {
+    return false;
   }
-};
-
-void add_slots(const SlotDecoder decode, const Places& places, std::int64_t* const cells) {
-  Block<std::int64_t> block;
-  const std::int64_t* const indices = block.read(places);
-  for_each_ahead<std::int64_t>(places.count(), {Lookahead(places)},
-                               [=](const auto i) { cells[i] += decode(indices[i]); });
-}
-
-void set_cells(const SlotDecoder decode, const Places& places, const Runs runs,
-               std::int64_t* cells) {
-  Block<std::int64_t> block;
-  const std::int64_t* indices = block.read(places);
-  if (runs.count == 1) {
-    for_each_ahead<std::int64_t>(runs.length, {Lookahead(places)}, [=](const auto i) {
-      cells[i] = runs.first_cell + i * runs.cell_stride + decode(indices[i]);
-    });
-    return;
-  }
-  const Lookahead ahead(places);
-  for (std::int64_t run = 0; run < runs.count; ++run) {
-    std::int64_t lane = runs.first_cell + run * runs.run_stride;
-    for (std::int64_t i = 0; i < runs.length; i += cache_line_bytes / sizeof(*indices)) {
-      ahead(run * runs.length + i);
-    }
-    for (const std::int64_t* const end = cells + runs.length; cells != end;
-         lane += runs.cell_stride) {
-      *cells++ = lane + decode(*indices++);
-    }
-  }
+  const Divisor& second = walk.axes[1].extent;
+  const std::int64_t first = walk.axes[0].extent.quotient(steps.first);
+  const std::int64_t runs = walk.axes[0].extent.quotient(steps.count);
+  return first * walk.run_length() == steps.first && runs * walk.run_length() == steps.count &&
+         second.quotient(first) == second.quotient(first + runs - 1);
 }
 
 }  // namespace
@@ -142,6 +100,14 @@ Box::Box(const ScatterProblem& problem, const Frame& frame, const Numbering numb
       run_length_ = min(run_length_, walks_[part].run_length());
     }
   }
+  const auto is_even = [&](const Walk<1>& walk) {
+    return walk.rank == 1 || (walk.rank == 2 && walk.run_length() == run_length_);
+  };
+  are_runs_even_ =
+      problem.index_count > 0 && columns_.extent == 1 &&
+      (!problem.value || is_even(walks_[part::value])) &&
+      (!problem.result || is_even(walks_[part::result])) &&
+      std::all_of(walks_ + part::cell, walks_ + part::index + problem.index_count, is_even);
 }
 
 std::int64_t Box::pitch_of_out(const std::int64_t width) const {
@@ -193,6 +159,20 @@ Places Site::places(const int part, const Range rows, Table& table) const {
   return places;
 }
 
+Places Site::elements(const int part, const Range rows, Table& table) const {
+  const Walk<1>& walk = box_.walks_[part];
+  if ((width_ > 1 && (part < part::index || !box_.is_row_wise())) || !is_sheet(walk, rows)) {
+    return places(part, rows, table);
+  }
+  Places sheet = origin_of(part);
+  sheet.data += walk(rows.first)[0] * size_of(sheet.type);
+  sheet.rows = walk.axes[0].extent.quotient(rows.count);
+  sheet.width = walk.run_length();
+  sheet.row_stride = walk.axes[1].stride[0];
+  sheet.column_stride = walk.run_stride(0);
+  return sheet;
+}
+
 Points Site::locate(const Range rows, Table& table, const bool is_decoded) const {
   const ScatterProblem& problem = box_.problem_;
   Points points;
@@ -204,12 +184,14 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
 
   const Walk<1>& lanes = box_.walks_[part::cell];
   const bool is_one_run = lanes.place_in_run(rows.first) + rows.count <= lanes.run_length();
-  const bool is_one_lane = is_one_run && lanes.run_stride(0) == 0;
+  const bool are_lines =
+      lanes.run_stride(0) == 0 &&
+      (is_one_run || (lanes.run_length() >= undecoded_run && is_sheet(lanes, rows)));
   Table scratch;
 
-  if (!is_decoded && is_one_lane && box_.columns_.extent == 1 && problem.index_count == 1 &&
-      box_.slot_strides_[0] == 1) {
-    const Places indices = places(part::index, rows, scratch);
+  if (!is_decoded && are_lines && box_.columns_.extent == 1 && problem.index_count == 1 &&
+      (box_.slot_strides_[0] == 1 || problem.indices[0].extent == 1)) {
+    const Places indices = elements(part::index, rows, scratch);
     points.cells = table.entries;
     if (Block<std::int64_t>::is_array(indices)) {
       points.cells = reinterpret_cast<const std::int64_t*>(indices.data);
@@ -218,6 +200,10 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
     }
     points.index = indices.offsets == nullptr ? indices : Places();
     points.base = lanes(rows.first)[0];
+    if (!is_one_run) {
+      points.runs = lanes.axes[0].extent.quotient(rows.count);
+      points.run_stride = lanes.axes[1].stride[0];
+    }
     points.extent = problem.indices[0].extent;
     points.last = points.extent - 1;
     return points;
@@ -227,10 +213,11 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   const std::int64_t scale = box_.numbering_ == Box::Numbering::cells ? width : 1;
   std::int64_t* const cells = table.entries;
   const auto decoder = [&](const int index) {
-    return SlotDecoder{problem.indices[index].extent, box_.slot_strides_[index] * scale,
-                       box_.alarm_};
+    return Slots{problem.indices[index].extent, box_.slot_strides_[index] * scale, box_.alarm_};
   };
-  const auto indices = [&](const int index) { return places(part::index + index, rows, scratch); };
+  const auto indices = [&](const int index) {
+    return elements(part::index + index, rows, scratch);
+  };
 
   const std::int64_t first_cell = lanes(rows.first)[0] * scale;
   const std::int64_t row_stride = lanes.run_stride(0) * scale;
@@ -242,8 +229,7 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
               width == 1 ? Runs{1, rows.count, first_cell, row_stride, 0}
                          : Runs{rows.count, width, first_cell, column_stride, row_stride},
               cells);
-  } else if (width == 1 && lanes.rank == 2 && rows.first % length == 0 &&
-             rows.count % length == 0) {
+  } else if (width == 1 && is_sheet(lanes, rows)) {
     set_cells(decoder(index++), indices(0),
               {rows.count / length, length, first_cell, row_stride, lanes.axes[1].stride[0]},
               cells);
@@ -264,11 +250,14 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
 
 Points Site::points(const Range rows, PointTables& tables, const bool is_decoded) const {
   Points points = locate(rows, tables.cells, is_decoded);
+  const auto of = [&](const int part, Table& table) {
+    return points.is_row_wise ? places(part, rows, table) : elements(part, rows, table);
+  };
   if (box_.problem_.value) {
-    points.value = places(part::value, rows, tables.value);
+    points.value = of(part::value, tables.value);
   }
   if (box_.problem_.result) {
-    points.result = places(part::result, rows, tables.result);
+    points.result = of(part::result, tables.result);
   }
   return points;
 }
@@ -289,15 +278,15 @@ void Site::request_strips(const Range rows) const {
   }
 }
 
-Range Site::next_block(const Range rows, const std::int64_t limit,
+Range Site::next_block(const Range rows, const std::int64_t limit, const std::int64_t lone_run,
                        const Direction direction) const {
   const std::int64_t run = box_.run_length_;
   const bool is_forwards = direction == Direction::forwards;
   const std::int64_t rest_of_run =
       is_forwards ? run - rows.first % run : (rows.end() - 1) % run + 1;
   std::int64_t count = min(limit, rest_of_run);
-  if (run * width_ < long_run && rest_of_run == run && run <= limit) {
-    count = limit - limit % run;
+  if (run * width_ < lone_run && rest_of_run == run && run <= min(limit, rows.count)) {
+    count = min(limit, rows.count) / run * run;
   }
   count = min(count, rows.count);
   return {is_forwards ? rows.first : rows.end() - count, count};

@@ -55,13 +55,9 @@ class Box {
   std::int64_t point_rows_;
   std::int64_t target_rows_ = 0;
   std::int64_t run_length_;  ///< No walk of the points has a shorter run.
+  bool are_runs_even_;  ///< Of the indices and all that a Points holds: each has one or two axes.
   std::int64_t slot_strides_[max_rank];
   Walk<1> walks_[part::count];
-};
-
-/// Room for one number for each row or point of a block.
-struct Table {
-  std::int64_t entries[block_size];
 };
 
 /// What the Points of a block refer to.
@@ -85,6 +81,9 @@ class Site {
   /// \pre At most `block_size` rows, unless they lie in one run.
   Places places(int part, Range rows, Table& table) const;
 
+  /// The same elements in the same order, for a Block. Short runs become rows, and need no table.
+  Places elements(int part, Range rows, Table& table) const;
+
   /// The cells of a block of points; if `is_decoded`, never the user's indices.
   Points locate(Range rows, Table& table, bool is_decoded) const;
 
@@ -95,25 +94,45 @@ class Site {
   /// by themselves, but only forwards.
   void request_strips(Range rows) const;
 
-  /// The first or the last block of some rows of points. It has at most `limit` rows.
-  Range next_block(Range rows, std::int64_t limit, Direction direction) const;
-
   /// The rows whose points fit a block, and the rows that `locate` takes at a time.
   std::int64_t block_rows() const { return block_size / width_; }
   std::int64_t located_rows() const { return box_.is_row_wise() ? block_size : block_rows(); }
 
+  /// Cuts some rows of points into blocks of at most `limit`.
   template <class Visit>
-  void for_each_block(Range rows, const std::int64_t limit, const Visit& visit,
-                      const Direction direction = Direction::forwards) const {
+  void for_each_block(const Range rows, const std::int64_t limit, const Visit& visit) const {
+    cut(rows, limit, long_run, Direction::forwards, visit);
+  }
+
+  /// The same for blocks that go to `points`.
+  template <class Visit>
+  void for_each_located_block(const Range rows, const Direction direction,
+                              const Visit& visit) const {
+    cut(rows, located_rows(), box_.are_runs_even_ ? shared_run + 1 : long_run, direction, visit);
+  }
+
+  /// The same for `elements` of any number. \pre No walk has more than two axes.
+  template <class Visit>
+  void for_each_sheet(const Range rows, const std::int64_t limit, const Visit& visit) const {
+    cut(rows, limit, limit, Direction::forwards, visit);
+  }
+
+ private:
+  /// The first or the last block of some rows. Runs of under `lone_run` elements share it.
+  Range next_block(Range rows, std::int64_t limit, std::int64_t lone_run,
+                   Direction direction) const;
+
+  template <class Visit>
+  void cut(Range rows, const std::int64_t limit, const std::int64_t lone_run,
+           const Direction direction, const Visit& visit) const {
     while (rows.count > 0) {
-      const Range block = next_block(rows, limit, direction);
+      const Range block = next_block(rows, limit, lone_run, direction);
       visit(block);
       rows.first += direction == Direction::forwards ? block.count : 0;
       rows.count -= block.count;
     }
   }
 
- private:
   const Box& box_;
   Strides origin_;
   std::int64_t width_;

@@ -45,6 +45,10 @@ bool makes_good_columns(const ScatterProblem& problem, const Axes& entries, cons
   if (lane.strides[leading_part(problem)] == 0) {
     return is_faster_than_entries(entries, lane);
   }
+  if (lane.role == Role::line && entries.size() >= problem.slot_count() &&
+      !is_faster_than_entries(entries, lane)) {
+    return false;
+  }
   return is_faster_than_slots(problem, lane) ||
          (lane.role == Role::slice && entries.size() >= problem.slot_count() &&
           is_faster_than_entries(entries, lane));

@@ -72,10 +72,11 @@ void gather(const Step& step, const ScatterProblem& problem) {
     const Places x = site.origin_of(part::x);
     const bool is_by_element = only_moves && !box.is_row_wise();
     PointTables tables;
-    site.for_each_block(rows, block_size, [&](const Range block) {
+    site.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
       Points points = site.points(block, tables, !is_by_element);
       if (!only_moves) {
-        convey(x.listed(points.cells, block.count), points.result);
+        convey(x.listed(points.cells, block.count),
+               site.places(part::result, block, tables.result));
         return;
       }
       if (box.is_row_wise()) {

@@ -21,11 +21,11 @@ T* cells_in(const Tile& tile, std::byte* const state) {
   return reinterpret_cast<T*>(hits_in(state) + tile.cells());
 }
 
-/// Does nothing if `hits` is null.
+/// Does nothing if `hits` is null. Of a row-wise block it counts only the first cell of each row.
 void count_hits(const Points& points, std::int64_t* hits);
 
-/// Adds the hits of all pieces to those of the first.
-void total_hits(States states, Range cells);
+/// Completes the whole rows `cells` of every piece, and adds their hits to those of the first.
+void total_hits(const Tile& tile, States states, Range cells);
 
 /// `hits != 0`, in loops that are to be vectorised: baseline x86-64 compares no 64-bit lanes.
 inline bool is_hit(const std::int64_t hits) {

@@ -1,5 +1,6 @@
 #include "scatter/host/index_check.hpp"
 
+#include "primitives/simd/avx2.hpp"
 #include "scatter/host/scan.hpp"
 
 #include <algorithm>
@@ -20,25 +21,28 @@ std::optional<BadIndex> first_bad_in(const Scan& scan, const std::int64_t extent
   std::optional<BadIndex> first;
   scan.for_each_chunk("kograd::scatter::check", [&](const std::int64_t chunk) {
     bool is_found = false;
-    scan.for_each_block<std::int64_t>(
-        chunk, [&](const std::int64_t* const indices, const Range block, const Lookahead ahead) {
-          std::uint64_t any = 0;
-          for_each_ahead<std::int64_t>(block.count, {ahead}, [&any, indices, extent](const auto i) {
-            any |= badness(indices[i], extent);
-          });
-          if (is_found || any >> 63 == 0) {
-            return;
-          }
-          is_found = true;
-          const std::int64_t* const bad = std::find_if(
-              indices, indices + block.count,
-              [&](const std::int64_t index) { return badness(index, extent) >> 63 != 0; });
-          const std::int64_t position = block.first + (bad - indices);
-          const std::lock_guard<std::mutex> lock(mutex);
-          if (!first || position < first->position) {
-            first = {position, *bad};
-          }
-        });
+    scan.for_each_block<std::int64_t>(chunk, [&](const std::int64_t* const indices,
+                                                 const Range block, const Lookahead ahead) {
+      std::uint64_t any = 0;
+      cpu::with_widest_vectors([=, &any] {
+        std::uint64_t own = 0;
+        for_each_ahead<std::int64_t>(
+            block.count, {ahead}, [=, &own](const auto i) { own |= badness(indices[i], extent); });
+        any = own;
+      });
+      if (is_found || any >> 63 == 0) {
+        return;
+      }
+      is_found = true;
+      const std::int64_t* const bad =
+          std::find_if(indices, indices + block.count,
+                       [&](const std::int64_t index) { return badness(index, extent) >> 63 != 0; });
+      const std::int64_t position = block.first + (bad - indices);
+      const std::lock_guard<std::mutex> lock(mutex);
+      if (!first || position < first->position) {
+        first = {position, *bad};
+      }
+    });
   });
   return first;
 }

@@ -73,6 +73,9 @@ class Kernel {
     } else {
       load_tile(tile, source, cells.data);
     }
+    if (is_in_out && problem_.hits_only && !cells.is_far) {
+      request_range(cells.data, 0, tile.cells() * std::int64_t{sizeof(T)});
+    }
     update(cells);
     if (!is_in_out && problem_.out) {
       store_tile(cells.data, tile);
@@ -90,8 +93,12 @@ class Kernel {
     if (pitch == 0) {
       return {reinterpret_cast<T*>(state), tile.width()};
     }
-    return {reinterpret_cast<T*>(tile.site.origin_of(part::out).data) + tile.rows.first * pitch,
-            pitch, problem_.hits_only || tile.cells() * std::int64_t{sizeof(T)} > near_bytes};
+    // Where no copy has brought them, the cells of a crowded tile are requested all at once.
+    const Box& box = tile.site.box();
+    const bool is_crowded = pitch == 1 && 2 * box.point_rows() >= box.target_rows();
+    return {
+        reinterpret_cast<T*>(tile.site.origin_of(part::out).data) + tile.rows.first * pitch, pitch,
+        (problem_.hits_only && !is_crowded) || tile.cells() * std::int64_t{sizeof(T)} > near_bytes};
   }
 };
 

@@ -60,10 +60,10 @@ class Lookahead {
     }
   }
 
-  /// Those of an array that a later loop will walk.
+  /// Those of an array that a later loop will walk. It starts so many bytes after `array`.
   template <class T>
-  explicit Lookahead(const T* const array)
-      : first_(reinterpret_cast<std::uintptr_t>(array)), size_(sizeof(T)) {}
+  explicit Lookahead(const T* const array, const std::int64_t bytes = 0)
+      : first_(reinterpret_cast<std::uintptr_t>(array) + bytes), size_(sizeof(T)) {}
 
   void operator()(const std::int64_t i) const { request(nullptr, first_ + i * size_); }
 
@@ -81,7 +81,7 @@ template <class T, std::size_t Streams, class Visit>
 void for_each_ahead(const std::int64_t count, const Lookahead (&streams)[Streams],
                     const Visit visit) {
   constexpr std::int64_t line = cache_line_bytes / sizeof(T);
-  constexpr std::int64_t group = max<std::int64_t>(line, 32);
+  constexpr std::int64_t group = max<std::int64_t>(line, vector_group);
   std::int64_t first = 0;
   for (; first + group <= count; first += group) {
     for (const Lookahead& stream : streams) {
@@ -94,6 +94,11 @@ void for_each_ahead(const std::int64_t count, const Lookahead (&streams)[Streams
 #endif
     for (std::int64_t i = 0; i < group; ++i) {
       visit(first + i);
+    }
+  }
+  for (const Lookahead& stream : streams) {
+    for (std::int64_t i = first; i < count; i += line) {
+      stream(i);
     }
   }
   for (; first < count; ++first) {

@@ -2,21 +2,20 @@
 
 #include "scatter/host/pieces.hpp"
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace kograd::impl::host_scatter {
 
 void SiteStream::emit(const Direction direction, const Receiver receiver) const {
   PointTables tables;
-  site_.for_each_block(
-      rows_, site_.located_rows(),
-      [&](const Range block) {
-        if (direction == Direction::backwards && block.first - block.count >= rows_.first) {
-          site_.request_strips({block.first - block.count, block.count});
-        }
-        receiver.receive(site_.points(block, tables), direction);
-      },
-      direction);
+  site_.for_each_located_block(rows_, direction, [&](const Range block) {
+    if (direction == Direction::backwards && block.first - block.count >= rows_.first) {
+      site_.request_strips({block.first - block.count, block.count});
+    }
+    receiver.receive(site_.points(block, tables), direction);
+  });
 }
 
 Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& kernel)
@@ -43,8 +42,13 @@ Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& ke
   strip_ = even_strip(columns_.count, clamp(max(wanted, min(fitting_lanes, lanes / ample_items)),
                                             min(least_strip, widest_strip), widest_strip));
 
-  // If the points run across the lanes, a panel should use whole cache lines of them.
-  if (!frame.rows.is_empty() && frame.rows.begin()->is_lane()) {
+  // If the points or the targets run across the lanes, a panel should use whole cache lines of
+  // them.
+  const auto is_unit_lane = [leader = leading_part(problem)](const Axis& axis) {
+    return axis.is_lane() && std::abs(axis.strides[leader]) == 1;
+  };
+  if (!frame.rows.is_empty() && (frame.rows.begin()->is_lane() ||
+                                 std::any_of(frame.rows.begin(), frame.rows.end(), is_unit_lane))) {
     wanted = max(wanted, min(tuning.line_strip, fitting_lanes));
   }
   wanted = strip_ < columns_.count ? 1 : max<std::int64_t>(wanted / strip_, 1);
@@ -104,6 +108,11 @@ std::int64_t Panels::pieces() const {
   const std::int64_t enough = ceil_div(enough_items, count());
   const std::int64_t worthwhile = points / step_.tuning.piece_elements;
   if (most < min(enough, worthwhile) || most < 2 || worthwhile < 2) {
+    return 1;
+  }
+  // Wide rows are sorted for less than it takes to clear and merge the states of pieces.
+  if (box_->is_row_wise() && strip_ * size_of(problem_.type) >= wide_row_bytes &&
+      most < cheap_piece_points * min(enough, worthwhile)) {
     return 1;
   }
   const std::int64_t ample = ceil_div(ample_items, count());

@@ -1,97 +1,12 @@
 #include "scatter/host/places.hpp"
 
-#include "scatter/host/lookahead.hpp"
+#include "primitives/simd/half_arrays.hpp"
 
 namespace kograd::impl::host_scatter {
 
 const std::int64_t hidden_ones = -1;
 
 namespace {
-
-/// Copies `count` items of `Size` bytes, a stride of bytes apart.
-template <int Size>
-void move_run(const std::byte* const from, const std::int64_t from_stride, std::byte* const to,
-              const std::int64_t to_stride, const std::int64_t count) {
-  if (from_stride == 0 && to_stride == Size) {
-    std::byte item[Size];
-    std::memcpy(item, from, Size);
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::memcpy(to + i * Size, item, Size);
-    }
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::memmove(to + i * to_stride, from + i * from_stride, Size);
-    }
-  }
-}
-
-/// Each row is one item of `Size` bytes.
-template <int Size>
-void move_items(const Places from, const Places to) {
-  const std::int64_t size = size_of(from.type);
-  if (from.offsets == nullptr && to.offsets == nullptr) {
-    move_run<Size>(from.data, from.row_stride * size, to.data, to.row_stride * size, from.rows);
-    return;
-  }
-  const Places& listed = from.offsets != nullptr ? from : to;
-  const std::int64_t last = listed.listed_rows - 1;
-  for (std::int64_t row = 0; row < from.rows; ++row) {
-    prefetch(listed.data, listed.offsets[min(row + prefetch_points, last)] * size);
-    std::memmove(to.data + to.offset(row) * size, from.data + from.offset(row) * size, Size);
-  }
-}
-
-template <int Size>
-void move_strided_rows(const Places from, const Places to) {
-  for (std::int64_t row = 0; row < from.rows; ++row) {
-    move_run<Size>(from.data + from.offset(row) * Size, from.column_stride * Size,
-                   to.data + to.offset(row) * Size, to.column_stride * Size, from.width);
-  }
-}
-
-void move_packed_rows(const Places from, const Places to, const bool is_streamed) {
-  const std::int64_t size = size_of(from.type);
-  const RowPrefetcher prefetch_row(from.is_packed() ? to : from);
-  for (std::int64_t row = 0; row < from.rows; ++row) {
-    prefetch_row(row);
-    copy_row(to.data + to.offset(row) * size, from.data + from.offset(row) * size,
-             from.width * size, is_streamed);
-  }
-  if (is_streamed) {
-    cpu::finish_streaming();
-  }
-}
-
-/// A cache line that two rows share cannot be streamed, so such rows are joined first.
-bool stream_joined_rows(const Places& from, const Places& to) {
-  constexpr std::int64_t room_bytes = block_size * sizeof(std::int64_t);
-  const std::int64_t row_bytes = to.width * size_of(to.type);
-  const bool share_lines =
-      (reinterpret_cast<std::uintptr_t>(to.data) | row_bytes) % cache_line_bytes != 0;
-  if (!to.is_packed() || !share_lines || 2 * row_bytes > room_bytes) {
-    return false;
-  }
-  alignas(cache_line_bytes) std::byte room[room_bytes];
-  for_each_part({0, to.rows}, room_bytes / row_bytes, [&](const Range rows) {
-    move_packed_rows(from.part(rows), packed_places(room, to.type, rows.count, to.width), false);
-    cpu::stream_out(to.part(rows).data, room, rows.count * row_bytes);
-  });
-  cpu::finish_streaming();
-  return true;
-}
-
-/// Calls `visit` with `bytes` as a constant, if that is the size of some element.
-template <int Size = 16, class Visit>
-bool with_size(const std::int64_t bytes, const Visit& visit) {
-  if (bytes == Size) {
-    visit(std::integral_constant<int, Size>());
-    return true;
-  }
-  if constexpr (Size > 1) {
-    return with_size<Size / 2>(bytes, visit);
-  }
-  return false;
-}
 
 /// Whether some type that is narrower than T computes in T.
 template <class T>
@@ -113,6 +28,36 @@ void with_narrow_type(const DType type, const Visit& visit) {
                 integral_constant<D, D::i16>(), integral_constant<D, D::u16>(),
                 integral_constant<D, D::i32>(), integral_constant<D, D::boolean>());
   }
+}
+
+template <class T>
+void widen_array(const void* const from, const DType type, const std::int64_t count, T* const to) {
+  std::int64_t done = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    done = type == DType::f16 && cpu::uses_avx2 ? cpu::widen_leading_halves(from, count, to) : 0;
+  }
+  cpu::with_widest_vectors([=] {
+    with_narrow_type<T>(type, [=](const auto known) {
+      for (std::int64_t i = done; i < count; ++i) {
+        to[i] = load_number<T>(from, i, known);
+      }
+    });
+  });
+}
+
+template <class T>
+void narrow_array(const T* const from, const std::int64_t count, void* const to, const DType type) {
+  std::int64_t done = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    done = type == DType::f16 && cpu::uses_avx2 ? cpu::narrow_leading_floats(from, count, to) : 0;
+  }
+  cpu::with_widest_vectors([=] {
+    with_narrow_type<T>(type, [=](const auto known) {
+      for (std::int64_t i = done; i < count; ++i) {
+        store_number(to, i, known, from[i]);
+      }
+    });
+  });
 }
 
 template <class T>
@@ -141,22 +86,6 @@ void add_to(const T* const array, const Places& to) {
 
 }  // namespace
 
-void move(const Places& from, const Places& to, const bool is_streamed) {
-  const std::int64_t size = size_of(from.type);
-  if (from.is_packed() && to.is_packed()) {
-    if (from.data != to.data) {
-      std::memcpy(to.data, from.data, from.count() * size);
-    }
-  } else if (!from.has_packed_rows() || !to.has_packed_rows()) {
-    with_size(size, [&](const auto constant) { move_strided_rows<constant()>(from, to); });
-  } else if (const std::int64_t bytes = from.width * size; bytes == 3 * sizeof(float)) {
-    move_items<3 * sizeof(float)>(from, to);
-  } else if (!with_size(bytes, [&](const auto constant) { move_items<constant()>(from, to); }) &&
-             !(is_streamed && stream_joined_rows(from, to))) {
-    move_packed_rows(from, to, is_streamed);
-  }
-}
-
 void convey(const Places& from, const Places& to) {
   if (!to.add && size_of(from.type) == size_of(to.type)) {
     move(from, to);
@@ -178,11 +107,7 @@ void Block<T>::load(const Places& from, T* const array) {
     std::int32_t words[block_size];
     const void* const narrow = from.is_packed() ? static_cast<void*>(from.data) : words;
     move(from, packed_places(narrow, from.type, from.rows, from.width));
-    with_narrow_type<T>(from.type, [=, count = from.count()](const auto type) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        array[i] = load_number<T>(narrow, i, type);
-      }
-    });
+    widen_array(narrow, from.type, from.count(), array);
   }
 }
 
@@ -195,11 +120,7 @@ void Block<T>::store(const T* const array, const Places& to) {
   } else if constexpr (has_narrow_types<T>) {
     std::int32_t words[block_size];
     void* const narrow = to.is_packed() ? static_cast<void*>(to.data) : words;
-    with_narrow_type<T>(to.type, [=, count = to.count()](const auto type) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        store_number(narrow, i, type, array[i]);
-      }
-    });
+    narrow_array(array, to.count(), narrow, to.type);
     move(packed_places(narrow, to.type, to.rows, to.width), to);
   }
 }

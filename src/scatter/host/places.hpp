@@ -21,6 +21,11 @@ using cpu::Range;
 using cpu::round_up;
 using cpu::Team;
 
+/// Room for one number for each row or point of a block.
+struct Table {
+  alignas(cache_line_bytes) std::int64_t entries[block_size];
+};
+
 /// Where `rows` rows of `width` elements lie. Strides and offsets count elements.
 struct Places {
   std::byte* data = nullptr;
@@ -80,6 +85,7 @@ inline void copy_row(void* const to, const void* const from, const std::int64_t 
 }
 
 /// Copies the bits of any number of elements, which may be their own destination. Ignores `add`.
+/// \pre Both have the same rows and width.
 void move(const Places& from, const Places& to, bool is_streamed = false);
 
 /// The same between any two types that compute alike, and with regard to `add`.

@@ -46,12 +46,17 @@ struct Points : CellNumbers {
   /// `cells` has one entry for each row, the number of a row of cells; if not, one for each point.
   bool is_row_wise = false;
 
+  /// The user's indices may come in several equal runs, for each of which `base` moves on.
+  std::int64_t runs = 1;
+  std::int64_t run_stride = 0;
+
   /// In a row-wise block `cells` may reach past `rows`, to this many entries.
   std::int64_t located_rows = 0;
 
   /// Of the first row. It grows along the points of a tile.
   std::int64_t ordinal = 0;
 
+  /// Their rows are those of the block only if it is row-wise.
   Places value;
   Places result;
 
@@ -76,23 +81,33 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   constexpr std::int64_t step = direction == Direction::forwards ? 1 : -1;
   const std::int64_t* const numbers = points.cells;
   const std::int64_t width = points.width;
-  const std::int64_t base = points.base;
   const std::int64_t extent = points.extent;
   const std::uint64_t last = points.last;
   const bool is_row_wise = points.is_row_wise || cells.pitch != width;
   const std::int64_t count = is_row_wise ? points.rows : points.count();
-  const std::int64_t end = step > 0 ? count : -1;
+  const std::int64_t length = points.runs == 1 ? count : count / points.runs;
+  const std::int64_t block_end = step > 0 ? count : -1;
   std::int64_t i = step > 0 ? 0 : count - 1;
+  std::int64_t end = i + length * step;
 
   // A copy that no store can change.
-  const CellNumbers own = points;
-  if (is_row_wise) {
-    for (; i != end; i += step) {
-      const std::int64_t first = own.cell_at(i) * cells.pitch;
-      for (std::int64_t column = 0; column < width; ++column) {
-        visit(first + column, i * width + column);
-      }
+  CellNumbers own = points;
+  const std::int64_t run_stride = points.run_stride * step;
+  own.base -= step > 0 ? 0 : (points.runs - 1) * run_stride;
+  const auto for_each_run = [&](const auto visit_run) {
+    for (; i != block_end; end += length * step, own.base += run_stride) {
+      visit_run();
     }
+  };
+  if (is_row_wise) {
+    for_each_run([&] {
+      for (; i != end; i += step) {
+        const std::int64_t first = own.cell_at(i) * cells.pitch;
+        for (std::int64_t column = 0; column < width; ++column) {
+          visit(first + column, i * width + column);
+        }
+      }
+    });
     return;
   }
 
@@ -106,7 +121,7 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
     if (cells.is_far && (end - i) * step >= prefetch_points + group) {
       for (int member = 0; member < group; ++member) {
         const std::uint64_t later = wrapped(numbers[i + (prefetch_points + member) * step], extent);
-        prefetch(cells.data, static_cast<std::int64_t>((base + later) * sizeof(T)));
+        prefetch(cells.data, static_cast<std::int64_t>((own.base + later) * sizeof(T)));
       }
     }
   };
@@ -120,22 +135,24 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
           i += member * step;
           return;
         }
-        visit(base + number, i + member * step);
+        visit(own.base + number, i + member * step);
       }
     }
   };
-  visit_until_negative_or_bad();
-  for (; i != end; i += step) {
-    if (i % group == 0) {
-      look_ahead();
+  for_each_run([&] {
+    visit_until_negative_or_bad();
+    for (; i != end; i += step) {
+      if (i % group == 0) {
+        look_ahead();
+      }
+      visit(own.cell_at(i), i);
     }
-    visit(own.cell_at(i), i);
-  }
+  });
 }
 
 /// Whether a few probes suggest that the single points of a block come in long runs of one cell.
 inline bool has_long_runs(const Points& points) {
-  if (points.width > 1 || points.rows < 4 * long_run) {
+  if (points.width > 1 || points.runs > 1 || points.rows < 4 * long_run) {
     return false;
   }
   int found = 0;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 namespace kograd::impl::host_scatter {
 
@@ -33,14 +34,33 @@ class Scan {
   void for_each_block(const std::int64_t chunk, const Visit& visit) const {
     const Site site(box_, {}, {0, 1});
     Table table;
+    const Range elements = elements_.part(chunk, chunk_length_);
+    if constexpr (sizeof(T) == 1) {
+      if (is_transposed()) {
+        T packed[transposed_mask_bytes];
+        site.for_each_sheet(elements, transposed_mask_bytes, [&](const Range sheet) {
+          const Places places = site.elements(part::x, sheet, table);
+          move(places, packed_places(packed, places.type, places.rows, places.width));
+          for_each_part(sheet, block_size, [&](const Range block) {
+            visit(packed + (block.first - sheet.first), block, Lookahead(Places()));
+          });
+        });
+        return;
+      }
+    }
     Block<T> staged;
-    site.for_each_block(elements_.part(chunk, chunk_length_), block_size, [&](const Range block) {
-      const Places places = site.places(part::x, block, table);
+    site.for_each_block(elements, block_size, [&](const Range block) {
+      const Places places = site.elements(part::x, block, table);
       visit(staged.read(places), block, Lookahead(places));
     });
   }
 
  private:
+  bool is_transposed() const {
+    const Walk<1>& walk = box_.walk(part::x);
+    return walk.rank == 2 && std::abs(walk.axes[1].stride[0]) < std::abs(walk.run_stride(0));
+  }
+
   static ScatterProblem problem_of(const Tensor& tensor) {
     ScatterProblem problem;
     problem.shape = tensor.shape;

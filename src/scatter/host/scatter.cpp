@@ -1,5 +1,7 @@
 /// \file
 /// The Kernel of `scatter`.
+#include "primitives/simd/avx2.hpp"
+#include "scatter/host/absorb_rows.hpp"
 #include "scatter/host/hits.hpp"
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
@@ -23,34 +25,6 @@ struct SteadyExtreme : Extreme<Number> {
     }
   }
 };
-
-/// For a row-wise block of complex numbers or short vectors. \pre points.width <= Width
-template <int Width = narrow_row, class Number>
-void add_narrow_rows(const Points& points, const Cells<Number> cells) {
-  if constexpr (Width > 1) {
-    if (points.width < Width) {
-      add_narrow_rows<Width - 1>(points, cells);
-      return;
-    }
-  }
-  Block<Number> block;
-  const Number* const values = block.read(points.value);
-  const Lookahead later_values(points.value);
-  const std::int64_t* const rows = points.cells;
-  const std::int64_t far_rows = cells.is_far ? points.located_rows - prefetch_points : 0;
-  for (std::int64_t row = 0, count = points.rows; row < count; ++row) {
-    later_values(row * Width);
-    if (row < far_rows) {
-      prefetch(cells.data + rows[row + prefetch_points] * cells.pitch, 0);
-    }
-    Number* const totals = cells.data + rows[row] * cells.pitch;
-    Number sums[Width];
-    for (int column = 0; column < Width; ++column) {
-      sums[column] = totals[column] + values[row * Width + column];
-    }
-    std::copy_n(sums, Width, totals);
-  }
-}
 
 template <class Reduction>
 class Accumulate final : public Kernel {
@@ -147,31 +121,14 @@ class Accumulate final : public Kernel {
 
   void absorb(const Points& points, const Cells<Total> cells) const {
     const Reduction reduction = reduction_;
-    const Places& value = points.value;
     if constexpr (is_floating_sum) {
       if (points.is_row_wise && points.width <= narrow_row) {
         add_narrow_rows(points, cells);
         return;
       }
     }
-    if (points.is_row_wise && value.has_packed_rows() && is_stored_as<Number>(value.type)) {
-      const RowPrefetcher prefetch_row(value);
-      const std::int64_t width = points.width;
-      const std::int64_t row_bytes = min<std::int64_t>(width * sizeof(Total), prefetch_bytes);
-      const std::int64_t ahead = min(ceil_div(prefetch_bytes, row_bytes), prefetch_points);
-      for (std::int64_t row = 0; row < points.rows; ++row) {
-        prefetch_row(row);
-        if (cells.is_far && row + ahead < points.located_rows) {
-          request_range(cells.data, points.cells[row + ahead] * cells.pitch * sizeof(Total),
-                        row_bytes);
-        }
-        const Number* __restrict const values =
-            reinterpret_cast<const Number*>(value.data) + value.offset(row);
-        Total* __restrict const totals = cells.data + points.cells[row] * cells.pitch;
-        for (std::int64_t i = 0; i < width; ++i) {
-          totals[i] = reduction.combine(totals[i], reduction.lift(values[i]));
-        }
-      }
+    if (points.is_row_wise) {
+      absorb_rows(points, cells, reduction);
       return;
     }
     if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>> &&
@@ -226,25 +183,27 @@ class Accumulate final : public Kernel {
     const auto totals_of = [&](const std::int64_t piece) {
       return cells_in<Total>(tile, states[piece]) + cells.first;
     };
+    if (counts_hits(tile)) {
+      total_hits(tile, states, cells);
+    }
     Total* const totals = totals_of(0);
     for (std::int64_t piece = 1; piece < states.count; ++piece) {
       const Total* const later = totals_of(piece);
       const std::int64_t* const hits = hits_in(states[piece]) + cells.first;
       const Lookahead next(totals_of(min(piece + 1, states.count - 1)));
-      for_each_ahead<Number>(cells.count, {next}, [=](const auto i) {
-        const Total both = reduction.combine(totals[i], later[i]);
-        if constexpr (is_assign) {
-          totals[i] = choose(is_hit(hits[i]), both, totals[i]);
-        } else if constexpr (std::is_floating_point_v<Total>) {
-          // Even the identity would change a -0 or a signalling NaN that no point hits.
-          totals[i] = choose(later[i] == reduction.identity(), totals[i], both);
-        } else {
-          totals[i] = both;
-        }
+      cpu::with_widest_vectors([=] {
+        for_each_ahead<Number>(cells.count, {next}, [=](const auto i) {
+          const Total both = reduction.combine(totals[i], later[i]);
+          if constexpr (is_assign) {
+            totals[i] = choose(is_hit(hits[i]), both, totals[i]);
+          } else if constexpr (std::is_floating_point_v<Total>) {
+            // Even the identity would change a -0 or a signalling NaN that no point hits.
+            totals[i] = choose(later[i] == reduction.identity(), totals[i], both);
+          } else {
+            totals[i] = both;
+          }
+        });
       });
-    }
-    if (counts_hits(tile)) {
-      total_hits(states, cells);
     }
   }
 

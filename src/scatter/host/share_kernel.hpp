@@ -53,7 +53,7 @@ class Share : public Kernel {
   void settle(const Tile& tile, const States states, const Range rows) const final {
     tile.for_each_block(rows, [&](const Range some, const Range cells) {
       if (counts_hits(tile)) {
-        total_hits(states, cells);
+        total_hits(tile, states, cells);
       }
       settle_block(tile, states, some, cells);
     });

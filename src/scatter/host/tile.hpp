@@ -25,6 +25,12 @@ struct Tile {
   /// Where a block of the tile's rows, counted from its first, lies in an operand at the targets.
   Places places(int part, Range block, Table& table) const;
 
+  /// The same as Site::elements gives them.
+  Places elements(int part, Range block, Table& table) const {
+    return keys == nullptr ? site.elements(part, {rows.first + block.first, block.count}, table)
+                           : places(part, block, table);
+  }
+
   /// Calls `visit(block, cells)` for blocks of the tile's rows.
   template <class Visit>
   void for_each_block(const Range some_rows, const Visit& visit) const {
@@ -69,7 +75,7 @@ template <class T>
 void load_tile(const Tile& tile, const int part, T* const array) {
   Table table;
   tile.for_each_block(tile.all_rows(), [&](const Range block, const Range cells) {
-    Block<T>::load(tile.places(part, block, table), array + cells.first);
+    Block<T>::load(tile.elements(part, block, table), array + cells.first);
   });
 }
 
@@ -77,7 +83,7 @@ template <class T>
 void store_tile(const T* const array, const Tile& tile) {
   Table table;
   tile.for_each_block(tile.all_rows(), [&](const Range block, const Range cells) {
-    Block<T>::store(array + cells.first, tile.places(part::out, block, table));
+    Block<T>::store(array + cells.first, tile.elements(part::out, block, table));
   });
 }
 

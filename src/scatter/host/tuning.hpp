@@ -12,6 +12,15 @@ inline constexpr std::int64_t block_size = 1024;
 /// A block ends with a run of at least this length, and so needs no table of offsets.
 inline constexpr std::int64_t long_run = 96;
 
+/// Evenly spaced runs of points need no table either, and share a block up to this length.
+inline constexpr std::int64_t shared_run = block_size / 2;
+
+/// The indices of shorter runs are decoded by a pass of their own, in vectors that span the runs.
+inline constexpr std::int64_t undecoded_run = 16;
+
+/// Loops that prefetch are vectorised in groups of at least so many elements, between two requests.
+inline constexpr std::int64_t vector_group = 32;
+
 /// How far loads ask ahead, along a stream and through scattered elements: about the latency of
 /// memory times what a core can have in flight.
 inline constexpr std::int64_t prefetch_bytes = 2048;
@@ -55,6 +64,12 @@ inline constexpr std::int64_t short_sum = 64;
 
 /// The strip of a copy whose operands disagree on the fastest axis.
 inline constexpr std::int64_t transposed_strip = 32;
+
+/// The rows that such a copy moves together: a cache line of floats from each column.
+inline constexpr std::int64_t transposed_rows = 16;
+
+/// So much of a column-major mask is packed at a time, for several rows to share each cache line.
+inline constexpr std::int64_t transposed_mask_bytes = 16 << 10;
 
 /// The choices that tests force. Those of sizes may change the grouping of sums.
 struct Tuning {

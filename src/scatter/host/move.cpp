@@ -1,0 +1,184 @@
+/// \file
+/// `move`: a loop for each kind of rows.
+#include "primitives/simd/avx2.hpp"
+#include "scatter/host/lookahead.hpp"
+#include "scatter/host/places.hpp"
+
+#include <cstdlib>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+/// The chunk may be its own destination.
+template <int Size>
+void copy_chunk(std::byte* const to, const std::byte* const from) {
+  constexpr int size = min(Size, 32);
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
+  typedef std::uint8_t Vector __attribute__((vector_size(size), aligned(1), may_alias));
+  for (int first = 0; first < Size; first += size) {
+    *reinterpret_cast<Vector*>(to + first) = *reinterpret_cast<const Vector*>(from + first);
+  }
+}
+
+/// Copies `count` items of `Size` bytes, a stride of bytes apart.
+template <int Size>
+void move_run(const std::byte* const from, const std::int64_t from_stride, std::byte* const to,
+              const std::int64_t to_stride, const std::int64_t count) {
+  if (from_stride == 0 && to_stride == Size) {
+    std::byte item[Size];
+    std::memcpy(item, from, Size);
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::memcpy(to + i * Size, item, Size);
+    }
+  } else {
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::memmove(to + i * to_stride, from + i * from_stride, Size);
+    }
+  }
+}
+
+/// Each row is one item of `Size` bytes.
+template <int Size>
+void move_items(const Places from, const Places to) {
+  const std::int64_t size = size_of(from.type);
+  if (from.offsets == nullptr && to.offsets == nullptr) {
+    move_run<Size>(from.data, from.row_stride * size, to.data, to.row_stride * size, from.rows);
+    return;
+  }
+  const Places& listed = from.offsets != nullptr ? from : to;
+  const std::int64_t last = listed.listed_rows - 1;
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    prefetch(listed.data, listed.offsets[min(row + prefetch_points, last)] * size);
+    std::memmove(to.data + to.offset(row) * size, from.data + from.offset(row) * size, Size);
+  }
+}
+
+template <int Size>
+void move_strided_rows(const Places from, const Places to) {
+  // Where the rows of one side lie closer than its columns, a few go together and share their
+  // lines.
+  const auto is_transposed = [](const Places& places) {
+    return places.row_stride != 0 && std::abs(places.row_stride) < std::abs(places.column_stride);
+  };
+  if (from.offsets == nullptr && to.offsets == nullptr && from.rows >= narrow_row &&
+      (is_transposed(from) || is_transposed(to) || from.width <= narrow_row)) {
+    for_each_part({0, from.rows}, transposed_rows, [&](const Range rows) {
+      const Places source = from.part(rows);
+      const Places target = to.part(rows);
+      for (std::int64_t column = 0; column < from.width; ++column) {
+        move_run<Size>(source.data + column * from.column_stride * Size, from.row_stride * Size,
+                       target.data + column * to.column_stride * Size, to.row_stride * Size,
+                       rows.count);
+      }
+    });
+    return;
+  }
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    move_run<Size>(from.data + from.offset(row) * Size, from.column_stride * Size,
+                   to.data + to.offset(row) * Size, to.column_stride * Size, from.width);
+  }
+}
+
+/// Copies rows in chunks of `Size` bytes, of which the last overlaps the one before. Beside a short
+/// row, a call of `memmove` would take most of the time. \pre A row has at least a chunk.
+template <int Size>
+void move_in_chunks(const Places from, const Places to) {
+  const std::int64_t size = size_of(from.type);
+  const std::int64_t last = from.width * size - Size;
+  const Places far = from.is_packed() ? to : from;
+  const std::int64_t ahead = min(ceil_div(prefetch_bytes, last + Size), prefetch_points);
+  const std::int64_t last_row = far.offsets != nullptr ? far.listed_rows - 1 : INT64_MAX;
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    const std::int64_t later = far.offset(min(row + ahead, last_row)) * size;
+    const std::byte* const source = from.data + from.offset(row) * size;
+    std::byte* const target = to.data + to.offset(row) * size;
+    const auto move_chunk = [&](const std::int64_t first) {
+      prefetch(far.data, later + first);
+      copy_chunk<Size>(target + first, source + first);
+    };
+    move_chunk(0);
+    for (std::int64_t first = Size; Size == cache_line_bytes && first < last; first += Size) {
+      move_chunk(first);
+    }
+    move_chunk(last);
+  }
+}
+
+template <int Size = cache_line_bytes>
+void move_in_largest_chunks(const Places& from, const Places& to) {
+  if constexpr (Size > 2) {
+    if (from.width * size_of(from.type) < Size) {
+      move_in_largest_chunks<Size / 2>(from, to);
+      return;
+    }
+  }
+  move_in_chunks<Size>(from, to);
+}
+
+void move_packed_rows(const Places from, const Places to, const bool is_streamed) {
+  const std::int64_t size = size_of(from.type);
+  if (!is_streamed && from.width * size <= prefetch_bytes) {
+    cpu::with_widest_vectors([&] { move_in_largest_chunks(from, to); });
+    return;
+  }
+  const RowPrefetcher prefetch_row(from.is_packed() ? to : from);
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    prefetch_row(row);
+    copy_row(to.data + to.offset(row) * size, from.data + from.offset(row) * size,
+             from.width * size, is_streamed);
+  }
+  if (is_streamed) {
+    cpu::finish_streaming();
+  }
+}
+
+/// A cache line that two rows share cannot be streamed, so such rows are joined first.
+bool stream_joined_rows(const Places& from, const Places& to) {
+  constexpr std::int64_t room_bytes = block_size * sizeof(std::int64_t);
+  const std::int64_t row_bytes = to.width * size_of(to.type);
+  const bool share_lines =
+      (reinterpret_cast<std::uintptr_t>(to.data) | row_bytes) % cache_line_bytes != 0;
+  if (!to.is_packed() || !share_lines || 2 * row_bytes > room_bytes) {
+    return false;
+  }
+  alignas(cache_line_bytes) std::byte room[room_bytes];
+  for_each_part({0, to.rows}, room_bytes / row_bytes, [&](const Range rows) {
+    move_packed_rows(from.part(rows), packed_places(room, to.type, rows.count, to.width), false);
+    cpu::stream_out(to.part(rows).data, room, rows.count * row_bytes);
+  });
+  cpu::finish_streaming();
+  return true;
+}
+
+/// Calls `visit` with `bytes` as a constant, if that is the size of some element.
+template <int Size = 16, class Visit>
+bool with_size(const std::int64_t bytes, const Visit& visit) {
+  if (bytes == Size) {
+    visit(std::integral_constant<int, Size>());
+    return true;
+  }
+  if constexpr (Size > 1) {
+    return with_size<Size / 2>(bytes, visit);
+  }
+  return false;
+}
+
+}  // namespace
+
+void move(const Places& from, const Places& to, const bool is_streamed) {
+  const std::int64_t size = size_of(from.type);
+  if (from.is_packed() && to.is_packed()) {
+    if (from.data != to.data) {
+      std::memcpy(to.data, from.data, from.count() * size);
+    }
+  } else if (!from.has_packed_rows() || !to.has_packed_rows()) {
+    with_size(size, [&](const auto constant) { move_strided_rows<constant()>(from, to); });
+  } else if (!with_size(from.width * size,
+                        [&](const auto constant) { move_items<constant()>(from, to); }) &&
+             !(is_streamed && stream_joined_rows(from, to))) {
+    move_packed_rows(from, to, is_streamed);
+  }
+}
+
+}  // namespace kograd::impl::host_scatter
