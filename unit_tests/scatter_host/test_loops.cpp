@@ -70,6 +70,19 @@ TEST_CASE("host rows of any width match the reference", "[scatter_host]") {
   check_shapes(shapes, 30, 2);
 }
 
+TEST_CASE("host gathers whose result runs across x match the reference", "[scatter_host]") {
+  Checker checker({});
+  for (const DType type : all_compiled_types()) {
+    for (ScatterCase c :
+         {along_axis_case({75, 9}, {1, 45}, 1), along_axis_case({70, 3, 5}, {1, 3, 4}, 2)}) {
+      c.op = ScatterOp::take_along_axis;
+      c.type = type;
+      c.layouts.x = Layout::column_major;
+      checker.check(c);
+    }
+  }
+}
+
 TEST_CASE("host masks that are column-major match the reference", "[scatter_host]") {
   Checker checker({});
   for (const Extents& shape : {Extents{70, 301}, Extents{2, 17000}}) {

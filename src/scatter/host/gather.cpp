@@ -3,6 +3,7 @@
 #include "scatter/host/panels.hpp"
 #include "scatter/host/steps.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace kograd::impl::host_scatter {
@@ -44,6 +45,24 @@ bool gather_through_panels(const Step& step, const ScatterProblem& problem) {
   return is_done;
 }
 
+/// A slice axis along which `x` is packed. Read along it, each cache line of `x` is fetched once.
+Axis* packed_slice_axis(Axes& axes, const std::int64_t size) {
+  return std::find_if(axes.begin(), axes.end(), [size](const Axis& axis) {
+    return axis.role == Role::slice && axis.strides[part::x] == 1 &&
+           axis.extent * size >= cache_line_bytes;
+  });
+}
+
+/// Listed rows go to a result that runs across them through a buffer, which stays in the cache.
+void move_across(const Places& from, const Places& to) {
+  Table room;
+  for_each_part({0, from.rows}, block_size / from.width, [&](const Range rows) {
+    const Places packed = packed_places(room.entries, from.type, rows.count, from.width);
+    move(from.part(rows), packed);
+    move(packed, to.part(rows));
+  });
+}
+
 }  // namespace
 
 void gather(const Step& step, const ScatterProblem& problem) {
@@ -55,10 +74,15 @@ void gather(const Step& step, const ScatterProblem& problem) {
   Frame frame{point_axes(problem), {}};
   frame.rows.sort_by_stride(part::result);
   frame.rows.merge();
+  bool is_across = false;
   if (!frame.rows.is_empty()) {
+    Axis* const packed = packed_slice_axis(frame.rows, size);
     const Axis& fastest = *frame.rows.begin();
     if (fastest.role == Role::slice) {
       frame.columns = frame.rows.take(frame.rows.begin());
+    } else if (packed != frame.rows.end() && only_moves) {
+      frame.columns = frame.rows.take(packed);
+      is_across = true;
     } else if (fastest.role == Role::line && only_moves && is_dense &&
                problem.target_count() * size > step.tuning.tile_bytes &&
                gather_through_panels(step, problem)) {
@@ -79,6 +103,10 @@ void gather(const Step& step, const ScatterProblem& problem) {
                site.places(part::result, block, tables.result));
         return;
       }
+      if (is_across) {
+        move_across(x.listed(points.cells, block.count), points.result);
+        return;
+      }
       if (box.is_row_wise()) {
         move(x.listed(points.cells, block.count), points.result, box.is_streamed());
         return;
@@ -97,7 +125,8 @@ void gather(const Step& step, const ScatterProblem& problem) {
     });
   };
   for_each_stretch(step, "kograd::scatter::gather", box,
-                   even_strip(frame.columns.extent, block_size), gather_stretch);
+                   even_strip(frame.columns.extent, is_across ? transposed_strip : block_size),
+                   gather_stretch);
 }
 
 }  // namespace kograd::impl::host_scatter

@@ -4,15 +4,16 @@
 #include "scatter/host/lookahead.hpp"
 #include "scatter/host/places.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace kograd::impl::host_scatter {
 namespace {
 
 /// The chunk may be its own destination.
-template <int Size>
+template <int Size, int VectorBytes = 16>
 void copy_chunk(std::byte* const to, const std::byte* const from) {
-  constexpr int size = min(Size, 32);
+  constexpr int size = min(Size, VectorBytes);
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
   typedef std::uint8_t Vector __attribute__((vector_size(size), aligned(1), may_alias));
   for (int first = 0; first < Size; first += size) {
@@ -27,13 +28,17 @@ void move_run(const std::byte* const from, const std::int64_t from_stride, std::
   if (from_stride == 0 && to_stride == Size) {
     std::byte item[Size];
     std::memcpy(item, from, Size);
+    if (count * Size > chunked_row_bytes && std::count(item, item + Size, item[0]) == Size) {
+      std::memset(to, static_cast<int>(item[0]), count * Size);
+      return;
+    }
     for (std::int64_t i = 0; i < count; ++i) {
       std::memcpy(to + i * Size, item, Size);
     }
   } else {
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < count; ++i) {
-      std::memmove(to + i * to_stride, from + i * from_stride, Size);
+      copy_chunk<Size>(to + i * to_stride, from + i * from_stride);
     }
   }
 }
@@ -49,8 +54,12 @@ void move_items(const Places from, const Places to) {
   const Places& listed = from.offsets != nullptr ? from : to;
   const std::int64_t last = listed.listed_rows - 1;
   for (std::int64_t row = 0; row < from.rows; ++row) {
-    prefetch(listed.data, listed.offsets[min(row + prefetch_points, last)] * size);
-    std::memmove(to.data + to.offset(row) * size, from.data + from.offset(row) * size, Size);
+    const std::int64_t later = listed.offsets[min(row + prefetch_points, last)] * size;
+    prefetch(listed.data, later);
+    if constexpr (Size > 16) {
+      prefetch(listed.data, later + Size - 1);
+    }
+    copy_chunk<Size>(to.data + to.offset(row) * size, from.data + from.offset(row) * size);
   }
 }
 
@@ -95,12 +104,13 @@ void move_in_chunks(const Places from, const Places to) {
     std::byte* const target = to.data + to.offset(row) * size;
     const auto move_chunk = [&](const std::int64_t first) {
       prefetch(far.data, later + first);
-      copy_chunk<Size>(target + first, source + first);
+      copy_chunk<Size, 32>(target + first, source + first);
     };
     move_chunk(0);
     for (std::int64_t first = Size; Size == cache_line_bytes && first < last; first += Size) {
       move_chunk(first);
     }
+    prefetch(far.data, later + last + Size - 1);
     move_chunk(last);
   }
 }
@@ -118,7 +128,7 @@ void move_in_largest_chunks(const Places& from, const Places& to) {
 
 void move_packed_rows(const Places from, const Places to, const bool is_streamed) {
   const std::int64_t size = size_of(from.type);
-  if (!is_streamed && from.width * size <= prefetch_bytes) {
+  if (!is_streamed && from.width * size <= chunked_row_bytes) {
     cpu::with_widest_vectors([&] { move_in_largest_chunks(from, to); });
     return;
   }
@@ -151,7 +161,7 @@ bool stream_joined_rows(const Places& from, const Places& to) {
   return true;
 }
 
-/// Calls `visit` with `bytes` as a constant, if that is the size of some element.
+/// Calls `visit` with `bytes` as a constant, if that is a power of two up to `Size`.
 template <int Size = 16, class Visit>
 bool with_size(const std::int64_t bytes, const Visit& visit) {
   if (bytes == Size) {
@@ -174,8 +184,9 @@ void move(const Places& from, const Places& to, const bool is_streamed) {
     }
   } else if (!from.has_packed_rows() || !to.has_packed_rows()) {
     with_size(size, [&](const auto constant) { move_strided_rows<constant()>(from, to); });
-  } else if (!with_size(from.width * size,
-                        [&](const auto constant) { move_items<constant()>(from, to); }) &&
+  } else if (!with_size<cache_line_bytes>(
+                 from.width * size,
+                 [&](const auto constant) { move_items<constant()>(from, to); }) &&
              !(is_streamed && stream_joined_rows(from, to))) {
     move_packed_rows(from, to, is_streamed);
   }

@@ -33,6 +33,10 @@ inline constexpr std::int64_t near_bytes = 2 << 20;
 /// many.
 inline constexpr std::int64_t wide_row_bytes = 256;
 
+/// Rows up to this size are copied by a loop of our own. `memmove` aligns the stores of longer
+/// ones.
+inline constexpr std::int64_t chunked_row_bytes = 512;
+
 /// Work is cut into about so many items where it can be, whatever the number of threads.
 inline constexpr std::int64_t ample_items = 64;
 
