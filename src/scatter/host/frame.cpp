@@ -45,8 +45,12 @@ bool makes_good_columns(const ScatterProblem& problem, const Axes& entries, cons
   if (lane.strides[leading_part(problem)] == 0) {
     return is_faster_than_entries(entries, lane);
   }
-  if (lane.role == Role::line && entries.size() >= problem.slot_count() &&
-      !is_faster_than_entries(entries, lane)) {
+  const auto leads_index = [&](const Axis& entry) {
+    const std::int64_t pace = std::abs(entry.strides[part::index]);
+    return pace != 0 && pace < std::abs(lane.strides[part::index]);
+  };
+  if (entries.size() >= problem.slot_count() &&
+      std::any_of(entries.begin(), entries.end(), leads_index)) {
     return false;
   }
   return is_faster_than_slots(problem, lane) ||

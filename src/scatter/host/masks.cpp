@@ -111,6 +111,7 @@ void for_each_entry(const std::int8_t* const mask, const std::int64_t count,
       stream(first);
     }
     points(entry);
+#pragma GCC unroll 8
     for (std::int64_t i = 0; i < line; ++i) {
       visit(first + i, entry);
       entry += flags[first + i];

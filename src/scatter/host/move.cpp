@@ -13,11 +13,15 @@ namespace {
 /// The chunk may be its own destination.
 template <int Size, int VectorBytes = 16>
 void copy_chunk(std::byte* const to, const std::byte* const from) {
-  constexpr int size = min(Size, VectorBytes);
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
-  typedef std::uint8_t Vector __attribute__((vector_size(size), aligned(1), may_alias));
-  for (int first = 0; first < Size; first += size) {
-    *reinterpret_cast<Vector*>(to + first) = *reinterpret_cast<const Vector*>(from + first);
+  if constexpr (Size <= 16) {
+    std::memmove(to, from, Size);
+  } else {
+    // Beyond this size GCC would call `memmove`.
+    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
+    typedef std::uint8_t Vector __attribute__((vector_size(VectorBytes), aligned(1), may_alias));
+    for (int first = 0; first < Size; first += VectorBytes) {
+      *reinterpret_cast<Vector*>(to + first) = *reinterpret_cast<const Vector*>(from + first);
+    }
   }
 }
 
@@ -73,12 +77,14 @@ void move_strided_rows(const Places from, const Places to) {
   if (from.offsets == nullptr && to.offsets == nullptr && from.rows >= narrow_row &&
       (is_transposed(from) || is_transposed(to) || from.width <= narrow_row)) {
     for_each_part({0, from.rows}, transposed_rows, [&](const Range rows) {
-      const Places source = from.part(rows);
-      const Places target = to.part(rows);
+      const std::byte* source = from.part(rows).data;
+      std::byte* target = to.part(rows).data;
       for (std::int64_t column = 0; column < from.width; ++column) {
-        move_run<Size>(source.data + column * from.column_stride * Size, from.row_stride * Size,
-                       target.data + column * to.column_stride * Size, to.row_stride * Size,
-                       rows.count);
+#pragma GCC unroll 4
+        for (std::int64_t row = 0; row < rows.count; ++row) {
+          copy_chunk<Size>(target + (column * to.column_stride + row * to.row_stride) * Size,
+                           source + (column * from.column_stride + row * from.row_stride) * Size);
+        }
       }
     });
     return;

@@ -93,7 +93,7 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
       are_panels_possible &&
       (has_wide_rows ? panels.fit() && team.size() == 1 : 2 * panels.count() >= team.size());
   const bool is_alone_with_panels =
-      team.size() == 1 && !is_sparse && !has_wide_rows && panels.fit_one_thread();
+      team.size() <= 2 && !is_sparse && !has_wide_rows && panels.fit_one_thread();
   const auto sort_into = [&](const Bucketing bucketing) {
     run_in_buckets(step, team, problem, whole, kernel, bucketing);
   };
