@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -115,7 +116,7 @@ def test_exit_while_daemon_threads_are_in_calls():
 
 
 @pytest.mark.skipif(
-    not os.path.exists("/sys/kernel/mm/transparent_hugepage"), reason="there are no large pages"
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="there are no large pages"
 )
 def test_large_pytorch_results_ask_for_large_pages():
     run(r"""

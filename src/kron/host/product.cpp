@@ -80,8 +80,8 @@ class StripWriter {
   }
 
   void operator()(const cpu::Range numbers) const {
-    constexpr int margin = cache_line_bytes / sizeof(Cell);
-    alignas(cache_line_bytes) Cell room[margin + max_length + padding];
+    constexpr int margin = page_bytes / sizeof(Cell);
+    alignas(page_bytes) Cell room[margin + max_length + padding];
     Cell* const buffer = room + margin;
     Stream stream;
     DenseRun run;

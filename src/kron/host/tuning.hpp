@@ -11,10 +11,14 @@ namespace kograd::impl::kronecker::host {
 /// A strip of the forward pass stays in the L1 cache, beside its table of patches.
 constexpr int max_strip_length(const int element_bytes) { return 8192 / max(element_bytes, 4); }
 
+/// A streamed strip is put together within one page. On an EPYC, a store across two pages waits for
+/// all that is being streamed, which doubles the time.
+inline constexpr int page_bytes = 4096;
+
 /// Computing a short strip overlaps with streaming the last out: 512 floats are 20% faster than
 /// 1024.
 constexpr int streamed_strip_length(const int element_bytes) {
-  return 2048 / min(element_bytes, 4);
+  return min(2048 / min(element_bytes, 4), page_bytes / element_bytes);
 }
 
 /// The segments of a block. They keep a chain of float additions to about 256 terms, and the

@@ -86,7 +86,6 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   const bool is_row_wise = points.is_row_wise || cells.pitch != width;
   const std::int64_t count = is_row_wise ? points.rows : points.count();
   const std::int64_t length = points.runs == 1 ? count : count / points.runs;
-  const std::int64_t block_end = step > 0 ? count : -1;
   std::int64_t i = step > 0 ? 0 : count - 1;
   std::int64_t end = i + length * step;
 
@@ -95,8 +94,10 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
   const std::int64_t run_stride = points.run_stride * step;
   own.base -= step > 0 ? 0 : (points.runs - 1) * run_stride;
   const auto for_each_run = [&](const auto visit_run) {
-    for (; i != block_end; end += length * step, own.base += run_stride) {
+    for (std::int64_t runs = points.runs; runs > 0; --runs) {
       visit_run();
+      end += length * step;
+      own.base += run_stride;
     }
   };
   if (is_row_wise) {

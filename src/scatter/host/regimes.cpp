@@ -92,6 +92,7 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   const bool are_panels_enough =
       are_panels_possible &&
       (has_wide_rows ? panels.fit() && team.size() == 1 : 2 * panels.count() >= team.size());
+  // So one thread on a large panel still beats two that sort.
   const bool is_alone_with_panels =
       team.size() <= 2 && !is_sparse && !has_wide_rows && panels.fit_one_thread();
   const auto sort_into = [&](const Bucketing bucketing) {
