@@ -1,5 +1,5 @@
 /// \file
-/// Tunings that force the regimes of the Engine for CPUs, and a check of calls under them.
+/// Checks calls on the Engine for CPUs against the reference, and across thread counts.
 #pragma once
 
 #include "scatter_host/forced_engine.hpp"
@@ -11,35 +11,6 @@
 #include <vector>
 
 namespace kograd::test {
-
-/// Threads, tiles, pieces and chunks even for small tensors.
-inline ScatterTuning finely_divided() {
-  ScatterTuning tuning;
-  tuning.elements_per_thread = 4;
-  tuning.panel_elements = 40;
-  tuning.tile_bytes = 1024;
-  tuning.max_tile_bytes = 4096;
-  tuning.line_strip = 3;
-  tuning.max_line_strip = 20;
-  tuning.slice_strip_bytes = 24;
-  tuning.piece_elements = 8;
-  tuning.chunk_points = 50;
-  tuning.segment_points = 1;
-  return tuning;
-}
-
-inline ScatterTuning without_panels() {
-  ScatterTuning tuning = finely_divided();
-  tuning.max_tile_bytes = 0;
-  tuning.narrow_count = 0;
-  return tuning;
-}
-
-inline ScatterTuning always_sparse() {
-  ScatterTuning tuning = finely_divided();
-  tuning.sparse_targets_per_point = 0;
-  return tuning;
-}
 
 /// The bits of what a call wrote. A NaN that was computed may have any.
 inline std::vector<Word> outputs_of(const StoredScatter& call) {

@@ -11,6 +11,35 @@
 namespace kograd::test {
 namespace {
 
+/// Threads, tiles, pieces and chunks even for small tensors.
+ScatterTuning finely_divided() {
+  ScatterTuning tuning;
+  tuning.elements_per_thread = 4;
+  tuning.panel_elements = 40;
+  tuning.tile_bytes = 1024;
+  tuning.max_tile_bytes = 4096;
+  tuning.line_strip = 3;
+  tuning.max_line_strip = 20;
+  tuning.slice_strip_bytes = 24;
+  tuning.piece_elements = 8;
+  tuning.chunk_points = 50;
+  tuning.segment_points = 1;
+  return tuning;
+}
+
+ScatterTuning without_panels() {
+  ScatterTuning tuning = finely_divided();
+  tuning.max_tile_bytes = 0;
+  tuning.narrow_count = 0;
+  return tuning;
+}
+
+ScatterTuning always_sparse() {
+  ScatterTuning tuning = finely_divided();
+  tuning.sparse_targets_per_point = 0;
+  return tuning;
+}
+
 TEST_CASE("host scatters in small panels match the reference", "[scatter_host]") {
   Checker checker(finely_divided());
   checker.check_random_cases(500, 1);

@@ -50,8 +50,7 @@ void absorb_rows(const Points& points, const Cells<typename Reduction::Total> ce
   }
   const std::int64_t width = points.width;
   const std::int64_t row_bytes = min<std::int64_t>(width * sizeof(Total), prefetch_bytes);
-  const std::int64_t ahead = min(ceil_div(prefetch_bytes, row_bytes), prefetch_points);
-  const std::int64_t last_row = value.offsets != nullptr ? value.listed_rows - 1 : INT64_MAX;
+  const std::int64_t ahead = rows_ahead(row_bytes);
   cpu::with_widest_vectors([=, &points] {
     const auto* const all_values = reinterpret_cast<const Number*>(value.data);
     for (std::int64_t row = 0; row < points.rows; ++row) {
@@ -61,7 +60,7 @@ void absorb_rows(const Points& points, const Cells<typename Reduction::Total> ce
       }
       const Number* __restrict const values = all_values + value.offset(row);
       Total* __restrict const totals = cells.data + points.cells[row] * cells.pitch;
-      const Lookahead later(all_values, value.offset(min(row + ahead, last_row)) * sizeof(Number));
+      const Lookahead later(all_values, value.later_offset(row + ahead) * sizeof(Number));
       for_each_ahead<Number>(width, {later}, [=](const auto i) {
         totals[i] = reduction.combine(totals[i], reduction.lift(values[i]));
       });

@@ -161,7 +161,8 @@ Places Site::places(const int part, const Range rows, Table& table) const {
 
 Places Site::elements(const int part, const Range rows, Table& table) const {
   const Walk<1>& walk = box_.walks_[part];
-  if ((width_ > 1 && (part < part::index || !box_.is_row_wise())) || !is_sheet(walk, rows)) {
+  const bool has_single_elements = box_.is_row_wise() ? part >= part::index : width_ == 1;
+  if (!has_single_elements || !is_sheet(walk, rows)) {
     return places(part, rows, table);
   }
   Places sheet = origin_of(part);
@@ -248,16 +249,13 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   return points;
 }
 
-Points Site::points(const Range rows, PointTables& tables, const bool is_decoded) const {
-  Points points = locate(rows, tables.cells, is_decoded);
-  const auto of = [&](const int part, Table& table) {
-    return points.is_row_wise ? places(part, rows, table) : elements(part, rows, table);
-  };
+Points Site::points(const Range rows, PointTables& tables) const {
+  Points points = locate(rows, tables.cells, false);
   if (box_.problem_.value) {
-    points.value = of(part::value, tables.value);
+    points.value = elements(part::value, rows, tables.value);
   }
   if (box_.problem_.result) {
-    points.result = of(part::result, tables.result);
+    points.result = elements(part::result, rows, tables.result);
   }
   return points;
 }

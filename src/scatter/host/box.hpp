@@ -88,7 +88,7 @@ class Site {
   Points locate(Range rows, Table& table, bool is_decoded) const;
 
   /// The cells of a block, and its places in `value` and `result` if these are there.
-  Points points(Range rows, PointTables& tables, bool is_decoded = false) const;
+  Points points(Range rows, PointTables& tables) const;
 
   /// Asks for a block of points that lie in strips of lines. Loads look ahead through such strips
   /// by themselves, but only forwards.

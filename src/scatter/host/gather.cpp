@@ -53,16 +53,6 @@ Axis* packed_slice_axis(Axes& axes, const std::int64_t size) {
   });
 }
 
-/// Listed rows go to a result that runs across them through a buffer, which stays in the cache.
-void move_across(const Places& from, const Places& to) {
-  Table room;
-  for_each_part({0, from.rows}, block_size / from.width, [&](const Range rows) {
-    const Places packed = packed_places(room.entries, from.type, rows.count, from.width);
-    move(from.part(rows), packed);
-    move(packed, to.part(rows));
-  });
-}
-
 }  // namespace
 
 void gather(const Step& step, const ScatterProblem& problem) {
@@ -92,36 +82,40 @@ void gather(const Step& step, const ScatterProblem& problem) {
 
   const Box box(problem, frame, Box::Numbering::offsets, step);
   const bool is_far = !is_dense || slots * size > near_bytes;
+  const auto gather_elements = [&](const Site& site, const Places& x, const Range block,
+                                   PointTables& tables) {
+    Points points = site.points(block, tables);
+    // In place of the values, the loop looks ahead through the next line of `x`.
+    const Walk<1>& lanes = box.walk(part::cell);
+    const std::int64_t place = lanes.place_in_run(block.first);
+    const std::int64_t next_line = block.first - place + lanes.run_length();
+    if (points.extent > place && next_line < box.point_rows()) {
+      points.value = packed_places(x.data + (lanes(next_line)[0] + place) * size, x.type, 1, 1);
+    }
+    with_word(problem.type, [&](auto word) {
+      using Word = decltype(word);
+      fetch_results<Word>(points, {reinterpret_cast<const Word*>(x.data), 1, is_far});
+    });
+  };
   const auto gather_stretch = [&](const Site& site, const Range rows) {
     const Places x = site.origin_of(part::x);
     const bool is_by_element = only_moves && !box.is_row_wise();
     PointTables tables;
     site.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
-      Points points = site.points(block, tables, !is_by_element);
+      if (is_by_element) {
+        gather_elements(site, x, block, tables);
+        return;
+      }
+      const Places from = x.listed(site.locate(block, tables.cells, true).cells, block.count);
+      const Places to = site.places(part::result, block, tables.result);
       if (!only_moves) {
-        convey(x.listed(points.cells, block.count),
-               site.places(part::result, block, tables.result));
-        return;
+        convey(from, to);
+      } else if (is_across) {
+        // The rows are turned in a Block, which stays in the cache.
+        with_word(problem.type, [&](auto word) { Block<decltype(word)>::pass(from, to); });
+      } else {
+        move(from, to, box.is_streamed());
       }
-      if (is_across) {
-        move_across(x.listed(points.cells, block.count), points.result);
-        return;
-      }
-      if (box.is_row_wise()) {
-        move(x.listed(points.cells, block.count), points.result, box.is_streamed());
-        return;
-      }
-      // In place of the values, the loop looks ahead through the next line of `x`.
-      const Walk<1>& lanes = box.walk(part::cell);
-      const std::int64_t place = lanes.place_in_run(block.first);
-      const std::int64_t next_line = block.first - place + lanes.run_length();
-      if (points.extent > place && next_line < box.point_rows()) {
-        points.value = packed_places(x.data + (lanes(next_line)[0] + place) * size, x.type, 1, 1);
-      }
-      with_word(problem.type, [&](auto word) {
-        using Word = decltype(word);
-        fetch_results<Word>(points, {reinterpret_cast<const Word*>(x.data), 1, is_far});
-      });
     });
   };
   for_each_stretch(step, "kograd::scatter::gather", box,

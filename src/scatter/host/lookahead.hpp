@@ -26,6 +26,11 @@ inline void request_range(const void* const data, const std::int64_t first,
   request(data, first + bytes - 1);
 }
 
+/// How many rows of this size a loop should ask ahead.
+inline std::int64_t rows_ahead(const std::int64_t row_bytes) {
+  return min(ceil_div(prefetch_bytes, row_bytes), prefetch_points);
+}
+
 /// Asks for the rows that a loop over packed rows will soon reach.
 class RowPrefetcher {
  public:
@@ -33,7 +38,7 @@ class RowPrefetcher {
       : places_(places),
         size_(size_of(places.type)),
         bytes_(min(places.width * size_, prefetch_bytes)),
-        distance_(min(ceil_div(prefetch_bytes, bytes_), prefetch_points)) {}
+        distance_(rows_ahead(bytes_)) {}
 
   void operator()(const std::int64_t row) const {
     if (places_.offsets == nullptr || row + distance_ < places_.listed_rows) {

@@ -102,10 +102,9 @@ void move_in_chunks(const Places from, const Places to) {
   const std::int64_t size = size_of(from.type);
   const std::int64_t last = from.width * size - Size;
   const Places far = from.is_packed() ? to : from;
-  const std::int64_t ahead = min(ceil_div(prefetch_bytes, last + Size), prefetch_points);
-  const std::int64_t last_row = far.offsets != nullptr ? far.listed_rows - 1 : INT64_MAX;
+  const std::int64_t ahead = rows_ahead(from.width * size);
   for (std::int64_t row = 0; row < from.rows; ++row) {
-    const std::int64_t later = far.offset(min(row + ahead, last_row)) * size;
+    const std::int64_t later = far.later_offset(row + ahead) * size;
     const std::byte* const source = from.data + from.offset(row) * size;
     std::byte* const target = to.data + to.offset(row) * size;
     const auto move_chunk = [&](const std::int64_t first) {

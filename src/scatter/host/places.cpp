@@ -91,12 +91,14 @@ void convey(const Places& from, const Places& to) {
     move(from, to);
     return;
   }
-  with_number(from.type, [&](auto number) {
-    Block<decltype(number)> block;
-    for_each_part({0, from.rows}, block_size / from.width, [&](const Range rows) {
-      block.store(block.read(from.part(rows)), to.part(rows));
-    });
-  });
+  with_number(from.type, [&](auto number) { Block<decltype(number)>::pass(from, to); });
+}
+
+template <class T>
+void Block<T>::pass(const Places& from, const Places& to) {
+  Block block;
+  for_each_part({0, from.rows}, block_size / from.width,
+                [&](const Range rows) { store(block.read(from.part(rows)), to.part(rows)); });
 }
 
 template <class T>

@@ -44,6 +44,12 @@ struct Places {
   std::int64_t offset(const std::int64_t row) const {
     return offsets != nullptr ? offsets[row] : row * row_stride;
   }
+
+  /// For a prefetch: `row` may lie past the end.
+  std::int64_t later_offset(const std::int64_t row) const {
+    return offsets != nullptr ? offsets[min(row, listed_rows - 1)] : row * row_stride;
+  }
+
   bool has_packed_rows() const { return width == 1 || column_stride == 1; }
   bool is_packed() const {
     return offsets == nullptr && has_packed_rows() && (rows == 1 || row_stride == width);
@@ -103,7 +109,11 @@ void with_word(const DType type, const Visit& visit) {
   }
 }
 
-/// The same with a Number if the elements are converted or added to, and not just moved.
+/// Integers wrap, so they add as words.
+inline bool adds_as_word(const DType type) { return is_ordered(type) && !is_floating(type); }
+
+/// Like `with_word`, but with a Number if the elements are converted or added to, and not just
+/// moved.
 template <class Visit>
 void with_carrier(const DType type, const bool computes, const Visit& visit) {
   if (!computes) {
@@ -162,6 +172,10 @@ struct Block {
   T* draft(const Places& to) {
     return is_array(to) && !to.add ? reinterpret_cast<T*>(to.data) : room;
   }
+
+  /// Takes any number of rows from one Places to another through a Block.
+  /// \pre from.width <= block_size
+  static void pass(const Places& from, const Places& to);
 
   static bool is_array(const Places& places) {
     return is_stored_as<T>(places.type) && places.is_packed();

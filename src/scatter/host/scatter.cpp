@@ -263,13 +263,11 @@ void scatter(const Step& step, const ScatterProblem& problem) {
   const Reduce reduce = problem.reduce;
   const bool is_mean = reduce == Reduce::mean;
   const bool is_sum = reduce == Reduce::add || is_mean;
-  const bool is_integer = is_ordered(problem.type) && !is_floating(problem.type);
   if (reduce == Reduce::assign) {
     with_word(problem.type, [&](auto word) { run(Last<decltype(word)>()); });
   } else if (is_sum && is_floating(problem.type) && problem.summation == Summation::portable) {
     run(SumPortably{is_mean});
-  } else if (reduce == Reduce::add && is_integer) {
-    // Integers wrap, so they add as words.
+  } else if (reduce == Reduce::add && adds_as_word(problem.type)) {
     with_word(problem.type, [&](auto word) { run(Sum<decltype(word)>()); });
   } else {
     with_number(problem.type, [&](auto number) {

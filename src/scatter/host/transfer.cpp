@@ -85,9 +85,8 @@ Frame frame_of_transfer(const ScatterProblem& problem, std::int64_t& strip) {
 }  // namespace
 
 void transfer_block(const ScatterProblem& problem, const Site& site, const Range rows) {
-  // Integers wrap, so they add as words.
-  const bool is_integer = is_ordered(problem.type) && !is_floating(problem.type);
-  with_carrier(problem.type, !is_integer && (problem.reduce == Reduce::add || problem.out.add),
+  const bool adds = problem.reduce == Reduce::add || problem.out.add;
+  with_carrier(problem.type, adds && !adds_as_word(problem.type),
                [&](auto carrier) { blend<decltype(carrier)>(problem, site, rows); });
 }
 
