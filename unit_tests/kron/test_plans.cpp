@@ -14,6 +14,7 @@ namespace {
 using namespace impl::kronecker;
 
 constexpr impl::Device h100{32, 1024, 132 * 2048};
+constexpr impl::Device h100_without_intrinsics{1, 1024, 132 * 2048};
 
 /// Packed tensors at addresses that nothing reads.
 Problem problem_of(const KronCase& c) {
@@ -45,9 +46,11 @@ TEST_CASE("kron_grad needs at most 2% of out_grad or 1 MB, and keeps its chains 
     const Problem problem = problem_of(c);
     const auto limit =
         std::max<std::size_t>(problem.size() * size_of(c.type) / 50, std::size_t{1'000'000});
-    const gpu::GradientPlan plan = gpu::plan_gradient(problem, h100);
-    REQUIRE(plan.blocks.workspace_bytes <= limit);
-    REQUIRE(plan.blocks.streamed.segment_length / (plan.team_size >> plan.group_bits) <= 128);
+    for (const impl::Device& device : {h100, h100_without_intrinsics}) {
+      const gpu::GradientPlan plan = gpu::plan_gradient(problem, device);
+      REQUIRE(plan.blocks.workspace_bytes <= limit);
+      REQUIRE(plan.blocks.streamed.segment_length / (plan.team_size >> plan.group_bits) <= 128);
+    }
     REQUIRE(host::plan_gradient(problem).workspace_bytes <= limit);
   }
 }

@@ -128,16 +128,18 @@ ProductPlan plan_product(const Problem& problem, const Device& device, const Tun
   const Strips strips = cut_strips(problem, team_size * strip_slots, tuning.max_line_bytes);
   const int most = are_aligned(strips, size_of(problem.type)) ? tuning.strips_per_team
                                                               : tuning.unaligned_strips_per_team;
+  const int of_this_size = max(most * 4 / max(size_of(problem.type), 2), 1);
   const auto strips_per_team =
-      static_cast<int>(clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, most));
+      static_cast<int>(clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, of_this_size));
   const int threads = 1 << ceil_log2(ceil_div(strips.within.size, strip_slots));
   return {problem.type, strips, max(threads, device.warp_width), strips_per_team};
 }
 
 GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning) {
-  const Holding holding = choose_holding(problem, device.warp_width, tuning);
+  const int warp_width = gradient_warp_width(device.warp_width);
+  const Holding holding = choose_holding(problem, warp_width, tuning);
   const int depth = turn_depth(number_size(problem.type), holding.slots);
-  const int per_turn = (device.warp_width >> holding.group_bits) * depth;
+  const int per_turn = (warp_width >> holding.group_bits) * depth;
 
   // If every turn of a warp were a block:
   const Blocks finest(problem, holding.holds_inner, holding.length, per_turn);
@@ -145,7 +147,7 @@ GradientPlan plan_gradient(const Problem& problem, const Device& device, const T
   const std::int64_t max_turns = max(tuning.max_chain / depth, 1);
   const std::int64_t turns_per_warp = clamp<std::int64_t>(
       finest.held.segments * turns / tuning.wanted_warps, tuning.min_turns, max_turns);
-  const std::int64_t max_warps = min(max_team_size, device.max_team_size) / device.warp_width;
+  const std::int64_t max_warps = min(max_team_size, device.max_team_size) / warp_width;
   const std::int64_t warps =
       min(std::int64_t{1} << ceil_log2(ceil_div(turns, turns_per_warp)), max_warps);
   const std::int64_t affordable_turns =
@@ -155,7 +157,7 @@ GradientPlan plan_gradient(const Problem& problem, const Device& device, const T
       finest.streamed.walk.size, unit * clamp(affordable_turns, turns_per_warp, max_turns), unit);
 
   GradientPlan plan{Blocks(problem, holding.holds_inner, holding.length, length),
-                    static_cast<int>(warps) * device.warp_width,
+                    static_cast<int>(warps) * warp_width,
                     holding.group_bits,
                     holding.slots,
                     min(max_fold_team_size, device.max_team_size),

@@ -17,6 +17,12 @@ inline constexpr int strip_slots = 4;
 /// Strips for which it loads before it stores.
 constexpr int strip_depth(const int number_bytes) { return 16 / number_bytes; }
 
+/// Where a warp is one lane, the gradient takes 32 threads for one. A single lane would hold so
+/// little that the partial sums outgrew the workspace.
+KOGRAD_FUNCTION constexpr int gradient_warp_width(const int width) {
+  return width > 1 ? width : 32;
+}
+
 /// Held elements in one thread of the gradient. With the second number, for factors such as 2 x 2
 /// and 3 x 3, over 60% of the slots are in use at any size from 4.
 constexpr int many_slots(const int number_bytes) { return number_bytes == 16 ? 4 : 8; }
@@ -37,9 +43,9 @@ inline constexpr std::int64_t out_grad_per_workspace = 50;
 
 /// Tests change these to reach every path with small tensors.
 struct Tuning {
-  /// The forward pass gives a team this many strips, if that leaves `wanted_teams`. Where strips
-  /// start inside a sector, longer-lived teams are slower: 3 x 3 by 5461 x 5461 takes 0.52 ms with
-  /// 18 strips, 0.65 ms with 32 and 0.81 ms with 72.
+  /// The forward pass gives a team the bytes of this many strips of floats, if that leaves
+  /// `wanted_teams`. Where strips start inside a sector, longer-lived teams are slower: 3 x 3 by
+  /// 5461 x 5461 takes 0.52 ms with 18 strips, 0.65 ms with 32 and 0.81 ms with 72.
   int strips_per_team = 32;
   int unaligned_strips_per_team = 16;
   std::int64_t wanted_teams = 2048;
