@@ -38,6 +38,23 @@ TEST_CASE("the fused kernel of kron_apply has every width for every type", "[kro
   }
 }
 
+TEST_CASE("the fused kernel of kron_apply has long fibres in scratch and in memory",
+          "[kron_apply]") {
+  Random random(4);
+  for (const DType type : apply_types()) {
+    for (const int least_bytes : {0, 1 << 30}) {
+      Tuning tuning;
+      tuning.direct_read_bytes = tuning.direct_write_bytes = least_bytes;
+      for (const ApplyCase& shapes :
+           {ApplyCase{{{16, 16}, {14, 13}}, 5}, ApplyCase{{{23, 32}, {32, 19}}, 2}}) {
+        ApplyCase c = varied(shapes, random);
+        c.type = type;
+        check_kron_apply(c, gpu_kron_apply(tuning));
+      }
+    }
+  }
+}
+
 TEST_CASE("the tiled kernel of kron_apply has edges and parts for every type",
           "[kron_apply][quick]") {
   Random random(1);

@@ -140,7 +140,11 @@ struct OpRunner {
   template <int Width>
   KOGRAD_FUNCTION void apply_with_width() const {
     if (op.columns <= Width) {
-      apply<Width, fibres_per_thread(Width, size)>();
+      if constexpr (has_matrix_unit<Warp> && suits_matrix_unit(Width, size)) {
+        apply_in_unit<Width>();
+      } else {
+        apply<Width, fibres_per_thread(Width, size)>();
+      }
     } else if constexpr (Width < max_fused_side(size)) {
       apply_with_width<width_of(Width + 1)>();
     }
@@ -216,6 +220,93 @@ struct OpRunner {
             *shifted(cells[n], row * pitch) = {{products[n]}};
           }
         });
+      }
+    }
+  }
+
+  /// A warp takes 16 fibres at a time. Four lanes share two of them, and each has two of every
+  /// eight elements and products.
+  template <int Width>
+  KOGRAD_FUNCTION void apply_in_unit() const {
+    const int lane = rank % Warp::width;
+    const int pair = lane % 4 * 2;
+    const int pitch = op.scratch_step;
+    const std::int64_t step = op.step;
+    KOGRAD_NO_UNROLL
+    for (int first = rank / Warp::width * 16; first < op.places.count;
+         first += team_size / Warp::width * 16) {
+      const int mine = first + lane / 4;
+      Cell* cells[2];
+      Number* elements[2];
+      locate<2, true>(min(mine, op.places.count - 1), 8, cells, elements);
+      KOGRAD_UNROLL
+      for (int n = 0; n < 2; ++n) {
+        cells[n] = shifted(cells[n], pair * pitch);
+        advance(elements[n], pair * step);
+      }
+      // The same element of the two fibres; the lane's next is 1 or 7 further.
+      const auto in_scratch = [&](const int n, const int j) -> Cell& {
+        Cell* const cell = cells[n];
+        cells[n] = shifted(cell, (j == 0 ? 1 : 7) * pitch);
+        return *cell;
+      };
+      const auto in_memory = [&](const int n, const int j) {
+        return advance(elements[n], (j == 0 ? 1 : 7) * step);
+      };
+
+      Wide<Number> fibres[Width / 8][2][2];
+      const auto read = [&](const auto& place_of) {
+        KOGRAD_UNROLL
+        for (int i = 0; i < Width / 4; ++i) {
+          const bool is_inside = i < Width / 4 - 2 || Width - 8 + pair + i % 2 < op.columns;
+          KOGRAD_UNROLL
+          for (int n = 0; n < 2; ++n) {
+            fibres[i / 2][i % 2][n] = convert<Wide<Number>>(place_of(n, i % 2, is_inside));
+          }
+        }
+      };
+      if (op.access == Op::Access::read) {
+        read([&](const int n, const int j, const bool is_inside) {
+          const Number* const element = in_memory(n, j);
+          return is_inside ? *element : Number{};
+        });
+      } else {
+        read([&](const int n, const int j, const bool is_inside) {
+          const Cell& cell = in_scratch(n, j);
+          return is_inside ? Cell(cell).of[0] : Number{};
+        });
+        for (Cell*& cell : cells) {
+          cell = shifted(cell, -Width * pitch);
+        }
+      }
+      Warp::sync();
+
+      KOGRAD_NO_UNROLL
+      for (int first_row = 0; first_row < op.rows; first_row += 8) {
+        const Cell* const entries =
+            scratch + op.matrix + min(first_row + lane / 4, op.rows - 1) * Width + pair;
+        Wide<Number> products[2][2] = {};
+        KOGRAD_UNROLL
+        for (int block = 0; block < Width / 8; ++block) {
+          Number weights[2];
+          load_packs(entries + 8 * block, widest_pack<Number>, weights);
+          add_in_unit<Warp>(fibres[block], weights[0], weights[1], products[0], products[1]);
+        }
+        KOGRAD_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          const int j = i / 2;
+          const int n = i % 2;
+          const auto product = convert<Number>(products[j][n]);
+          const bool is_inside = first_row + pair + j < op.rows && mine + 8 * n < op.places.count;
+          if (op.access == Op::Access::write) {
+            Number* const element = in_memory(n, j);
+            if (is_inside) {
+              store_whole(element, product, program.is_aligned);
+            }
+          } else if (Cell& cell = in_scratch(n, j); is_inside) {
+            cell = {{product}};
+          }
+        }
       }
     }
   }
@@ -338,7 +429,7 @@ struct FusedPass {
       const Matrix matrix = program.loads[number].matrix;
       const int width = width_of(static_cast<int>(matrix.columns));
       const int reciprocal = program.loads[number].reciprocal;
-      KOGRAD_NO_UNROLL
+      KOGRAD_UNROLL_BY_8
       for (int entry = team.rank(); entry < static_cast<int>(matrix.rows) * width;
            entry += team.size()) {
         const int row = entry * reciprocal >> 16;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kron/gpu/numbers.hpp"
+#include "primitives/matrix_unit.hpp"
 
 #include <cstddef>
 #include <type_traits>
@@ -47,6 +48,41 @@ KOGRAD_FUNCTION void add_product(Number& sum, const Number a, const Number b) {
     sum.im += a.im * b.re;
   } else {
     sum += a * b;
+  }
+}
+
+/// The real part of a number in plane 0, and the imaginary one in plane 1.
+template <class Number>
+KOGRAD_FUNCTION auto& part_of(Number& number, [[maybe_unused]] const int plane) {
+  if constexpr (is_complex_number<std::remove_const_t<Number>>) {
+    return plane == 0 ? number.re : number.im;
+  } else {
+    return number;
+  }
+}
+
+/// `add_matrix_product` for `8 * Count` rows of any numbers: `first_sums[i]` and `second_sums[i]`
+/// are its `ci0` and `ci1`.
+template <class Warp, class Left, class Number, int Count>
+KOGRAD_FUNCTION void add_in_unit(const Left (&a)[2][Count], const Number b0, const Number b1,
+                                 Wide<Number> (&first_sums)[Count],
+                                 Wide<Number> (&second_sums)[Count]) {
+  constexpr int planes = is_complex_number<Number> ? 2 : 1;
+  KOGRAD_UNROLL
+  for (int term = 0; term < planes * planes; ++term) {
+    const int p = term / planes;
+    const int q = term % planes;
+    const double first = part_of(b0, q);
+    const double second = part_of(b1, q);
+    const double right[2] = {p + q == 2 ? -first : first, p + q == 2 ? -second : second};
+    KOGRAD_UNROLL
+    for (int i = 0; i < Count; i += 2) {
+      const double left[2][2] = {{part_of(a[0][i], p), part_of(a[0][i + 1], p)},
+                                 {part_of(a[1][i], p), part_of(a[1][i + 1], p)}};
+      add_matrix_product<Warp>(left, right, part_of(first_sums[i], p ^ q),
+                               part_of(second_sums[i], p ^ q), part_of(first_sums[i + 1], p ^ q),
+                               part_of(second_sums[i + 1], p ^ q));
+    }
   }
 }
 

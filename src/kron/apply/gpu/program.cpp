@@ -296,7 +296,7 @@ std::int64_t steps_per_tile(const Walk<3>::Axis& axis, const std::int64_t most) 
   const std::int64_t unit = axis.stride[in_x] != 1 ? 1 : std::min(1 << (bit_width(most) - 1), 32);
   // A divisor that is nearly as large saves the launch for the remainder.
   const std::int64_t steps = most / unit * unit;
-  for (std::int64_t fewer = steps; 4 * fewer >= 3 * steps; fewer -= unit) {
+  for (std::int64_t fewer = steps; 3 * fewer >= 2 * steps; fewer -= unit) {
     if (extent % fewer == 0) {
       return fewer;
     }

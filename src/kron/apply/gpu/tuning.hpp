@@ -37,6 +37,11 @@ KOGRAD_FUNCTION constexpr int fibres_per_thread(const int width, const int size)
   return fitting >= 8 && size == 4 ? 8 : (fitting >= 4 ? 4 : (fitting >= 2 ? 2 : 1));
 }
 
+/// With one or two fibres a thread, the factor's entries take longer to read than to use.
+KOGRAD_FUNCTION constexpr bool suits_matrix_unit(const int width, const int size) {
+  return size > 4 && width >= 16;
+}
+
 /// The block of running sums of a thread in a gradient. The tiled kernel has these columns too.
 KOGRAD_FUNCTION constexpr int block_rows(const int size) { return size == 16 ? 4 : 8; }
 KOGRAD_FUNCTION constexpr int block_columns(const int size) { return size == 4 ? 8 : 4; }

@@ -48,7 +48,11 @@ class WarpBlock {
         load(a + (2 * t_ + k) * Pitch, g_, down[k]);
         load(b + (2 * t_ + k) * Pitch, g_, across[k]);
       }
-      add_in_unit(down, across);
+      // The unit's rows are the columns here, so that eight lanes end with neighbouring columns.
+      KOGRAD_UNROLL
+      for (int j = 0; j < 4; ++j) {
+        add_in_unit<Warp>(across, down[0][j], down[1][j], sums_[j], sums_[4 + j]);
+      }
     } else {
       KOGRAD_UNROLL
       for (int step = 0; step < depth; ++step) {
@@ -74,40 +78,6 @@ class WarpBlock {
   template <int Count>
   KOGRAD_FUNCTION static void load(const Pack<Number>* step, const int first, Number (&to)[Count]) {
     load_packs(step + first * widest_pack<Number>, 8 * widest_pack<Number>, to);
-  }
-
-  /// The real part of a number in plane 0, and the imaginary one in plane 1.
-  template <class T>
-  KOGRAD_FUNCTION static auto& part(T& number, [[maybe_unused]] const int plane) {
-    if constexpr (is_complex_number<Number>) {
-      return plane == 0 ? number.re : number.im;
-    } else {
-      return number;
-    }
-  }
-
-  /// The unit's rows are the columns here, so that eight lanes end with neighbouring columns.
-  KOGRAD_FUNCTION void add_in_unit(const Number (&down)[2][4], const Number (&across)[2][Columns]) {
-    constexpr int planes = is_complex_number<Number> ? 2 : 1;
-    KOGRAD_UNROLL
-    for (int term = 0; term < planes * planes; ++term) {
-      const int p = term / planes;
-      const int q = term % planes;
-      KOGRAD_UNROLL
-      for (int n = 0; n < Columns; n += 2) {
-        const double left[2][2] = {{part(across[0][n], p), part(across[0][n + 1], p)},
-                                   {part(across[1][n], p), part(across[1][n + 1], p)}};
-        KOGRAD_UNROLL
-        for (int j = 0; j < 4; ++j) {
-          const double first = part(down[0][j], q);
-          const double second = part(down[1][j], q);
-          const double right[2] = {p + q == 2 ? -first : first, p + q == 2 ? -second : second};
-          add_matrix_product<Warp>(left, right, part(sums_[j][n], p ^ q),
-                                   part(sums_[4 + j][n], p ^ q), part(sums_[j][n + 1], p ^ q),
-                                   part(sums_[4 + j][n + 1], p ^ q));
-        }
-      }
-    }
   }
 
   int t_;
