@@ -111,6 +111,18 @@ TEST_CASE("A plan has the same bits where a host streams its points", "[scatter]
   }
 }
 
+TEST_CASE("A plan has the same bits where a GPU stages its values", "[scatter][plan][quick]") {
+  Random random(6);
+  for (const ScatterCase& base :
+       {along_axis_case({180}, {2000}, 0), along_axis_case({60, 3}, {500, 3}, 0)}) {
+    for (ScatterCase c : variations_of(base, 10, random)) {
+      c.is_gradient = false;
+      c.hits = Hits::uniform;
+      check_against_reference_and_host(c, {random.pick<int>({3, 6}), 2, random.chance(0.25), 6});
+    }
+  }
+}
+
 TEST_CASE("A plan takes every shape, option and layout", "[scatter][plan]") {
   Random random(2);
   check_shapes(60, random);

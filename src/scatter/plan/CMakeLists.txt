@@ -1,4 +1,4 @@
-kograd_add_part(kograd_scatter_plan WITHOUT_KOKKOS build.cpp engine.cpp replay.cpp)
+kograd_add_part(kograd_scatter_plan WITHOUT_KOKKOS build.cpp engine.cpp replay.cpp staging.cpp)
 
 # A fused multiply-add rounds once, so a backend that has them would give other bits.
 if(KOGRAD_HOST_SPACES)

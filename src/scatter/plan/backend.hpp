@@ -55,6 +55,9 @@ class Kernels {
   /// Engine::scatter, or Engine::share if there is an `out_grad`.
   virtual void replay(const ScatterProblem& problem, const PlannedIndex& plan) = 0;
 
+  /// Whether `replay` stages scattered values, if the plan says how.
+  virtual bool stages_values() const = 0;
+
   /// Whether a gather is faster as a `share` that reads each target once.
   virtual bool gathers_by_target(const ScatterProblem& problem) const = 0;
 };

@@ -68,6 +68,10 @@ class Builder {
            cut_runs(runs_.levels + 1)) {
       ++runs_.levels;
     }
+    if (plan_.are_points_scattered && kernels_.stages_values() &&
+        problem_.count(Role::slice) == 1) {
+      plan_staging();
+    }
   }
 
  private:
@@ -215,6 +219,20 @@ class Builder {
       kernels_.run(targets_, InvertOrder{best_places.numbers, runs_.keys});
       group_densely(through(best_places.numbers));
     }
+  }
+
+  void plan_staging() {
+    const std::int64_t chunks = ceil_div(points_, std::int64_t{1} << tuning_.chunk_bits);
+    if (chunks <= max_unstaged_chunks) {
+      return;
+    }
+    const Sorted staged = kernels_.sort(memory_, points_, chunks, type_, [&](const Numbers keys) {
+      kernels_.run(points_, CopyNumbers{runs_.ordinals, keys, tuning_.chunk_bits});
+    });
+    plan_.staged_ordinals = keep(points_);
+    plan_.staged_places = keep(points_);
+    kernels_.run(points_, PickNumbers{runs_.ordinals, staged.places, plan_.staged_ordinals});
+    kernels_.run(points_, InvertOrder{staged.places, plan_.staged_places});
   }
 
   /// Returns whether any run is cut at this level.

@@ -29,8 +29,20 @@ struct CopyNumbers {
   static constexpr const char* label = "kograd::scatter_plan::copy";
   Numbers from;
   Numbers to;
+  int dropped_bits = 0;
 
-  KOGRAD_FUNCTION void operator()(const std::int64_t i) const { to.set(i, from[i]); }
+  KOGRAD_FUNCTION void operator()(const std::int64_t i) const {
+    to.set(i, from[i] >> dropped_bits);
+  }
+};
+
+struct PickNumbers {
+  static constexpr const char* label = "kograd::scatter_plan::pick";
+  Numbers from;
+  Numbers places;
+  Numbers to;
+
+  KOGRAD_FUNCTION void operator()(const std::int64_t i) const { to.set(i, from[places[i]]); }
 };
 
 struct InvertOrder {
@@ -216,8 +228,8 @@ struct ListPieces {
   }
 };
 
-using BuildStep =
-    std::variant<CopyIndex, CopyNumbers, InvertOrder, ListTargets, FindStarts, FindSparseStarts,
-                 LabelTargets, LabelGroups, SamplePairs, FindPieces, CountPieces, ListPieces>;
+using BuildStep = std::variant<CopyIndex, CopyNumbers, PickNumbers, InvertOrder, ListTargets,
+                               FindStarts, FindSparseStarts, LabelTargets, LabelGroups, SamplePairs,
+                               FindPieces, CountPieces, ListPieces>;
 
 }  // namespace kograd::impl::planned

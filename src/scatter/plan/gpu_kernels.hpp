@@ -7,11 +7,13 @@
 #include "scatter/gpu/launch.hpp"
 #include "scatter/gpu/regimes.hpp"
 #include "scatter/gpu/route.hpp"
+#include "scatter/plan/staging.hpp"
 #include "scatter/plan/worker.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -142,6 +144,8 @@ class GpuKernels final : public Kernels {
     with_rule(problem, [&](const auto& rule) { this->replay_by(rule, problem, plan); });
   }
 
+  bool stages_values() const override { return true; }
+
   /// Wide targets that are read several times, and would not stay in the cache.
   bool gathers_by_target(const ScatterProblem& problem) const override {
     return gpu::has_wide_slices(problem, setting_.tuning.min_wide_slice_bytes) &&
@@ -156,7 +160,13 @@ class GpuKernels final : public Kernels {
 
   template <class Rule>
   void replay_by(const Rule& rule, const ScatterProblem& problem, const PlannedIndex& plan) const {
-    const Replay job(problem, plan, gpu::sizes_of<Rule>, setting_.workspace);
+    const std::optional<Staging> staging =
+        plan_staging(problem, plan, gpu::sizes_of<Rule>, setting_);
+    if (staging) {
+      gpu::go_directly(space_, staging->gather);
+    }
+    const Replay job =
+        staging ? staging->replay : Replay(problem, plan, gpu::sizes_of<Rule>, setting_.workspace);
     for_each_pass<Rule>(
         job, [&](auto pass, const char* label, const int level, const std::int64_t count) {
           const Divisor inner(job.is_slice_adjacent ? job.slice.size : count);

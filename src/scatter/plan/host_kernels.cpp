@@ -65,6 +65,8 @@ class HostKernels final : public Kernels {
     replay_on_host(host_, problem, plan);
   }
 
+  bool stages_values() const override { return false; }
+
   bool gathers_by_target(const ScatterProblem& /*problem*/) const override { return false; }
 
  private:

@@ -37,6 +37,12 @@ struct PlannedIndex {
 
   /// The points outgrow the cache, and in the order of the runs most would cost a cache line each.
   bool are_points_scattered = false;
+
+  /// A GPU then first *stages* the values: it puts each chunk of them into the order of the runs,
+  /// which go on to read a few streams. These give the ordinal of each staged value, and the place
+  /// of the staged value for each position in the runs. Both may be absent.
+  planned::Numbers staged_ordinals{};
+  planned::Numbers staged_places{};
 };
 
 /// `make_scatter_plan` with other thresholds, for the tests.

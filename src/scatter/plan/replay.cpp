@@ -28,6 +28,12 @@ AxisOrder key_axes(const ScatterProblem& problem, const PlannedIndex& plan) {
 
 }  // namespace
 
+Walk<2> points_by_ordinal(const ScatterProblem& problem) {
+  AxisOrder order(problem, {Role::entry, Role::line});
+  return gpu::walk_along<2>(problem, order.follow(gpu::operand_of(problem.indices[0])),
+                            {problem.value, problem.result});
+}
+
 Replay::Replay(const ScatterProblem& problem, const PlannedIndex& plan, const gpu::RuleSizes& rule,
                const std::function<std::byte*(std::size_t)>& workspace)
     : data{gpu::data_of(problem.x), gpu::data_of(problem.out_grad), gpu::data_of(problem.out),
@@ -36,10 +42,7 @@ Replay::Replay(const ScatterProblem& problem, const PlannedIndex& plan, const gp
       hits_only(problem.hits_only),
       targets(gpu::walk_along<3>(problem, key_axes(problem, plan),
                                  {problem.x, problem.out_grad, problem.out})),
-      points(gpu::walk_along<2>(
-          problem,
-          AxisOrder(problem, {Role::entry, Role::line}).follow(gpu::operand_of(problem.indices[0])),
-          {problem.value, problem.result})),
+      points(points_by_ordinal(problem)),
       slice(gpu::walk_along<operand::count>(
           problem,
           AxisOrder(problem, {Role::slice})

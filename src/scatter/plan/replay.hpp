@@ -16,6 +16,9 @@ namespace operand {
 enum : std::uint8_t { x, out_grad, out, value, result, count };
 }
 
+/// `value` and `result`, in bytes.
+Walk<2> points_by_ordinal(const ScatterProblem& problem);
+
 /// Offsets count bytes.
 struct Replay {
   Replay(const ScatterProblem& problem, const PlannedIndex& plan, const gpu::RuleSizes& rule,

@@ -34,6 +34,9 @@ inline constexpr std::int64_t cached_points_per_near_target = 64;
 /// One thread that streams such points is faster than so many that read them by target.
 inline constexpr int max_threads_beside_stream = 2;
 
+/// With no more chunks than this, the cache holds enough of the values to do without staging them.
+inline constexpr std::int64_t max_unstaged_chunks = 8;
+
 /// The starts of so many runs are searched between two that are known.
 inline constexpr std::int64_t search_stride = 64;
 
@@ -68,6 +71,9 @@ struct Tuning {
   std::int64_t near_targets = 1 << 13;
 
   bool has_wide_numbers = false;  ///< Even where 32 bits would do.
+
+  /// A GPU stages scattered values in chunks of 2^this, of which a few fit its cache.
+  int chunk_bits = 20;
 };
 
 }  // namespace kograd::impl::planned
