@@ -10,6 +10,7 @@
 #include "scatter/gpu/sort.hpp"
 #include "scatter/gpu/streams.hpp"
 #include "scatter/gpu/sum.hpp"
+#include "scatter/gpu/tally.hpp"
 #include "scatter/gpu/tiles.hpp"
 #include "scatter/gpu/transpose.hpp"
 #include "scatter/gpu/verdicts.hpp"

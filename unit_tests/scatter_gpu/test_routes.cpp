@@ -40,6 +40,8 @@ Tuning tiny_tuning(const Route route, Random& random) {
   tuning.max_piece_bytes_per_entry = random.chance(0.5) ? 8 : 1000;
   tuning.min_teams = random.chance(0.5) ? 1 : 16;
   tuning.min_run_bytes = random.chance(0.5) ? 0 : 256;
+  tuning.min_tally_teams = 2;
+  tuning.max_tally_rounds = 3;
   tuning.check_teams = 24;
   tuning.summary_bits = 2;
   tuning.sum_teams = 8;
@@ -165,6 +167,49 @@ TEST_CASE("Crowded tiles give their points gradients, directly or by their verdi
   tuning.cache_bytes = 1 << 20;
   tuning.min_points_per_verdict = 2;
   check_every_reduction(along_axis_case({400}, {1500}, 0), tuning, random);
+}
+
+TEST_CASE("Integer sums by atomics match the reference, however crowded their targets",
+          "[scatter][gpu][quick]") {
+  Random random(10);
+  for (const DType type : compiled_types()) {
+    if (type != DType::i32 && type != DType::i64) {
+      continue;
+    }
+    for (const ScatterCase& shapes :
+         {along_axis_case({900}, {2500}, 0), along_axis_case({3}, {2500}, 0),
+          along_axis_case({40, 3}, {700, 1}, 0),
+          subscript_case({30, 41}, {any_indices({1500}), any_indices({1500})})}) {
+      for (const Hits hits : {Hits::uniform, Hits::skewed}) {
+        ScatterCase c = packed(shapes, random);
+        c.type = type;
+        c.options.reduce = Reduce::add;
+        c.hits = hits;
+        c.numbers = Numbers::special;
+        c.has_negative_indices = true;
+        c.in_place = random.chance(0.5);
+        c.layouts.out = random.chance(0.5) ? Layout::reversed : c.layouts.out;
+        check_scatter(c, gpu_runner(tiny_tuning(Route::direct, random)));
+      }
+    }
+  }
+}
+
+TEST_CASE("A GPU lists masks of any density and layout", "[scatter][gpu][quick]") {
+  Random random(11);
+  for (const Extents& shape : {Extents{67, 131}, Extents{5, 33, 41}}) {
+    const std::int64_t size = count_elements(shape);
+    for (const Layout layout : {Layout::row_major, Layout::column_major, Layout::offset}) {
+      for (const std::int64_t count : {std::int64_t{2}, size / 20, size / 8, size / 2, size}) {
+        ScatterCase c = subscript_case(shape, {any_mask(shape)});
+        c.op = ScatterOp::index_get;
+        c.type = compiled_types().front();
+        c.true_count = count;
+        c.layouts.index = layout;
+        check_scatter(c, gpu_runner(tiny_tuning(Route::automatic, random)));
+      }
+    }
+  }
 }
 
 TEST_CASE("A gather from lines that lie side by side matches the reference",

@@ -59,9 +59,12 @@ class GpuEngine final : public Engine {
 
   void list(const MaskList& list) override {
     const IndexErrorSink errors = errors_for(list.count, {list.item, true});
-    const MaskPlan plan = plan_mask(list, setting_);
-    count_mask(space_, plan);
-    list_mask(space_, plan, errors);
+    const ListingPlan plan = plan_listing(list, setting_);
+    for (const TransposePlan& copy : plan.repacking.before) {
+      transpose(space_, copy);
+    }
+    count_mask(space_, plan.mask);
+    list_mask(space_, plan.mask, errors);
   }
 
   void transfer(const ScatterProblem& problem) override {
@@ -100,6 +103,15 @@ class GpuEngine final : public Engine {
       transfer(region_copy(problem));
     }
     go_directly(space_, plan);
+    note_reading(problem);
+  }
+
+  void run(const ScatterProblem& problem, const TallyPlan& plan) {
+    prepare_to_write();
+    if (!problem.hits_only) {
+      transfer(region_copy(problem));
+    }
+    tally(space_, plan);
     note_reading(problem);
   }
 

@@ -34,42 +34,56 @@ KOGRAD_FUNCTION void for_each_mask_batch(const Team& team, const MaskPlan& plan,
   }
 }
 
+/// Of a packed mask: bit `i` is the element at position `first + i`, if that is below `end`.
+KOGRAD_FUNCTION std::uint32_t load_mask_word(const MaskPlan& plan, const std::int64_t first,
+                                             const std::int64_t end) {
+  constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+  constexpr std::uint64_t to_high_byte = 0x0002040810204081;  // Collects the top bit of each byte.
+  std::uint32_t set = 0;
+  if (first + mask_word_length <= end) {
+    KOGRAD_UNROLL
+    for (int i = 0; i < mask_word_length; i += 8) {
+      const auto bytes = element_at<std::uint64_t>(plan.mask.bytes, first + i);
+      const std::uint64_t tops = (((bytes & low_bits) + low_bits) | bytes) & ~low_bits;
+      set |= static_cast<std::uint32_t>(tops * to_high_byte >> 56) << i;
+    }
+  } else {
+    KOGRAD_NO_UNROLL
+    for (int i = 0; first + i < end; ++i) {
+      set |= element_at<std::uint8_t>(plan.mask.bytes, first + i) != 0 ? 1U << i : 0;
+    }
+  }
+  return set;
+}
+
+/// Calls `visit(first, set)` for each of this thread's words of the team's stretch.
+template <class Team, class Visit>
+KOGRAD_FUNCTION void for_each_mask_word(const Team& team, const MaskPlan& plan,
+                                        const Visit& visit) {
+  const std::int64_t begin = team.number() * plan.stretch;
+  const std::int64_t end = min(begin + plan.stretch, plan.walk.size);
+  for (std::int64_t batch = begin; batch < end; batch += team.size() * mask_word_length) {
+    const std::int64_t first = batch + team.rank() * mask_word_length;
+    visit(first, load_mask_word(plan, first, end));
+  }
+}
+
 struct CountMask : Bounds<40> {
   MaskPlan plan;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     std::uint64_t count = 0;
-    if (plan.is_counted_in_words) {
-      count = count_words(team);
+    const auto add = [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); };
+    if (plan.is_packed) {
+      for_each_mask_word(team, plan, add);
     } else {
-      for_each_mask_batch(
-          team, plan, [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); });
+      for_each_mask_batch(team, plan, add);
     }
     count = TeamGroup<Team>(team, team.scratch()).sum(count);
     if (team.rank() == 0) {
       *plan.scan.row(team.number()) = count;
     }
-  }
-
- private:
-  template <class Team>
-  KOGRAD_FUNCTION std::uint64_t count_words(const Team& team) const {
-    constexpr int size = sizeof(std::uint64_t);
-    constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-    const std::int64_t begin = team.number() * plan.stretch;
-    const std::int64_t end = min(begin + plan.stretch, plan.walk.size);
-    const std::int64_t rest = end - end % size;
-    std::uint64_t count = 0;
-    KOGRAD_UNROLL_BY_8
-    for (std::int64_t at = begin + team.rank() * size; at < rest; at += team.size() * size) {
-      const auto bytes = element_at<std::uint64_t>(plan.mask.bytes, at);
-      count += popcount((((bytes & low_bits) + low_bits) | bytes) & ~low_bits);
-    }
-    for (std::int64_t at = rest + team.rank(); at < end; at += team.size()) {
-      count += element_at<std::uint8_t>(plan.mask.bytes, at) != 0 ? 1 : 0;
-    }
-    return count;
   }
 };
 
@@ -90,10 +104,20 @@ struct ListMask : Bounds<48> {
     }
     const TeamGroup<Team> group(team, team.scratch());
     auto listed = static_cast<std::int64_t>(*plan.scan.row(team.number()));
-    for_each_mask_batch(team, plan, [&](const std::int64_t first, const unsigned set) {
+    const auto claim = [&](const unsigned set) {
       const int mine = popcount(set);
-      std::int64_t place = listed + group.lanes().from_lane(group.sum_so_far(mine) - mine, 0);
+      const std::int64_t place = listed + group.sum_so_far(mine) - mine;
       listed += group.sum(mine);
+      return place;
+    };
+    if (plan.is_packed) {
+      for_each_mask_word(team, plan, [&](const std::int64_t first, const unsigned set) {
+        write_words(team, claim(set), first, set);
+      });
+      return;
+    }
+    for_each_mask_batch(team, plan, [&](const std::int64_t first, const unsigned set) {
+      std::int64_t place = shuffle_any<Warp>(claim(set), 0);
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         const std::uint32_t votes = Warp::ballot(has(set, k));
@@ -107,6 +131,30 @@ struct ListMask : Bounds<48> {
   }
 
  private:
+  /// A warp lists one full word at a time, so that its stores coalesce.
+  template <class Team>
+  KOGRAD_FUNCTION void write_words(const Team& team, std::int64_t place, std::int64_t first,
+                                   std::uint32_t set) const {
+    using Warp = typename Team::Warp;
+    if (Warp::width != mask_word_length || Warp::ballot(popcount(set) > max_sparse_word) == 0) {
+      for (; set != 0; set &= set - 1) {
+        write(place++, first + highest_bit(set & -set));
+      }
+      return;
+    }
+    const int lane = lane_of(team);
+    place = shuffle_any<Warp>(place, 0);
+    first -= lane * mask_word_length;
+    KOGRAD_UNROLL_BY_2
+    for (int owner = 0; owner < Warp::width; ++owner) {
+      const std::uint32_t word = Warp::shuffle(set, owner);
+      if (has(word, lane)) {
+        write(place + popcount(word & lanes_before(team)), first + owner * mask_word_length + lane);
+      }
+      place += popcount(word);
+    }
+  }
+
   KOGRAD_FUNCTION void write(const std::int64_t place, std::int64_t position) const {
     KOGRAD_NO_UNROLL
     for (int part = plan.part_count - 1; part > 0; --part) {

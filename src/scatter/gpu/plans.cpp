@@ -111,6 +111,14 @@ DirectPlan plan_direct(const ScatterProblem& problem, const DirectPlan::Action a
           data_of(point), action};
 }
 
+TallyPlan plan_tally(const ScatterProblem& problem, const Setting& setting) {
+  const DirectPlan direct = plan_direct(problem, DirectPlan::Action::add_atomically, setting);
+  const Threads& batches = direct.stream.threads;
+  const auto rounds = static_cast<int>(clamp<std::int64_t>(
+      batches.teams / setting.tuning.min_tally_teams, 1, setting.tuning.max_tally_rounds));
+  return {direct, {ceil_div(batches.teams, rounds), batches.team_size}, rounds};
+}
+
 CheckPlan plan_check(const Tensor& index, const bool only_if_noticed, const Setting& setting) {
   WalkBuilder<2> builder;
   std::int64_t position_stride = 1;
@@ -135,13 +143,15 @@ MaskPlan plan_mask(const MaskList& list, const Setting& setting) {
     builder.add(list.mask.shape.extents[axis], {{list.mask.strides[axis]}});
   }
   MaskPlan plan{};
-  plan.walk = builder.in_order();
+  plan.walk = list.count > 0 ? builder.in_order() : builder.following(0);
   plan.mask = Data::of(list.mask.data, list.mask.type);
   const int team_size = setting.stream_team_size();
-  const std::int64_t batch = std::int64_t{team_size} * batch_length;
+  plan.is_packed = plan.walk.rank == 1 && plan.walk.run_stride(0) == 1 &&
+                   plan.walk.origin[0] == 0 &&
+                   reinterpret_cast<std::uintptr_t>(list.mask.data) % 8 == 0;
+  const std::int64_t batch =
+      std::int64_t{team_size} * (plan.is_packed ? mask_word_length : batch_length);
   plan.stretch = batch * ceil_div(plan.walk.size, batch * setting.tuning.counting_teams);
-  plan.is_counted_in_words = plan.walk.rank == 1 && plan.walk.run_stride(0) == 1 &&
-                             reinterpret_cast<std::uintptr_t>(list.mask.data) % 8 == 0;
   plan.threads = {ceil_div(plan.walk.size, plan.stretch), team_size};
   std::byte* const counts = setting.workspace((plan.threads.teams + 1) * sizeof(std::uint64_t));
   plan.scan = {reinterpret_cast<std::uint64_t*>(counts), plan.threads.teams, 1, team_size};

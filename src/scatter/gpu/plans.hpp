@@ -59,6 +59,15 @@ struct DirectPlan {
 DirectPlan plan_direct(const ScatterProblem& problem, DirectPlan::Action action,
                        const Setting& setting);
 
+/// Integers are added by atomics. Each team takes `rounds` batches of the stream.
+struct TallyPlan {
+  DirectPlan direct;
+  Threads threads;
+  int rounds;
+};
+
+TallyPlan plan_tally(const ScatterProblem& problem, const Setting& setting);
+
 /// Finds the first bad element of an index tensor.
 struct CheckPlan {
   Walk<2> walk;  ///< The tensor, and row-major positions.
@@ -86,11 +95,11 @@ struct ScanPlan {
 
 /// Each team takes a stretch of the mask, to count its true elements and then to list them.
 struct MaskPlan {
-  Walk<1> walk;  ///< In row-major order.
+  Walk<1> walk;  ///< In row-major order, unless there is nothing to list.
   Data mask;
   Threads threads;
   std::int64_t stretch;
-  bool is_counted_in_words;  ///< It is packed, and aligned to 8 bytes.
+  bool is_packed;  ///< And aligned to 8 bytes.
   ScanPlan scan;
   Guard guard;
 

@@ -23,6 +23,10 @@ void check_indices(const Space& space, const CheckPlan& plan, const IndexErrorSi
 template <class Space>
 void place_constants(const Space& space, const Constants& constants, Constants* place);
 
+// tally.hpp
+template <class Space>
+void tally(const Space& space, const TallyPlan& plan);
+
 // transpose.hpp
 template <class Space>
 void transpose(const Space& space, const TransposePlan& plan);

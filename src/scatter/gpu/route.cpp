@@ -1,5 +1,8 @@
 #include "scatter/gpu/route.hpp"
 
+#include "core/tensor.hpp"
+
+#include <algorithm>
 #include <utility>
 
 namespace kograd::impl::gpu {
@@ -20,6 +23,17 @@ std::optional<DirectPlan::Action> direct_action(const ScatterProblem& problem) {
     return DirectPlan::Action::add_atomically;
   }
   return {};
+}
+
+bool is_scalar(const Operand& value) {
+  return std::all_of(value.strides, value.strides + max_axes,
+                     [](const std::int64_t stride) { return stride == 0; });
+}
+
+/// Sums that atomics give exactly.
+bool can_tally(const ScatterProblem& problem) {
+  return !problem.out_grad && problem.reduce == Reduce::add && problem.include_self &&
+         (problem.type == DType::i32 || problem.type == DType::i64);
 }
 
 RuleSizes sizes_of_rule(const ScatterProblem& problem) {
@@ -105,9 +119,16 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
   }
   // Atomics lose to a partition at random targets beyond the cache, by up to 2.3 times. But they
   // win by more where neighbouring points have near targets, as in a mesh, and the host cannot
-  // tell.
-  if (action && may_take(Route::direct, !is_wide)) {
+  // tell. A scalar is assigned by a partition there, so that it costs no more than values do.
+  const bool are_targets_cached =
+      problem.target_count() * size_of(problem.type) <= tuning.cache_bytes;
+  const bool is_far_scalar = action == DirectPlan::Action::assign && !are_targets_cached &&
+                             problem.count(Role::slice) == 1 && is_scalar(problem.value);
+  if (action && may_take(Route::direct, !is_wide && !is_far_scalar)) {
     return {plan_direct(problem, *action, setting), {}};
+  }
+  if (can_tally(problem) && may_take(Route::direct, !is_wide && are_targets_cached)) {
+    return {plan_tally(problem, setting), {}};
   }
   if (may_take(Route::partition,
                !is_wide && (is_small || problem.count(Role::slice) <= tuning.max_narrow_slice))) {
@@ -132,6 +153,32 @@ std::optional<TilePlan> plan_lean_lines(const ScatterProblem& problem, Setting s
   tuning.piece_entries_per_cell = tuning.lean_entries_per_cell;
   tuning.min_teams = 1;
   return plan_lines(problem, rule, setting);
+}
+
+ListingPlan plan_listing(const MaskList& list, const Setting& setting) {
+  const Tuning& tuning = setting.tuning;
+  const Shape& shape = list.mask.shape;
+  if (shape.rank < 2 || list.count <= tuning.max_points_of_small_call ||
+      element_count(shape) / tuning.max_copied_mask_share > list.count) {
+    return {plan_mask(list, setting), {}};
+  }
+  // The mask stands for the values of a problem whose slices are its rows.
+  ScatterProblem rows;
+  rows.shape = shape;
+  rows.roles[shape.rank - 1] = Role::slice;
+  rows.value = {list.mask.data, DType::i8};
+  std::copy_n(list.mask.strides, shape.rank, rows.value.strides);
+  Repacker repacker(rows, Role::slice, setting);
+  MaskList packed = list;
+  std::copy_n(repacker.problem().value.strides, shape.rank, packed.mask.strides);
+  if (repacker.bytes() > 0) {
+    packed.mask.data = nullptr;  // As well aligned as the copy.
+  }
+  MaskPlan plan = plan_mask(packed, repacker.setting());
+  Tensors tensors(rows, setting.guard);
+  Repacking repacking = repacker.redirect(tensors);
+  plan.mask = tensors.value;
+  return {plan, std::move(repacking)};
 }
 
 }  // namespace kograd::impl::gpu

@@ -12,15 +12,24 @@
 namespace kograd::impl::gpu {
 
 struct RoutePlan {
-  std::variant<DirectPlan, TilePlan, PartitionPlan, RunsPlan> route;
+  std::variant<DirectPlan, TallyPlan, TilePlan, PartitionPlan, RunsPlan> route;
   Repacking repacking;
 };
 
-/// A DirectPlan writes only the targets that are hit, even if the problem wants them all.
+/// A DirectPlan or a TallyPlan writes only the targets that are hit, even if the problem wants them
+/// all.
 RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting);
 
 /// For a `share` of a ScatterPlan: tiles of whole lines, if they fill a device with a workspace of
 /// at most a Total for every 32 points.
 std::optional<TilePlan> plan_lean_lines(const ScatterProblem& problem, Setting setting);
+
+struct ListingPlan {
+  MaskPlan mask;
+  Repacking repacking;
+};
+
+/// A mask is listed in row-major order, so one that lies across that is transposed first.
+ListingPlan plan_listing(const MaskList& list, const Setting& setting);
 
 }  // namespace kograd::impl::gpu

@@ -23,6 +23,11 @@ inline constexpr int sector_bytes = 32;
 /// A list is split if it is longer than this many pieces, so that only a crowded one pays for it.
 inline constexpr int max_unsplit_pieces = 4;
 
+/// A thread takes this many elements of a packed mask at a time, as the bits of a word. It lists
+/// them by itself if no word of its warp has more true ones than the second.
+inline constexpr int mask_word_length = 32;
+inline constexpr int max_sparse_word = 6;
+
 /// How the points of a `scatter` or a `share` find their targets.
 enum class Route : std::uint8_t { automatic, direct, lines, partition, runs };
 
@@ -65,6 +70,9 @@ struct Tuning {
   /// So are slices of this size that lie apart, unless most of them lose an assignment.
   std::int64_t min_copied_slice_bytes = sector_bytes;
   std::int64_t max_copied_points_per_winner = 4;
+
+  /// And masks, if they have at most this many elements for each true one.
+  std::int64_t max_copied_mask_share = 32;
 
   /// That leaves the routes a quarter of the 64 bytes that a point may have.
   std::int64_t max_copied_bytes_per_point = 48;
@@ -119,6 +127,11 @@ struct Tuning {
 
   /// What stays in the cache of every multiprocessor: half of an H100's 50 MB.
   std::int64_t cache_bytes = 24 << 20;
+
+  /// A team that adds integers atomically empties its table once in this many batches, if that
+  /// leaves enough teams.
+  std::int64_t max_tally_rounds = 4;
+  std::int64_t min_tally_teams = 2048;
 
   /// More bins would leave each less than a sector of a team's batch.
   int sort_bits = 9;
