@@ -29,6 +29,10 @@ class HostOfCall final : public cpu::Host {
   /// Serial, OpenMP and Threads finish a kernel before `parallel_for` returns.
   void launch(const char* label, const int workers, const Task task,
               const void* closure) const override {
+    if (workers == 1 && !Kokkos::Profiling::profileLibraryLoaded()) {
+      task(closure, 0);  // A launch would wake the whole pool, and only a tool needs to see one.
+      return;
+    }
     Kokkos::parallel_for(label, RangePolicy<ExecSpace>(call_.space(), 0, workers),
                          RunWorker{task, closure});
   }

@@ -27,6 +27,67 @@ class Host {
   ~Host() = default;
 };
 
+/// Rows, or steps along a row, from `first` to `first + count - 1`.
+struct Range {
+  std::int64_t first;
+  std::int64_t count;
+
+  std::int64_t end() const { return first + count; }
+  std::int64_t parts(const std::int64_t length) const { return ceil_div(count, length); }
+
+  /// Part `number` of those of `length`; the last may be shorter.
+  Range part(const std::int64_t number, const std::int64_t length) const {
+    return {first + number * length, min(length, count - number * length)};
+  }
+};
+
+/// Deals out items in stretches. A worker begins with a share of its own, the same in every call,
+/// which its cache or its memory controller may hold already. Then it helps with the others, so a
+/// slow core delays nobody.
+class Dealer {
+ public:
+  Dealer(const std::int64_t items, const int workers)
+      : shares_(min(workers, max_shares)),
+        stretch_(ceil_div(items, stretches_per_worker * workers)) {
+    for (int number = 0; number < shares_; ++number) {
+      const auto start = [&](const int n) {
+        return items / shares_ * n + min<std::int64_t>(n, items % shares_);
+      };
+      of_[number].next.store(start(number), std::memory_order_relaxed);
+      of_[number].end = start(number + 1);
+    }
+  }
+
+  /// The next stretch for `worker`, or an empty one. `emptied` starts at 0, and counts the shares
+  /// that it has found empty.
+  Range deal(const int worker, int& emptied) {
+    for (; emptied < shares_; ++emptied) {
+      Share& share = of_[(worker + emptied) % shares_];
+      if (share.next.load(std::memory_order_relaxed) < share.end) {
+        const std::int64_t first = share.next.fetch_add(stretch_, std::memory_order_relaxed);
+        if (first < share.end) {
+          return {first, min(stretch_, share.end - first)};
+        }
+      }
+    }
+    return {0, 0};
+  }
+
+ private:
+  static constexpr int max_shares = 64;  ///< More workers have them in common.
+  static constexpr std::int64_t stretches_per_worker = 16;
+
+  /// Processors fetch cache lines in pairs.
+  struct alignas(128) Share {
+    std::atomic<std::int64_t> next;
+    std::int64_t end;
+  };
+
+  Share of_[max_shares];
+  int shares_;
+  std::int64_t stretch_;
+};
+
 /// Some threads of a Host, or just the calling thread.
 class Team {
  public:
@@ -51,32 +112,31 @@ class Team {
     return 5 * items >= 4 * ceil_div(items, size_) * size_;
   }
 
-  /// Calls `visit(item, worker)` for items 0 to `items` - 1. Workers take stretches of items as
-  /// they become free, so a slow core delays nobody.
+  /// Calls `visit(item, worker)` for items 0 to `items` - 1.
   template <class Visit>
   void for_each(const char* label, const std::int64_t items, const Visit& visit) const {
     if (is_rehearsing) {
       return;
     }
-    constexpr std::int64_t stretches_per_worker = 16;
-    const std::int64_t stretch = ceil_div(items, stretches_per_worker * size_);
-    std::atomic<std::int64_t> next{0};
-    const auto work = [&](const int worker) {
-      for (std::int64_t item = next.fetch_add(stretch); item < items;
-           item = next.fetch_add(stretch)) {
-        for (const std::int64_t end = min(item + stretch, items); item < end; ++item) {
-          visit(item, worker);
-        }
-      }
-    };
     if (host_ == nullptr || (items == 1 && size_ > 1)) {
       for (std::int64_t item = 0; item < items; ++item) {
         visit(item, 0);
       }
       return;
     }
+    const int workers = at_most(items).size_;
+    Dealer dealer(items, workers);
+    const auto work = [&](const int worker) {
+      int emptied = 0;
+      for (Range stretch = dealer.deal(worker, emptied); stretch.count > 0;
+           stretch = dealer.deal(worker, emptied)) {
+        for (std::int64_t item = stretch.first; item < stretch.end(); ++item) {
+          visit(item, worker);
+        }
+      }
+    };
     host_->launch(
-        label, at_most(items).size_,
+        label, workers,
         [](const void* closure, const int worker) {
           (*static_cast<decltype(&work)>(closure))(worker);
         },
@@ -86,20 +146,6 @@ class Team {
  private:
   int size_ = 1;
   const Host* host_ = nullptr;
-};
-
-/// Rows, or steps along a row, from `first` to `first + count - 1`.
-struct Range {
-  std::int64_t first;
-  std::int64_t count;
-
-  std::int64_t end() const { return first + count; }
-  std::int64_t parts(const std::int64_t length) const { return ceil_div(count, length); }
-
-  /// Part `number` of those of `length`; the last may be shorter.
-  Range part(const std::int64_t number, const std::int64_t length) const {
-    return {first + number * length, min(length, count - number * length)};
-  }
 };
 
 /// Calls `visit(part)` for the parts of `range`, in order.
