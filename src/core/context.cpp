@@ -30,6 +30,9 @@ Call<ExecSpace>::Call(const Context<ExecSpace>& context, const char* op)
   require_initialized();
   if constexpr (!runs_on_host<ExecSpace>) {
     if (!resources_.teams_are_prepared) {
+      // As in Teams::launch: Kokkos 4.6 fills its cache of a kernel's attributes without a lock.
+      static std::mutex mutex;
+      const std::lock_guard<std::mutex> lock(mutex);
       Teams<ExecSpace>::prepare(space_);
       resources_.teams_are_prepared = true;
     }
