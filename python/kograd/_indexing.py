@@ -33,7 +33,8 @@ def _read_key(call: Call, key: Key) -> list[Any]:
 
 
 def _export_key(call: Call, items: list[Any]) -> list[object]:
-    return [item if isinstance(item, _PLAIN_ITEMS) else call.export(item) for item in items]
+    export = call.library.export
+    return [item if isinstance(item, _PLAIN_ITEMS) else export(item) for item in items]
 
 
 def index_put(
@@ -84,7 +85,7 @@ def index_put_grad(
 def index_get(x: ArrayLike, key: Key) -> Array:
     """NumPy's `x[key]`, always as a copy. `key` is a subscript such as `numpy.s_[rows, ::-1]`."""
     call = Call("index_get", x)
-    items, export = _read_key(call, key), call.export
+    items, export = _read_key(call, key), call.library.export
     out = call.empty(_native.indexed_shape(call.stream, export(call.x), _export_key(call, items)))
     _native.index_get(call.stream, export(call.x), _export_key(call, items), export(out))
     return call.library.result(out)

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 Marks: TypeAlias = bool | Sequence[bool]
 
 
+# kron copies a column-major factor of this many elements, if the other has at least the second.
+_LEAST_COPIED_SIZE, _LEAST_USES = 1 << 18, 4
+
+
 def _read_operands(
     op: str, names: Sequence[str], operands: Sequence[Any]
 ) -> tuple[Call, list[Array]]:
@@ -48,12 +52,30 @@ def _promote(
     return Call(call.op, arrays[0]), arrays
 
 
+def _read_pair(op: str, x: ArrayLike, y: ArrayLike) -> tuple[Call, Array, Array]:
+    if isinstance(x, LITERALS) or isinstance(y, LITERALS):
+        call, (x, y) = _read_operands(op, "xy", (x, y))
+        return call, x, y
+    call = Call(op, x)
+    return call, call.x, call.data(y, "y")
+
+
+def _for_reuse(call: Call, factor: Array, other: Array) -> Array:
+    """The result is row-major, so each use of a column-major factor would transpose it anew."""
+    pays = math.prod(factor.shape) >= _LEAST_COPIED_SIZE and math.prod(other.shape) >= _LEAST_USES
+    return call.library.with_rows_packed(factor) if pays else factor
+
+
 def kron(x: ArrayLike, y: ArrayLike) -> Array:
     """The Kronecker product, of any rank. The operand of lower rank is padded with leading 1s."""
-    call, (x, y) = _read_operands("kron", "xy", (x, y))
-    padding = (1,) * abs(x.ndim - y.ndim)
-    shapes = ((*padding, *x.shape), y.shape) if x.ndim < y.ndim else (x.shape, (*padding, *y.shape))
-    out = call.empty(tuple(map(operator.mul, *shapes)))
+    call, x, y = _read_pair("kron", x, y)
+    x_shape, y_shape = x.shape, y.shape
+    if excess := len(x_shape) - len(y_shape):
+        x_shape, y_shape = (*[1] * -excess, *x_shape), (*[1] * excess, *y_shape)
+    shape = tuple(map(operator.mul, x_shape, y_shape))
+    out = call.empty(shape)
+    if math.prod(shape) >= _LEAST_COPIED_SIZE * _LEAST_USES:
+        x, y = _for_reuse(call, x, y), _for_reuse(call, y, x)
     _native.kron(call.stream, call.export(x), call.export(y), call.export(out))
     return call.library.result(out)
 
@@ -62,7 +84,7 @@ def kron_gradients(
     x: ArrayLike, y: ArrayLike, out_grad: ArrayLike, wanted: Sequence[bool]
 ) -> tuple[Array, Array]:
     """What is not `wanted` is None."""
-    call, (x, y) = _read_operands("kron_grad", "xy", (x, y))
+    call, x, y = _read_pair("kron_grad", x, y)
     out_grad, export = call.data(out_grad, "out_grad"), call.export
     x_grad, y_grad = call.gradient_of(x, wanted[0]), call.gradient_of(y, wanted[1])
     _native.kron_grad(

@@ -69,6 +69,10 @@ class Library(ABC):
     def to_int64(self, array: Array) -> Array:
         return array.astype(np.int64)
 
+    def with_rows_packed(self, array: Array) -> Array:
+        """A row-major copy of a GPU's array that lies across its rows. A CPU gains nothing."""
+        return array
+
     def check_writable(self, array: Array, label: str) -> None:
         """Refuse an `out` that must not be written."""
         return
@@ -85,6 +89,11 @@ class Library(ABC):
         kind = self.kind(dtype)
         if kind not in "biufc" or dtype.itemsize > (16 if kind == "c" else 8):
             raise TypeError(f"{label} has the element type {dtype}, which kograd does not take")
+
+
+def _lies_across(shape: Shape, strides: Shape) -> bool:
+    steps = [abs(stride) for n, stride in zip(shape, strides, strict=True) if n > 1]
+    return 0 < min(steps, default=0) < steps[-1]
 
 
 def describe(array: Array, address: int, device_type: int, device: int) -> object:
@@ -186,6 +195,10 @@ class Torch(Library):
     def to_int64(self, array: Array) -> Array:
         return array.to(self.int64)
 
+    def with_rows_packed(self, array: Array) -> Array:
+        copies = array.is_cuda and _lies_across(array.shape, array.stride())
+        return array.contiguous() if copies else array
+
     def mark_written(self, array: Array) -> None:
         if not array.is_inference():
             self._torch.autograd.graph.increment_version(array)
@@ -217,6 +230,9 @@ class CuPy(Library):
 
     def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
         return self._cupy.asarray(np.asarray(values, dtype))
+
+    def with_rows_packed(self, array: Array) -> Array:
+        return array.copy(order="C") if _lies_across(array.shape, array.strides) else array
 
     def stream(self, like: Array) -> int:
         address: int = self._cupy.cuda.get_current_stream().ptr
