@@ -1,6 +1,10 @@
 # One executable for each execution space, kograd_test_<space>, with the CTest label <space>.
 # Further labels: `large` (tensors of over 2^31 elements, or 2^32 on a GPU) and `compile` (calls that must not).
 # The Catch2 tag [quick] picks tests that are short enough for compute-sanitizer.
+if(NOT KOGRAD_COMPILED_TYPES MATCHES "[fiu][0-9]")
+  message(FATAL_ERROR "The tests need a real or integer type in KOGRAD_TYPES.")
+endif()
+
 include(Harness.cmake)
 
 foreach(space IN LISTS KOGRAD_TEST_SPACES)

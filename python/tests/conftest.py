@@ -67,11 +67,14 @@ class CuPyArrays(NumPyArrays):
 
 
 def has_cuda():
+    if not torch.cuda.is_available():
+        return False
     try:
-        return torch.cuda.is_available() and kograd.median(torch.ones(1, device="cuda")) == 1
+        assert kograd.median(torch.ones(1, device="cuda")) == 1
     except ValueError as error:
         assert "this build has no CUDA" in str(error)
         return False
+    return True
 
 
 ON_GPU = {}

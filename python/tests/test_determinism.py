@@ -12,7 +12,7 @@ CALLS = {
     "quantile": lambda x, bins: [kograd.quantile(x, [0.1, 0.77])],
     "add": lambda x, bins: [kograd.put_along_axis(x[:1000], bins, x, 0, "add")],
     "add in pieces": lambda x, bins: [kograd.put_along_axis(x[:4000], bins * 4, x, 0, "add")],
-    "mul": lambda x, bins: [kograd.put_along_axis(x[: 2**16], bins * 61, x, 0, "mul")],
+    "mul": lambda x, bins: [kograd.put_along_axis(x[: 2**16], bins * 61, 1 + x / 64, 0, "mul")],
     "rows": lambda x, bins: [
         kograd.index_get_grad(x[:16000].reshape(-1, 16), bins[: 2**14], x.reshape(-1, 16))
     ],

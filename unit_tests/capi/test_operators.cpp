@@ -11,7 +11,7 @@ namespace kograd::test {
 TEST_CASE("C tensors may have a byte offset, and any strides or none", "[capi][quick]") {
   Doubles x({2, 3}, {-1, 5, 1, 3, 20, 60, 40});
   const Doubles out({2}, {0, 0});
-  const Integers index({2, 2}, {0, 0, 0, 0});
+  const Integers index({2, 2}, {9, 9, 9, 9});
   const std::int64_t axis = 1;
   x.tensor.byte_offset = sizeof(double);
   CHECK(error_of(kograd_median(nullptr, x, out, nullptr, &axis, 1, nullptr)).empty());

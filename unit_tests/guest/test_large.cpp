@@ -160,6 +160,7 @@ Element element_at(const Tensor& array, const std::int64_t place) {
 
 TEST_CASE("sparse_kron has more entries than 32 bits count", "[sparse_kron][large]") {
   if (!can_call_sparse_kron()) {
+    WARN("skipped: this executable has no sparse_kron");
     return;
   }
   // Row `i` has the columns `i` and `i + 1`.

@@ -43,7 +43,10 @@ void check_threads(const Sizes sizes) {
     const Example first(entry);
     const Example second(entry);
     std::vector<std::pair<std::uint64_t, std::uint64_t>> found;
+    alone.set_summation(entry.summation);
     for (const Pair& pair : pairs) {
+      pair.first.set_summation(entry.summation);
+      pair.second.set_summation(entry.summation);
       first.operands.load(1);
       second.operands.load(2);
       Returned of_first;

@@ -34,7 +34,10 @@ class SimulatedHost final : public impl::cpu::Host {
     if (!runs_tasks) {
       throw Planned();
     }
-    lines_.resize((bytes + sizeof(Line) - 1) / sizeof(Line));
+    // New and dirty, so that a sanitizer sees its end and nothing can count on zeros.
+    Line dirty;
+    std::fill_n(dirty.bytes, sizeof(Line), std::byte{0xa5});
+    lines_ = std::vector<Line>((bytes + sizeof(Line) - 1) / sizeof(Line), dirty);
     return lines_.front().bytes;
   }
 

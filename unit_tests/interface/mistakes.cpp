@@ -17,11 +17,11 @@ Kokkos::View<Data, TestMemorySpace> view() {
 }
 
 void make_mistakes(const TestSpace& space) {
-  // expect: out must hold non-const values
+  // expect: median: out must hold non-const values
   median(space, view<float*>(), view<const float>());
-  // expect: out must have the element type of x, or double for integers
+  // expect: median: out must have the element type of x, or double for integers
   median(space, view<float*>(), view<double>());
-  // expect: or unsigned integers of 8 or 16 bits
+  // expect: median: the elements must be float16
   median(space, view<unsigned*>(), view<unsigned>());
   // expect: median: complex numbers have no order
   median(space, view<Kokkos::complex<float>*>(), view<Kokkos::complex<float>>());
@@ -29,11 +29,11 @@ void make_mistakes(const TestSpace& space) {
   median(space, view<bool*>(), view<bool>());
   // expect: out or out_grad must have at most the rank of x
   median(space, view<float*>(), view<float**>());
-  // expect: x must be a View, DynRankView or TensorRef
+  // expect: median: x must be a View, DynRankView or TensorRef
   median(space, std::vector<float>(), view<float>());
   // expect: index must hold signed 64-bit integers
   median_with_index(space, view<float*>(), view<float>(), view<int*>());
-  // expect: index must have the axes of out and one more, of extent 2
+  // expect: median: index must have the axes of out and one more, of extent 2
   median_with_index(space, view<float*>(), view<float>(), view<std::int64_t>());
   // expect: x, out_grad and x_grad must have one element type
   median_grad(space, view<float*>(), view<std::int64_t*>(), view<float>(), view<double*>());
@@ -109,7 +109,7 @@ void make_scatter_mistakes(const TestSpace& space) {
   put_along_axis_grad(space, view<float**>(), index, none, x, x, none, 0);
   // expect: a gradient must be a tensor, add_to.tensor. or none
   index_put_grad(space, key(index), x, none, 1.0F);
-  // expect: a gradient must hold non-const values
+  // expect: scatter: a gradient must hold non-const values
   index_get_grad(space, key(index), x, add_to(view<const float*>()));
   // expect: a gradient must have the element type of out_grad
   index_get_grad(space, key(index), x, view<double*>());

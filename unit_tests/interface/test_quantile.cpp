@@ -1,5 +1,5 @@
 /// \file
-/// Quantiles, k-th values and missing data through the public functions, on cases worked by hand.
+/// Quantiles, k-th values and missing data through the public functions, on small, literal cases.
 #include "interface/view_values.hpp"
 #include "support/catch.hpp"
 

@@ -1,5 +1,5 @@
 /// \file
-/// Results worked out by hand, finite differences, and errors.
+/// Results written out in full, finite differences, and errors.
 #include "kron/case.hpp"
 #include "kron/reference.hpp"
 #include "support/catch.hpp"

@@ -1,5 +1,5 @@
 /// \file
-/// Results worked out on paper, which the reference and the library must both give.
+/// Results written out in full, which the reference and the library must both give.
 #include "support/catch.hpp"
 #include "support/check.hpp"
 

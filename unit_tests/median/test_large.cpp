@@ -146,7 +146,8 @@ TEST_CASE("rows are longer than 32 bits count", "[median][large][ci]") {
 
 TEST_CASE("ties are more than 32 bits count", "[median][large]") {
   const std::int64_t length = large_count() + 5000;
-  for (const DType type : large_types()) {
+  // The share of an integer is 0, whatever the count.
+  for (const DType type : backend_is_gpu() ? large_types() : std::vector{DType::bf16}) {
     const Word one = from_double(type, 1);
     const Word hundred = from_double(type, 100);
     const RepeatedArray x({filled_array(type, {1}, one), 0, length});

@@ -1,12 +1,6 @@
 # kograd_test_mpi_<space>, under mpiexec on 1 to 4 ranks, with the label `mpi`. All host spaces run
 # the same kernels, so the last stands for them.
-set(spaces ${KOGRAD_GPU_SPACES})
-if(KOGRAD_HOST_SPACES)
-  list(GET KOGRAD_HOST_SPACES -1 host)
-  list(APPEND spaces ${host})
-endif()
-
-foreach(space IN LISTS spaces)
+foreach(space IN LISTS KOGRAD_TEST_UNLIKE_SPACES)
   string(TOLOWER ${space} label)
   set(target kograd_test_mpi_${label})
   add_executable(${target})

@@ -75,7 +75,7 @@ class Calls {
   Text cause(const Call& call) const {
     const Text text = thrown<std::invalid_argument>(call);
     return (text.rfind("op: ", 0) == 0 ? text.substr(4) : "no operator in " + text) + x_.change() +
-           out_.change() + index_.change() + count_.change() + x_grad_.change();
+           mask_.change() + out_.change() + index_.change() + count_.change() + x_grad_.change();
   }
 
   StoredArray x_;
@@ -151,7 +151,8 @@ TEST_CASE("no output may overlap the mask or the count", "[quantile][errors][qui
         "count (2, 4) overlaps x (2, 3, 4) in memory");
   CHECK(calls.backward([](auto& call) { call.count.value().data = call.x_grad.tensor.data; }) ==
         "x_grad (2, 3, 4) overlaps count (2, 4) in memory");
-  CHECK(calls.forward([](auto& call) { call.out.strides[0] = 0; }).find("out (2, 2, 4)") == 0);
+  CHECK(calls.forward([](auto& call) { call.out.strides[0] = 0; }) ==
+        "out (2, 2, 4) overlaps itself: its strides give two elements one address");
 }
 
 TEST_CASE("the type of x must hold the fill value", "[quantile][errors][quick]") {

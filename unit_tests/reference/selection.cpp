@@ -1,5 +1,7 @@
 #include "reference/selection.hpp"
 
+#include "reference/targets.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -29,14 +31,7 @@ struct Between {
 std::vector<char> spread_mask(const Extents& shape, const std::optional<Array>& mask) {
   std::vector<char> masked(count_elements(shape));
   if (mask) {
-    Extents strides(shape.size());
-    std::int64_t stride = 1;
-    for (std::size_t back = 1; back <= mask->shape.size(); ++back) {
-      const std::int64_t extent = mask->shape[mask->shape.size() - back];
-      strides[shape.size() - back] = extent == 1 ? 0 : stride;
-      stride *= extent;
-    }
-    const Extents offsets = list_offsets(shape, strides);
+    const Extents offsets = positions_read(mask->shape, shape);
     for (std::size_t i = 0; i < masked.size(); ++i) {
       masked[i] = static_cast<char>(mask->words[offsets[i]] != 0);
     }

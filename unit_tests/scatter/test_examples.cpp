@@ -1,5 +1,5 @@
 /// \file
-/// Small calls whose results were worked out by hand. The reference must agree with them too.
+/// Small calls whose results are written out in full. The reference must agree with them too.
 #include "support/catch.hpp"
 #include "support/stored_scatter.hpp"
 

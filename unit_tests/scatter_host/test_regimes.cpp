@@ -62,6 +62,7 @@ TEST_CASE("host scatters in pieces of a panel match the reference", "[scatter_ho
 
 TEST_CASE("merging pieces keeps the bits of a target that is not hit", "[scatter_host]") {
   if (!impl::compiles_any_of(DType::f32)) {
+    WARN("skipped: needs f32");
     return;
   }
   ScatterCase c = along_axis_case({3}, {200}, 0);
@@ -79,6 +80,7 @@ TEST_CASE("merging pieces keeps the bits of a target that is not hit", "[scatter
 
 TEST_CASE("a backend without threads cuts only cheap or crowded sums", "[scatter_host]") {
   if (!impl::compiles_any_of(DType::f32)) {
+    WARN("skipped: needs f32");
     return;
   }
   ScatterTuning tuning = finely_divided();
@@ -104,7 +106,7 @@ TEST_CASE("host scatters of narrow rows match the reference", "[scatter_host]") 
       20, 16);
 }
 
-TEST_CASE("host masks that are mostly true need no list", "[scatter_host]") {
+TEST_CASE("host masks that are not sparse are compressed and expanded", "[scatter_host]") {
   constexpr std::int64_t length = 4500;
   Checker checker({});
   Random random(17);
@@ -201,6 +203,7 @@ TEST_CASE("one thread alone adds rows in the order of memory", "[scatter_host]")
 
 TEST_CASE("wide rows are summed in pieces only where those are cheap", "[scatter_host]") {
   if (!impl::compiles_any_of(DType::f32)) {
+    WARN("skipped: needs f32");
     return;
   }
   ScatterTuning tuning;

@@ -132,7 +132,7 @@ Numbers128 normal_numbers(const std::size_t count, Random& random) {
   return numbers;
 }
 
-TEST_CASE("sparse_kron of a case worked by hand", "[sparse_kron][quick]") {
+TEST_CASE("sparse_kron of a case that is written out in full", "[sparse_kron][quick]") {
   // (1 2; 0 3) and (0 4; 0 0; 5 6)
   const auto a = upload_matrix<Plain>({2, {0, 2, 3}, {0, 1, 1}, {1, 2, 3}});
   const auto b = upload_matrix<Plain>({2, {0, 1, 1, 3}, {1, 0, 1}, {4, 5, 6}});

@@ -10,10 +10,6 @@ namespace {
 
 Axes to_axes(const AxisList& axes) { return axes ? Axes(*axes) : Axes(all_axes); }
 
-std::string line(const char* tensor, const std::string& difference) {
-  return difference.empty() ? difference : tensor + (" " + difference) + "\n";
-}
-
 /// The x and the mask of a case in memory, and the settings with the missing data that it drew.
 struct Inputs {
   Inputs(const Case& c, Random& random, const Memory& memory)

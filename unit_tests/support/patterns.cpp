@@ -35,24 +35,24 @@ class RowMaker {
       case Pattern::periodic:
         return periodic();
       case Pattern::two_valued:
-        return two_groups(normals(1), normals(1), random_.chance(0.5) ? 0.5 : random_.uniform());
+        return two_groups({normals(1), normals(1), random_.chance(0.5) ? 0.5 : random_.uniform()});
       case Pattern::few_valued:
         return drawn_from(normals(random_.pick<std::size_t>({3, 5, 35})));
       case Pattern::narrow:
         return drawn_from(neighbours(normal()));
       case Pattern::outliers:
-        return two_groups({any(), any(), any()}, neighbours(normal()), 0.02);
+        return two_groups({{any(), any(), any()}, neighbours(normal()), 0.02});
       case Pattern::two_modes:
-        return two_groups(neighbours(lowest(type_)), neighbours(highest(type_)), 0.5);
+        return two_groups({neighbours(lowest(type_)), neighbours(highest(type_)), 0.5});
       case Pattern::wide_range:
         return each([&] { return any(); });
       case Pattern::extremes:
         return drawn_from(extremes());
       case Pattern::infinities:
-        return two_groups({bound(true), bound(false)}, normals(64),
-                          random_.pick<double>({0.1, 0.7, 1}));
+        return two_groups(
+            {{bound(true), bound(false)}, normals(64), random_.pick<double>({0.1, 0.7, 1})});
       case Pattern::signed_zeros:
-        return two_groups({tiny(0, true), tiny(0, false)}, normals(64), random_.uniform());
+        return two_groups({{tiny(0, true), tiny(0, false)}, normals(64), random_.uniform()});
       case Pattern::subnormals:
         break;
     }
@@ -94,11 +94,18 @@ class RowMaker {
     return each([&] { return random_.pick(values); });
   }
 
+  /// Unlike the arguments of a call, these are drawn in the same order by every compiler.
+  struct Groups {
+    Row first, second;
+    double share;
+  };
+
   /// Exactly `share` of the row, rounded down, comes from `first`.
-  Row two_groups(const Row& first, const Row& second, const double share) {
-    Row row = drawn_from(second);
-    std::generate_n(row.begin(), static_cast<std::size_t>(share * static_cast<double>(length_)),
-                    [&] { return random_.pick(first); });
+  Row two_groups(const Groups& groups) {
+    Row row = drawn_from(groups.second);
+    std::generate_n(row.begin(),
+                    static_cast<std::size_t>(groups.share * static_cast<double>(length_)),
+                    [&] { return random_.pick(groups.first); });
     random_.shuffle(row);
     return row;
   }

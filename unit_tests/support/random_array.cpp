@@ -25,8 +25,8 @@ Word floating_term(const DType type, const Numbers numbers, Random& random) {
   if (numbers == Numbers::mixed) {
     const int top = type == DType::f16 ? 14 : std::ilogb(to_double(type, highest(type))) - 26;
     const auto exponent = static_cast<int>(random.between(std::ilogb(to_double(type, 1)), top));
-    return random_sign(type, random) |
-           from_double(type, std::ldexp(1 + random.uniform(), exponent));
+    const Word sign = random_sign(type, random);
+    return sign | from_double(type, std::ldexp(1 + random.uniform(), exponent));
   }
   switch (numbers == Numbers::special ? random.between(0, 31) : -1) {
     case 0:
@@ -35,8 +35,10 @@ Word floating_term(const DType type, const Numbers numbers, Random& random) {
     case 2:
       return random_sign(type, random) | infinity(type);
     case 3:
-    case 4:
-      return random_sign(type, random) | static_cast<Word>(random.between(1, 99));
+    case 4: {
+      const Word sign = random_sign(type, random);
+      return sign | static_cast<Word>(random.between(1, 99));
+    }
     case 5:
     case 6:
     case 7:

@@ -74,4 +74,9 @@ class StoredArray {
   impl::Tensor tensor_;
 };
 
+/// A line of a report about the tensor with this role, or nothing.
+inline std::string line(const std::string& role, const std::string& difference) {
+  return difference.empty() ? difference : role + " " + difference + "\n";
+}
+
 }  // namespace kograd::test

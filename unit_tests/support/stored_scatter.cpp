@@ -107,10 +107,6 @@ std::int64_t most_operands(const Extents& x_shape, const Targets& targets) {
   return most;
 }
 
-std::string line(const std::string& role, const std::string& difference) {
-  return difference.empty() ? difference : role + " " + difference + "\n";
-}
-
 }  // namespace
 
 StoredScatter::StoredScatter(const ScatterCase& c, const Memory& memory)
