@@ -53,6 +53,48 @@ bool is_worth_copies(const ScatterProblem& problem, const Repacker& repacker,
   return bytes > 0 && bytes / tuning.max_copied_bytes_per_point <= problem.point_count();
 }
 
+std::int64_t slice_bytes(const ScatterProblem& problem) {
+  return problem.count(Role::slice) * size_of(problem.type);
+}
+
+/// Under assign, runs read only the values that win.
+bool skips_most_points(const ScatterProblem& problem, const RuleSizes& rule, const Tuning& tuning) {
+  return rule.needs == Needs::last_value &&
+         problem.point_count() > tuning.max_copied_points_per_winner * problem.target_count();
+}
+
+/// Lines repeat their work on the index for each element of a slice, where runs sort it once.
+bool do_slices_spoil_lines(const ScatterProblem& problem, const RuleSizes& rule,
+                           const Setting& setting) {
+  const Tuning& tuning = setting.tuning;
+  if (problem.count(Role::slice) == 1 || problem.point_count() <= tuning.max_points_of_any_lines) {
+    return false;
+  }
+  const bool is_crowded =
+      problem.point_count() / tuning.max_points_per_wide_run > problem.target_count();
+  return skips_most_points(problem, rule, tuning) ||
+         (has_wide_points(problem, sector_bytes) && !is_crowded) ||
+         (slice_bytes(problem) >= tuning.min_slice_bytes_of_parts &&
+          parts_of_lines(problem, rule, setting) > 1);
+}
+
+/// A partition sorts each element of a slice, and so must be ahead in other ways.
+bool do_slices_spoil_partition(const ScatterProblem& problem, const RuleSizes& rule,
+                               const Tuning& tuning) {
+  const std::int64_t slice = problem.count(Role::slice);
+  if (slice == 1 || slice > tuning.max_narrow_slice) {
+    return slice > 1;
+  }
+  if (problem.out_grad) {
+    return slice_bytes(problem) >= sector_bytes;
+  }
+  const std::int64_t points = problem.point_count();
+  const bool has_plain_runs = 2 * points >= problem.target_count() &&
+                              points >> tuning.summary_bits <= 4 * problem.target_count();
+  return skips_most_points(problem, rule, tuning) || has_wide_points(problem, sector_bytes) ||
+         (slice >= tuning.min_slice_of_plain_runs && has_plain_runs);
+}
+
 /// Lines that lie side by side are packed if a tile cannot hold enough of them.
 std::optional<RoutePlan> route_by_lines(const ScatterProblem& problem, const RuleSizes& rule,
                                         const Setting& setting, const bool is_small) {
@@ -77,15 +119,12 @@ std::optional<RoutePlan> route_by_lines(const ScatterProblem& problem, const Rul
 RoutePlan route_by_runs(const ScatterProblem& problem, const RuleSizes& rule,
                         const Setting& setting, const bool is_small) {
   const Tuning& tuning = setting.tuning;
-  const bool skips_most =
-      rule.needs == Needs::last_value &&
-      problem.point_count() > tuning.max_copied_points_per_winner * problem.target_count();
   // Threads that go along the targets then lose less than a copy costs.
   const bool follows_targets = !problem.out_grad &&
                                problem.point_count() < problem.target_count() &&
                                !has_wide_slices(problem, sector_bytes);
-  if (!is_small && !skips_most && !follows_targets &&
-      problem.count(Role::slice) * size_of(problem.type) >= tuning.min_copied_slice_bytes) {
+  if (!is_small && !skips_most_points(problem, rule, tuning) && !follows_targets &&
+      slice_bytes(problem) >= tuning.min_copied_slice_bytes) {
     Repacker repacker(problem, Role::slice, setting);
     if (is_worth_copies(problem, repacker, tuning)) {
       RunsPlan plan = plan_runs(repacker.problem(), rule, repacker.setting());
@@ -112,7 +151,7 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
   if (action && may_take(Route::direct, problem.is_conflict_free && problem.hits_only)) {
     return {plan_direct(problem, *action, setting), {}};
   }
-  if (may_take(Route::lines, !is_wide)) {
+  if (may_take(Route::lines, !is_wide && !do_slices_spoil_lines(problem, rule, setting))) {
     if (auto plan = route_by_lines(problem, rule, setting, is_small)) {
       return *std::move(plan);
     }
@@ -131,7 +170,7 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
     return {plan_tally(problem, setting), {}};
   }
   if (may_take(Route::partition,
-               !is_wide && (is_small || problem.count(Role::slice) <= tuning.max_narrow_slice))) {
+               !is_wide && (is_small || !do_slices_spoil_partition(problem, rule, tuning)))) {
     if (const auto plan = plan_partition(problem, rule, setting)) {
       return {*plan, {}};
     }

@@ -77,9 +77,17 @@ struct Tuning {
   /// That leaves the routes a quarter of the 64 bytes that a point may have.
   std::int64_t max_copied_bytes_per_point = 48;
 
-  /// Up to this many elements of a slice are best treated as lines of their own, though a partition
-  /// then sorts each where runs sort only the index.
+  /// A partition sorts each element of a slice, where runs sort only the index. It wins up to this
+  /// many, but from the second number on not if most targets have a run without summaries.
   std::int64_t max_narrow_slice = 7;
+  std::int64_t min_slice_of_plain_runs = 4;
+
+  /// Runs beat lines of several parts from this size of a slice. They also beat lines that lie
+  /// across the slices of the points, until targets have the second number of them each. Both
+  /// gain more than their launches cost only above the third.
+  std::int64_t min_slice_bytes_of_parts = 24;
+  std::int64_t max_points_per_wide_run = 1024;
+  std::int64_t max_points_of_any_lines = 1 << 20;
 
   /// With this many points for each target, it costs less that they fetch their targets' verdicts
   /// than that they get their gradients in the order of the tiles.
