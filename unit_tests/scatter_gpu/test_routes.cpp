@@ -40,6 +40,7 @@ Tuning tiny_tuning(const Route route, Random& random) {
   tuning.max_piece_bytes_per_entry = random.chance(0.5) ? 8 : 1000;
   tuning.min_teams = random.chance(0.5) ? 1 : 16;
   tuning.min_run_bytes = random.chance(0.5) ? 0 : 256;
+  tuning.max_bytes_per_point = 1000;
   tuning.min_tally_teams = 2;
   tuning.max_tally_rounds = 3;
   tuning.check_teams = 24;
@@ -167,6 +168,30 @@ TEST_CASE("Crowded tiles give their points gradients, directly or by their verdi
   tuning.cache_bytes = 1 << 20;
   tuning.min_points_per_verdict = 2;
   check_every_reduction(along_axis_case({400}, {1500}, 0), tuning, random);
+}
+
+TEST_CASE("A partition works on packed copies of operands with gaps or in other orders",
+          "[scatter][gpu][quick]") {
+  Random random(12);
+  Tuning tuning = tiny_tuning(Route::partition, random);
+  tuning.scratch_bytes = 1500;
+  const Layout gaps = Layout::padded;
+  const Layout rows = Layout::row_major;
+  const Layout columns = Layout::column_major;
+  for (const ScatterLayouts& layouts : {ScatterLayouts{gaps, gaps, gaps, gaps, gaps, gaps},
+                                        {columns, rows, columns, rows, Layout::scrambled, rows}}) {
+    ScatterCase c = along_axis_case({3, 90}, {3, 110}, 1);
+    c.layouts = layouts;
+    check_every_reduction(c, tuning, random);
+  }
+}
+
+TEST_CASE("Short lines are grouped along a slower axis than their fastest",
+          "[scatter][gpu][quick]") {
+  Random random(13);
+  const Tuning tuning = tiny_tuning(Route::lines, random);
+  check_every_reduction(along_axis_case({2, 37, 3, 2}, {2, 37, 2, 2}, 2), tuning, random);
+  check_every_reduction(along_axis_case({70, 2, 3}, {1, 4, 1}, 1), tuning, random);
 }
 
 TEST_CASE("Integer sums by atomics match the reference, however crowded their targets",

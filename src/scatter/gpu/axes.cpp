@@ -48,6 +48,12 @@ AxisOrder& AxisOrder::follow(const Operand& leader) {
   return *this;
 }
 
+AxisOrder& AxisOrder::begin_with(const int axis) {
+  int* const place = std::find(axes_.data(), axes_.data() + size_, axis);
+  std::rotate(axes_.data(), place, place + 1);
+  return *this;
+}
+
 AxisOrder& AxisOrder::keep_entries_in_order(const ScatterProblem& problem) {
   const AxisOrder entries(problem, {Role::entry});
   const int* next = entries.begin();
@@ -113,6 +119,22 @@ Points points_along(const ScatterProblem& problem, const AxisOrder& order,
   points.walk = walk_along(problem, order, all);
   points.runs_in_slices = !points.is_any_index_moving();
   return points;
+}
+
+ScatterProblem copy_along(const ScatterProblem& problem, const AxisOrder& order,
+                          const Operand& from, const Operand& to) {
+  ScatterProblem copy;
+  copy.type = to.type;
+  copy.x = {from.data, to.type};
+  copy.out = {to.data, to.type};
+  for (const int axis : order) {
+    const int place = copy.shape.rank++;
+    copy.shape.extents[place] = extent_along(problem, axis);
+    copy.roles[place] = Role::slice;
+    copy.x.strides[place] = stride_along(from, axis) / size_of(to.type);
+    copy.out.strides[place] = stride_along(to, axis) / size_of(to.type);
+  }
+  return copy;
 }
 
 bool has_wide_slices(const ScatterProblem& problem, const std::int64_t bytes) {

@@ -27,6 +27,9 @@ class AxisOrder {
   /// Sorts by the strides of `leader`. Axes that it does not move along go last.
   AxisOrder& follow(const Operand& leader);
 
+  /// Moves one of its axes to the front.
+  AxisOrder& begin_with(int axis);
+
   /// Puts the entry axes back into row-major order, in the places that they hold now.
   AxisOrder& keep_entries_in_order(const ScatterProblem& problem);
 
@@ -72,6 +75,10 @@ Walk<N> walk_along(const ScatterProblem& problem, const AxisOrder& order,
 
 Points points_along(const ScatterProblem& problem, const AxisOrder& order,
                     const std::array<Operand, Points::operands>& operands);
+
+/// The transfer from one operand to another of its type, along some axes of the problem.
+ScatterProblem copy_along(const ScatterProblem& problem, const AxisOrder& order,
+                          const Operand& from, const Operand& to);
 
 /// Whether the nearest neighbours of a target are in its own slice, and fill at least `bytes`.
 bool has_wide_slices(const ScatterProblem& problem, std::int64_t bytes);

@@ -60,9 +60,7 @@ class GpuEngine final : public Engine {
   void list(const MaskList& list) override {
     const IndexErrorSink errors = errors_for(list.count, {list.item, true});
     const ListingPlan plan = plan_listing(list, setting_);
-    for (const TransposePlan& copy : plan.repacking.before) {
-      transpose(space_, copy);
-    }
+    copy(plan.repacking.before);
     count_mask(space_, plan.mask);
     list_mask(space_, plan.mask, errors);
   }
@@ -88,12 +86,18 @@ class GpuEngine final : public Engine {
  private:
   void route(const ScatterProblem& problem) {
     const RoutePlan plan = plan_route(problem, setting_);
-    for (const TransposePlan& copy : plan.repacking.before) {
-      transpose(space_, copy);
-    }
+    copy(plan.repacking.before);
     std::visit([&](const auto& route) { this->run(problem, route); }, plan.route);
-    for (const TransposePlan& copy : plan.repacking.after) {
-      transpose(space_, copy);
+    copy(plan.repacking.after);
+  }
+
+  void copy(const std::vector<CopyPlan>& plans) {
+    for (const CopyPlan& plan : plans) {
+      if (const auto* transposition = std::get_if<TransposePlan>(&plan)) {
+        transpose(space_, *transposition);
+      } else {
+        gpu::transfer(space_, std::get<TransferPlan>(plan));
+      }
     }
   }
 

@@ -6,7 +6,7 @@ namespace kograd::impl::gpu {
 namespace {
 
 /// Nothing unless one index moves along one entry axis.
-std::optional<Lines> lines_of(const ScatterProblem& problem) {
+std::optional<Lines> lines_of(const ScatterProblem& problem, const Tuning& tuning) {
   if (problem.index_count != 1 || problem.slot_count() > INT32_MAX ||
       problem.count(Role::entry) >= UINT32_MAX) {
     return {};
@@ -18,16 +18,31 @@ std::optional<Lines> lines_of(const ScatterProblem& problem) {
   if (entries.rank > 1) {
     return {};
   }
+  const auto lines_along = [&](const AxisOrder& order) {
+    Lines lines{walk_along(problem, order, of_points),
+                walk_along(problem, order, of_targets),
+                0,
+                entries.axes[0].stride,
+                {},
+                entries.size,
+                problem.slot_count()};
+    lines.run_length = min(lines.of_entries.run_length(), lines.of_slots.run_length());
+    return lines;
+  };
   AxisOrder order(problem, {Role::line, Role::slice});
-  order.follow(target_leader(problem));
-  Lines lines{walk_along(problem, order, of_points),
-              walk_along(problem, order, of_targets),
-              0,
-              entries.axes[0].stride,
-              {},
-              entries.size,
-              problem.slot_count()};
-  lines.run_length = min(lines.of_entries.run_length(), lines.of_slots.run_length());
+  Lines lines = lines_along(order.follow(target_leader(problem)));
+
+  // A tile takes lines of one run. If that would leave it nearly empty, a longer axis goes first.
+  const std::int64_t wanted = ceil_div(tuning.min_tile_items, max(lines.entries, lines.slots));
+  std::int64_t faster_lines = 1;
+  for (const int axis : order) {
+    const std::int64_t extent = extent_along(problem, axis);
+    if (lines.run_length < wanted && extent >= 2 * lines.run_length) {
+      lines = lines_along(AxisOrder(order).begin_with(axis));
+      lines.woven_runs = lines.run_length == extent ? faster_lines : 1;
+    }
+    faster_lines *= extent;
+  }
   for (int operand = 0; operand < 3; ++operand) {
     lines.slot_strides[operand] = stride_along(of_targets[operand], max_axes);
   }
@@ -51,7 +66,7 @@ int max_parts_of(const TilePlan& plan, const RuleSizes& rule, const Tuning& tuni
 
 std::int64_t parts_of_lines(const ScatterProblem& problem, const RuleSizes& rule,
                             const Setting& setting) {
-  const std::optional<Lines> lines = lines_of(problem);
+  const std::optional<Lines> lines = lines_of(problem, setting.tuning);
   if (!lines) {
     return 0;
   }
@@ -64,7 +79,7 @@ std::optional<TilePlan> plan_lines(const ScatterProblem& problem, const RuleSize
                                    const Setting& setting) {
   const Tuning& tuning = setting.tuning;
   const bool is_forced = tuning.route == Route::lines;
-  const std::optional<Lines> lines = lines_of(problem);
+  const std::optional<Lines> lines = lines_of(problem, setting.tuning);
   if (!lines || (!is_forced && is_too_sparse(problem, tuning))) {
     return {};
   }

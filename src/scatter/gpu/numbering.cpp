@@ -12,12 +12,22 @@ Tensors::Tensors(const ScatterProblem& problem, const Guard& call_guard)
       hits_only(problem.hits_only),
       guard(call_guard) {}
 
+AxisOrder key_order(const ScatterProblem& problem, const bool with_slices) {
+  AxisOrder order(problem, {Role::line, with_slices ? Role::slice : Role::line});
+  order.append_indices(problem);
+  return order.follow(target_leader(problem));
+}
+
+AxisOrder ordinal_order(const ScatterProblem& problem, const bool with_slices) {
+  AxisOrder order(problem, {Role::entry, Role::line, with_slices ? Role::slice : Role::line});
+  return order.follow(operand_of(problem.indices[0]))
+      .follow(point_leader(problem))
+      .keep_entries_in_order(problem);
+}
+
 Numbering::Numbering(const ScatterProblem& problem, const bool with_slices)
     : keys{}, targets{}, points{} {
-  const Role other = with_slices ? Role::slice : Role::line;
-  AxisOrder of_targets(problem, {Role::line, other});
-  of_targets.append_indices(problem);
-  of_targets.follow(target_leader(problem));
+  const AxisOrder of_targets = key_order(problem, with_slices);
   targets = walk_along<3>(problem, of_targets, {problem.x, problem.out_grad, problem.out});
 
   Operand key{this, DType::u8};  // Only its strides are used.
@@ -27,10 +37,7 @@ Numbering::Numbering(const ScatterProblem& problem, const bool with_slices)
     stride *= extent_along(problem, axis);
   }
 
-  AxisOrder of_points(problem, {Role::entry, Role::line, other});
-  of_points.follow(operand_of(problem.indices[0]))
-      .follow(point_leader(problem))
-      .keep_entries_in_order(problem);
+  const AxisOrder of_points = ordinal_order(problem, with_slices);
   keys = points_along(problem, of_points, {key});
   points = walk_along<2>(problem, of_points, {problem.value, problem.result});
 }

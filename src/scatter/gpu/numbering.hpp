@@ -39,6 +39,10 @@ struct Grouping {
   }
 };
 
+/// The axes along which keys and ordinals count, the fastest first.
+AxisOrder key_order(const ScatterProblem& problem, bool with_slices);
+AxisOrder ordinal_order(const ScatterProblem& problem, bool with_slices);
+
 struct Numbering {
   /// Without slices, a point or a target stands for its whole slice.
   Numbering(const ScatterProblem& problem, bool with_slices);

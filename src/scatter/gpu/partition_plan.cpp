@@ -69,7 +69,7 @@ DirectPlan plan_delivery(const SortPlan& sort, const Operand& result, const std:
 }  // namespace
 
 std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const RuleSizes& rule,
-                                            const Setting& setting) {
+                                            const Setting& setting, const std::int64_t most_bytes) {
   const Tuning& tuning = setting.tuning;
   if (size_of(problem.type) > 8 || max(problem.point_count(), problem.target_count()) > INT32_MAX ||
       (tuning.route != Route::partition && is_too_sparse(problem, tuning))) {
@@ -146,6 +146,9 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
   const auto table_marks = layout.add<std::byte>(has_marks ? table_bytes : 0);
   const auto table_shares = layout.add<std::byte>(table_bytes);
 
+  if (static_cast<std::int64_t>(layout.bytes()) > most_bytes) {
+    return {};
+  }
   std::byte* const workspace = setting.workspace(layout.bytes());
   PartitionPlan plan{{}, sorter.in(workspace), planner.in(workspace), {}, {}};
   plan.keys = {stream_of(numbering.keys, setting), grouping, plan.sort.keys[0]};

@@ -77,18 +77,7 @@ TransferPlan plan_transfer(const ScatterProblem& problem, const Setting& setting
 ScatterProblem region_copy(const ScatterProblem& problem) {
   AxisOrder region(problem, {Role::line, Role::slice});
   region.append_indices(problem);
-  ScatterProblem copy;
-  copy.type = problem.type;
-  copy.x = {problem.x.data, problem.type};
-  copy.out = {problem.out.data, problem.type};
-  for (const int axis : region) {
-    const int place = copy.shape.rank++;
-    copy.shape.extents[place] = extent_along(problem, axis);
-    copy.roles[place] = Role::slice;
-    copy.x.strides[place] = stride_along(problem.x, axis) / size_of(problem.type);
-    copy.out.strides[place] = stride_along(problem.out, axis) / size_of(problem.type);
-  }
-  return copy;
+  return copy_along(problem, region, problem.x, problem.out);
 }
 
 DirectPlan plan_direct(const ScatterProblem& problem, const DirectPlan::Action action,

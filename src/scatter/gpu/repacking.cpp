@@ -1,5 +1,7 @@
 #include "scatter/gpu/repacking.hpp"
 
+#include "scatter/simplify.hpp"
+
 #include <algorithm>
 
 namespace kograd::impl::gpu {
@@ -20,36 +22,44 @@ AxisOrder axes_of(const ScatterProblem& problem, const Operand& operand) {
 
 }  // namespace
 
-Repacker::Repacker(const ScatterProblem& problem, const Role packed, const Setting& setting)
-    : problem_(problem), setting_(setting) {
+Repacker::Repacker(const ScatterProblem& problem, const Packing packing, const Setting& setting)
+    : problem_(problem), index_(operand_of(problem.indices[0])), setting_(setting) {
   setting_.workspace = [this, workspace = setting.workspace](const std::size_t own_bytes) {
-    workspace_ = workspace(bytes() + own_bytes);
+    workspace_ = workspace_ != nullptr ? workspace_ : workspace(bytes() + own_bytes);
     return workspace_ + bytes();
   };
   const Name source = problem.out_grad ? out_grad : x;
-  Operand index = operand_of(problem.indices[0]);
-  Operand* const operands[names] = {&problem_.x,     &problem_.out_grad, &problem_.out,
-                                    &problem_.value, &problem_.result,   &index};
-  is_in_place_ = problem.out.data == operands[source]->data;
+  is_in_place_ = problem.out.data == operand_named(source)->data;
   for (int name = 0; name < names; ++name) {
+    Operand& operand = *operand_named(name);
+    const bool is_at_points = name == value || name == result;
+    std::optional<Copy>& copy = copies_[name];
     if (name == out && is_in_place_) {
-      copies_[name] = copies_[source];
-    } else if (packed == Role::line || name == value || name == result) {
-      copies_[name] = copy_of(*operands[name], packed);
+      copy = copies_[source];
+    } else if (packing == Packing::lines) {
+      copy = transposed_copy(operand, Role::entry);
+    } else if (packing == Packing::slices && is_at_points) {
+      copy = transposed_copy(operand, Role::slice);
+    } else if (packing == Packing::flat && name != first_index) {
+      copy = flat_copy(operand, (is_at_points ? ordinal_order : key_order)(problem, true));
     }
-    if (const std::optional<Copy>& copy = copies_[name]) {
-      std::copy_n(copy->packed.strides, max_axes, operands[name]->strides);
-      std::copy_n(copy->packed.slot_strides, max_rank, operands[name]->slot_strides);
+    if (copy) {
+      std::copy_n(copy->packed.strides, max_axes, operand.strides);
+      std::copy_n(copy->packed.slot_strides, max_rank, operand.slot_strides);
     }
   }
-  std::copy_n(index.strides, max_axes, problem_.indices[0].strides);
+  std::copy_n(index_.strides, max_axes, problem_.indices[0].strides);
 }
 
-std::optional<Repacker::Copy> Repacker::copy_of(const Operand& operand, const Role packed) {
+Operand* Repacker::operand_named(const int name) {
+  Operand* const operands[names] = {&problem_.x,     &problem_.out_grad, &problem_.out,
+                                    &problem_.value, &problem_.result,   &index_};
+  return operands[name];
+}
+
+std::optional<Repacker::Copy> Repacker::transposed_copy(const Operand& operand, const Role packed) {
   const auto is_slice = [&](const int axis) { return role_of(problem_, axis) == Role::slice; };
-  const auto is_wanted = [&](const int axis) {
-    return role_of(problem_, axis) == (packed == Role::slice ? Role::slice : Role::entry);
-  };
+  const auto is_wanted = [&](const int axis) { return role_of(problem_, axis) == packed; };
   const AxisOrder axes = axes_of(problem_, operand);
   const int* const fastest = std::find_if_not(axes.begin(), axes.end(), is_slice);
   const int* const wanted = std::find_if(fastest, axes.end(), is_wanted);
@@ -57,33 +67,61 @@ std::optional<Repacker::Copy> Repacker::copy_of(const Operand& operand, const Ro
     return {};
   }
 
-  Copy copy{operand, {operand.data, operand.type}, {*fastest, *wanted}, {}};
-  std::int64_t size = 1;
-  const auto append = [&](const int axis) {
-    stride_of(copy.packed, axis) = size;
-    size *= extent_along(problem_, axis);
-  };
-  std::for_each(axes.begin(), fastest, append);
-  if (size * size_of(operand.type) >= sector_bytes) {
+  AxisOrder order;
+  std::int64_t slice_bytes = size_of(operand.type);
+  std::for_each(axes.begin(), fastest, [&](const int axis) {
+    order.append(axis);
+    slice_bytes *= extent_along(problem_, axis);
+  });
+  if (slice_bytes >= sector_bytes) {
     return {};
   }
   for (const bool first : {true, false}) {
     std::for_each(fastest, axes.end(), [&](const int axis) {
       if (is_wanted(axis) == first) {
-        append(axis);
+        order.append(axis);
       }
     });
+  }
+  return copy_in_order(operand, order, *fastest, *wanted);
+}
+
+std::optional<Repacker::Copy> Repacker::flat_copy(const Operand& operand, const AxisOrder& order) {
+  if (walk_along<1>(problem_, order, {operand}).rank == 1 || size_of(operand.type) > 8) {
+    return {};
+  }
+  return copy_in_order(operand, order, *axes_of(problem_, operand).begin(), *order.begin());
+}
+
+Repacker::Copy Repacker::copy_in_order(const Operand& operand, const AxisOrder& order,
+                                       const int fastest, const int wanted) {
+  Copy copy{operand, {operand.data, operand.type}, {fastest, wanted}, {}};
+  std::int64_t size = 1;
+  for (const int axis : order) {
+    stride_of(copy.packed, axis) = size;
+    size *= extent_along(problem_, axis);
   }
   copy.place = layout_.add<std::byte>(size * size_of(operand.type));
   return copy;
 }
 
-TransposePlan Repacker::plan_transpose(const Copy& copy, const bool is_back) const {
+CopyPlan Repacker::plan_copy(const Copy& copy, const bool is_back) const {
   Operand packed = copy.packed;
   packed.data = copy.place.in(workspace_);
   const Operand& from = is_back ? packed : copy.original;
   const Operand& to = is_back ? copy.original : packed;
-  const int axes[2] = {copy.fastest[is_back ? 1 : 0], copy.fastest[is_back ? 0 : 1]};
+  const AxisOrder all = axes_of(problem_, packed);
+  if (copy.fastest[0] != copy.fastest[1]) {
+    return plan_transpose(from, to, all,
+                          {copy.fastest[is_back ? 1 : 0], copy.fastest[is_back ? 0 : 1]});
+  }
+  ScatterProblem transfer = copy_along(problem_, all, from, to);
+  simplify(transfer, true, nullptr);
+  return plan_transfer(transfer, setting_);
+}
+
+TransposePlan Repacker::plan_transpose(const Operand& from, const Operand& to, const AxisOrder& all,
+                                       const int (&axes)[2]) const {
   const auto strides = [&](const int axis) {
     return Offsets<2>{{stride_along(from, axis), stride_along(to, axis)}};
   };
@@ -104,7 +142,7 @@ TransposePlan Repacker::plan_transpose(const Copy& copy, const bool is_back) con
   plan.sides[1].staged_stride = (1 << plan.sides[0].bits) + 1;  // Odd, for the banks.
 
   WalkBuilder<4> patches;
-  for (const int axis : axes_of(problem_, packed)) {
+  for (const int axis : all) {
     Offsets<4> steps{};
     std::int64_t span = 1;
     for (int side = 0; side < 2; ++side) {
@@ -124,25 +162,24 @@ TransposePlan Repacker::plan_transpose(const Copy& copy, const bool is_back) con
   return plan;
 }
 
-Repacking Repacker::redirect(Tensors& tensors, Data* const index) const {
-  Data* const data[names] = {&tensors.x,     &tensors.out_grad, &tensors.out,
-                             &tensors.value, &tensors.result,   index};
+Repacking Repacker::place() {
   Repacking repacking;
   for (int name = 0; name < names; ++name) {
     const std::optional<Copy>& copy = copies_[name];
     if (!copy) {
       continue;
     }
-    data[name]->bytes = copy->place.in(workspace_);
+    operand_named(name)->data = copy->place.in(workspace_);
     const bool is_written = name == out || name == result;
-    const bool keeps_elements = data[name]->add || (name == out && tensors.hits_only);
+    const bool keeps_elements = operand_named(name)->add || (name == out && problem_.hits_only);
     if (!is_written || (keeps_elements && !(name == out && is_in_place_))) {
-      repacking.before.push_back(plan_transpose(*copy, false));
+      repacking.before.push_back(plan_copy(*copy, false));
     }
     if (is_written) {
-      repacking.after.push_back(plan_transpose(*copy, true));
+      repacking.after.push_back(plan_copy(*copy, true));
     }
   }
+  problem_.indices[0].data = index_.data;
   return repacking;
 }
 

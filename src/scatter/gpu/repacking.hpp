@@ -1,5 +1,5 @@
 /// \file
-/// Where the layout of an operand would waste most of each sector, a route works on a transposed
+/// Where the layout of an operand would waste most of each sector, or bar a route, that works on a
 /// copy in the workspace.
 #pragma once
 
@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <variant>
 #include <vector>
 
 namespace kograd::impl::gpu {
@@ -30,16 +31,24 @@ struct TransposePlan {
   Guard guard;
 };
 
+using CopyPlan = std::variant<TransposePlan, TransferPlan>;
+
 /// What runs before and after a route.
 struct Repacking {
-  std::vector<TransposePlan> before, after;
+  std::vector<CopyPlan> before, after;
 };
 
-/// A route is planned for `problem()` and `setting()`, and then redirected to the copies.
+enum class Packing : std::uint8_t {
+  slices,  ///< Those of the points' operands.
+  lines,   ///< Each line, of all operands.
+  flat,    ///< Keys and ordinals step evenly through all operands but the indices.
+};
+
+/// A route is planned twice for `problem()` and `setting()`: to ask for its workspace, and again
+/// once `place` has given the copies their addresses in it.
 class Repacker {
  public:
-  /// Role::slice packs the slices of the points' operands. Role::line packs each line, of all.
-  Repacker(const ScatterProblem& problem, Role packed, const Setting& setting);
+  Repacker(const ScatterProblem& problem, Packing packing, const Setting& setting);
   Repacker(const Repacker&) = delete;
   Repacker& operator=(const Repacker&) = delete;
 
@@ -49,8 +58,7 @@ class Repacker {
   const ScatterProblem& problem() const { return problem_; }
   const Setting& setting() const { return setting_; }
 
-  /// `index` is that of a plan with packed lines.
-  Repacking redirect(Tensors& tensors, Data* index = nullptr) const;
+  Repacking place();
 
  private:
   enum Name : std::uint8_t { x, out_grad, out, value, result, first_index, names };
@@ -61,10 +69,16 @@ class Repacker {
     Placed<std::byte> place;
   };
 
-  std::optional<Copy> copy_of(const Operand& operand, Role packed);
-  TransposePlan plan_transpose(const Copy& copy, bool is_back) const;
+  Operand* operand_named(int name);
+  std::optional<Copy> transposed_copy(const Operand& operand, Role packed);
+  std::optional<Copy> flat_copy(const Operand& operand, const AxisOrder& order);
+  Copy copy_in_order(const Operand& operand, const AxisOrder& order, int fastest, int wanted);
+  CopyPlan plan_copy(const Copy& copy, bool is_back) const;
+  TransposePlan plan_transpose(const Operand& from, const Operand& to, const AxisOrder& all,
+                               const int (&axes)[2]) const;
 
   ScatterProblem problem_;
+  Operand index_;
   Setting setting_;
   std::array<std::optional<Copy>, names> copies_;
   bool is_in_place_ = false;

@@ -1,6 +1,7 @@
 #include "scatter/gpu/route.hpp"
 
 #include "core/tensor.hpp"
+#include "scatter/gpu/tile_planner.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -47,10 +48,21 @@ RuleSizes sizes_of_rule(const ScatterProblem& problem) {
   return sizes;
 }
 
-bool is_worth_copies(const ScatterProblem& problem, const Repacker& repacker,
-                     const Tuning& tuning) {
+/// The route that `plan(problem, setting, bytes of the copies)` makes on copies, if any are due and
+/// they take at most `bytes_per_point`.
+template <class Planner>
+std::optional<RoutePlan> route_on_copies(const ScatterProblem& problem, const Packing packing,
+                                         const std::int64_t bytes_per_point, const Setting& setting,
+                                         const Planner& plan) {
+  Repacker repacker(problem, packing, setting);
   const auto bytes = static_cast<std::int64_t>(repacker.bytes());
-  return bytes > 0 && bytes / tuning.max_copied_bytes_per_point <= problem.point_count();
+  if (bytes == 0 || bytes / bytes_per_point > problem.point_count() ||
+      !plan(repacker.problem(), repacker.setting(), bytes)) {
+    return {};
+  }
+  Repacking repacking = repacker.place();
+  return RoutePlan{plan(repacker.problem(), repacker.setting(), bytes).value(),
+                   std::move(repacking)};
 }
 
 std::int64_t slice_bytes(const ScatterProblem& problem) {
@@ -95,24 +107,56 @@ bool do_slices_spoil_partition(const ScatterProblem& problem, const RuleSizes& r
          (slice >= tuning.min_slice_of_plain_runs && has_plain_runs);
 }
 
+/// Atomics beat all but whole lines, if the targets that are in use at a time stay in the cache.
+bool pays_to_tally(const ScatterProblem& problem, const RuleSizes& rule, const Setting& setting) {
+  std::int64_t targets = problem.slot_count();
+  std::int64_t in_use = targets;
+  for (const int axis : ordinal_order(problem, true)) {
+    if (problem.roles[axis] == Role::entry) {
+      in_use = targets;
+    } else {
+      targets *= problem.shape.extents[axis];
+    }
+  }
+  return in_use <= setting.tuning.cache_bytes / size_of(problem.type) &&
+         (parts_of_lines(problem, rule, setting) != 1 || is_too_sparse(problem, setting.tuning));
+}
+
 /// Lines that lie side by side are packed if a tile cannot hold enough of them.
 std::optional<RoutePlan> route_by_lines(const ScatterProblem& problem, const RuleSizes& rule,
                                         const Setting& setting, const bool is_small) {
   const Tuning& tuning = setting.tuning;
   if (!is_small && problem.count(Role::slice) <= tuning.max_narrow_slice &&
       parts_of_lines(problem, rule, setting) > tuning.max_parts_side_by_side) {
-    Repacker repacker(problem, Role::line, setting);
-    if (is_worth_copies(problem, repacker, tuning)) {
-      if (auto plan = plan_lines(repacker.problem(), rule, repacker.setting())) {
-        Repacking repacking = repacker.redirect(plan->tensors, &plan->index);
-        return RoutePlan{*plan, std::move(repacking)};
-      }
+    const auto plan = [&](const ScatterProblem& packed, const Setting& own,
+                          std::int64_t /*taken*/) { return plan_lines(packed, rule, own); };
+    if (auto route = route_on_copies(problem, Packing::lines, tuning.max_copied_bytes_per_point,
+                                     setting, plan)) {
+      return route;
     }
   }
   if (const auto plan = plan_lines(problem, rule, setting)) {
     return RoutePlan{*plan, {}};
   }
   return {};
+}
+
+/// A partition needs keys and ordinals that step evenly through the operands. It packs those that
+/// do not, if its own workspace leaves room.
+std::optional<RoutePlan> route_by_partition(const ScatterProblem& problem, const RuleSizes& rule,
+                                            const Setting& setting, const bool is_small) {
+  if (const auto plan = plan_partition(problem, rule, setting, INT64_MAX)) {
+    return RoutePlan{*plan, {}};
+  }
+  if (is_small || problem.point_count() > INT32_MAX) {
+    return {};
+  }
+  const std::int64_t most = setting.tuning.max_bytes_per_point;
+  const auto plan = [&](const ScatterProblem& packed, const Setting& own,
+                        const std::int64_t taken) {
+    return plan_partition(packed, rule, own, most * problem.point_count() - taken);
+  };
+  return route_on_copies(problem, Packing::flat, most, setting, plan);
 }
 
 /// Runs visit the points in no order, so slices that lie apart are packed.
@@ -125,11 +169,13 @@ RoutePlan route_by_runs(const ScatterProblem& problem, const RuleSizes& rule,
                                !has_wide_slices(problem, sector_bytes);
   if (!is_small && !skips_most_points(problem, rule, tuning) && !follows_targets &&
       slice_bytes(problem) >= tuning.min_copied_slice_bytes) {
-    Repacker repacker(problem, Role::slice, setting);
-    if (is_worth_copies(problem, repacker, tuning)) {
-      RunsPlan plan = plan_runs(repacker.problem(), rule, repacker.setting());
-      Repacking repacking = repacker.redirect(plan.runs.tensors);
-      return {plan, std::move(repacking)};
+    const auto plan = [&](const ScatterProblem& packed, const Setting& own,
+                          std::int64_t /*taken*/) {
+      return std::optional(plan_runs(packed, rule, own));
+    };
+    if (auto route = route_on_copies(problem, Packing::slices, tuning.max_copied_bytes_per_point,
+                                     setting, plan)) {
+      return *std::move(route);
     }
   }
   return {plan_runs(problem, rule, setting), {}};
@@ -151,6 +197,10 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
   if (action && may_take(Route::direct, problem.is_conflict_free && problem.hits_only)) {
     return {plan_direct(problem, *action, setting), {}};
   }
+  if (can_tally(problem) && !action &&
+      may_take(Route::direct, !is_wide && pays_to_tally(problem, rule, setting))) {
+    return {plan_tally(problem, setting), {}};
+  }
   if (may_take(Route::lines, !is_wide && !do_slices_spoil_lines(problem, rule, setting))) {
     if (auto plan = route_by_lines(problem, rule, setting, is_small)) {
       return *std::move(plan);
@@ -166,13 +216,10 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting) {
   if (action && may_take(Route::direct, !is_wide && !is_far_scalar)) {
     return {plan_direct(problem, *action, setting), {}};
   }
-  if (can_tally(problem) && may_take(Route::direct, !is_wide && are_targets_cached)) {
-    return {plan_tally(problem, setting), {}};
-  }
   if (may_take(Route::partition,
                !is_wide && (is_small || !do_slices_spoil_partition(problem, rule, tuning)))) {
-    if (const auto plan = plan_partition(problem, rule, setting)) {
-      return {*plan, {}};
+    if (auto plan = route_by_partition(problem, rule, setting, is_small)) {
+      return *std::move(plan);
     }
   }
   return route_by_runs(problem, rule, setting, is_small);
@@ -207,16 +254,13 @@ ListingPlan plan_listing(const MaskList& list, const Setting& setting) {
   rows.roles[shape.rank - 1] = Role::slice;
   rows.value = {list.mask.data, DType::i8};
   std::copy_n(list.mask.strides, shape.rank, rows.value.strides);
-  Repacker repacker(rows, Role::slice, setting);
+  Repacker repacker(rows, Packing::slices, setting);
   MaskList packed = list;
   std::copy_n(repacker.problem().value.strides, shape.rank, packed.mask.strides);
-  if (repacker.bytes() > 0) {
-    packed.mask.data = nullptr;  // As well aligned as the copy.
-  }
+  packed.mask.data = repacker.bytes() > 0 ? nullptr : list.mask.data;  // As aligned as the copy.
   MaskPlan plan = plan_mask(packed, repacker.setting());
-  Tensors tensors(rows, setting.guard);
-  Repacking repacking = repacker.redirect(tensors);
-  plan.mask = tensors.value;
+  Repacking repacking = repacker.place();
+  plan.mask.bytes = static_cast<std::byte*>(repacker.problem().value.data);
   return {plan, std::move(repacking)};
 }
 

@@ -91,6 +91,7 @@ struct TilePlan {
   int padded_cells;  ///< Whole batches of a warp.
   std::int64_t run_length;
   Divisor parts, groups_per_run;
+  Divisor woven_runs;  ///< The groups of so many runs alternate, as these share sectors.
   std::int64_t entry_count;
   std::int64_t entry_numbers;  ///< Where the sweep of the entries ends.
   Threads tiles;
@@ -140,8 +141,10 @@ struct TilePlan {
 
   KOGRAD_FUNCTION Tile tile(const std::int64_t number) const {
     const std::int64_t group = parts.quotient(number);
-    const std::int64_t runs_before = groups_per_run.quotient(group);
-    const std::int64_t in_run = (group - runs_before * groups_per_run.value()) << group_bits;
+    const std::int64_t weave = woven_runs.value() == 1 ? group : woven_runs.quotient(group);
+    const std::int64_t outer = groups_per_run.quotient(weave);
+    const std::int64_t runs_before = group - (weave - outer) * woven_runs.value();
+    const std::int64_t in_run = (weave - outer * groups_per_run.value()) << group_bits;
     Tile tile{};
     tile.group = group;
     tile.first_line = runs_before * run_length + in_run;
@@ -246,7 +249,8 @@ struct PartitionPlan {
   std::optional<VerdictsPlan> verdicts;
 };
 
+/// Nothing as for `plan_lines`, or if it would ask for more than `most_bytes`.
 std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const RuleSizes& rule,
-                                            const Setting& setting);
+                                            const Setting& setting, std::int64_t most_bytes);
 
 }  // namespace kograd::impl::gpu

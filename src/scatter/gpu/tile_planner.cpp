@@ -158,6 +158,7 @@ void TilePlanner::cut(const Lines& lines, const int group_bits, const bool are_a
   plan_.run_length = lines.run_length;
   plan_.parts = Divisor(ceil_div(lines.slots, part_slots));
   plan_.groups_per_run = Divisor(ceil_div(lines.run_length, 1 << group_bits));
+  plan_.woven_runs = Divisor(lines.woven_runs);
   plan_.entry_count = lines.entries;
   plan_.tiles.teams =
       lines.of_slots.size / lines.run_length * plan_.groups_per_run.value() * plan_.parts.value();

@@ -12,6 +12,7 @@ struct Lines {
   std::int64_t run_length;
   Offsets<3> entry_strides, slot_strides;
   std::int64_t entries, slots;
+  std::int64_t woven_runs = 1;
 
   bool are_adjacent_for_entries() const;
   bool are_adjacent_for_slots() const;

@@ -54,6 +54,9 @@ struct Tuning {
   /// Short lines are grouped until they keep this many warps busy.
   int min_group_warps = 4;
 
+  /// They are grouped along a slower axis if the fastest gives a tile fewer items than this.
+  std::int64_t min_tile_items = 256;
+
   /// Lines that lie side by side waste most of each sector, unless a tile has 2^this of them.
   int min_group_bits = 2;
 
@@ -74,8 +77,10 @@ struct Tuning {
   /// And masks, if they have at most this many elements for each true one.
   std::int64_t max_copied_mask_share = 32;
 
-  /// That leaves the routes a quarter of the 64 bytes that a point may have.
+  /// Copies leave lines and runs a quarter of what a point may have. A partition takes more, so it
+  /// is planned against the whole.
   std::int64_t max_copied_bytes_per_point = 48;
+  std::int64_t max_bytes_per_point = 64;
 
   /// A partition sorts each element of a slice, where runs sort only the index. It wins up to this
   /// many, but from the second number on not if most targets have a run without summaries.
