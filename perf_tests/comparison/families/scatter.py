@@ -198,8 +198,8 @@ class Ways:
             return share, get(share, key)
 
         def mul(key: Key, g: Array, x: Array, value: Array, out: Array) -> Array:
-            scaled = g * out
-            return scaled / x, get(scaled, key) / value
+            scaled = g * out.conj()
+            return scaled / x.conj(), get(scaled, key) / value.conj()
 
         def amax(key: Key, g: Array, x: Array, value: Array, out: Array) -> Array:
             x_wins = xp.asarray(x == out, dtype=g.dtype)

@@ -24,7 +24,6 @@ struct Group {
   bool has_gradients = false;
 
   std::int64_t length_before() const { return outer * x_length * inner; }
-  std::int64_t length_after() const { return outer * out_length * inner; }
 };
 
 /// Applying matrices in rising order of this takes the fewest multiplications. Those that shorten a
@@ -51,14 +50,19 @@ std::int64_t capped_product(const std::int64_t a, const std::int64_t b) {
   return a > cap / b ? cap : a * b;
 }
 
+bool is_batch_inner(const Vectors& vectors, const std::int64_t batch) {
+  return batch > 1 && vectors.batch_stride != 0 &&
+         std::abs(vectors.batch_stride) < std::abs(vectors.stride);
+}
+
 class Schedule {
  public:
   Schedule(const Problem& problem, Engine& engine, const Blas& blas)
       : problem_(problem),
         engine_(engine),
         blas_(blas),
-        is_batch_inner_(problem.batch > 1 && problem.x.batch_stride != 0 &&
-                        std::abs(problem.x.batch_stride) < std::abs(problem.x.stride)) {
+        is_batch_inner_{is_batch_inner(problem.x, problem.batch),
+                        is_batch_inner(problem.out, problem.batch)} {
     form_groups();
     order_groups();
   }
@@ -71,6 +75,7 @@ class Schedule {
     for (std::size_t next = groups_.size() - 1; next > 0; --next) {
       const Group& group = groups_[next];
       const bool is_in_place = group.is_fused && group.x_length == group.out_length &&
+                               has_inner_batch(next) == has_inner_batch(next + 1) &&
                                !(problem_.add && places[next] == in_result);
       const int place = is_in_place ? places[next] : (places[next] == 0 ? 1 : 0);
       places[next - 1] = place;
@@ -82,9 +87,8 @@ class Schedule {
       Vectors from = part(problem_.x, chunk);
       for (std::size_t next = 0; next < groups_.size(); ++next) {
         const Group& group = groups_[next];
-        const Vectors to = places[next] == in_result
-                               ? part(problem_.out, chunk)
-                               : staged(chunk, places[next], group.length_after());
+        const Vectors to = places[next] == in_result ? part(problem_.out, chunk)
+                                                     : staged(chunk, places[next], next + 1);
         run(group, chunk, factors_of(group), {from, to, {}},
             problem_.add && places[next] == in_result);
         from = to;
@@ -116,8 +120,7 @@ class Schedule {
     }
     for_each_chunk(lengths, [&](const Chunk& chunk) {
       const auto input = [&](const int number) {
-        return number == 0 ? part(problem_.x, chunk)
-                           : staged(chunk, 1 + number, groups_[number].length_before());
+        return number == 0 ? part(problem_.x, chunk) : staged(chunk, 1 + number, number);
       };
       for (int number = 0; number < last; ++number) {
         run(groups_[number], chunk, factors_of(groups_[number]),
@@ -126,8 +129,8 @@ class Schedule {
       Vectors from = part(problem_.out, chunk);
       for (int number = count - 1; number >= first; --number) {
         const Group& group = groups_[number];
-        const Vectors to = number > first ? staged(chunk, number % 2, group.length_before())
-                                          : part(problem_.x_grad, chunk);
+        const Vectors to =
+            number > first ? staged(chunk, number % 2, number) : part(problem_.x_grad, chunk);
         const bool add = problem_.add && number == 0;
         if (group.has_gradients) {
           run(group, chunk, factors_with_gradients(group, chunk), {input(number), from, to}, add);
@@ -157,7 +160,7 @@ class Schedule {
                           1,
                           1,
                           problem_.batch * problem_.x_length,
-                          is_batch_inner_ ? inner * problem_.batch : inner};
+                          is_batch_inner_[in_x] ? inner * problem_.batch : inner};
       while (candidate.count < end) {
         Candidate grown = candidate;
         const Matrix& matrix = (--grown.factors)->values;
@@ -209,7 +212,8 @@ class Schedule {
       most = std::min(
           most, limits.cached_bytes / size / std::max(problem_.x_length, problem_.out_length));
     }
-    const std::int64_t unit = is_batch_inner_ ? min_chunk_run_bytes / size : 1;
+    const std::int64_t unit =
+        is_batch_inner_[in_x] || is_batch_inner_[in_out] ? min_chunk_run_bytes / size : 1;
     const std::int64_t count =
         most >= problem_.batch
             ? problem_.batch
@@ -245,10 +249,25 @@ class Schedule {
     return vectors;
   }
 
-  /// Laid out as `x` is.
-  Vectors staged(const Chunk& chunk, const int place, const std::int64_t length) const {
-    return is_batch_inner_ ? Vectors{chunk.places[place], chunk.count, 1}
-                           : Vectors{chunk.places[place], 1, length};
+  /// A fused pass takes its columns as they lie in `x`, so it cannot make the batch inner.
+  bool changes_layout(const Group& group) const {
+    return group.inner == 1 && is_batch_inner_[in_x] != is_batch_inner_[in_out] &&
+           (is_batch_inner_[in_x] || !group.is_fused);
+  }
+
+  /// Of the input of pass `number`. Where `x` and `out` disagree, the layout changes in the pass of
+  /// the last factor, which alone finds runs in both; failing that, in the last pass.
+  bool has_inner_batch(const std::size_t number) const {
+    const bool has_changed = std::any_of(groups_.data(), groups_.data() + number,
+                                         [&](const Group& group) { return changes_layout(group); });
+    return is_batch_inner_[has_changed ? in_out : in_x];
+  }
+
+  /// The input of pass `number`, or its gradient.
+  Vectors staged(const Chunk& chunk, const int place, const std::size_t number) const {
+    return has_inner_batch(number)
+               ? Vectors{chunk.places[place], chunk.count, 1}
+               : Vectors{chunk.places[place], 1, groups_[number].length_before()};
   }
 
   std::vector<Factor> factors_with_gradients(const Group& group, const Chunk& chunk) const {
@@ -291,7 +310,8 @@ class Schedule {
     columns.add(group.inner, inner);
     columns.add(group.outer, outer);
     columns.add(chunk.count, batch);
-    pass.columns = columns.following(in_x);
+    pass.columns =
+        columns.following(changes_layout(group) && is_batch_inner_[in_out] ? in_out : in_x);
     for (int operand = 0; operand < 3; ++operand) {
       pass.data[operand] =
           advanced(operands[operand].data, pass.columns.origin[operand], pass.type);
@@ -312,7 +332,7 @@ class Schedule {
   const Problem& problem_;
   Engine& engine_;
   const Blas& blas_;
-  bool is_batch_inner_;
+  bool is_batch_inner_[2];     ///< In `x`, and in `out`.
   std::vector<Group> groups_;  ///< In the order of the forward passes.
 };
 

@@ -29,7 +29,7 @@ struct Pass {
   std::vector<int> order;  ///< In which the factors are applied.
   void* data[3];           ///< That of `x_grad` may be null.
   Offsets<3> stride;       ///< Between the elements of a column.
-  Walk<3> columns;         ///< Moves up through `x`, from an origin of 0.
+  Walk<3> columns;         ///< From an origin of 0. If it is fused, it moves up through `x`.
   bool add;                ///< To `out`, or to `x_grad`.
 };
 

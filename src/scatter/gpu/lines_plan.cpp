@@ -37,7 +37,15 @@ std::optional<Lines> lines_of(const ScatterProblem& problem, const Tuning& tunin
   std::int64_t faster_lines = 1;
   for (const int axis : order) {
     const std::int64_t extent = extent_along(problem, axis);
-    if (lines.run_length < wanted && extent >= 2 * lines.run_length) {
+    // So does the one that continues a run of two, such as the parts of a complex number.
+    const auto is_next_pair = [&](const Operand& operand) {
+      return stride_along(operand, axis) == 2 * size_of(problem.type);
+    };
+    const bool continues = lines.run_length == 2 && faster_lines == 2 &&
+                           lines.slots <= tuning.max_slots_of_woven_pairs &&
+                           is_next_pair(target_leader(problem)) &&
+                           is_next_pair(point_leader(problem));
+    if ((lines.run_length < wanted || continues) && extent >= 2 * lines.run_length) {
       lines = lines_along(AxisOrder(order).begin_with(axis));
       lines.woven_runs = lines.run_length == extent ? faster_lines : 1;
     }

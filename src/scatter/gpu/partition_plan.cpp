@@ -38,12 +38,12 @@ Grouping cut_for_lists(TilePlanner& planner, Lines lines, const std::int64_t sid
 
 /// Points that fetch their targets' verdicts need not be reached from the tiles.
 bool pays_to_fetch_verdicts(const ScatterProblem& problem, const RuleSizes& rule,
-                            const bool are_points_far, const Tuning& tuning) {
+                            const Tuning& tuning) {
   const std::int64_t points = problem.point_count();
   const bool is_dense = problem.target_count() * tuning.min_points_per_verdict <= points;
   if (rule.needs == Needs::ranks) {
-    // The tiles would fetch each value three times.
-    return is_dense || (are_points_far && problem.target_count() <= points);
+    // The tiles would fetch each value three times, and then write to its point.
+    return problem.target_count() * tuning.min_points_per_verdict <= 4 * points;
   }
   // Winners fetch twice, which is too slow from beyond the cache.
   const bool are_targets_near =
@@ -88,8 +88,7 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
   // Writes all over more than the cache holds cost several times a second sort.
   const bool are_points_far =
       has_result && problem.count(Role::entry) * size_of(problem.result.type) > tuning.cache_bytes;
-  const bool has_verdicts =
-      has_result && pays_to_fetch_verdicts(problem, rule, are_points_far, tuning);
+  const bool has_verdicts = has_result && pays_to_fetch_verdicts(problem, rule, tuning);
   const bool sorts_shares = are_points_far && !has_verdicts;
   // Otherwise the keys carry their ordinals.
   const bool carries_values =

@@ -148,7 +148,9 @@ std::optional<RoutePlan> route_by_partition(const ScatterProblem& problem, const
   if (const auto plan = plan_partition(problem, rule, setting, INT64_MAX)) {
     return RoutePlan{*plan, {}};
   }
-  if (is_small || problem.point_count() > INT32_MAX) {
+  // Runs read the values of a slice together, and so do without copies at less cost.
+  const bool suits_runs = !problem.out_grad && problem.count(Role::slice) > 1;
+  if (is_small || suits_runs || problem.point_count() > INT32_MAX) {
     return {};
   }
   const std::int64_t most = setting.tuning.max_bytes_per_point;

@@ -55,7 +55,10 @@ struct Tuning {
   int min_group_warps = 4;
 
   /// They are grouped along a slower axis if the fastest gives a tile fewer items than this.
-  std::int64_t min_tile_items = 256;
+  std::int64_t min_tile_items = 128;
+
+  /// Or if it gives two lines, where scratch would hold a sector's worth.
+  std::int64_t max_slots_of_woven_pairs = 768;
 
   /// Lines that lie side by side waste most of each sector, unless a tile has 2^this of them.
   int min_group_bits = 2;
