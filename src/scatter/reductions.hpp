@@ -155,7 +155,8 @@ struct Extreme {
 
   KOGRAD_FUNCTION Total identity() const {
     if constexpr (std::is_integral_v<Number>) {
-      return is_max ? INT64_MIN : INT64_MAX;
+      constexpr auto highest = static_cast<Number>(sizeof(Number) == 8 ? INT64_MAX : INT32_MAX);
+      return is_max ? ~highest : highest;
     } else {
       return bit_cast<float>(is_max ? 0xff800000U : 0x7f800000U);
     }

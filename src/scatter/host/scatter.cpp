@@ -131,8 +131,7 @@ class Accumulate final : public Kernel {
       absorb_rows(points, cells, reduction);
       return;
     }
-    if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>> &&
-                  std::is_floating_point_v<Number>) {
+    if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>>) {
       // Each is one instruction but for a NaN, so points of one target wait less for each other.
       const auto greater = [](const Number a, const Number b) { return b > a ? b : a; };
       const auto lesser = [](const Number a, const Number b) { return b < a ? b : a; };
@@ -269,6 +268,10 @@ void scatter(const Step& step, const ScatterProblem& problem) {
     run(SumPortably{is_mean});
   } else if (reduce == Reduce::add && adds_as_word(problem.type)) {
     with_word(problem.type, [&](auto word) { run(Sum<decltype(word)>()); });
+  } else if (problem.type == DType::i32 && !is_mean) {
+    // In their own width, the totals can lie in `out`.
+    reduce == Reduce::mul ? run(Product<std::int32_t>())
+                          : run(SteadyExtreme<std::int32_t>{{reduce == Reduce::amax}});
   } else {
     with_number(problem.type, [&](auto number) {
       using Number = decltype(number);
