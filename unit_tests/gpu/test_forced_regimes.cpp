@@ -166,6 +166,7 @@ TEST_CASE("the filter splits rows, and falls back on a miss or an overflow", "[g
     check_filters(sweep, seed, [&](impl::FilterPlan& plan) {
       plan.sample_team_size = plan.team_size;
       plan.sampling = {8, deviations};
+      plan.log2_draws = turn % 5 == 0 ? 2 : 0;
       plan.capacity = capacity;
       plan.scratch_capacity = scratch_capacity;
       plan.log2_segment = 10;

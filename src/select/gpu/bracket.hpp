@@ -9,13 +9,19 @@
 
 namespace kograd::impl {
 
+/// One of 2^`log2_count` independent samples of a row.
+struct Draw {
+  int number = 0;
+  int log2_count = 0;
+};
+
 /// The bracket of a target in one row, from a sample that the team draws into `sample`. Needs two
 /// slots.
 template <class Team, class Key>
 KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<Key>& scratch,
                                           const SelectJob<Key>& job, const RowOffsets& row,
                                           const int target, const Sampling& sampling,
-                                          Key* const sample) {
+                                          Key* const sample, const Draw draw = {}) {
   const RowReader<Key>& reader = job.reader;
   const int size = 1 << sampling.log2_samples;
   const TeamSearch<Team, Key> searches(team, scratch, team.size() > 1 ? 1 : 0);
@@ -29,8 +35,8 @@ KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<
   for (int first = team.rank(); first < size; first += together * team.size()) {
     const auto number = [&](const int i) { return first + i * team.size(); };
     const auto step = [&](const int i) {
-      return sample_step(number(i) < size ? number(i) : first, sampling.log2_samples,
-                         reader.length());
+      return sample_step(draw.number * size + (number(i) < size ? number(i) : first),
+                         sampling.log2_samples, reader.length());
     };
     Key keys[together];
     reader.gather(row[row_x], step, keys);
@@ -48,8 +54,12 @@ KOGRAD_FUNCTION Bracket<Key> draw_bracket(const Team& team, const SearchScratch<
   values = static_cast<int>(all_values);
 
   // The two ends are searched side by side, or in turn by a team of one.
-  const Pair<int> ranks =
+  Pair<int> ranks =
       bracket_ranks(job.rule.fraction(target, reader.length()), values, sampling.deviations);
+  if (draw.log2_count > 0) {
+    // So narrow a bracket cannot spare what its ranks lose by rounding.
+    ranks = {ranks.lower - 1, ranks.upper + 1};
+  }
   const KeyCodec<Key>& codec = reader.codec;
   Bracket<Key> bracket{};
   for (int first = 0; first < 2; first += searches.layout().across) {

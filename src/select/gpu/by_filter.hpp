@@ -15,7 +15,19 @@
 
 namespace kograd::impl {
 
-/// One team for each task. It also clears the task's state.
+/// Clears all that the later kernels add to.
+template <class Team, class Key>
+KOGRAD_FUNCTION void start_task(const Team& team, const FilterJob<Key>& job,
+                                const std::int64_t task, const Bracket<Key>& bracket) {
+  for (int bin = team.rank(); bin < (1 << job.plan.log2_bins); bin += team.size()) {
+    job.bins(task)[bin] = 0;
+  }
+  if (team.rank() == 0) {
+    job.state(task) = {bracket, {}, {}, false, {}, 0};
+  }
+}
+
+/// One team for each draw of each task. Several draws leave their brackets in the task's bins.
 template <class Key>
 struct DrawBrackets {
   static constexpr int max_threads = gpu_tuning::max_sample_team_size;
@@ -27,16 +39,60 @@ struct DrawBrackets {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const std::int64_t task = team.number();
-    for (int bin = team.rank(); bin < (1 << job.plan.log2_bins); bin += team.size()) {
-      job.bins(task)[bin] = 0;
-    }
+    const int log2_draws = job.plan.log2_draws;
+    const std::int64_t task = team.number() >> log2_draws;
+    const Draw draw{static_cast<int>(team.number() - (task << log2_draws)), log2_draws};
     const Bracket<Key> bracket =
         draw_bracket(team, scratch, job, job.rows(job.row_of(task)), job.target_of(task),
-                     job.plan.sampling, sample.in(team.scratch()));
-    if (team.rank() == 0) {
-      job.state(task) = {bracket, {}, {}, false, {}, 0};
+                     job.plan.sampling, sample.in(team.scratch()), draw);
+    if (log2_draws == 0) {
+      start_task(team, job, task, bracket);
+    } else if (team.rank() == 0) {
+      reinterpret_cast<Bracket<Key>*>(job.bins(task))[draw.number] = bracket;
     }
+  }
+};
+
+/// One team for each task. Of the two middle ends on each side, it takes the outer.
+template <class Key>
+struct JoinBrackets {
+  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int min_teams = 1;
+
+  FilterJob<Key> job;
+  Placed<Bracket<Key>> brackets;  ///< Those of the draws, and then the task's.
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const std::int64_t task = team.number();
+    const int draws = 1 << job.plan.log2_draws;
+    Bracket<Key>* const drawn = brackets.in(team.scratch());
+    for (int i = team.rank(); i < draws; i += team.size()) {
+      drawn[i] = reinterpret_cast<const Bracket<Key>*>(job.bins(task))[i];
+    }
+    team.barrier();
+    Bracket<Key>& joined = drawn[draws];
+    for (int i = team.rank(); i < draws; i += team.size()) {
+      Pair<int> further_out{0, 0};
+      bool counts_ties = false;
+      for (int j = 0; j < draws; ++j) {
+        const Bracket<Key> other = drawn[j];
+        further_out.lower +=
+            other.low < drawn[i].low || (other.low == drawn[i].low && j < i) ? 1 : 0;
+        further_out.upper +=
+            other.high > drawn[i].high || (other.high == drawn[i].high && j < i) ? 1 : 0;
+        counts_ties = counts_ties || other.counts_ties;
+      }
+      if (further_out.lower == draws / 2 - 1) {
+        joined.low = drawn[i].low;
+        joined.counts_ties = counts_ties;
+      }
+      if (further_out.upper == draws / 2 - 1) {
+        joined.high = drawn[i].high;
+      }
+    }
+    team.barrier();
+    start_task(team, job, task, joined);
   }
 };
 
@@ -53,12 +109,17 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
     Teams<Space>::launch(space, label, {teams, team_size, scratch.bytes()}, kernel);
   };
 
-  launch("kograd::select::draw_brackets", tasks, plan.sample_team_size,
+  launch("kograd::select::draw_brackets", tasks << plan.log2_draws, plan.sample_team_size,
          [&](WorkspaceLayout& scratch) {
            return DrawBrackets<Key>{job,
                                     {scratch, 2, gpu_tuning::log2_team_bins},
                                     scratch.add<Key>(1 << plan.sampling.log2_samples)};
          });
+  if (plan.log2_draws > 0) {
+    launch("kograd::select::join_brackets", tasks, plan.team_size, [&](WorkspaceLayout& scratch) {
+      return JoinBrackets<Key>{job, scratch.add<Bracket<Key>>((1 << plan.log2_draws) + 1)};
+    });
+  }
   const std::int64_t tiles = ceil_div(problem.row_count(), 1 << plan.log2_across);
   const auto filter = [&](auto targets) {
     launch("kograd::select::filter", tiles * plan.segments, plan.team_size,

@@ -200,7 +200,7 @@ KOGRAD_FUNCTION int put_any_nans_last(const Group& group, const KeyCodec<Key>& c
 
 /// The step of sample `number` of 2^`log2_samples`: a hashed place in one of as many equal strata.
 /// A fixed place would alias periodic data. It is the same in every row, so that interleaved rows
-/// share their cache lines.
+/// share their cache lines. Higher numbers go through the strata again, at other places.
 template <class Length>
 KOGRAD_FUNCTION Length sample_step(const int number, const int log2_samples, const Length length) {
   std::uint32_t hash = (static_cast<std::uint32_t>(number) + 1) * 0x9e3779b1U;

@@ -173,6 +173,11 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
                           ? tuning::max_filter_sample_bytes / key
                           : tuning::min_filter_samples;
   plan.sampling = {floor_log2(samples), tuning::filter_deviations(rows * targets)};
+  if (row_bytes(problem) >= tuning::min_many_draws_row_bytes &&
+      (tasks * widest) << tuning::log2_many_draws <= device.resident_threads) {
+    plan.log2_draws = tuning::log2_many_draws;
+    plan.sampling.deviations *= tuning::deviation_of_many_draws;
+  }
   // A multiple of 32 keeps the survivors of every row aligned to a sector.
   plan.capacity = (static_cast<std::int64_t>(survivors_to_hold(length, plan.sampling)) | 31) + 1;
 

@@ -46,6 +46,7 @@ struct FilterPlan {
   int sample_team_size;
   int round_team_size;
   Sampling sampling;
+  int log2_draws;         ///< Samples of each task. Its bracket has the medians of their ends.
   std::int64_t capacity;  ///< Survivors of a task in the workspace.
   int log2_across;        ///< Rows in a team of the filter.
   int scratch_capacity;   ///< Survivors of each of their tasks in scratch.

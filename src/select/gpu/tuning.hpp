@@ -122,6 +122,12 @@ inline constexpr int max_filter_sample_bytes = 32 * 1024;
 inline constexpr std::int64_t min_large_sample_row_bytes = std::int64_t{8} << 20;
 inline constexpr int max_sample_team_size = 1024;
 
+/// Where the GPU has room, 16 teams draw a sample each in the time of one. The median of their ends
+/// scatters a third as much as each does, which leaves a third of the survivors.
+inline constexpr int log2_many_draws = 4;
+inline constexpr float deviation_of_many_draws = 0.32F;
+inline constexpr std::int64_t min_many_draws_row_bytes = std::int64_t{128} << 20;
+
 /// Scratch for the survivors of one team, and the keys that it reads: twice the room that the least
 /// sample needs on average.
 inline constexpr int filter_survivor_bytes = 16 * 1024;
