@@ -22,7 +22,8 @@ endif()
 kograd_add_test_sources(tool_events SPACES ${KOGRAD_TEST_UNLIKE_SPACES} SOURCES
   support/tool_events.cpp)
 kograd_add_test_sources(core WITHOUT_KOKKOS SOURCES
-  core/test_half.cpp core/test_overlap.cpp core/test_shapes.cpp core/test_walk.cpp)
+  core/test_dealer.cpp core/test_half.cpp core/test_overlap.cpp core/test_shapes.cpp
+  core/test_walk.cpp)
 kograd_add_test_sources(median WITHOUT_KOKKOS SOURCES
   median/test_examples.cpp median/test_properties.cpp median/test_row_lengths.cpp
   quantile/test_properties.cpp)

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 Marks: TypeAlias = bool | Sequence[bool]
 
-
 # kron copies a column-major factor of this many elements, if the other has at least the second.
 _LEAST_COPIED_SIZE, _LEAST_USES = 1 << 18, 4
 

@@ -42,6 +42,13 @@ def test_plan_stands_in_for_its_index(arrays):
         arrays.assert_holds(call(plan), arrays.read(call(index)))
 
 
+def test_kron_of_a_large_column_major_factor(arrays):
+    large, small = (RANDOM.normal(size=shape).astype(np.float32) for shape in [(600, 450), (2, 3)])
+    across = arrays.make(large).T
+    arrays.assert_holds(kograd.kron(across, arrays.make(small)), np.kron(large.T, small))
+    arrays.assert_holds(kograd.kron(arrays.make(small), across), np.kron(small, large.T))
+
+
 def test_kron_apply(arrays):
     a, b, x = (RANDOM.integers(-3, 4, (*shape, 2)) @ [1, 1j] for shape in [(2, 3), (4, 5), (7, 12)])
     product = np.kron(a.conj(), b.T)

@@ -6,6 +6,7 @@
 #include "core/rehearsal.hpp"
 #include "primitives/team.hpp"
 #include "scatter/engine.hpp"
+#include "scatter/gpu/listing.hpp"
 #include "scatter/gpu/regimes.hpp"
 #include "scatter/gpu/route.hpp"
 

@@ -24,12 +24,4 @@ RoutePlan plan_route(const ScatterProblem& problem, const Setting& setting);
 /// at most a Total for every 32 points.
 std::optional<TilePlan> plan_lean_lines(const ScatterProblem& problem, Setting setting);
 
-struct ListingPlan {
-  MaskPlan mask;
-  Repacking repacking;
-};
-
-/// A mask is listed in row-major order, so one that lies across that is transposed first.
-ListingPlan plan_listing(const MaskList& list, const Setting& setting);
-
 }  // namespace kograd::impl::gpu
