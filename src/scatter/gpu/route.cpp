@@ -81,10 +81,17 @@ bool do_slices_spoil_lines(const ScatterProblem& problem, const RuleSizes& rule,
   if (problem.count(Role::slice) == 1 || problem.point_count() <= tuning.max_points_of_any_lines) {
     return false;
   }
+  if (skips_most_points(problem, rule, tuning)) {
+    return true;
+  }
+  if (problem.point_count() < problem.target_count()) {
+    return false;  // The work on the targets leads, and tiles do that well.
+  }
   const bool is_crowded =
       problem.point_count() / tuning.max_points_per_wide_run > problem.target_count();
-  return skips_most_points(problem, rule, tuning) ||
-         (has_wide_points(problem, sector_bytes) && !is_crowded) ||
+  const bool lie_across_points =
+      has_wide_points(problem, 2 * sector_bytes) && !has_wide_slices(problem, sector_bytes);
+  return (lie_across_points && !is_crowded) ||
          (slice_bytes(problem) >= tuning.min_slice_bytes_of_parts &&
           parts_of_lines(problem, rule, setting) > 1);
 }
