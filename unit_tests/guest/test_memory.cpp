@@ -7,6 +7,7 @@
 #include "support/thrown.hpp"
 #include "support/tool_events.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <stdexcept>
 
@@ -15,6 +16,9 @@ namespace {
 
 using Handle = Caller::Handle;
 using Instance = Caller::Instance;
+
+/// More than the bare instances that the library keeps a workspace for.
+constexpr std::size_t many_instances = 70;
 
 /// All small calls in turn, some with a bad index, on instances and Contexts that come and go.
 class Mixture {
@@ -30,8 +34,8 @@ class Mixture {
 
   /// Each round leaves the library as it found it, once there have been enough of them.
   void run_round() {
-    for (const Caller& caller : {Caller(Handle::bare, Instance::fresh), Caller(Handle::bare),
-                                 Caller(Handle::context, Instance::fresh), Caller(), lasting_}) {
+    for (const Caller& caller : {on_other_instance(Handle::bare), Caller(Handle::bare),
+                                 on_other_instance(Handle::context), Caller(), lasting_}) {
       for (int turn = 0; turn < 4; ++turn) {
         for (const Example& example : examples_) {
           ++calls;
@@ -49,14 +53,28 @@ class Mixture {
   std::int64_t errors = 0;
 
  private:
+  /// Merely making and destroying CUDA instances takes about 13 bytes of the heap for each, with no
+  /// call of the library. So on a GPU the same few come back.
+  Caller on_other_instance(const Handle handle) {
+    std::deque<Caller>& earlier = earlier_[handle == Handle::bare ? 0 : 1];
+    if (!backend_is_gpu()) {
+      return Caller(handle, Instance::fresh);
+    }
+    if (earlier.size() < many_instances) {
+      return earlier.emplace_back(handle, Instance::fresh);
+    }
+    std::rotate(earlier.begin(), earlier.begin() + 1, earlier.end());
+    return earlier.back();
+  }
+
   std::deque<Example> examples_;
+  std::deque<Caller> earlier_[2];
   Caller lasting_;
 };
 
 TEST_CASE("a million mixed calls leave memory flat", "[memory]") {
   Mixture mixture;
-  // More rounds than the bare instances that the library keeps a workspace for.
-  for (int round = 0; round < 70; ++round) {
+  for (std::size_t round = 0; round < many_instances; ++round) {
     mixture.run_round();
   }
   mixture.calls = 0;
