@@ -17,7 +17,15 @@ struct HiddenTargets {
   ~HiddenTargets() { hwy::DisableTargets(0); }
 };
 
-TEST_CASE("the kernels of every SIMD target match the reference", "[host]") {
+TEST_CASE("the kernels of every SIMD target match the reference", "[host][simd]") {
+#ifdef __aarch64__
+  const std::string chosen = impl::cpu::best_kernels().target;
+#if __ARM_FEATURE_SVE_BITS
+  REQUIRE(chosen.rfind("SVE", 0) == 0);
+#else
+  REQUIRE(chosen == hwy::TargetName(HWY_NEON));
+#endif
+#else
   // A better target has a lower bit. The last stands for the portable vectors.
   const std::int64_t target = GENERATE(HWY_AVX3, HWY_AVX2, HWY_EMU128);
   const std::string name = hwy::TargetName(target);
@@ -29,6 +37,7 @@ TEST_CASE("the kernels of every SIMD target match the reference", "[host]") {
   const std::string chosen = impl::cpu::best_kernels().target;
   INFO("target " << chosen);
   REQUIRE((target == HWY_EMU128 ? chosen.rfind("AVX", 0) != 0 : chosen == name));
+#endif
 
   Sweep networks{{}, 4};
   for (const int size : impl::cpu::network_sizes) {

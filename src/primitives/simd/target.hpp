@@ -16,8 +16,14 @@
 
 #ifdef KOGRAD_ENABLE_HIGHWAY
 
-// Other processors get the portable vectors, which are as wide as their own.
-#ifdef KOGRAD_SIMD_UP_TO_AVX2
+// x86 chooses at run time. Arm has one target: SVE if the build fixes the length of its vectors
+// (-msve-vector-bits), and otherwise NEON. Other processors get the portable vectors.
+#if defined(__aarch64__)
+#define HWY_COMPILE_ONLY_STATIC
+#if __ARM_FEATURE_SVE_BITS < 128 || __ARM_FEATURE_SVE_BITS > 512
+#define HWY_DISABLED_TARGETS (~(HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+#endif
+#elif defined(KOGRAD_SIMD_UP_TO_AVX2)
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
 #else
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_AVX3 | HWY_EMU128 | HWY_SCALAR))
@@ -28,7 +34,7 @@
 #define KOGRAD_SIMD_TARGET HWY_NAMESPACE
 #define KOGRAD_SIMD_TARGET_NAME hwy::TargetName(HWY_TARGET)
 HWY_BEFORE_NAMESPACE();
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+#if HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR
 #include "primitives/simd/highway_vector.hpp"
 #else
 #include "primitives/simd/portable_vector.hpp"
