@@ -16,12 +16,12 @@ x = np.random.default_rng(0).normal(size=100_001)
 """
 
 
-def run(script):
+def run(script, prologue=PROLOGUE):
     """The script must succeed and print nothing."""
     environment = {**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
     environment["OPENBLAS_NUM_THREADS"] = "1"
     environment.pop("OMP_PROC_BIND", None)
-    command = [sys.executable, "-W", "ignore", "-c", PROLOGUE + textwrap.dedent(script)]
+    command = [sys.executable, "-W", "ignore", "-c", prologue + textwrap.dedent(script)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
@@ -99,6 +99,34 @@ def test_a_forked_child_goes_on_with_one_thread():
             signal.alarm(60)
             os._exit(int(kograd.median(x) != expected or kograd.get_num_threads() != 1))
         assert os.wait()[1] == 0
+    """)
+
+
+def test_a_forked_child_may_be_the_first_to_import():
+    script = """
+        import ctypes, os, signal
+        nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda data: None)
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 2, 0)
+        assert len(os.listdir("/proc/self/task")) == 2
+        if os.fork() == 0:
+            signal.alarm(60)
+            import kograd
+            medians = kograd.median([1.0, 2.0]), kograd.median(list(range(100_001)))
+            os._exit(int(medians != (1.5, 50_000) or kograd.get_num_threads() != 1))
+        assert os.wait()[1] == 0
+    """
+    run(script, prologue="")
+
+
+def test_a_call_inside_a_parallel_region_of_one_thread_stays_on_that_thread():
+    run("""
+        import ctypes
+        assert kograd.get_num_threads() == 2
+        seen = []
+        look = lambda data: seen.append((kograd.get_num_threads(), kograd.median(x)))
+        region = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(look)
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(region, None, 1, 0)
+        assert seen == [(1, np.median(x))]
     """)
 
 

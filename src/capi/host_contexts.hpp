@@ -30,7 +30,8 @@ using SerialSpace = NoSpace;
 
 #ifdef KOKKOS_ENABLE_OPENMP
 using PoolSpace = Kokkos::OpenMP;
-inline bool is_in_parallel_region() { return omp_in_parallel() != 0; }
+/// A region of one thread counts, as it does for Kokkos, which aborts over a launch inside it.
+inline bool is_in_parallel_region() { return omp_get_level() > 0; }
 #else
 using PoolSpace = NoSpace;
 inline bool is_in_parallel_region() { return false; }
@@ -110,7 +111,8 @@ struct PoolContext<Space, true> {
 #if KOKKOS_VERSION >= 40000
     return !is_in_parallel_region();
 #else
-    return !Space::in_parallel();  // Kokkos 3 says so of all threads but the one that started it.
+    // Kokkos 3 says `in_parallel` of all threads but the one that started it.
+    return !is_in_parallel_region() && !Space::in_parallel();
 #endif
   }
 

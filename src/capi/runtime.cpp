@@ -2,6 +2,7 @@
 /// The life of Kokkos under the C interface, from the first call to exit or a fork.
 #include "capi/runtime.hpp"
 
+#include "capi/fork.hpp"
 #include "capi/gpu_contexts.hpp"
 #include "capi/host_contexts.hpp"
 #include "capi/status.hpp"
@@ -34,7 +35,7 @@ struct Runtime {
 
   std::atomic<int> threads{0};  ///< 0 for the whole pool
   std::atomic<Summation> summation{Summation::repeatable};
-  bool is_forked = false;     ///< OpenMP's threads do not survive a fork.
+  bool is_forked = is_fork_without_exec();  ///< OpenMP's threads do not survive a fork.
   bool is_inherited = false;  ///< Kokkos started before the fork, so the GPU is lost too.
 
   SerialContexts<SerialSpace> serial;
