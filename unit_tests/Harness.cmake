@@ -15,7 +15,7 @@ option(KOGRAD_TEST_PRECOMPILE "Precompile Catch2's header for the tests" OFF)
 
 # Test cases take far longer to optimise than to run. nvcc has no -Og.
 set(KOGRAD_TEST_OPTIMISES_LESS OFF)
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT KOGRAD_USES_NVCC)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM" AND NOT KOGRAD_USES_NVCC)
   set(KOGRAD_TEST_OPTIMISES_LESS ON)
 endif()
 
@@ -85,9 +85,8 @@ function(kograd_add_test_sources name)
       kograd_add_test_objects(${objects} "${space}" ${arg_SOURCES})
       target_link_libraries(${objects} PRIVATE ${arg_LIBRARIES})
       kograd_compile_cases_quickly(${objects} ${arg_WITHOUT_KOKKOS})
-      # The GPU kernels are instrumented once, for the simulator's executable.
       kograd_list_test_helpers(${objects} launchers)
-      if(space AND launchers AND (arg_EXECUTABLE OR NOT name MATCHES gpu))
+      if(space AND launchers)
         target_compile_options(${objects} PRIVATE ${KOGRAD_SANITIZER_OPTIONS})
       endif()
     endif()
@@ -127,8 +126,8 @@ function(kograd_add_test_executable target)
   if(arg_SPACE STREQUAL OpenMP AND NOT arg_ONE_THREAD)
     kograd_add_test_run(${target}_threads ${target} "~[large]" THREADS ${KOGRAD_TEST_THREADS})
     if(Serial IN_LIST KOGRAD_TEST_SPACES)
-      # One thread runs the code that Serial does, but for the GPU's kernels in teams of one.
-      set(on_one_thread "[quick]~[large],[gpu]~[large]")
+      # One thread runs the code that Serial does.
+      set(on_one_thread "[quick]~[large]")
     endif()
   endif()
   kograd_add_test_run(${target} ${target} "${on_one_thread}")

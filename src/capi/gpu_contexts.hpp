@@ -4,6 +4,7 @@
 
 #include "capi/dispatch.hpp"
 #include "capi/status.hpp"
+#include "primitives/queue.hpp"
 
 #include <kograd/context.hpp>
 
@@ -11,7 +12,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 #include <utility>
 #include <variant>
 
@@ -72,13 +72,11 @@ class GpuContexts {
     const std::lock_guard<std::mutex> lock(mutex_);
     const CurrentGpu current(op, ours);
     if constexpr (has_gpu) {
-      const Queue queue = queue_of_stream(static_cast<cudaStream_t>(place.stream));
-      auto found = contexts_.find(queue);
-      if (found == contexts_.end()) {
-        const Space& instance = instances_.try_emplace(queue.first, queue.first).first->second;
-        found = contexts_.try_emplace(queue, instance).first;
-      }
-      std::visit(Dispatch<Space>{found->second}, request);
+      const auto stream = static_cast<cudaStream_t>(place.stream);
+      const Space& instance = instances_.try_emplace(stream, stream).first->second;
+      const Context<Space>& context =
+          contexts_.try_emplace(queue_of(instance), instance).first->second;
+      std::visit(Dispatch<Space>{context}, request);
     }
   }
 
@@ -89,12 +87,7 @@ class GpuContexts {
   }
 
  private:
-  using Queue = std::pair<cudaStream_t, std::thread::id>;
-
-  /// The handle cudaStreamPerThread means another stream on each thread.
-  static Queue queue_of_stream(const cudaStream_t stream) {
-    return {stream, stream == cudaStreamPerThread ? std::this_thread::get_id() : std::thread::id()};
-  }
+  using Queue = decltype(queue_of(std::declval<Space>()));
 
   std::mutex mutex_;
   std::map<cudaStream_t, Space> instances_;  ///< Wrapping a stream allocates, so it is done once.

@@ -1,22 +1,56 @@
 /// \file
 /// Context and Call: the two handles on Resources.
+#include "core/arithmetic.hpp"
 #include "core/call.hpp"
 #include "core/error.hpp"
 #include "core/instance_registry.hpp"
 #include "core/resources.hpp"
 #include "primitives/kokkos_compat.hpp"
+#include "primitives/queue.hpp"
 #include "primitives/team.hpp"
 
 #include <kograd/context.hpp>
 #include <kograd/impl/borrowed_call.hpp>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <utility>
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(__NO_SIGNED_ZEROS__) || \
+    defined(_M_FP_FAST)
+#error "kograd must be compiled without relaxed floating-point arithmetic, such as -ffast-math"
+#endif
+
 namespace kograd {
 namespace impl {
+namespace {
+
+void require_exact_arithmetic() {
+  static const bool is_exact = is_compiled_with_exact_arithmetic();
+  if (!is_exact) {
+    throw std::runtime_error(
+        "kograd: the library was compiled with relaxed floating-point arithmetic, which would make "
+        "its results wrong; build it again with your compiler's flag for IEEE arithmetic");
+  }
+}
+
+/// A workspace on a per-thread stream can change threads: with its Context, or when a new thread
+/// gets the id of one that has ended. The other thread's kernels may still use it, and its stream
+/// cannot be named from here, so this waits for the whole device.
+template <class ExecSpace>
+void take_over_from_other_thread(Resources<ExecSpace>& resources) {
+  static std::atomic<std::uint64_t> threads{0};
+  thread_local const std::uint64_t this_thread = ++threads;
+  const std::uint64_t last = std::exchange(resources.last_thread, this_thread);
+  if (last != 0 && last != this_thread) {
+    Kokkos::fence();
+  }
+}
+
+}  // namespace
 
 template <class ExecSpace>
 Context<ExecSpace> context_of_instance(const ExecSpace& space) {
@@ -28,11 +62,12 @@ template <class ExecSpace>
 Call<ExecSpace>::Call(const Context<ExecSpace>& context, const char* op)
     : space_(context.space_), resources_(*context.resources_), op_(op), lock_(resources_.mutex) {
   require_initialized();
+  require_exact_arithmetic();
   if constexpr (!runs_on_host<ExecSpace>) {
+    if (is_per_thread(space_)) {
+      take_over_from_other_thread(resources_);
+    }
     if (!resources_.teams_are_prepared) {
-      // As in Teams::launch: Kokkos 4.6 fills its cache of a kernel's attributes without a lock.
-      static std::mutex mutex;
-      const std::lock_guard<std::mutex> lock(mutex);
       Teams<ExecSpace>::prepare(space_);
       resources_.teams_are_prepared = true;
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/resources.hpp"
-#include "primitives/kokkos_compat.hpp"
+#include "primitives/queue.hpp"
 
 #include <algorithm>
 #include <cstddef>

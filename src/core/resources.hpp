@@ -103,6 +103,7 @@ struct Resources {
   GrowingBlock<ExecSpace> constants{"kograd::constants"};
   IndexErrorMailbox<ExecSpace> index_errors;
   std::uint64_t checked_calls = 0;
+  std::uint64_t last_thread = 0;  ///< The number of the last to call on a per-thread stream.
   Summation summation = Summation::repeatable;
   bool defer_index_errors = false;
   bool teams_are_prepared = false;

@@ -2,7 +2,7 @@
 # product with its sum, which changes the bits with the set.
 function(kograd_add_kron_simd_part name contract source)
   kograd_add_part(${name} WITHOUT_KOKKOS ${source})
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     target_compile_options(${name} PRIVATE -ffp-contract=${contract})
   endif()
   if(KOGRAD_ENABLE_HIGHWAY)

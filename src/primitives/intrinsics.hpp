@@ -1,6 +1,6 @@
 /// \file
 /// Which version of the primitives is being compiled. Each has a portable one, for hosts, HIP and
-/// SYCL. CUDA takes those too if the build sets KOGRAD_ENABLE_INTRINSICS=OFF.
+/// SYCL. CUDA takes those too, for testing, if the build sets KOGRAD_ENABLE_INTRINSICS=OFF.
 #pragma once
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)

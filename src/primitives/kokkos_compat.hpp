@@ -51,22 +51,4 @@ T read_back(const ExecSpace& space, const T* const value) {
   return copy;
 }
 
-/// Compares equal for instances whose kernels run in one order, and so can share a workspace.
-template <class ExecSpace>
-auto queue_of([[maybe_unused]] const ExecSpace& space) {
-#if KOKKOS_VERSION >= 40000
-  return space;
-#else
-  return 0;
-#endif
-}
-
-// Keeping a GPU instance would make Kokkos fence its stream after the owner has destroyed it.
-#ifdef KOKKOS_ENABLE_CUDA
-inline cudaStream_t queue_of(const Kokkos::Cuda& space) { return space.cuda_stream(); }
-#endif
-#ifdef KOKKOS_ENABLE_HIP
-inline hipStream_t queue_of(const Kokkos::HIP& space) { return space.hip_stream(); }
-#endif
-
 }  // namespace kograd::impl

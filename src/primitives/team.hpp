@@ -1,14 +1,16 @@
 /// \file
 /// Launches team kernels. Such a kernel is a functor with
 ///
-///     static constexpr int max_threads, min_teams;  // launch bounds
+///     static constexpr int max_threads;  // The largest team.
+///     static constexpr int registers;    // What nvcc may give each thread: see Architecture.
 ///     template <class Team> KOKKOS_FUNCTION void operator()(const Team& team) const;
 ///
-/// and is right for every team size that is a power of two and at least a warp, if not for more.
+/// A team is a whole number of warps, and all of them must wait at the same call of `barrier`.
 #pragma once
 
 #include "core/rehearsal.hpp"
 #include "primitives/device.hpp"
+#include "primitives/device_query.hpp"
 #include "primitives/intrinsics.hpp"
 #include "primitives/kokkos_compat.hpp"
 #include "primitives/scalar.hpp"
@@ -17,6 +19,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <stdexcept>
+#include <string>
 
 namespace kograd::impl {
 
@@ -26,7 +30,13 @@ struct TeamLaunch {
   std::size_t scratch_bytes;
 };
 
-inline constexpr std::size_t scratch_alignment = 16;
+/// The threads that Kokkos is to see as the vector lanes of one thread of a team. SYCL runtimes may
+/// form sub-groups from those alone.
+#ifdef KOKKOS_ENABLE_SYCL
+inline constexpr int vector_length = Device::warp_width;
+#else
+inline constexpr int vector_length = 1;
+#endif
 
 /// A thread's view of its team.
 template <class Member, class WarpOfSpace>
@@ -46,7 +56,12 @@ class Team {
     // Kokkos loops over the league, though each block makes one trip. Hiding that the rank stays
     // the same keeps nvcc from hoisting all that follows from it into registers.
     asm volatile("" : "+r"(rank_));
-    __builtin_assume(rank_ >= 0 && rank_ < 1024);
+    __builtin_assume(rank_ >= 0 && rank_ < max_threads_of_any_team);
+#elif defined(__SYCL_DEVICE_ONLY__)
+    if (Warp::group().get_max_local_range()[0] != Warp::width) {
+      Kokkos::abort("kograd: a kernel was compiled without sub-groups of 32");
+    }
+    rank_ = rank_ * vector_length + static_cast<int>(member.item().get_local_id(1));
 #endif
   }
 
@@ -54,7 +69,7 @@ class Team {
     return first_team_ + member_.league_rank();
   }
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return rank_; }
-  KOKKOS_FORCEINLINE_FUNCTION int size() const { return member_.team_size(); }
+  KOKKOS_FORCEINLINE_FUNCTION int size() const { return member_.team_size() * vector_length; }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
 #ifdef KOGRAD_CUDA_INTRINSICS
     __syncthreads();  // What `team_barrier` does for a TeamPolicy, after a test and two branches.
@@ -98,53 +113,58 @@ struct IdleTeam {
   KOKKOS_FUNCTION void operator()(const Member& /*member*/) const {}
 };
 
-template <class ExecSpace>
-struct WarpOf {
-  using type = SingleLane;
-};
-
-#if defined(KOKKOS_ENABLE_CUDA) && !defined(KOGRAD_NO_INTRINSICS)
-template <>
-struct WarpOf<Kokkos::Cuda> {
-  using type = CudaWarp;
-};
-#endif
-
-/// How a space runs teams. The tests specialise it for a simulated GPU.
+/// How a GPU's execution space runs teams. The tests specialise it for a simulated GPU.
 template <class ExecSpace>
 struct Teams {
-  using Warp = typename WarpOf<ExecSpace>::type;
+  using Warp = WarpOf<ExecSpace>;
 
-  static Device device(const ExecSpace& space) {
-    const int threads = space.concurrency();
-    return {Warp::width, runs_on_host<ExecSpace> ? min(threads, 2) : 1024, threads};
-  }
+  static Device device(const ExecSpace& space) { return device_of(space); }
 
   /// Until some launch has needed level 1 scratch, Kokkos 4 on a GPU allocates zero bytes of it at
   /// every launch. So this asks for a few, once.
   static void prepare(const ExecSpace& space) {
     Kokkos::TeamPolicy<ExecSpace> policy(space, 1, 1);
     policy.set_scratch_size(1, Kokkos::PerTeam(scratch_alignment));
-    Kokkos::parallel_for("kograd::prepare_teams", policy, IdleTeam());
+    run("kograd::prepare_teams", policy, IdleTeam());
   }
 
+  /// \throws std::runtime_error if the teams do not fit the device. Nothing is launched then.
   template <class Kernel>
   static void launch(const ExecSpace& space, const char* label, const TeamLaunch& shape,
                      const Kernel& kernel) {
+    constexpr LaunchBounds bounds =
+        architecture_of<ExecSpace>.bounds(Kernel::max_threads, Kernel::registers);
     using Policy = Kokkos::TeamPolicy<ExecSpace, LightWeight,
-                                      Kokkos::LaunchBounds<Kernel::max_threads, Kernel::min_teams>>;
+                                      Kokkos::LaunchBounds<bounds.threads, bounds.teams>>;
     if (is_rehearsing) {
       return;
     }
-    // Kokkos 4.6 fills its cache of a kernel's attributes without a lock.
+    // HIP counts the threads of a launch in 32 bits.
+    const std::int64_t max_league = UINT32_MAX / shape.team_size;
+    for (std::int64_t first = 0; first < shape.teams; first += max_league) {
+      Policy policy(space, static_cast<int>(min(shape.teams - first, max_league)),
+                    shape.team_size / vector_length, vector_length);
+      policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + scratch_alignment));
+      run(label, policy, TeamFunctor<Kernel, Warp>{kernel, first});
+    }
+  }
+
+ private:
+  template <class Policy, class Functor>
+  static void run(const char* label, const Policy& policy, const Functor& functor) {
+    // Kokkos fills its cache of a kernel's attributes without a lock.
     static std::mutex mutex;
     const std::lock_guard<std::mutex> lock(mutex);
-    constexpr std::int64_t max_league = std::int64_t{1} << 30;  // A league size is an int.
-    for (std::int64_t first = 0; first < shape.teams; first += max_league) {
-      Policy policy(space, static_cast<int>(min(shape.teams - first, max_league)), shape.team_size);
-      policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + scratch_alignment));
-      Kokkos::parallel_for(label, policy, TeamFunctor<Kernel, Warp>{kernel, first});
+    // Kokkos would refuse this too, but only after it has taken one of an instance's ten scratch
+    // buffers. It never returns that one, and the eleventh launch would wait for ever.
+    if (policy.team_size() > policy.team_size_max(functor, Kokkos::ParallelForTag())) {
+      throw std::runtime_error(label +
+                               (": this GPU cannot run a team of " +
+                                std::to_string(policy.team_size() * vector_length)) +
+                               " threads with " + std::to_string(policy.scratch_size(0)) +
+                               " bytes of scratch");
     }
+    Kokkos::parallel_for(label, policy, functor);
   }
 };
 

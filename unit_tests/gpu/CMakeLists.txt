@@ -1,29 +1,23 @@
-# The median's GPU regimes, each forced in turn: on the GPU spaces; on one host space, whose warps
-# have one lane; and on a simulated GPU with warps of 32.
+# The median's GPU regimes, each forced in turn: on the GPU spaces, or else on a simulated GPU. The
+# other families add their tests to the simulator's executable too.
 
-option(KOGRAD_TEST_GPU_REGIMES_ON_HOST "Also run the median's GPU regimes on a host space" ON)
-
-set(spaces ${KOGRAD_GPU_SPACES})
-set(host "")
-if(KOGRAD_HOST_SPACES AND KOGRAD_TEST_GPU_REGIMES_ON_HOST)
-  # The one with threads, if any: it runs with teams of one and of two.
-  list(GET KOGRAD_HOST_SPACES -1 host)
-  list(APPEND spaces ${host})
-endif()
-kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS SPACES ${spaces}
-  SOURCES test_forced_regimes.cpp test_key_bins.cpp test_plans.cpp)
-kograd_add_test_sources(gpu_launchers SPACES ${spaces} SOURCES launchers_on_space.cpp)
-if(host)
-  string(TOLOWER ${host} label)
-  target_compile_definitions(kograd_test_gpu_launchers_${label} PRIVATE KOGRAD_TEST_COMPILES_REGIMES)
-endif()
-
-if(KOGRAD_HOST_SPACES AND NOT KOGRAD_GPU_SPACES)
+if(KOGRAD_GPU_SPACES)
+  set(where SPACES ${KOGRAD_GPU_SPACES})
+  kograd_add_test_sources(gpu_launches ${where} SOURCES test_launches.cpp)
+  if(Cuda IN_LIST KOGRAD_GPU_SPACES AND NOT KOGRAD_TYPES)
+    kograd_add_test_sources(gpu_streams SPACES Cuda SOURCES test_streams.cpp)
+  endif()
+else()
   list(GET KOGRAD_HOST_SPACES 0 space)
   kograd_add_test_executable(kograd_test_simulated_gpu SPACE ${space} ONE_THREAD)
-  kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS EXECUTABLE kograd_test_simulated_gpu
-    SOURCES test_forced_regimes.cpp test_key_bins.cpp test_plans.cpp)
-  kograd_add_test_sources(gpu_simulator EXECUTABLE kograd_test_simulated_gpu
-    SOURCES launchers_simulated.cpp simulator.cpp)
+  set(where EXECUTABLE kograd_test_simulated_gpu)
+  kograd_add_test_sources(gpu_simulator ${where} SOURCES simulated_device.cpp simulator.cpp)
   set_source_files_properties(simulator.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  set_source_files_properties(launchers.cpp PROPERTIES COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)
+  if(NOT KOGRAD_TYPES)
+    kograd_add_test_sources(gpu_limits WITHOUT_KOKKOS ${where} SOURCES test_device_limits.cpp)
+  endif()
 endif()
+kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS ${where}
+  SOURCES test_forced_regimes.cpp test_key_bins.cpp test_plans.cpp)
+kograd_add_test_sources(gpu_launchers ${where} SOURCES launchers.cpp)

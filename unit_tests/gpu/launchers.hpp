@@ -14,6 +14,11 @@ class Launchers {
   virtual ~Launchers() = default;
 
   virtual impl::Device device() const = 0;
+
+  /// As the library would.
+  virtual void as_planned(const impl::SelectProblem& problem) const = 0;
+  virtual void as_planned(const impl::GradProblem& problem) const = 0;
+
   virtual void network(const impl::SelectProblem& problem, bool staged) const = 0;
   virtual void sorting(const impl::SelectProblem& problem, bool staged) const = 0;
   virtual void probing(const impl::SelectProblem& problem) const = 0;

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
 // Callers must assume nothing of what such a function does to registers and memory.
@@ -74,16 +75,20 @@ class Scheduler {
     for (current_ = static_cast<int>(fibers_.size()); current_ < team_size; ++current_) {
       start_fiber(home_, fibers_.emplace_back().stack, serve);
     }
-    const int warps = (team_size + width - 1) / width;
+    const int warps = team_size / width;
     for (Wait wait = Wait::team; wait != Wait::done;) {
       backwards_ = !backwards_;
       for (int turn = 0; turn < warps; ++turn) {
-        const Wait reached =
-            run_warp(backwards_ ? warps - 1 - turn : turn, std::min(team_size, width));
+        const Wait reached = run_warp(backwards_ ? warps - 1 - turn : turn);
         if (turn > 0 && reached != wait) {
           throw std::logic_error("a warp left while another waits at a barrier");
         }
         wait = reached;
+      }
+      for (int rank = 1; rank < team_size; ++rank) {
+        if (fibers_[rank].offered != fibers_[0].offered) {
+          throw std::logic_error("the threads of a team wait at different barriers");
+        }
       }
     }
   }
@@ -106,16 +111,15 @@ class Scheduler {
     }
   }
 
-  /// Until the warp waits for its team, or is done. Kernels for one-lane warps may have few
-  /// `lanes`.
-  Wait run_warp(const int warp, const int lanes) {
+  /// Until the warp waits for its team, or is done.
+  Wait run_warp(const int warp) {
     const int first = warp * width;
     for (;;) {
-      for (int turn = 0; turn < lanes; ++turn) {
-        current_ = first + (backwards_ ? lanes - 1 - turn : turn);
+      for (int turn = 0; turn < width; ++turn) {
+        current_ = first + (backwards_ ? width - 1 - turn : turn);
         switch_fibers(home_, fibers_[current_].resume);
       }
-      for (int lane = 0; lane < lanes; ++lane) {
+      for (int lane = 0; lane < width; ++lane) {
         if (fibers_[first + lane].wait != fibers_[first].wait) {
           throw std::logic_error("the lanes of a warp wait for different things");
         }
@@ -157,7 +161,9 @@ std::uint32_t SimulatedWarp::lanes_alike(const std::uint32_t value, const int bi
   return lanes;
 }
 
-void SimulatedTeam::barrier() { Scheduler::get().wait_for(Wait::team); }
+void SimulatedTeam::barrier(const char* file, const int line) {
+  Scheduler::get().wait_for(Wait::team, std::hash<std::string_view>()(file) + line);
+}
 
 void simulate(const std::int64_t teams, const int team_size, const std::size_t scratch_bytes,
               const std::function<void(const SimulatedTeam&)>& kernel) {

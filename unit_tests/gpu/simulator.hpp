@@ -1,6 +1,6 @@
 /// \file
-/// A GPU on one host thread: every lane is a fiber. It runs the code between lanes, which warps of
-/// one lane skip, where there is no GPU.
+/// A GPU on one host thread: every lane is a fiber. It runs the GPU kernels where there is no
+/// GPU.
 ///
 /// A lane runs alone until it needs its warp, and a warp until it needs its team. That is the most
 /// skewed schedule that a GPU may choose, so a missing `sync` or barrier shows as a wrong result.
@@ -57,7 +57,8 @@ class SimulatedTeam {
   std::int64_t number() const { return number_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
-  static void barrier();
+  /// The arguments tell one call of it from another.
+  static void barrier(const char* file = __builtin_FILE(), int line = __builtin_LINE());
   std::byte* scratch() const { return scratch_; }
   std::byte* pinned_scratch() const { return scratch_; }
 
@@ -70,6 +71,7 @@ class SimulatedTeam {
 
 /// Runs the teams one by one, in a scrambled order, with dirty scratch.
 /// \throws std::logic_error if lanes of a warp, or warps of a team, wait for different things.
+/// Two calls of `barrier` are different things, as they are to AMD GPUs and to SYCL.
 void simulate(std::int64_t teams, int team_size, std::size_t scratch_bytes,
               const std::function<void(const SimulatedTeam&)>& kernel);
 

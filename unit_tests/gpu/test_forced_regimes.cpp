@@ -68,8 +68,7 @@ void check_filters(const Sweep& sweep, const std::uint64_t seed,
 
 TEST_CASE("the network takes every length, loading directly or through scratch", "[gpu][quick]") {
   for (const DType type : compiled_types()) {
-    Sweep sweep{
-        Extents(impl::max_network_length(type, launchers().device())), 1, {1, 5, 32, 33, 100}};
+    Sweep sweep{Extents(impl::max_network_length(type)), 1, {1, 5, 32, 33, 100}};
     std::iota(sweep.lengths.begin(), sweep.lengths.end(), 1);
     sweep.types = {type};
     check_medians(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
@@ -82,8 +81,7 @@ TEST_CASE("sorting lanes take the lengths around each register shape", "[gpu][qu
   const Extents lengths = lengths_around(
       {2, 10, 16, 20, 32, 36, 48, 64, 80, 104, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048});
   for (const DType type : compiled_types()) {
-    Sweep sweep{
-        up_to(impl::max_lanes_length(type, launchers().device()), lengths), 2, {1, 3, 9, 33}};
+    Sweep sweep{up_to(impl::max_lanes_length(type), lengths), 2, {1, 3, 9, 33}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 11;
     check_all(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
@@ -96,8 +94,7 @@ TEST_CASE("probing takes the lengths around each register shape", "[gpu][quick]"
   const Extents lengths =
       lengths_around({2, 33, 48, 63, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048});
   for (const DType type : compiled_types()) {
-    Sweep sweep{
-        up_to(impl::max_lanes_length(type, launchers().device()), lengths), 2, {1, 3, 9, 19}};
+    Sweep sweep{up_to(impl::max_lanes_length(type), lengths), 2, {1, 3, 9, 19}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
     check_medians(sweep, static_cast<int>(type),

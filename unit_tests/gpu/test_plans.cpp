@@ -1,9 +1,11 @@
 /// \file
 /// The GPU plans stay within the limits on memory, at sizes that no test could run.
+#include "gpu/gpu_models.hpp"
 #include "select/gpu/plan.hpp"
 #include "select/gpu/tuning.hpp"
 #include "support/catch.hpp"
 #include "support/check.hpp"
+#include "support/unallocated.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -11,31 +13,24 @@
 namespace kograd::test {
 namespace {
 
-constexpr impl::Device h100{32, 1024, std::int64_t{132} * 2048};
-
-/// Plans never touch the data, so each tensor just gets a range of addresses.
-impl::Tensor unallocated(const int number, const DType type, const Extents& shape) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const auto* const address = reinterpret_cast<const void*>(std::uintptr_t{1} << (44 + number));
-  return impl::make_tensor(address, type, static_cast<int>(shape.size()), shape.data());
-}
-
 void check_workspace(const DType type, const std::int64_t rows, const std::int64_t length,
                      const bool interleaved) {
+  Unallocated place;
   Settings settings;
   settings.axes = Extents{interleaved ? 0 : 1};
   const Extents shape = interleaved ? Extents{length, rows} : Extents{rows, length};
-  const impl::Tensor x = unallocated(0, type, shape);
-  const impl::Tensor out = unallocated(1, type, {rows});
-  const impl::Tensor index = unallocated(2, DType::i64, {rows, 2});
+  const impl::Tensor x = place(type, shape);
+  const impl::Tensor out = place(type, {rows});
+  const impl::Tensor index = place(DType::i64, {rows, 2});
   const auto problem = impl::make_problem(forward_arguments(settings, x, out, index));
   const auto gradient =
-      impl::make_problem(gradient_arguments(settings, x, index, out, unallocated(3, type, shape)));
+      impl::make_problem(gradient_arguments(settings, x, index, out, place(type, shape)));
 
   std::size_t bytes =
-      impl::plan_gradient(gradient, h100, impl::gpu_tuning::grad_tile).workspace_bytes;
-  if (impl::choose_regime(problem, h100) == impl::GpuRegime::filter) {
-    bytes = std::max(bytes, impl::workspace_bytes(problem, impl::plan_filter(problem, h100)));
+      impl::plan_gradient(gradient, h100.device(), impl::gpu_tuning::grad_tile).workspace_bytes;
+  if (impl::choose_regime(problem, h100.device()) == impl::GpuRegime::filter) {
+    bytes =
+        std::max(bytes, impl::workspace_bytes(problem, impl::plan_filter(problem, h100.device())));
   }
   CAPTURE(type, rows, length, interleaved);
   const std::size_t input = rows * length * impl::size_of(type);
@@ -44,8 +39,9 @@ void check_workspace(const DType type, const std::int64_t rows, const std::int64
 
   impl::SelectProblem quantiles = problem;
   quantiles.rule.targets = impl::RankRule::max_targets;
-  if (impl::choose_regime(quantiles, h100) == impl::GpuRegime::filter) {
-    CHECK(impl::workspace_bytes(quantiles, impl::plan_filter(quantiles, h100)) <= 3 * limit);
+  if (impl::choose_regime(quantiles, h100.device()) == impl::GpuRegime::filter) {
+    CHECK(impl::workspace_bytes(quantiles, impl::plan_filter(quantiles, h100.device())) <=
+          3 * limit);
   }
 }
 

@@ -1,6 +1,7 @@
 /// \file
 /// A user's file that is compiled with -ffast-math, in a program that is linked with it and so
 /// flushes subnormal numbers to zero. Here a NaN can be made and recognised only by its bits.
+#include "core/arithmetic.hpp"
 #include "support/catch.hpp"
 #include "support/sweep.hpp"
 #include "support/test_space.hpp"
@@ -46,6 +47,10 @@ using Words = std::vector<Word>;
 
 constexpr Word nan = 0x7fc00000;
 constexpr Word infinity = 0x7f800000;
+
+TEST_CASE("the library would notice if it were compiled as this file is", "[fast_math]") {
+  CHECK(!impl::is_compiled_with_exact_arithmetic());
+}
 
 Word bits(const double number) { return from_double(DType::f32, number); }
 

@@ -14,8 +14,9 @@ namespace kograd::test {
 namespace {
 
 void check_that_calls_are_refused() {
-  // Without Kokkos there is neither an instance of a GPU to pass, nor its memory.
-  if (backend_is_gpu()) {
+  // There is no instance to pass: Kokkos aborts rather than make one for a GPU or, from 5.1, at
+  // all.
+  if (backend_is_gpu() || KOKKOS_VERSION >= 50100) {
     return;
   }
   for (const Entry& entry : catalogue(Sizes::tiny)) {

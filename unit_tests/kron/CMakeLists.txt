@@ -31,9 +31,6 @@ if(KOGRAD_GPU_SPACES)
 else()
   set(where EXECUTABLE kograd_test_simulated_gpu)
   kograd_add_test_sources(kron_cases WITHOUT_KOKKOS ${where})
-  if(NOT KOGRAD_TYPES)
-    kograd_add_test_sources(kron_one_lane WITHOUT_KOKKOS ${where} SOURCES test_one_lane.cpp)
-  endif()
   # On a host these kernels take far longer to optimise than to run.
   set_source_files_properties(gpu_runner.cpp PROPERTIES
     COMPILE_OPTIONS -Og COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)

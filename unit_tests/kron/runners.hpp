@@ -23,7 +23,4 @@ KronRunner library_kron();
 /// Only in the executables of a GPU, real or simulated.
 KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning);
 
-/// Only in the executable of the simulator, and for `float`.
-KronRunner one_lane_kron(const impl::kronecker::gpu::Tuning& tuning);
-
 }  // namespace kograd::test

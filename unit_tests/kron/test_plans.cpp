@@ -1,10 +1,12 @@
 /// \file
 /// What the plans of kron and kron_grad promise at sizes that no test could allocate.
+#include "gpu/gpu_models.hpp"
 #include "kron/case.hpp"
 #include "kron/gpu/plan.hpp"
 #include "kron/host/kernels.hpp"
 #include "kron/reference.hpp"
 #include "support/catch.hpp"
+#include "support/unallocated.hpp"
 
 #include <algorithm>
 
@@ -13,18 +15,10 @@ namespace {
 
 using namespace impl::kronecker;
 
-constexpr impl::Device h100{32, 1024, 132 * 2048};
-constexpr impl::Device h100_without_intrinsics{1, 1024, 132 * 2048};
-
 /// Packed tensors at addresses that nothing reads.
 Problem problem_of(const KronCase& c) {
-  std::uintptr_t address = 0;
-  const auto place = [&](const Extents& shape) {
-    address += std::uintptr_t{1} << 52;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return impl::make_tensor(reinterpret_cast<void*>(address), c.type,
-                             static_cast<int>(shape.size()), shape.data());
-  };
+  Unallocated unallocated;
+  const auto place = [&](const Extents& shape) { return unallocated(c.type, shape); };
   return make_problem(impl::KronGradArguments{place(c.x),
                                               place(c.y),
                                               place(kron_shape(c.x, c.y)),
@@ -46,11 +40,9 @@ TEST_CASE("kron_grad needs at most 2% of out_grad or 1 MB, and keeps its chains 
     const Problem problem = problem_of(c);
     const auto limit =
         std::max<std::size_t>(problem.size() * size_of(c.type) / 50, std::size_t{1'000'000});
-    for (const impl::Device& device : {h100, h100_without_intrinsics}) {
-      const gpu::GradientPlan plan = gpu::plan_gradient(problem, device);
-      REQUIRE(plan.blocks.workspace_bytes <= limit);
-      REQUIRE(plan.blocks.streamed.segment_length / (plan.team_size >> plan.group_bits) <= 128);
-    }
+    const gpu::GradientPlan plan = gpu::plan_gradient(problem, h100.device());
+    REQUIRE(plan.blocks.workspace_bytes <= limit);
+    REQUIRE(plan.blocks.streamed.segment_length / (plan.team_size >> plan.group_bits) <= 128);
     REQUIRE(host::plan_gradient(problem).workspace_bytes <= limit);
   }
 }
@@ -60,7 +52,7 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
   for (const Extents& tiny : std::vector<Extents>{{2, 2}, {3, 3}, {4}, {4, 1}, {4, 4}}) {
     for (const KronCase& c : {KronCase{tiny, large}, KronCase{large, tiny}}) {
       INFO(describe(c));
-      const Blocks blocks = gpu::plan_gradient(problem_of(c), h100).blocks;
+      const Blocks blocks = gpu::plan_gradient(problem_of(c), h100.device()).blocks;
       CHECK(blocks.held.walk.size == count_elements(tiny));
       CHECK(blocks.streamed.is_final());
     }
@@ -69,7 +61,7 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
 
 TEST_CASE("a GPU team of kron gets fewer strips where rows are not aligned", "[kron]") {
   const auto strips = [](const Extents& y) {
-    return gpu::plan_product(problem_of({{3, 3}, y}), h100).strips_per_team;
+    return gpu::plan_product(problem_of({{3, 3}, y}), h100.device()).strips_per_team;
   };
   CHECK(strips({5461, 5440}) == gpu::Tuning().strips_per_team);
   CHECK(strips({5461, 5461}) == gpu::Tuning().unaligned_strips_per_team);
@@ -77,7 +69,7 @@ TEST_CASE("a GPU team of kron gets fewer strips where rows are not aligned", "[k
 
 TEST_CASE("kron_grad skips the work of a gradient that is none", "[kron]") {
   KronCase c{{128, 128}, {128, 128}};
-  const auto blocks = [&] { return gpu::plan_gradient(problem_of(c), h100).blocks; };
+  const auto blocks = [&] { return gpu::plan_gradient(problem_of(c), h100.device()).blocks; };
   const std::size_t for_both = blocks().workspace_bytes;
   c.x_store = Store::skip;
   CHECK(blocks().workspace_bytes < for_both);

@@ -4,7 +4,7 @@
 #include "scatter/compose.hpp"
 #include "support/test_space.hpp"
 
-#ifdef KOGRAD_TEST_COMPILES_REGIMES
+#ifdef KOGRAD_TEST_SIMULATES_GPU
 #include "scatter/gpu/masks.hpp"
 #include "scatter/gpu/runs.hpp"
 #include "scatter/gpu/sort.hpp"
@@ -25,17 +25,6 @@ template void kograd::impl::gpu::share_in_tiles(const test::Gpu&, const ScatterP
 
 namespace kograd::test {
 
-namespace {
-
-impl::gpu::Tuning fitted(impl::gpu::Tuning tuning, const impl::Device& device) {
-  for (int* warps : {&tuning.stream_warps, &tuning.tile_warps, &tuning.sort_warps}) {
-    *warps = impl::min(*warps, device.max_team_size / device.warp_width);
-  }
-  return tuning;
-}
-
-}  // namespace
-
 void with_gpu_engine(const impl::gpu::Tuning& tuning, const bool defers_errors,
                      const std::function<void(impl::Engine&)>& work) {
   // A new Context has a workspace of just the size that is asked for, where sanitizers see a slip.
@@ -44,8 +33,7 @@ void with_gpu_engine(const impl::gpu::Tuning& tuning, const bool defers_errors,
   {
     impl::Call<TestSpace> call(context, "kograd::test");
     const Gpu gpu;
-    impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call,
-                                                fitted(tuning, impl::Teams<Gpu>::device(gpu)));
+    impl::gpu::GpuEngine<Gpu, TestSpace> engine(gpu, call, tuning);
     work(engine);
   }
   context.check();

@@ -10,7 +10,7 @@
 
 namespace kograd::test {
 
-/// On the space under test, where a host has warps of one lane, or on a simulated GPU.
+/// On the GPU under test, or on a simulated GPU.
 ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, bool defers_errors = false);
 
 /// Lends that engine to `work`, and then throws what it has reported.

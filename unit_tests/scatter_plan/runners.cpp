@@ -38,13 +38,17 @@ ScatterRunner host_plan_runner(const PlanTuning& tuning) { return runner_on<Host
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
 ScatterRunner plan_runner(const PlanTuning& tuning) {
+  impl::gpu::Tuning of_gpu;
+  of_gpu.stream_warps = of_gpu.sort_warps = of_gpu.tile_warps = 2;
+  of_gpu.min_piece_entries = 64;
+  of_gpu.lean_entries_per_cell = 1;
+  of_gpu.min_lean_teams = 4;
+  of_gpu.cache_bytes = 500;
+  return plan_runner(tuning, of_gpu);
+}
+
+ScatterRunner plan_runner(const PlanTuning& tuning, const impl::gpu::Tuning& of_gpu) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
-    impl::gpu::Tuning of_gpu;
-    of_gpu.stream_warps = of_gpu.sort_warps = of_gpu.tile_warps = 2;
-    of_gpu.min_piece_entries = 64;
-    of_gpu.lean_entries_per_cell = 1;
-    of_gpu.min_lean_teams = 4;
-    of_gpu.cache_bytes = 500;
     const TestSpace space;
     impl::planned::SpaceMemory<TestSpace> memory(space);
     impl::planned::Allocation workspace;

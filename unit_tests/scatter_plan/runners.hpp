@@ -2,6 +2,7 @@
 /// Operators along an axis, each with a plan that is built from its index.
 #pragma once
 
+#include "scatter/gpu/tuning.hpp"
 #include "scatter/plan/tuning.hpp"
 #include "support/stored_scatter.hpp"
 
@@ -15,6 +16,9 @@ using PlanTuning = impl::planned::Tuning;
 
 /// On the space under test, or on a simulated GPU.
 ScatterRunner plan_runner(const PlanTuning& tuning);
+
+/// Only on the simulated GPU, with this tuning of its kernels.
+ScatterRunner plan_runner(const PlanTuning& tuning, const impl::gpu::Tuning& of_gpu);
 
 /// On the first host space of the build, for tensors in `host_memory()`. \pre There is one.
 ScatterRunner host_plan_runner(const PlanTuning& tuning);

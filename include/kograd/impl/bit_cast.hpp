@@ -2,16 +2,14 @@
 
 #include <kograd/impl/macros.hpp>
 
-#include <cstring>
-
 namespace kograd::impl {
 
-/// C++20's std::bit_cast, on hosts and devices.
+/// C++20's std::bit_cast, on hosts and devices. In HIP, `memcpy` may name a host function.
 template <class To, class From>
 KOGRAD_FUNCTION To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 

@@ -16,7 +16,7 @@ struct Fold {
   using Total = typename F::Total;
 
   static constexpr int max_threads = max_fold_team_size;
-  static constexpr int min_teams = 1;
+  static constexpr int registers = 128;
 
   Side sides[2];
   FoldPlan plans[2];

@@ -16,32 +16,15 @@
 
 namespace kograd::impl::kronecker::gpu {
 
-/// Adds up each of `sums` over the threads whose ranks differ only in the bits from `least_bit` up
-/// to, but without, `end_bit`. Where a warp is one lane they meet in scratch, so the whole team
-/// must call this.
-template <class Team, class Number, int Count>
-KOGRAD_FUNCTION void sum_over_lanes([[maybe_unused]] const Team& team, Number (&sums)[Count],
-                                    const int least_bit, const int end_bit) {
-  using Warp = typename Team::Warp;
+/// Adds up each of `sums` over the lanes whose numbers differ only in the bits from `least_bit` up
+/// to, but without, `end_bit`.
+template <class Warp, class Number, int Count>
+KOGRAD_FUNCTION void sum_over_lanes(Number (&sums)[Count], const int least_bit, const int end_bit) {
   KOGRAD_NO_UNROLL
   for (int bit = least_bit; bit < end_bit; bit *= 2) {
-    if constexpr (Warp::width > 1) {
-      KOGRAD_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        sums[i] = plus(sums[i], from_partner<Warp>(sums[i], bit));
-      }
-    } else {
-      auto* const offered = reinterpret_cast<Number*>(team.scratch());
-      KOGRAD_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        offered[i * team.size() + team.rank()] = sums[i];
-      }
-      team.barrier();
-      KOGRAD_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        sums[i] = plus(sums[i], offered[i * team.size() + (team.rank() ^ bit)]);
-      }
-      team.barrier();
+    KOGRAD_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      sums[i] = plus(sums[i], from_partner<Warp>(sums[i], bit));
     }
   }
 }
@@ -53,7 +36,7 @@ struct SumBlocks {
   using Cell = typename F::Cell;
 
   static constexpr int max_threads = max_team_size;
-  static constexpr int min_teams = 2;
+  static constexpr int registers = 128;
   static constexpr int depth = turn_depth(sizeof(Number), Slots);
 
   const void* out_grad;
@@ -88,8 +71,8 @@ struct SumBlocks {
     Cursor cursor(streamed.walk, first, count, group);
     KOGRAD_NO_UNROLL
     for (int done = 0; done < count; done += depth * streamed_hop.steps) {
-      take_turn(team, cursor, share, first + done + group, leads ? count - done - group : 0,
-                held_segment);
+      take_turn<typename Team::Warp>(cursor, share, first + done + group,
+                                     leads ? count - done - group : 0, held_segment);
     }
     if (held.gradient != nullptr) {
       release(team, share, held_segment * held.segment_length, streamed_segment);
@@ -124,10 +107,9 @@ struct SumBlocks {
 
   /// Takes `depth` streamed elements, from `step` on. This lane stores the sums of those that are
   /// fewer than `reach` steps further.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void take_turn(const Team& team, Cursor& cursor, Share& share,
-                                             const std::int64_t step, const int reach,
-                                             const std::int64_t part) const {
+  template <class Warp>
+  KOKKOS_FORCEINLINE_FUNCTION void take_turn(Cursor& cursor, Share& share, const std::int64_t step,
+                                             const int reach, const std::int64_t part) const {
     Element entries[depth][Slots];
     Element values[depth];
     std::int64_t places[depth];
@@ -157,7 +139,7 @@ struct SumBlocks {
       }
     }
     if (streamed.gradient != nullptr) {
-      sum_over_lanes(team, sums, 1, held_hop.steps);
+      sum_over_lanes<Warp>(sums, 1, held_hop.steps);
       store_streamed(sums, places, step, reach, part);
     }
   }
@@ -201,12 +183,12 @@ struct SumBlocks {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void release(const Team& team, Share& share, const std::int64_t first,
                                            const std::int64_t part) const {
-    constexpr int width = gradient_warp_width(Team::Warp::width);
+    constexpr int width = Team::Warp::width;
     const int lanes = held_hop.steps;
     const int pitch = lanes * Slots;
     const int lane = team.rank() % width;
     auto* const of_warps = reinterpret_cast<Number*>(team.scratch());
-    sum_over_lanes(team, share.sums, lanes, width);
+    sum_over_lanes<typename Team::Warp>(share.sums, lanes, width);
     if (lane < lanes) {
       KOGRAD_UNROLL
       for (int slot = 0; slot < Slots; ++slot) {
@@ -237,9 +219,7 @@ template <class F, int Slots, class Space>
 void sum_blocks(const Space& space, const GradientPlan& plan, std::byte* const workspace) {
   const Blocks& blocks = plan.blocks;
   const int lanes = 1 << plan.group_bits;
-  constexpr int width = Teams<Space>::Warp::width;
-  const int numbers = width > 1 ? plan.team_size / width * lanes * Slots
-                                : plan.team_size * max(Slots, SumBlocks<F, Slots>::depth);
+  const int numbers = plan.team_size / Device::warp_width * lanes * Slots;
   Teams<Space>::launch(
       space, "kograd::kron_grad::blocks",
       {blocks.count(), plan.team_size, numbers * sizeof(typename F::Number)},

@@ -7,7 +7,7 @@
 namespace kograd::impl::kronecker::gpu {
 namespace {
 
-constexpr int max_warp_width = 64;
+constexpr int warp_width = Device::warp_width;
 constexpr int line_bytes = 128;
 constexpr int sector_bytes = 32;
 
@@ -26,7 +26,7 @@ bool are_aligned(const Strips& strips, const int element_bytes) {
 /// The offsets in `out_grad` of a factor's first steps.
 class LeadingOffsets {
  public:
-  LeadingOffsets(const Walk<3>& walk, const int warp_width) {
+  explicit LeadingOffsets(const Walk<3>& walk) {
     for (int step = 0; step < min<std::int64_t>(walk.size, warp_width); ++step) {
       of_[step] = walk(step)[in_out] - walk.origin[in_out];
     }
@@ -35,7 +35,7 @@ class LeadingOffsets {
   std::int64_t operator[](const int step) const { return of_[step]; }
 
  private:
-  std::array<std::int64_t, max_warp_width> of_{};
+  std::array<std::int64_t, warp_width> of_{};
 };
 
 /// A way to spread the held factor over a warp.
@@ -48,21 +48,21 @@ struct Holding {
 
 /// How many cache lines one load of a warp touches.
 int count_lines(const LeadingOffsets& held, const LeadingOffsets& streamed, const int group_bits,
-                const int warp_width, const int element_bytes) {
-  std::array<std::int64_t, max_warp_width> lines{};
+                const int element_bytes) {
+  std::array<std::int64_t, warp_width> lines{};
   for (int lane = 0; lane < warp_width; ++lane) {
     lines[lane] = (held[lane % (1 << group_bits)] + streamed[lane >> group_bits]) * element_bytes /
                   line_bytes;
   }
-  const auto end = lines.begin() + warp_width;
+  const auto end = lines.end();
   std::sort(lines.begin(), end);
   return static_cast<int>(std::unique(lines.begin(), end) - lines.begin());
 }
 
-Holding choose_holding(const Problem& problem, const int warp_width, const Tuning& tuning) {
+Holding choose_holding(const Problem& problem, const Tuning& tuning) {
   const int number_bytes = number_size(problem.type);
-  const LeadingOffsets inner(problem.inner.walk, warp_width);
-  const LeadingOffsets outer(problem.outer.walk, warp_width);
+  const LeadingOffsets inner(problem.inner.walk);
+  const LeadingOffsets outer(problem.outer.walk);
   Holding best{};
   double least_cost = std::numeric_limits<double>::infinity();
   for (const bool holds_inner : {true, false}) {
@@ -80,7 +80,7 @@ Holding choose_holding(const Problem& problem, const int warp_width, const Tunin
       }
       const double cost =
           count_lines(holds_inner ? inner : outer, holds_inner ? outer : inner, group_bits,
-                      warp_width, size_of(problem.type)) +
+                      size_of(problem.type)) +
           tuning.block_cost / static_cast<double>(max<std::int64_t>(streamed, 1)) +
           tuning.idle_slot_cost * static_cast<double>((slots << group_bits) - length) / length;
       if (cost < least_cost) {
@@ -132,12 +132,11 @@ ProductPlan plan_product(const Problem& problem, const Device& device, const Tun
   const auto strips_per_team =
       static_cast<int>(clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, of_this_size));
   const int threads = 1 << ceil_log2(ceil_div(strips.within.size, strip_slots));
-  return {problem.type, strips, max(threads, device.warp_width), strips_per_team};
+  return {problem.type, strips, max(threads, warp_width), strips_per_team};
 }
 
 GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning) {
-  const int warp_width = gradient_warp_width(device.warp_width);
-  const Holding holding = choose_holding(problem, warp_width, tuning);
+  const Holding holding = choose_holding(problem, tuning);
   const int depth = turn_depth(number_size(problem.type), holding.slots);
   const int per_turn = (warp_width >> holding.group_bits) * depth;
 

@@ -18,7 +18,7 @@ struct WriteStrips {
   using Cell = typename F::Cell;
 
   static constexpr int max_threads = max_team_size;
-  static constexpr int min_teams = 2;
+  static constexpr int registers = 128;
   static constexpr int depth = strip_depth(sizeof(typename F::Number));
 
   Strips strips;

@@ -17,12 +17,6 @@ inline constexpr int strip_slots = 4;
 /// Strips for which it loads before it stores.
 constexpr int strip_depth(const int number_bytes) { return 16 / number_bytes; }
 
-/// Where a warp is one lane, the gradient takes 32 threads for one. A single lane would hold so
-/// little that the partial sums outgrew the workspace.
-KOGRAD_FUNCTION constexpr int gradient_warp_width(const int width) {
-  return width > 1 ? width : 32;
-}
-
 /// Held elements in one thread of the gradient. With the second number, for factors such as 2 x 2
 /// and 3 x 3, over 60% of the slots are in use at any size from 4.
 constexpr int many_slots(const int number_bytes) { return number_bytes == 16 ? 4 : 8; }

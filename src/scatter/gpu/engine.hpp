@@ -4,8 +4,8 @@
 
 #include "core/call.hpp"
 #include "core/rehearsal.hpp"
-#include "primitives/team.hpp"
 #include "scatter/engine.hpp"
+#include "scatter/gpu/launch.hpp"
 #include "scatter/gpu/listing.hpp"
 #include "scatter/gpu/regimes.hpp"
 #include "scatter/gpu/route.hpp"
@@ -23,9 +23,8 @@ class GpuEngine final : public Engine {
   GpuEngine(const Space& space, Call<CallSpace>& call, const Tuning& tuning)
       : space_(space),
         call_(call),
-        setting_{Teams<Space>::Warp::width, tuning, {}, [&call](const std::size_t bytes) {
-                   return call.workspace(bytes);
-                 }} {}
+        setting_(setting_for(space, tuning,
+                             [&call](const std::size_t bytes) { return call.workspace(bytes); })) {}
 
   void begin(std::vector<IndexCheck> checks, const bool protect) override {
     checks_ = std::move(checks);

@@ -11,7 +11,6 @@
 #include "scatter/gpu/batch.hpp"
 
 #include <cstdint>
-#include <cstring>
 
 namespace kograd::impl::gpu {
 
@@ -88,12 +87,12 @@ KOGRAD_FUNCTION void take_turn(const Team& team, const int turns, const int mine
 template <class Warp, class T>
 KOGRAD_FUNCTION T shuffle_any(T value, const int lane) {
   std::uint32_t words[sizeof(T) / 4];
-  memcpy(words, &value, sizeof(T));
+  __builtin_memcpy(words, &value, sizeof(T));
   KOGRAD_UNROLL
   for (std::uint32_t& word : words) {
     word = Warp::shuffle(word, lane);
   }
-  memcpy(static_cast<void*>(&value), words, sizeof(T));
+  __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
   return value;
 }
 

@@ -98,7 +98,7 @@ struct CountDigits : Bounds<sizeof(Key) == 4 ? 32 : 64, max_team_warps> {
 
 /// Sorts a batch in scratch, so that the keys of one digit leave it side by side.
 template <class Key, class Payload>
-struct MoveBatches : Bounds<64, max_team_warps> {
+struct MoveBatches : Bounds<sort_registers, max_team_warps> {
   struct Scratch {
     Placed<std::byte> group;
     Placed<std::uint16_t> starts;  ///< Of each bin in the batch.
@@ -258,7 +258,7 @@ struct MoveBatches : Bounds<64, max_team_warps> {
       for (int k = 0; k < batch_length; ++k) {
         const std::uint32_t pair[2] = {static_cast<std::uint32_t>(keys[k]),
                                        static_cast<std::uint32_t>(payloads[k])};
-        memcpy(&pairs[k], pair, sizeof(pair));
+        __builtin_memcpy(&pairs[k], pair, sizeof(pair));
       }
       store_as<std::uint64_t>(pairs, sorted_keys, Scaled<Key>{to, sizeof(pairs[0])}, digits.valid);
     } else {

@@ -17,7 +17,7 @@ template <class Rule>
 inline constexpr int tile_registers = sizeof(Cell<Rule>) > 8 && needs<Rule> != Needs::places ? 128
                                       : needs<Rule> == Needs::ranks                          ? 80
                                       : sizeof(Cell<Rule>) > 4                               ? 64
-                                                                                             : 48;
+                                                               : least_tile_registers;
 
 template <class Rule>
 struct WorkOnTiles : Bounds<tile_registers<Rule>, max_tile_warps> {

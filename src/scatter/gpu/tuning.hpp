@@ -17,6 +17,13 @@ inline constexpr int max_team_warps = 16;
 /// Larger teams wait longer for their turns than they save.
 inline constexpr int max_tile_warps = 8;
 
+/// The registers of a thread that works on tiles, for the simplest rules.
+inline constexpr int least_tile_registers = 48;
+
+/// A thread of the sort: its scratch holds a batch of 8-byte payloads, and its share of the bins.
+inline constexpr int sort_registers = 64;
+inline constexpr std::size_t sort_bytes_per_thread = 8 * batch_length + 16;
+
 /// What memory delivers at the least.
 inline constexpr int sector_bytes = 32;
 
@@ -31,8 +38,9 @@ inline constexpr int max_sparse_word = 6;
 /// How the points of a `scatter` or a `share` find their targets.
 enum class Route : std::uint8_t { automatic, direct, lines, partition, runs };
 
-/// Run-time values, so that tests reach every path with small tensors. None may come from the
-/// device, as they decide how floating sums are grouped.
+/// Run-time values, so that tests reach every path with small tensors. They decide how floating
+/// sums are grouped, so none follows the size of the device; `fitted` only keeps them within its
+/// limits.
 struct Tuning {
   Route route = Route::automatic;  ///< Taken wherever it can be.
 
@@ -42,7 +50,7 @@ struct Tuning {
   /// A run below this size is too short for a warp's strips to fill their sectors.
   std::int64_t min_run_bytes = 256;
 
-  /// Kokkos 4 offers 48 KiB, less 8 bytes a thread.
+  /// Of a tile. It fits the 48 KiB that a team gets on an NVIDIA GPU.
   std::size_t scratch_bytes = 44000;
 
   /// Warps that take turns wait for each other, so a tile is best served by a small team, with just

@@ -110,7 +110,7 @@ class GpuKernels final : public Kernels {
  public:
   GpuKernels(const Space& space, const gpu::Tuning& tuning,
              std::function<std::byte*(std::size_t)> workspace)
-      : space_(space), setting_{Teams<Space>::Warp::width, tuning, {}, std::move(workspace)} {}
+      : space_(space), setting_(gpu::setting_for(space, tuning, std::move(workspace))) {}
 
   void run(const std::int64_t count, const BuildStep& step) override {
     std::visit(

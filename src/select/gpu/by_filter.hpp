@@ -31,7 +31,7 @@ KOGRAD_FUNCTION void start_task(const Team& team, const FilterJob<Key>& job,
 template <class Key>
 struct DrawBrackets {
   static constexpr int max_threads = gpu_tuning::max_sample_team_size;
-  static constexpr int min_teams = 1;
+  static constexpr int registers = 64;
 
   FilterJob<Key> job;
   SearchScratch<Key> scratch;
@@ -57,7 +57,7 @@ struct DrawBrackets {
 template <class Key>
 struct JoinBrackets {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 1;
+  static constexpr int registers = 255;
 
   FilterJob<Key> job;
   Placed<Bracket<Key>> brackets;  ///< Those of the draws, and then the task's.

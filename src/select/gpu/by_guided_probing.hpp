@@ -19,7 +19,7 @@ template <class Key>
 struct ProbeWithGuide {
   static constexpr int size = gpu_tuning::team_probe_keys(sizeof(Key));
   static constexpr int max_threads = gpu_tuning::max_team_probe_threads(sizeof(Key));
-  static constexpr int min_teams = sizeof(Key) == 4 ? 2 : 1;
+  static constexpr int registers = sizeof(Key) == 4 ? 96 : 128;
   static constexpr int room = gpu_tuning::guided_candidates;
   using Histogram = RowHistogram<Key, max_threads>;
   using ThreadBins = typename Histogram::ThreadBins;

@@ -14,9 +14,9 @@ namespace kograd::impl {
 template <class Key, int Lanes, int Size, bool Staged>
 struct SelectByNetwork {
   static constexpr int max_threads = gpu_tuning::register_team_size;
-  static constexpr int min_teams = sizeof(Key) == 4 && Lanes == 1 && Size > 32 && !Staged
-                                       ? gpu_tuning::min_wide_network_teams
-                                       : gpu_tuning::min_register_teams(Size * sizeof(Key));
+  static constexpr int registers = sizeof(Key) == 4 && Lanes == 1 && Size > 32 && !Staged
+                                       ? gpu_tuning::wide_network_registers
+                                       : gpu_tuning::registers_with_keys(Size * sizeof(Key));
   static constexpr int scratch_keys_per_thread = Size + 1;
 
   MedianRows<Key> io;
@@ -118,9 +118,9 @@ struct SelectByNetwork {
 template <class Key, class Shape, bool Staged, class Space>
 void launch_network(const Space& space, const SelectProblem& problem) {
   using Kernel = SelectByNetwork<Key, Shape::lanes, Shape::size, Staged>;
-  const int team_size =
-      min(gpu_tuning::register_team_size, Teams<Space>::device(space).max_team_size);
   const int scratch_keys = Staged || problem.index != nullptr ? Kernel::scratch_keys_per_thread : 0;
+  const int team_size = Teams<Space>::device(space).team_size(
+      Kernel::max_threads, scratch_keys * sizeof(Key), Kernel::registers);
   Teams<Space>::launch(space, "kograd::select::network",
                        {ceil_div(problem.row_count() * Shape::lanes, team_size), team_size,
                         team_size * scratch_keys * sizeof(Key)},
@@ -129,7 +129,6 @@ void launch_network(const Space& space, const SelectProblem& problem) {
 
 template <class Key, class Space>
 void launch_network(const Space& space, const SelectProblem& problem, const bool staged) {
-  constexpr int pair = min(2, Teams<Space>::Warp::width);
   const auto launch = [&](auto shape) {
     using Shape = decltype(shape);
     // Two lanes with 32-bit keys halve the conflicts, and are faster without scratch.
@@ -141,12 +140,12 @@ void launch_network(const Space& space, const SelectProblem& problem, const bool
   if constexpr (sizeof(Key) == 4) {
     with_first_fit<RegisterShape<1, 4>, RegisterShape<1, 10>, RegisterShape<1, 16>,
                    RegisterShape<1, 24>, RegisterShape<1, 32>, RegisterShape<1, 48>,
-                   RegisterShape<1, 64>, RegisterShape<pair, 40>, RegisterShape<pair, 52>,
-                   RegisterShape<pair, 64>>(problem.row_length(), launch);
+                   RegisterShape<1, 64>, RegisterShape<2, 40>, RegisterShape<2, 52>,
+                   RegisterShape<2, 64>>(problem.row_length(), launch);
   } else {
     with_first_fit<RegisterShape<1, 4>, RegisterShape<1, 10>, RegisterShape<1, 16>,
-                   RegisterShape<1, 24>, RegisterShape<1, 32>, RegisterShape<pair, 24>,
-                   RegisterShape<pair, 32>>(problem.row_length(), launch);
+                   RegisterShape<1, 24>, RegisterShape<1, 32>, RegisterShape<2, 24>,
+                   RegisterShape<2, 32>>(problem.row_length(), launch);
   }
 }
 

@@ -14,7 +14,7 @@ namespace kograd::impl {
 template <class Key, int Lanes, int Size>
 struct SelectByProbing {
   static constexpr int max_threads = gpu_tuning::register_team_size;
-  static constexpr int min_teams = gpu_tuning::min_register_teams(Size * sizeof(Key));
+  static constexpr int registers = gpu_tuning::registers_with_keys(Size * sizeof(Key));
 
   /// With fewer lanes, a warp pays for each probe's aim once for several rows.
   static constexpr bool has_histogram = Lanes == 32;
@@ -76,8 +76,9 @@ void launch_probing(const Space& space, const SelectProblem& problem) {
   const auto launch = [&](auto shape) {
     using Shape = decltype(shape);
     using Kernel = SelectByProbing<Key, Shape::lanes, Shape::size>;
-    const int team_size =
-        min(gpu_tuning::register_team_size, Teams<Space>::device(space).max_team_size);
+    const int team_size = Teams<Space>::device(space).team_size(
+        Kernel::max_threads, ceil_div<std::size_t>(Kernel::row_scratch_bytes, Shape::lanes),
+        Kernel::registers);
     const int team_rows = team_size / Shape::lanes;
     Teams<Space>::launch(space, "kograd::select::probing",
                          {ceil_div(problem.row_count(), team_rows), team_size,
@@ -85,9 +86,7 @@ void launch_probing(const Space& space, const SelectProblem& problem) {
                          Kernel{MedianRows<Key>(problem)});
   };
   const std::int64_t length = problem.row_length();
-  if constexpr (Teams<Space>::Warp::width == 1) {
-    launch(RegisterShape<1, gpu_tuning::max_lane_key_bytes / sizeof(Key)>());
-  } else if constexpr (sizeof(Key) == 4) {
+  if constexpr (sizeof(Key) == 4) {
     // Few lanes with many keys each, as a warp pays for the search once for all its rows.
     with_first_fit<RegisterShape<4, 48>, RegisterShape<8, 32>, RegisterShape<8, 48>,
                    RegisterShape<8, 64>, RegisterShape<16, 48>, RegisterShape<32, 32>,

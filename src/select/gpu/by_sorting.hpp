@@ -16,9 +16,8 @@ template <class Key, int Lanes, int Size>
 class SelectBySorting {
  public:
   static constexpr int max_threads = gpu_tuning::register_team_size;
-  static constexpr int min_teams = gpu_tuning::min_register_teams(Size * sizeof(Key));
-  static constexpr int scratch_keys_per_thread =
-      SortedLanes<SingleLane, 1, Key, Size>::scratch_keys_per_lane;
+  static constexpr int registers = gpu_tuning::registers_with_keys(Size * sizeof(Key));
+  static constexpr int scratch_keys_per_thread = sorted_lane_keys(Size);
 
   SelectBySorting(const SelectProblem& problem, const bool staged)
       : job_(problem, problem.elements()),
@@ -124,19 +123,16 @@ void launch_sorting(const Space& space, const SelectProblem& problem, const bool
   const auto launch = [&](auto shape) {
     using Shape = decltype(shape);
     using Kernel = SelectBySorting<Key, Shape::lanes, Shape::size>;
+    constexpr std::size_t thread_bytes = Kernel::scratch_keys_per_thread * sizeof(Key);
     const int team_size =
-        min(gpu_tuning::register_team_size, Teams<Space>::device(space).max_team_size);
+        Teams<Space>::device(space).team_size(Kernel::max_threads, thread_bytes, Kernel::registers);
     Teams<Space>::launch(space, "kograd::select::sorting",
                          {ceil_div(problem.row_count() * Shape::lanes, team_size), team_size,
-                          team_size * Kernel::scratch_keys_per_thread * sizeof(Key)},
+                          team_size * thread_bytes},
                          Kernel(problem, staged));
   };
   // Few lanes with many keys each, as a warp pays for a search once for all its rows.
-  if constexpr (Teams<Space>::Warp::width == 1) {
-    with_first_fit<RegisterShape<1, 10>,
-                   RegisterShape<1, gpu_tuning::max_lane_key_bytes / sizeof(Key)>>(
-        problem.row_length(), launch);
-  } else if constexpr (sizeof(Key) == 4) {
+  if constexpr (sizeof(Key) == 4) {
     with_first_fit<RegisterShape<1, 10>, RegisterShape<1, 20>, RegisterShape<1, 36>,
                    RegisterShape<1, 64>, RegisterShape<2, 40>, RegisterShape<2, 52>,
                    RegisterShape<4, 32>, RegisterShape<4, 48>, RegisterShape<8, 32>,

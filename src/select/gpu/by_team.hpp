@@ -18,7 +18,7 @@ template <class Key, bool Keeps, bool Drops>
 class SelectByTeam {
  public:
   static constexpr int max_threads = (Keeps ? 1 : 2) * gpu_tuning::stream_team_size;
-  static constexpr int min_teams = Keeps ? 3 : 2;
+  static constexpr int registers = Keeps ? 80 : 64;
 
   SelectByTeam(const SelectProblem& problem, const TeamPlan& plan, WorkspaceLayout& layout)
       : job_(problem, problem.by_address),

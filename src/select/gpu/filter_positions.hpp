@@ -12,7 +12,7 @@ namespace kograd::impl {
 template <class Key, bool Drops>
 struct CountTies {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 4;
+  static constexpr int registers = 64;
 
   FilterJob<Key> job;
   Walk<1> positions;  ///< Of the steps of the filter.
@@ -111,7 +111,7 @@ struct CountTies {
 template <class Key, bool Drops>
 struct FindPosition {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 2;
+  static constexpr int registers = 128;
 
   FilterJob<Key> job;  ///< Its reader walks by position.
   Walk<1> positions;

@@ -11,7 +11,7 @@ namespace kograd::impl {
 template <class Key, bool Drops>
 struct NarrowAlone {
   static constexpr int max_threads = gpu_tuning::round_team_size;
-  static constexpr int min_teams = 2;
+  static constexpr int registers = 64;
 
   FilterJob<Key> job;
   SearchScratch<Key> scratch;
@@ -36,7 +36,7 @@ struct NarrowAlone {
 template <class Key, bool Drops>
 struct NarrowRound {
   static constexpr int max_threads = gpu_tuning::round_team_size;
-  static constexpr int min_teams = 2;
+  static constexpr int registers = 64;
 
   FilterJob<Key> job;
   SearchScratch<Key> scratch;

@@ -13,7 +13,7 @@ template <class Key, bool Drops, int Targets>
 class FilterSegments {
  public:
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = Targets == 1 ? 4 : 3;
+  static constexpr int registers = Targets == 1 ? 64 : 80;
 
   /// `tiles` is the number of groups of `across` rows.
   FilterSegments(const FilterJob<Key>& job, const std::int64_t tiles, WorkspaceLayout& scratch)

@@ -1,29 +1,13 @@
 #include "select/gpu/gpu.hpp"
 
-#include "select/gpu/regimes.hpp"
+#include "select/gpu/dispatch.hpp"
 #include "select/gpu/tuning.hpp"
 
 namespace kograd::impl {
 
 template <class ExecSpace>
 void select_on_gpu(Call<ExecSpace>& call, const SelectProblem& problem) {
-  const ExecSpace& space = call.space();
-  const Device device = Teams<ExecSpace>::device(space);
-  switch (choose_regime(problem, device)) {
-    case GpuRegime::network:
-      return select_by_network(space, problem, should_stage(problem));
-    case GpuRegime::sorting:
-      return select_by_sorting(space, problem, should_stage(problem));
-    case GpuRegime::probing:
-      return select_by_probing(space, problem);
-    case GpuRegime::guided_probing:
-      return select_by_guided_probing(space, problem);
-    case GpuRegime::team:
-      return select_by_team(space, problem, plan_team(problem, device));
-    case GpuRegime::filter:
-      const FilterPlan plan = plan_filter(problem, device);
-      return select_by_filter(space, problem, plan, call.workspace(workspace_bytes(problem, plan)));
-  }
+  dispatch_selection(call.space(), call, problem);
 }
 
 template <class ExecSpace>

@@ -25,7 +25,7 @@ template <class Key, Sharing Rule>
 struct ShareGradient {
   static constexpr bool evenly = Rule == Sharing::evenly;
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = evenly ? 3 : 4;
+  static constexpr int registers = evenly ? 80 : 64;
   static constexpr int batch_size = RowSource<Key>::batch_size;
 
   GradProblem problem;
@@ -211,7 +211,7 @@ struct ShareGradient {
 
 struct ZeroRange {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 4;
+  static constexpr int registers = 64;
   static constexpr int team_bytes = gpu_tuning::grad_tile;
 
   std::byte* data;
@@ -229,7 +229,7 @@ struct ZeroRange {
 template <class Key>
 struct GradientOfSplitRows {
   static constexpr int max_threads = gpu_tuning::stream_team_size;
-  static constexpr int min_teams = 1;
+  static constexpr int registers = 255;
 
   GradProblem problem;
   KeyCodec<Key> codec;

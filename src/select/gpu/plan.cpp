@@ -42,6 +42,12 @@ int team_batch(const int threads, const DType type) {
   return threads * tuning::batch_bytes / key_size(type);
 }
 
+/// At most `wanted` bytes of the scratch of a team that streams: what its searches leave free.
+int scratch_for(const int wanted, const int team_size, const Device& device) {
+  const auto scratch = static_cast<int>(device.scratch_bytes(team_size, tuning::stream_registers));
+  return min(wanted, scratch - tuning::search_scratch_bytes);
+}
+
 /// Gives a team several interleaved rows, and more threads if such teams are few.
 void spread_across(TeamPlan& plan, const SelectProblem& problem, const Device& device) {
   const std::int64_t least_teams =
@@ -59,9 +65,9 @@ void spread_across(TeamPlan& plan, const SelectProblem& problem, const Device& d
 }
 
 /// Takes the least sample whose survivors fit scratch, if there is one.
-void keep_survivors(TeamPlan& plan, const SelectProblem& problem) {
+void keep_survivors(TeamPlan& plan, const SelectProblem& problem, const Device& device) {
   const int entry = key_size(problem.type) + (problem.index != nullptr ? 4 : 0);
-  const int capacity = tuning::team_survivor_bytes / entry;
+  const int capacity = scratch_for(tuning::team_survivor_bytes, plan.team_size, device) / entry;
   for (int log2 = floor_log2(tuning::min_team_samples); (1 << log2) <= capacity; ++log2) {
     const Sampling sampling{log2, tuning::team_deviations};
     if (const double room = survivors_to_hold(problem.row_length(), sampling); room <= capacity) {
@@ -84,18 +90,15 @@ int longest_tile(const FilterPlan& plan, const int key) {
 
 }  // namespace
 
-int max_network_length(const DType type, const Device& device) {
-  return tuning::max_lane_key_bytes / key_size(type) * min(device.warp_width, 2);
-}
+int max_network_length(const DType type) { return tuning::max_lane_key_bytes / key_size(type) * 2; }
 
-int max_lanes_length(const DType type, const Device& device) {
-  return tuning::max_lane_key_bytes / key_size(type) * device.warp_width;
+int max_lanes_length(const DType type) {
+  return tuning::max_lane_key_bytes / key_size(type) * Device::warp_width;
 }
 
 int max_guided_length(const DType type, const Device& device) {
   const int key = key_size(type);
-  const int threads =
-      min(tuning::max_team_probe_threads(key), min(device.max_team_size, 32 * device.warp_width));
+  const int threads = min(tuning::max_team_probe_threads(key), device.max_team_size);
   return threads * tuning::team_probe_keys(key);
 }
 
@@ -114,8 +117,8 @@ bool should_stage(const SelectProblem& problem) {
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device) {
   const std::int64_t length = problem.row_length();
   const bool is_plain = problem.is_plain_median();
-  const bool fits_lanes = length <= max_lanes_length(problem.type, device);
-  if (is_plain && length <= max_network_length(problem.type, device)) {
+  const bool fits_lanes = length <= max_lanes_length(problem.type);
+  if (is_plain && length <= max_network_length(problem.type)) {
     return GpuRegime::network;
   }
   const bool loads_well =
@@ -147,11 +150,12 @@ TeamPlan plan_team(const SelectProblem& problem, const Device& device) {
                        tuning::max_team_targets);
   plan.targets = ceil_div(targets, ceil_div(targets, most));
   const std::int64_t bins = ceil_div(problem.row_length(), tuning::keys_per_bin) * plan.targets;
+  const int most_bins = scratch_for(4 << tuning::log2_max_team_bins, plan.team_size, device) / 4;
   plan.log2_bins = clamp(ceil_log2(bins), 6,
                          min(tuning::log2_team_bins + ceil_log2(plan.targets),
-                             tuning::log2_max_team_bins - plan.log2_across));
+                             floor_log2(most_bins) - plan.log2_across));
   if (targets == 1 && plan.log2_across == 0 && problem.row_length() > tuning::max_reread_length) {
-    keep_survivors(plan, problem);
+    keep_survivors(plan, problem, device);
   }
   return plan;
 }
@@ -169,9 +173,10 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
   const int widest = min(tuning::max_sample_team_size, device.max_team_size);
   plan.sample_team_size = tasks * widest <= device.resident_threads ? widest : plan.team_size;
 
-  const int samples = row_bytes(problem) >= tuning::min_large_sample_row_bytes
-                          ? tuning::max_filter_sample_bytes / key
-                          : tuning::min_filter_samples;
+  const int sample_bytes = row_bytes(problem) >= tuning::min_large_sample_row_bytes
+                               ? tuning::max_filter_sample_bytes
+                               : tuning::min_filter_samples * key;
+  const int samples = scratch_for(sample_bytes, plan.sample_team_size, device) / key;
   plan.sampling = {floor_log2(samples), tuning::filter_deviations(rows * targets)};
   if (row_bytes(problem) >= tuning::min_many_draws_row_bytes &&
       (tasks * widest) << tuning::log2_many_draws <= device.resident_threads) {
@@ -185,9 +190,12 @@ FilterPlan plan_filter(const SelectProblem& problem, const Device& device) {
     plan.log2_across =
         log2_neighbours(problem.rows, min(tuning::team_across_bytes / key, plan.team_size));
   }
-  const int survivor_bytes =
-      plan.targets == 1 ? tuning::filter_survivor_bytes : tuning::shared_filter_survivor_bytes;
-  plan.scratch_capacity = (survivor_bytes / key) >> plan.log2_across;
+  const int survivor_bytes = plan.targets == 1
+                                 ? tuning::filter_survivor_bytes
+                                 : plan.targets * tuning::shared_filter_survivor_bytes;
+  plan.scratch_capacity =
+      (scratch_for(survivor_bytes, plan.team_size, device) / plan.targets / key) >>
+      plan.log2_across;
   // Shorter segments, down to one batch, if there would be too few teams.
   const std::int64_t teams_wanted = ceil_div(device.resident_threads, plan.team_size);
   const auto tile =
@@ -238,11 +246,11 @@ GradPlan plan_gradient(const GradProblem& problem, const Device& device, const i
 
   // Threads take fewer elements where it takes several to make their accesses whole sectors.
   const bool is_coalesced = plan.interleaved || (packed_tiles && !problem.evenly) ||
-                            length > device.warp_width * tuning::grad_thread_elements / 2;
+                            length > Device::warp_width * tuning::grad_thread_elements / 2;
   const int per_thread = tuning::grad_thread_elements / (is_coalesced ? 1 : 2);
   plan.log2_across = max(floor_log2(plan.team_size) - ceil_log2(ceil_div(length, per_thread)), 0);
   if (plan.interleaved) {
-    plan.log2_across = max(plan.log2_across, log2_neighbours(problem.rows, device.warp_width));
+    plan.log2_across = max(plan.log2_across, log2_neighbours(problem.rows, Device::warp_width));
   }
 
   const std::int64_t segment = max(tile >> plan.log2_across, 1);

@@ -16,8 +16,8 @@ enum class GpuRegime : std::uint8_t { network, probing, sorting, guided_probing,
 GpuRegime choose_regime(const SelectProblem& problem, const Device& device);
 
 /// The longest rows that fit the registers of the regime.
-int max_network_length(DType type, const Device& device);
-int max_lanes_length(DType type, const Device& device);
+int max_network_length(DType type);
+int max_lanes_length(DType type);
 int max_guided_length(DType type, const Device& device);
 
 /// Whether short rows can load through scratch, and whether that pays.

@@ -1,6 +1,6 @@
 /// \file
 /// The GPU regimes. Each is defined in the header of its name, and compiled for the GPU spaces by
-/// the source file beside it; the tests also compile them for hosts.
+/// the source file beside it; the tests also compile them for a simulated GPU.
 #pragma once
 
 #include "primitives/index_error_sink.hpp"

@@ -102,16 +102,10 @@ class RowHistogram {
   template <class Lanes>
   KOGRAD_FUNCTION KeyRange<Key> around(const Lanes& lanes, const Pair<int> ranks,
                                        const int values) const {
-    if constexpr (Lanes::width == 1) {
-      const KeyRange<Key> lower = bin_with(ranks.lower, values);
-      const KeyRange<Key> upper = bin_with(ranks.upper, values);
-      return {{lower.keys.lower, upper.keys.upper}, lower.before, upper.end};
-    } else {
-      const KeyRange<Key> mine = bin_with(lanes.leads() ? ranks.lower : ranks.upper, values);
-      return {{lanes.from_lane(mine.keys.lower, 0), lanes.from_lane(mine.keys.upper, 1)},
-              lanes.from_lane(mine.before, 0),
-              lanes.from_lane(mine.end, 1)};
-    }
+    const KeyRange<Key> mine = bin_with(lanes.leads() ? ranks.lower : ranks.upper, values);
+    return {{lanes.from_lane(mine.keys.lower, 0), lanes.from_lane(mine.keys.upper, 1)},
+            lanes.from_lane(mine.before, 0),
+            lanes.from_lane(mine.end, 1)};
   }
 
  private:

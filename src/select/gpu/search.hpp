@@ -140,7 +140,7 @@ KOGRAD_FUNCTION Bin find_bin(const Lanes& lanes, const int bins, const std::int6
   const auto rank = static_cast<Count>(wanted);
   int first = 0;
   Count before = 0;
-  if (Lanes::width > 1 && bins > Lanes::width) {
+  if (bins > Lanes::width) {
     // Each lane sums a share, starting at a place of its own, to spare the banks of scratch.
     const int share = 1 << ceil_log2(ceil_div(bins, Lanes::width));
     Count mine = 0;

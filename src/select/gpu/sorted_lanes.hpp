@@ -14,12 +14,12 @@
 
 namespace kograd::impl {
 
+/// The scratch of a lane with `size` keys. A sentinel stands at each end of its list.
+constexpr int sorted_lane_keys(const int size) { return size + 2; }
+
 template <class Warp, int Lanes, class Key, int Size>
 class SortedLanes {
  public:
-  /// A sentinel stands at each end of a list.
-  static constexpr int scratch_keys_per_lane = Size + 2;
-
   /// `tile` is the scratch of the warp. Lists are interleaved, so each lane keeps to its own bank.
   KOGRAD_FUNCTION SortedLanes(const int warp_lane, const KeyCodec<Key>& codec, Key* const tile)
       : group_(warp_lane),

@@ -14,17 +14,16 @@ inline constexpr int register_team_size = 128;
 /// The most that a lane holds. With its other registers, four teams still fit a multiprocessor.
 inline constexpr int max_lane_key_bytes = 256;
 
-/// Resident teams that the compiler must allow for, given the bytes of keys in each thread: as many
-/// as leave it about 40 more registers.
-inline constexpr int min_register_teams(const int key_bytes) {
+/// The registers of a thread that holds so many bytes of keys: about 40 more than those take.
+inline constexpr int registers_with_keys(const int key_bytes) {
   if (key_bytes <= 96) {
-    return key_bytes <= 48 ? 10 : 8;
+    return key_bytes <= 48 ? 48 : 64;
   }
-  return key_bytes <= 128 ? 7 : (key_bytes <= 208 ? 5 : 4);
+  return key_bytes <= 128 ? 72 : (key_bytes <= 208 ? 96 : 128);
 }
 
 /// A lane that only runs a network needs fewer (interleaved rows of 64: 0.425 ms against 0.438).
-inline constexpr int min_wide_network_teams = 6;
+inline constexpr int wide_network_registers = 80;
 
 /// Contiguous rows whose stride is a multiple of this reach the network through scratch: loaded
 /// directly, they meet in a few banks of the L1 cache (rows of 32: 2.5 times the time). For all
@@ -57,6 +56,12 @@ inline constexpr int max_interleaved_register_length = 768;
 // Streamed rows
 
 inline constexpr int stream_team_size = 256;
+
+/// The least registers that any of these kernels is held to.
+inline constexpr int stream_registers = 64;
+
+/// What a team needs for its searches, beside its sample, its survivors or its bins.
+inline constexpr int search_scratch_bytes = 6 * 1024;
 
 /// Loads that a thread has in flight, in bytes of keys. With 1024 resident threads that is twice
 /// the 32 KB for each multiprocessor that saturate the memory.

@@ -40,7 +40,4 @@ ApplyRunner library_kron_apply();
 /// Only in the executables of a GPU, real or simulated.
 ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning);
 
-/// Only in the executable of the simulator, and for `float`.
-ApplyRunner one_lane_kron_apply(const impl::kron_apply::gpu::Tuning& tuning);
-
 }  // namespace kograd::test

@@ -6,6 +6,7 @@
 #include "kron/apply/gpu/program.hpp"
 #include "kron/apply/gpu/tuning.hpp"
 #include "kron/apply/steps.hpp"
+#include "primitives/team.hpp"
 
 #include <utility>
 #include <vector>
@@ -19,7 +20,11 @@ class GpuEngine final : public Engine {
       : space_(space),
         workspace_(std::move(workspace)),
         staging_(std::move(staging)),
-        tuning_(tuning) {}
+        tuning_(tuning) {
+    const std::size_t scratch =
+        Teams<Space>::device(space).scratch_bytes(tuning.team_size, fused_registers);
+    tuning_.scratch_bytes = min(tuning.scratch_bytes, static_cast<int>(scratch));
+  }
 
   bool can_fuse(const Candidate& candidate) const override {
     return fits_a_tile(candidate, tuning_);

@@ -14,7 +14,7 @@ namespace kograd::impl::kron_apply::gpu {
 template <class Number>
 struct FoldParts {
   static constexpr int max_threads = max_team_size;
-  static constexpr int min_teams = 4;
+  static constexpr int registers = 128;
 
   Fold folds[max_gradient_factors];
   std::int64_t teams_per_fold;

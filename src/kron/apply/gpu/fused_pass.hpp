@@ -387,10 +387,8 @@ template <class Number>
 struct FusedPass {
   using Cell = Pack<Number>;
 
-  /// Allows 128 registers, as four teams would. But Kokkos refuses a launch if that many teams have
-  /// no room for their scratch, as on smaller GPUs.
-  static constexpr int max_threads = 4 * max_team_size;
-  static constexpr int min_teams = 1;
+  static constexpr int max_threads = max_team_size;
+  static constexpr int registers = fused_registers;
 
   Program program;
 

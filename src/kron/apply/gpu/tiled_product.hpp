@@ -18,8 +18,8 @@ struct TiledProduct {
   static constexpr int columns = block_columns(size);
   static constexpr int threads = side / 8 * (side / columns);
 
-  static constexpr int max_threads = product_thread_bound(8 * columns * planes);
-  static constexpr int min_teams = 1;
+  static constexpr int max_threads = threads;
+  static constexpr int registers = product_registers(8 * columns * planes);
 
   /// The padding spreads the steps of a slab over the banks.
   static constexpr int pitch = side + widest_pack<Number>;

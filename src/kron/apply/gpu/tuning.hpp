@@ -16,6 +16,7 @@ inline constexpr std::int64_t blas_min_side = 64;
 inline constexpr std::int64_t blas_min_work = std::int64_t{1} << 28;
 
 inline constexpr int max_team_size = 128;
+inline constexpr int fused_registers = 128;
 
 /// The fibres of a thread, or its running sums, take this many bytes of registers.
 inline constexpr int register_bytes = 256;
@@ -59,11 +60,9 @@ inline constexpr int product_side = 64;
 inline constexpr int product_depth = 16;
 inline constexpr int listed_depth = 256;
 
-/// The launch bound that allows the tiled kernel 168 registers if its sums in `double` take 64, and
-/// else 255. With fewer it spills, and loses a fifth.
-KOGRAD_FUNCTION constexpr int product_thread_bound(const int sums) {
-  return sums <= 32 ? 384 : 256;
-}
+/// The registers of the tiled kernel, given its sums in `double`. With fewer it spills, and loses a
+/// fifth.
+KOGRAD_FUNCTION constexpr int product_registers(const int sums) { return sums <= 32 ? 168 : 255; }
 
 /// A fold gives a thread about this many parts, and a team at least this many entries.
 inline constexpr int parts_per_thread = 16;
@@ -75,7 +74,8 @@ struct Tuning {
   int team_size = max_team_size;
 
   /// The elements in a team's scratch: what 128 threads hold in registers. With padding and the
-  /// factors they stay below the 48 KiB that Kokkos grants.
+  /// factors they stay below the 48 KiB of an NVIDIA GPU. The engine lowers the second number where
+  /// the device has less.
   int tile_bytes = 32 << 10;
   int scratch_bytes = 46 << 10;
 
