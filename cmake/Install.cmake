@@ -6,7 +6,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kograd)
 
 if(NOT DEFINED CMAKE_INSTALL_RPATH)
   # A shared Kokkos that was built along with kograd is installed beside it.
-  set_target_properties(kograd PROPERTIES INSTALL_RPATH "$ORIGIN")
+  set_target_properties(kograd PROPERTIES INSTALL_RPATH ${KOGRAD_OWN_FOLDER})
 endif()
 
 install(TARGETS kograd EXPORT kograd-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

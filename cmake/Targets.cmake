@@ -12,18 +12,25 @@ if(KOGRAD_USES_NVCC)
   set_directory_properties(PROPERTIES COMPILE_OPTIONS "${inherited}")
 endif()
 
+# How a run path names the folder of its own library.
+set(KOGRAD_OWN_FOLDER "$ORIGIN")
+if(APPLE)
+  set(KOGRAD_OWN_FOLDER "@loader_path")
+endif()
+
 # Sets the warnings and the language dialect of `target`.
 function(kograd_set_compile_options target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_compile_features(${target} PRIVATE cxx_std_17)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     target_compile_options(${target} PRIVATE -Wall -Wextra
                            $<$<BOOL:${KOGRAD_ENABLE_WERROR}>:-Werror>)
     # These come after the flags of the user and of a parent project, and so undo -ffast-math and
     # -Ofast, under which NaNs, signed zeros and the order of sums would be lost. The first states
     # clang's default, which it would otherwise restore with a warning.
+    # Intel's icpx relaxes arithmetic by default. With other compilers, core/arithmetic.hpp notices.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ffp-contract=on>
-                           -fno-fast-math)
+      "$<$<CXX_COMPILER_ID:IntelLLVM>:-Wno-overriding-option;-fp-model=precise>" -fno-fast-math)
   endif()
 
   set(with_kokkos $<NOT:$<BOOL:$<TARGET_PROPERTY:KOGRAD_WITHOUT_KOKKOS>>>)
@@ -33,6 +40,10 @@ function(kograd_set_compile_options target)
     target_compile_options(${target} PRIVATE $<${with_kokkos}:--Werror=cross-execution-space-call>
       "$<${with_kokkos}:SHELL:-Xcudafe --diag_error=20013 -Xcudafe --diag_error=20015>")
   endif()
+  if("SYCL" IN_LIST KOGRAD_KOKKOS_DEVICES)
+    # A sub-group is a warp: see primitives/warp.hpp.
+    target_compile_options(${target} PRIVATE $<${with_kokkos}:-fsycl-default-sub-group-size=32>)
+  endif()
   if(NOT KOGRAD_KOKKOS_IS_INSTALLED)
     # Keeps these warnings off the headers of Kokkos, as CMake does for an installed one.
     target_include_directories(${target} SYSTEM PRIVATE
@@ -40,11 +51,14 @@ function(kograd_set_compile_options target)
   endif()
 endfunction()
 
-# For a target whose files include no Kokkos header and that does not link it: keeps nvcc away.
+# For a target whose files include no Kokkos header and that does not link it: keeps nvcc and
+# HIP's device compiler away.
 function(kograd_compile_without_kokkos target)
   set_target_properties(${target} PROPERTIES KOGRAD_WITHOUT_KOKKOS ON)
   if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper")
     target_compile_options(${target} PRIVATE --host-only)
+  elseif(CMAKE_CXX_COMPILER MATCHES "hipcc")
+    target_compile_options(${target} PRIVATE "SHELL:-x c++")
   endif()
 endfunction()
 

@@ -17,17 +17,21 @@ target_include_directories(kograd_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_library(kograd_link_only INTERFACE)
 target_link_libraries(kograd_link_only INTERFACE $<LINK_ONLY:kograd>)
 target_link_libraries(kograd_python PRIVATE kograd_link_only dlpack::dlpack)
-# Another module of the process may hold a Kokkos of its own.
-target_link_options(kograd_python PRIVATE -Wl,--exclude-libs,ALL)
+# Another module of the process may hold a Kokkos of its own, and ELF would merge their symbols.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--exclude-libs,ALL KOGRAD_LINKER_EXCLUDES_LIBS)
+if(KOGRAD_LINKER_EXCLUDES_LIBS)
+  target_link_options(kograd_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 set_target_properties(kograd_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY kograd
-                      INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+                      INSTALL_RPATH ${KOGRAD_OWN_FOLDER} INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(SKBUILD)
   install(TARGETS kograd_python LIBRARY DESTINATION kograd COMPONENT python)
   if(BUILD_SHARED_LIBS)
     foreach(library kograd kokkoscore kokkoscontainers kokkossimd kokkoskernels)
       if(TARGET ${library})
-        set_target_properties(${library} PROPERTIES INSTALL_RPATH "$ORIGIN"
+        set_target_properties(${library} PROPERTIES INSTALL_RPATH ${KOGRAD_OWN_FOLDER}
                               INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
         # A wheel holds no links, so each library goes in once, under the name that is loaded.
         install(PROGRAMS $<TARGET_FILE:${library}> DESTINATION kograd COMPONENT python

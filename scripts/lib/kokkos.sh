@@ -7,7 +7,8 @@ list_source_archives() {
 }
 
 # Debian's binary Kokkos lacks OpenMP, but its source package of Trilinos holds the whole tree.
-fetch_kokkos_sources() {
+provide_kokkos_sources() {
+  [[ -d $deps/src ]] && return
   local work=$deps/download
   say "Downloading Debian's source package trilinos, for its Kokkos, into .deps/"
   rm -rf "$work"
@@ -54,7 +55,7 @@ provide_kokkos() {
     fail "Kokkos_ROOT is $Kokkos_ROOT, which holds no usable Kokkos with Serial and OpenMP."
   else
     if [[ ! -d $deps/kokkos ]]; then
-      [[ -d $deps/src ]] || fetch_kokkos_sources
+      provide_kokkos_sources
       build_kokkos
     fi
     kokkos_dir=$deps/kokkos/lib/cmake/Kokkos
@@ -91,7 +92,7 @@ provide_kokkos_kernels() {
   elif grep -q '^set(PACKAGE_VERSION "3\.' "$kokkos_dir/KokkosConfigVersion.cmake"; then
     kokkos_kernels_root=$deps/kokkos-kernels
     if ! grep -qsxF "$kokkos_dir" "$kokkos_kernels_root/kokkos_dir"; then
-      [[ -d $deps/src ]] || fetch_kokkos_sources
+      provide_kokkos_sources
       build_kokkos_kernels
     fi
   else
