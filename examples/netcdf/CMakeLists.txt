@@ -9,8 +9,9 @@ find_library(NETCDF_LIBRARY netcdf REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 
 add_library(netcdf_median_files OBJECT
-  colour.cpp coordinates.cpp dataset.cpp decode.cpp image.cpp map.cpp options.cpp output_file.cpp
-  main.cpp ranks.cpp summary.cpp variable.cpp write.cpp)
+  cell_methods.cpp colour.cpp coordinates.cpp dataset.cpp decode.cpp encoding.cpp image.cpp main.cpp
+  map.cpp options.cpp output_dataset.cpp output_file.cpp ranks.cpp summary.cpp truncation.cpp
+  variable.cpp write.cpp)
 kograd_set_compile_options(netcdf_median_files)
 kograd_compile_without_kokkos(netcdf_median_files)
 target_include_directories(netcdf_median_files SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <sstream>
 
 namespace netcdf_median {
 namespace {
@@ -84,13 +83,7 @@ std::optional<Variable> coordinate_along(const Variable& variable, const int dim
 bool is_descending(const Variable& coordinate, const int dimension) {
   const int last = coordinate.dimensions().back();
   const std::size_t step = dimension == last ? 1 : inquire(nc_inq_dimlen, coordinate.group, last);
-  Slab whole;
-  for (const int id : coordinate.dimensions()) {
-    whole.starts.push_back(0);
-    whole.extents.push_back(inquire(nc_inq_dimlen, coordinate.group, id));
-  }
-  Field field;
-  read_values(coordinate, whole, field);
+  const Field field = read_whole(coordinate);
   return std::visit(
       [&](const auto& values) {
         std::int64_t balance = 0;
@@ -109,15 +102,34 @@ bool is_descending(const Variable& coordinate, const int dimension) {
 }  // namespace
 
 std::optional<Variable> coordinate_variable(const Variable& variable, const int dimension) {
-  const auto found = variable.find_nearby(dimension_name(variable.group, dimension));
-  return found && found->dimensions() == std::vector{dimension} ? found : std::nullopt;
+  const std::string name = dimension_name(variable.group, dimension);
+  // First those that the variable asks for, then the nearest, then CF's lateral search.
+  std::vector<std::string> paths = words_of(variable.text("coordinates"));
+  paths.push_back(name);
+  for (const NamedVariable& other : list_variables(root_of(variable.group))) {
+    paths.push_back("/" + other.path);
+  }
+  for (const std::string& path : paths) {
+    const auto found = variable.find(path);
+    if (found && found->name() == name && found->dimensions() == std::vector{dimension}) {
+      return found;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Variable> find_named(const Variable& variable, const std::string& name) {
+  if (const auto found = variable.find(name)) {
+    return found;
+  }
+  const auto dimension = variable.find_dimension(name);
+  return dimension ? coordinate_variable(variable, *dimension) : std::nullopt;
 }
 
 std::vector<Variable> variables_named_in(const Variable& variable, const std::string& attribute) {
   std::vector<Variable> variables;
-  std::istringstream names(variable.text(attribute));
-  for (std::string name; names >> name;) {
-    if (const auto found = variable.find_nearby(name)) {
+  for (const std::string& name : words_of(variable.text(attribute))) {
+    if (const auto found = find_named(variable, name)) {
       variables.push_back(*found);
     }
   }

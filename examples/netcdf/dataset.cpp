@@ -2,6 +2,9 @@
 
 #include "options.hpp"
 #include "text.hpp"
+#include "truncation.hpp"
+
+#include <netcdf_mem.h>
 
 #include <set>
 #include <stdexcept>
@@ -12,39 +15,6 @@ namespace netcdf_median {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct NamedVariable {
-  std::string path;
-  Variable variable;
-};
-
-/// The ids that `function`, nc_inq_varids or nc_inq_grps, lists in `group`.
-std::vector<int> list_ids(int (*function)(int, int*, int*), const int group) {
-  int count = 0;
-  check(function(group, &count, nullptr), "cannot read the header");
-  std::vector<int> ids(count);
-  check(function(group, &count, ids.data()), "cannot read the header");
-  return ids;
-}
-
-/// The variables of `root` and of all groups below it.
-std::vector<NamedVariable> list_variables(const int root) {
-  std::vector<NamedVariable> variables;
-  std::vector<std::pair<int, std::string>> groups = {{root, ""}};
-  for (std::size_t next = 0; next < groups.size(); ++next) {
-    const auto [group, prefix] = groups[next];
-    for (const int id : list_ids(nc_inq_varids, group)) {
-      const Variable variable{group, id};
-      variables.push_back({prefix + variable.name(), variable});
-    }
-    for (const int child : list_ids(nc_inq_grps, group)) {
-      char name[NC_MAX_NAME + 1] = {};
-      check(nc_inq_grpname(child, name), "cannot read a group's name");
-      groups.emplace_back(child, prefix + name + "/");
-    }
-  }
-  return variables;
-}
 
 std::string explain_missing_file(const fs::path& path) {
   const std::string fault = "'" + path.string() + "' is not a local file";
@@ -66,25 +36,6 @@ std::string explain_missing_file(const fs::path& path) {
   return fault + "; the netCDF files in '" + folder.string() + "' are: " + join(names);
 }
 
-/// libnetcdf reads zeros past the end of a classic file, where HDF5 reports an error.
-void refuse_truncated(const int id, const fs::path& path) {
-  int format = 0;
-  check(nc_inq_format_extended(id, &format, nullptr), "cannot read the header");
-  if (format != NC_FORMATX_NC3) {
-    return;
-  }
-  std::uintmax_t bytes_left = fs::file_size(path);
-  for (const NamedVariable& entry : list_variables(id)) {
-    const std::size_t bytes = entry.variable.element_count() * entry.variable.element_bytes();
-    if (bytes > bytes_left) {
-      throw std::runtime_error("'" + path.string() + "' is truncated: its " +
-                               std::to_string(fs::file_size(path)) +
-                               " bytes cannot hold the variables that its header declares");
-    }
-    bytes_left -= bytes;
-  }
-}
-
 }  // namespace
 
 Dataset::Dataset(const int id, std::string name) : id_(id), name_(std::move(name)) {}
@@ -104,11 +55,23 @@ Dataset Dataset::open(const fs::path& path) {
   }
   // libnetcdf would fetch a name that looks like a URL; a canonical path never does.
   int id = closed;
-  check(nc_open(fs::canonical(path).c_str(), NC_NOWRITE, &id),
-        "cannot read '" + path.string() + "'");
+  const int status = nc_open(fs::canonical(path).c_str(), NC_NOWRITE, &id);
+  // A positive status is an error of the system, such as a lack of permission.
+  check(status, "cannot read '" + path.string() + "'" +
+                    (status < 0 ? ", which may be truncated or no netCDF file" : ""));
   Dataset dataset(id, path);
-  refuse_truncated(id, path);
+  int format = 0;
+  check(nc_inq_format_extended(id, &format, nullptr), "cannot read the header");
+  if (format == NC_FORMATX_NC3) {
+    refuse_truncated(path);
+  }
   return dataset;
+}
+
+Dataset Dataset::open_memory(void* const data, const std::size_t bytes, const std::string& name) {
+  int id = closed;
+  check(nc_open_mem("memory", NC_NOWRITE, bytes, data, &id), "cannot read '" + name + "'");
+  return {id, name};
 }
 
 Dataset Dataset::create(const fs::path& path) {

@@ -13,8 +13,12 @@ namespace netcdf_median {
 class Dataset {
  public:
   /// Opens a local file to read; never a URL.
-  /// \throws std::runtime_error, listing the netCDF files of its folder, if there is none.
+  /// \throws std::runtime_error, listing the netCDF files of its folder, if there is none; and if
+  /// the file is truncated.
   static Dataset open(const std::filesystem::path& path);
+
+  /// Opens the contents of a file, which must outlive the result. Messages call it `name`.
+  static Dataset open_memory(void* data, std::size_t bytes, const std::string& name);
 
   /// Creates a netCDF-4 file, which must not exist.
   static Dataset create(const std::filesystem::path& path);

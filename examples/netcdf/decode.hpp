@@ -14,4 +14,7 @@ namespace netcdf_median {
 /// \throws std::runtime_error for a malformed attribute, or a slab larger than the memory.
 void read_values(const Variable& variable, const Slab& slab, Field& field);
 
+/// All the values of `variable` in the same way, with no name, units or dimensions.
+Field read_whole(const Variable& variable);
+
 }  // namespace netcdf_median

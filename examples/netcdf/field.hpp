@@ -33,6 +33,12 @@ struct Slab {
   std::vector<std::size_t> extents;
 };
 
+/// How an ambiguous attribute was read.
+struct Assumption {
+  std::string text;
+  std::optional<std::int64_t> removed{};  ///< How many more values it makes missing.
+};
+
 /// NaNs are missing, and so are the values that `fill` or `mask` marks. It has at most one of
 /// those.
 struct Field {
@@ -42,6 +48,7 @@ struct Field {
   Values values{};  ///< Of an input, only this rank's slab.
   std::optional<double> fill{};
   std::unique_ptr<bool[]> mask{};
+  std::vector<Assumption> assumptions{};
 };
 
 /// `values` are those of `field`.

@@ -64,6 +64,12 @@ class Run {
   void finish() {
     ranks_.together([&] { read_values(variable_, slab_, field_); });
     const Census census = ranks_.total(take_census(field_));
+    for (Assumption& assumption : field_.assumptions) {
+      // Every rank holds the whole of a scalar.
+      if (assumption.removed && !axes_.empty()) {
+        assumption.removed = ranks_.total(*assumption.removed);
+      }
+    }
     const Reduction reduction = reduce(ranks_, field_, slab_, axes_, options_.statistic);
     if (!data_file_ || !map_file_) {
       return;
@@ -71,9 +77,12 @@ class Run {
     std::cout << "input    " << field_.name << " in " << options_.input << '\n'
               << "         " << summarize(field_, census) << '\n'
               << "skipping " << describe_missing(field_) << '\n';
+    for (const Assumption& assumption : field_.assumptions) {
+      std::cout << "assuming " << describe(assumption) << '\n';
+    }
     print_reduction(reduction);
 
-    write_netcdf(data_file_->draft(), reduction, variable_, options_.input);
+    write_netcdf(data_file_->draft(), reduction, variable_, axes_, options_.input);
     const Map map = draw_map(reduction.results, reduction.statistic.quantiles);
     map.image.write_png(map_file_->draft());
     data_file_->commit();

@@ -50,9 +50,16 @@ void Ranks::together(const std::function<void()>& step) const {
   }
 }
 
-Census Ranks::total(Census census) const {
+std::int64_t Ranks::total(std::int64_t count) const {
   if (has_started_mpi_) {
-    MPI_Allreduce(MPI_IN_PLACE, &census.missing, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  }
+  return count;
+}
+
+Census Ranks::total(Census census) const {
+  census.missing = total(census.missing);
+  if (has_started_mpi_) {
     MPI_Allreduce(MPI_IN_PLACE, &census.range.min, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &census.range.max, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   }
@@ -64,6 +71,7 @@ Census Ranks::total(Census census) const {
 Ranks::Ranks() = default;
 Ranks::~Ranks() = default;
 void Ranks::together(const std::function<void()>& step) const { step(); }
+std::int64_t Ranks::total(const std::int64_t count) const { return count; }
 Census Ranks::total(const Census census) const { return census; }
 
 #endif

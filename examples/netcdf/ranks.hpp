@@ -34,6 +34,7 @@ class Ranks {
 
   /// That of the values of all ranks.
   Census total(Census census) const;
+  std::int64_t total(std::int64_t count) const;
 
  private:
   bool has_started_mpi_ = false;

@@ -64,4 +64,12 @@ std::string describe_missing(const Field& field) {
          (is_float ? shortest_text(static_cast<float>(*field.fill)) : shortest_text(*field.fill));
 }
 
+std::string describe(const Assumption& assumption) {
+  if (!assumption.removed) {
+    return assumption.text;
+  }
+  return assumption.text + ", which removed " + std::to_string(*assumption.removed) +
+         (assumption.removed == 1 ? " value" : " values");
+}
+
 }  // namespace netcdf_median

@@ -32,4 +32,7 @@ std::string summarize(const Field& field, const Census& census);
 /// "NaNs and the fill value -1e+34"
 std::string describe_missing(const Field& field);
 
+/// "the valid maximum 331 is in unpacked units, which removed 2 values"
+std::string describe(const Assumption& assumption);
+
 }  // namespace netcdf_median

@@ -4,7 +4,9 @@
 
 #include <charconv>
 #include <iterator>
+#include <sstream>
 #include <string>
+#include <vector>
 
 namespace netcdf_median {
 
@@ -29,6 +31,17 @@ std::string join(const Items& items, const Text& text) {
 template <class Items>
 std::string join(const Items& items) {
   return join(items, [](const std::string& item) { return item; });
+}
+
+/// The parts of `text` between blanks.
+inline std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+/// Adds `word` to `text`, with a blank between if neither is empty.
+inline void append_word(std::string& text, const std::string& word) {
+  text += (text.empty() || word.empty() ? "" : " ") + word;
 }
 
 }  // namespace netcdf_median

@@ -2,19 +2,56 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 
 namespace netcdf_median {
 namespace {
 
-template <class Number>
-std::vector<long double> read_attribute(int (*get)(int, int, const char*, Number*),
-                                        const Variable& variable, const std::string& attribute,
-                                        const std::size_t length) {
-  std::vector<Number> values(length);
+/// `Value` holds every number of the attribute's `type` exactly.
+template <class Value>
+std::vector<Number> read_attribute(int (*get)(int, int, const char*, Value*),
+                                   const Variable& variable, const std::string& attribute,
+                                   const nc_type type, const std::size_t length) {
+  std::vector<Value> values(length);
   check(get(variable.group, variable.id, attribute.c_str(), values.data()),
         "cannot read " + variable.name() + ":" + attribute);
-  return {values.begin(), values.end()};
+  std::vector<Number> numbers;
+  for (const Value value : values) {
+    numbers.push_back(to_number(value));
+    numbers.back().type = type;
+  }
+  return numbers;
+}
+
+/// The ids that `function`, nc_inq_varids or nc_inq_grps, lists in `group`.
+std::vector<int> list_ids(int (*function)(int, int*, int*), const int group) {
+  int count = 0;
+  check(function(group, &count, nullptr), "cannot read the header");
+  std::vector<int> ids(count);
+  check(function(group, &count, ids.data()), "cannot read the header");
+  return ids;
+}
+
+/// The group in which `function`, nc_inq_varid or nc_inq_dimid, finds `path`, and the id there.
+std::optional<std::pair<int, int>> look_up(int (*function)(int, const char*, int*), int group,
+                                           const std::filesystem::path& path) {
+  for (const std::filesystem::path& step : path.parent_path()) {
+    if (step == "/") {
+      group = root_of(group);
+    } else if (step != "." &&
+               (step == ".." ? nc_inq_grp_parent(group, &group)
+                             : nc_inq_grp_ncid(group, step.c_str(), &group)) != NC_NOERR) {
+      return std::nullopt;
+    }
+  }
+  int id = 0;
+  while (function(group, path.filename().c_str(), &id) != NC_NOERR) {
+    if (path.has_parent_path() || nc_inq_grp_parent(group, &group) != NC_NOERR) {
+      return std::nullopt;
+    }
+  }
+  return std::pair{group, id};
 }
 
 }  // namespace
@@ -47,12 +84,19 @@ std::vector<int> Variable::dimensions() const {
   return ids;
 }
 
+std::vector<std::size_t> Variable::extents() const {
+  std::vector<std::size_t> extents;
+  for (const int dimension : dimensions()) {
+    extents.push_back(inquire(nc_inq_dimlen, group, dimension));
+  }
+  return extents;
+}
+
 std::size_t Variable::element_count() const {
   // Leaves room to multiply by the size of an element.
   constexpr std::size_t max_count = SIZE_MAX / 32;
   std::size_t count = 1;
-  for (const int dimension : dimensions()) {
-    const std::size_t extent = inquire(nc_inq_dimlen, group, dimension);
+  for (const std::size_t extent : extents()) {
     if (extent != 0 && count > max_count / extent) {
       throw std::runtime_error(name() + " has more elements than memory can address");
     }
@@ -102,7 +146,7 @@ std::string Variable::text(const std::string& attribute) const {
   return text;
 }
 
-Numbers Variable::numbers(const std::string& attribute) const {
+std::vector<Number> Variable::numbers(const std::string& attribute) const {
   nc_type stored = NC_NAT;
   std::size_t length = 0;
   if (nc_inq_att(group, id, attribute.c_str(), &stored, &length) != NC_NOERR || length == 0) {
@@ -117,25 +161,51 @@ Numbers Variable::numbers(const std::string& attribute) const {
       if (*end != '\0') {
         throw std::runtime_error(name() + ":" + attribute + " is '" + spelled + "', not a number");
       }
-      return spelled.empty() ? Numbers{} : Numbers{NC_DOUBLE, {value}};
+      return spelled.empty() ? std::vector<Number>{} : std::vector{to_number(value)};
     }
-    case NC_INT64:
-      return {stored, read_attribute(nc_get_att_longlong, *this, attribute, length)};
+    case NC_FLOAT:
+    case NC_DOUBLE:
+      return read_attribute(nc_get_att_double, *this, attribute, stored, length);
     case NC_UINT64:
-      return {stored, read_attribute(nc_get_att_ulonglong, *this, attribute, length)};
+      return read_attribute(nc_get_att_ulonglong, *this, attribute, stored, length);
     default:
-      return {stored, read_attribute(nc_get_att_double, *this, attribute, length)};
+      return read_attribute(nc_get_att_longlong, *this, attribute, stored, length);
   }
 }
 
-std::optional<Variable> Variable::find_nearby(const std::string& name) const {
-  Variable found{group, 0};
-  while (nc_inq_varid(found.group, name.c_str(), &found.id) != NC_NOERR) {
-    if (nc_inq_grp_parent(found.group, &found.group) != NC_NOERR) {
-      return std::nullopt;
+std::optional<Variable> Variable::find(const std::string& path) const {
+  const auto found = look_up(nc_inq_varid, group, path);
+  return found ? std::optional(Variable{found->first, found->second}) : std::nullopt;
+}
+
+std::optional<int> Variable::find_dimension(const std::string& path) const {
+  const auto found = look_up(nc_inq_dimid, group, path);
+  return found ? std::optional(found->second) : std::nullopt;
+}
+
+int root_of(int group) {
+  for (int parent = 0; nc_inq_grp_parent(group, &parent) == NC_NOERR;) {
+    group = parent;
+  }
+  return group;
+}
+
+std::vector<NamedVariable> list_variables(const int root) {
+  std::vector<NamedVariable> variables;
+  std::vector<std::pair<int, std::string>> groups = {{root, ""}};
+  for (std::size_t next = 0; next < groups.size(); ++next) {
+    const auto [group, prefix] = groups[next];
+    for (const int id : list_ids(nc_inq_varids, group)) {
+      const Variable variable{group, id};
+      variables.push_back({prefix + variable.name(), variable});
+    }
+    for (const int child : list_ids(nc_inq_grps, group)) {
+      char name[NC_MAX_NAME + 1] = {};
+      check(nc_inq_grpname(child, name), "cannot read a group's name");
+      groups.emplace_back(child, prefix + name + "/");
     }
   }
-  return found;
+  return variables;
 }
 
 }  // namespace netcdf_median

@@ -2,11 +2,14 @@
 /// A variable of an open netCDF file, and its attributes.
 #pragma once
 
+#include "number.hpp"
+
 #include <netcdf.h>
 
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace netcdf_median {
@@ -24,12 +27,6 @@ Result inquire(int (*function)(int, int, Result*), const int group, const int id
 
 std::string dimension_name(int group, int dimension);
 
-/// The values of a numeric attribute. `long double` holds every netCDF number exactly.
-struct Numbers {
-  nc_type type = NC_NAT;
-  std::vector<long double> values;
-};
-
 struct Variable {
   int group = 0;
   int id = 0;
@@ -38,6 +35,7 @@ struct Variable {
   nc_type type() const;
   bool is_numeric() const;
   std::vector<int> dimensions() const;
+  std::vector<std::size_t> extents() const;
 
   /// \throws std::runtime_error if the count overflows.
   std::size_t element_count() const;
@@ -50,10 +48,28 @@ struct Variable {
 
   /// Empty if the attribute is absent. Text that spells one number counts as a double.
   /// \throws std::runtime_error for other text.
-  Numbers numbers(const std::string& attribute) const;
+  std::vector<Number> numbers(const std::string& attribute) const;
 
-  /// The variable called `name` in this one's group or, failing that, the nearest group above.
-  std::optional<Variable> find_nearby(const std::string& name) const;
+  /// The variable that `path` names from this one's group: "/grid/lat", "../grid/lat", or "lat",
+  /// which may also be in any group above.
+  std::optional<Variable> find(const std::string& path) const;
+
+  /// The same for a dimension.
+  std::optional<int> find_dimension(const std::string& path) const;
 };
+
+inline bool operator<(const Variable& a, const Variable& b) {
+  return std::pair{a.group, a.id} < std::pair{b.group, b.id};
+}
+
+int root_of(int group);
+
+struct NamedVariable {
+  std::string path;
+  Variable variable;
+};
+
+/// The variables of `root` and of all groups below it, level by level.
+std::vector<NamedVariable> list_variables(int root);
 
 }  // namespace netcdf_median

@@ -1,105 +1,162 @@
 #include "write.hpp"
 
+#include "cell_methods.hpp"
 #include "coordinates.hpp"
 #include "dataset.hpp"
+#include "decode.hpp"
+#include "output_dataset.hpp"
+#include "summary.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 #include <stdexcept>
-#include <type_traits>
 
 namespace netcdf_median {
 namespace {
 
-/// What stays true of a median or a quantile. Packing, fill values and ranges do not.
-constexpr const char* kept_attributes[] = {"long_name", "standard_name", "units",
-                                           "calendar",  "positive",      "grid_mapping"};
+/// Copies what stays true of a median, a quantile or a range. Packing, fill values, valid ranges
+/// and ancillary variables do not.
+void copy_description(const Variable& from, const Variable& to) {
+  for (const char* attribute :
+       {"long_name", "standard_name", "units", "units_metadata", "calendar", "positive"}) {
+    put_text(to, attribute, from.text(attribute));
+  }
+  for (const char* attribute :
+       {"month_lengths", "leap_year", "leap_month", "standard_error_multiplier"}) {
+    copy_attribute(from, attribute, to);
+  }
+  remove_parametric_names(from, to);
+}
 
-/// Attributes by which a coordinate names the variable that holds its cells' limits.
-constexpr const char* bounds_attributes[] = {"bounds", "climatology", "edges"};
+/// What is left of a reduced dimension: one cell that spans it.
+struct ScalarCoordinate {
+  std::string name;
+  std::optional<Variable> source;  ///< Without one, the range is that of the indices.
+  FiniteRange range;
+};
+
+/// The range of a coordinate's cells, or else of its points. It is empty if CF cannot express it.
+FiniteRange range_of(const Variable& coordinate) {
+  // COARDS puts a climatology in the year 0, which CF's default calendar lacks.
+  const bool has_no_dates = coordinate.text("calendar").empty() &&
+                            std::regex_search(coordinate.text("units"), std::regex("since +0+-"));
+  if (!coordinate.is_numeric() || has_no_dates) {
+    return {};
+  }
+  for (const char* attribute : {"bounds", "climatology", "edges"}) {
+    for (const Variable& bounds : variables_named_in(coordinate, attribute)) {
+      if (bounds.is_numeric()) {
+        return take_census(read_whole(bounds)).range;
+      }
+    }
+  }
+  return take_census(read_whole(coordinate)).range;
+}
 
 class Writer {
  public:
-  Writer(const int file, const Reduction& reduction) : file_(file), reduction_(reduction) {}
+  Writer(const int file, const Reduction& reduction, const Variable& source,
+         const std::set<int>& reduced)
+      : reduction_(reduction), source_(source), reduced_(reduced), output_(file, reduced) {}
 
-  void write_result(const Variable& source) const {
-    std::vector<int> dimensions;
-    if (!reduction_.statistic.is_median()) {
-      dimensions.push_back(write_quantiles(source));
-    }
-    for (const int dimension : source.dimensions()) {
-      if (!is_reduced(source, dimension)) {
-        dimensions.push_back(define_dimension(source, dimension));
+  void write() {
+    const std::string name = output_.claim_name(source_.name());
+    output_.replace(source_, "");  // The result is no coordinate of itself.
+    for (const int dimension : source_.dimensions()) {
+      if (reduced_.count(dimension) != 0) {
+        add_scalar_coordinate(dimension);
       }
     }
-    const int id = std::visit([&](const auto& values) { return write_values(values, dimensions); },
-                              reduction_.results[0].values);
-    for (const char* attribute : kept_attributes) {
-      put_text(id, attribute, source.text(attribute));
+    std::vector<int> dimensions;
+    if (!reduction_.statistic.is_median()) {
+      dimensions.push_back(write_quantiles());
     }
-    put_text(id, "cell_methods", cell_methods(source));
-    put_text(id, "coordinates", copy_coordinates(source));
-  }
-
-  void put_text(const int id, const char* attribute, const std::string& text) const {
-    if (!text.empty()) {
-      check(nc_put_att_text(file_, id, attribute, text.size(), text.data()),
-            std::string("cannot write ") + attribute);
+    for (const int dimension : source_.dimensions()) {
+      if (reduced_.count(dimension) == 0) {
+        dimensions.push_back(output_.copy_dimension(source_, dimension));
+      }
     }
+    const Variable result =
+        std::visit([&](const auto& values) { return write_values(name, values, dimensions); },
+                   reduction_.results[0].values);
+    copy_description(source_, result);
+    put_text(result, "coordinates", copy_coordinates());
+    for (const char* attribute : {"grid_mapping", "cell_measures"}) {
+      put_text(result, attribute, output_.copy_named_in(source_, attribute));
+    }
+    write_cell_methods(result);
+    write_scalar_coordinates();
+    output_.write_copies();
   }
 
  private:
-  bool is_reduced(const Variable& variable, const int dimension) const {
-    const std::string name = dimension_name(variable.group, dimension);
-    return std::any_of(reduction_.reduced.begin(), reduction_.reduced.end(),
-                       [&](const Dimension& reduced) { return reduced.name == name; });
-  }
-
-  int define_dimension(const Variable& variable, const int dimension) const {
-    const std::string name = dimension_name(variable.group, dimension);
-    int id = 0;
-    if (nc_inq_dimid(file_, name.c_str(), &id) != NC_NOERR) {
-      check(nc_def_dim(file_, name.c_str(), inquire(nc_inq_dimlen, variable.group, dimension), &id),
-            "cannot write the dimension " + name);
+  void add_scalar_coordinate(const int dimension) {
+    ScalarCoordinate scalar{output_.claim_name(dimension_name(source_.group, dimension)),
+                            coordinate_variable(source_, dimension),
+                            {}};
+    if (scalar.source) {
+      scalar.range = range_of(*scalar.source);
     }
-    return id;
+    if (scalar.source && !scalar.range.empty()) {
+      output_.replace(*scalar.source, scalar.name);
+    } else {
+      scalar.source.reset();
+      scalar.range = {0, static_cast<double>(inquire(nc_inq_dimlen, source_.group, dimension)) - 1};
+    }
+    scalars_.push_back(scalar);
   }
 
-  int define_variable(const std::string& name, const nc_type type,
-                      const std::vector<int>& dimensions) const {
-    int id = 0;
-    check(nc_def_var(file_, name.c_str(), type, static_cast<int>(dimensions.size()),
-                     dimensions.data(), &id),
-          "cannot write " + name);
-    return id;
+  void write_scalar_coordinates() {
+    std::optional<int> ends;
+    for (const auto& [name, source, range] : scalars_) {
+      const Variable scalar = output_.define_variable(name, NC_DOUBLE, {});
+      if (source) {
+        copy_description(*source, scalar);
+      } else {
+        put_text(scalar, "long_name", "index along " + name);
+        put_text(scalar, "units", "1");
+      }
+      put_doubles(scalar, {range.empty() ? NAN : range.min / 2 + range.max / 2});
+      if (!range.empty()) {
+        if (!ends) {
+          ends = output_.define_dimension(output_.claim_name("ends"), 2);
+        }
+        const std::string bounds = output_.claim_name(name + "_bounds");
+        put_text(scalar, "bounds", bounds);
+        put_doubles(output_.define_variable(bounds, NC_DOUBLE, {*ends}), {range.min, range.max});
+      }
+    }
+  }
+
+  static void put_doubles(const Variable& variable, const std::vector<double>& values) {
+    check(nc_put_var_double(variable.group, variable.id, values.data()),
+          "cannot write " + variable.name());
   }
 
   /// Returns their dimension, whose name the input must not have in use.
-  int write_quantiles(const Variable& source) const {
+  int write_quantiles() {
     std::string name = "quantile";
-    int dimension = 0;
-    while (source.find_nearby(name) ||
-           nc_inq_dimid(source.group, name.c_str(), &dimension) == NC_NOERR) {
+    while (source_.find(name) || source_.find_dimension(name)) {
       name += "_";
     }
+    name = output_.claim_name(name);
     const std::vector<double>& quantiles = reduction_.statistic.quantiles;
-    check(nc_def_dim(file_, name.c_str(), quantiles.size(), &dimension),
-          "cannot write the dimension " + name);
-    const int id = define_variable(name, NC_DOUBLE, {dimension});
-    put_text(id, "long_name", "quantile");
-    put_text(id, "units", "1");
-    check(nc_put_var_double(file_, id, quantiles.data()), "cannot write " + name);
+    const int dimension = output_.define_dimension(name, quantiles.size());
+    const Variable coordinate = output_.define_variable(name, NC_DOUBLE, {dimension});
+    put_text(coordinate, "long_name", "quantile");
+    put_text(coordinate, "units", "1");
+    put_doubles(coordinate, quantiles);
     return dimension;
   }
 
   /// `first` is the first of the results.
   template <class Value>
-  int write_values(const std::vector<Value>& first, const std::vector<int>& dimensions) const {
-    const std::string& name = reduction_.results[0].name;
-    const int id =
-        define_variable(name, std::is_same_v<Value, float> ? NC_FLOAT : NC_DOUBLE, dimensions);
+  Variable write_values(const std::string& name, const std::vector<Value>& first,
+                        const std::vector<int>& dimensions) const {
     const Value fill = NAN;
-    check(nc_def_var_fill(file_, id, NC_FILL, &fill), "cannot write " + name);
+    const Variable result = output_.define_variable(name, to_number(fill).type, dimensions);
+    check(nc_def_var_fill(result.group, result.id, NC_FILL, &fill), "cannot write " + name);
     // A median has no dimension for the number of the result.
     const std::size_t skipped = reduction_.statistic.is_median() ? 1 : 0;
     std::vector<std::size_t> extents{1};
@@ -109,125 +166,81 @@ class Writer {
     std::vector<std::size_t> starts(extents.size());
     for (; starts[0] < reduction_.results.size() && !first.empty(); ++starts[0]) {
       const auto& values = std::get<std::vector<Value>>(reduction_.results[starts[0]].values);
-      check(
-          nc_put_vara(file_, id, starts.data() + skipped, extents.data() + skipped, values.data()),
-          "cannot write " + name);
+      check(nc_put_vara(result.group, result.id, starts.data() + skipped, extents.data() + skipped,
+                        values.data()),
+            "cannot write " + name);
     }
-    return id;
+    return result;
   }
 
-  /// CF's record of what was done: "area: mean TIME: median".
-  std::string cell_methods(const Variable& source) const {
-    std::string methods = source.text("cell_methods");
-    if (!reduction_.reduced.empty()) {
-      methods += methods.empty() ? "" : " ";
-      for (const Dimension& dimension : reduction_.reduced) {
-        methods += dimension.name + ": ";
-      }
-      const Statistic& statistic = reduction_.statistic;
-      methods +=
-          statistic.is_median() ? "median" : "quantile (method " + statistic.method_name() + ")";
-    }
-    return methods;
-  }
-
-  /// Returns the names of the auxiliary coordinates that were copied.
-  std::string copy_coordinates(const Variable& source) const {
-    for (const int dimension : source.dimensions()) {
-      if (const auto coordinate = coordinate_variable(source, dimension)) {
-        copy_with_bounds(*coordinate);
-      }
-    }
-    for (const Variable& mapping : variables_named_in(source, "grid_mapping")) {
-      copy(mapping);
-    }
-    std::string names;
-    for (const Variable& auxiliary : variables_named_in(source, "coordinates")) {
-      if (copy_with_bounds(auxiliary)) {
-        names += (names.empty() ? "" : " ") + auxiliary.name();
+  /// Returns the names of the auxiliary and the scalar coordinates.
+  std::string copy_coordinates() {
+    std::string names = output_.copy_named_in(source_, "coordinates");
+    const std::vector<std::string> listed = words_of(names);
+    for (const ScalarCoordinate& scalar : scalars_) {
+      if (std::find(listed.begin(), listed.end(), scalar.name) == listed.end()) {
+        append_word(names, scalar.name);
       }
     }
     return names;
   }
 
-  bool copy_with_bounds(const Variable& coordinate) const {
-    if (!copy(coordinate)) {
-      return false;
-    }
-    for (const char* attribute : bounds_attributes) {
-      for (const Variable& bounds : variables_named_in(coordinate, attribute)) {
-        copy(bounds);
+  /// CF's record of what was done: "area: mean TIME: median". A dimension may occur in it only
+  /// once, and quantiles are none of its methods, so a comment says the rest.
+  void write_cell_methods(const Variable& result) const {
+    const std::string earlier = source_.text("cell_methods");
+    bool has_lost_names = false;
+    const std::string rest = without_names(earlier, [&](const std::string& name) {
+      const auto dimension = source_.find_dimension(name);
+      const auto variable = source_.find(name);
+      const bool is_gone =
+          dimension ? reduced_.count(*dimension) != 0 : variable && !output_.can_copy(*variable);
+      has_lost_names = has_lost_names || is_gone;
+      return is_gone;
+    });
+    std::string methods = has_lost_names ? rest : earlier;
+    std::string comment;
+    if (!reduction_.statistic.is_median()) {
+      comment = "Quantiles over " +
+                join(scalars_, [](const ScalarCoordinate& scalar) { return scalar.name; }) +
+                ", by the method " + reduction_.statistic.method_name() + ".";
+    } else if (!scalars_.empty()) {
+      for (const ScalarCoordinate& scalar : scalars_) {
+        append_word(methods, scalar.name + ":");
       }
+      append_word(methods, "median");
     }
-    return true;
+    if (has_lost_names) {
+      append_word(comment, "The cell methods of the input were: " + earlier);
+    }
+    put_text(result, "cell_methods", methods);
+    put_text(result, "comment", comment);
   }
 
-  /// Copies `variable` as it is stored, unless it lies along a reduced dimension or has a
-  /// user-defined type. Returns whether the output has it now.
-  bool copy(const Variable& variable) const {
-    const std::string name = variable.name();
-    const std::vector<int> along = variable.dimensions();
-    if (variable.type() > NC_STRING ||
-        std::any_of(along.begin(), along.end(),
-                    [&](const int dimension) { return is_reduced(variable, dimension); })) {
-      return false;
-    }
-    int id = 0;
-    if (nc_inq_varid(file_, name.c_str(), &id) == NC_NOERR) {
-      return true;
-    }
-
-    std::vector<int> dimensions(along.size());
-    std::transform(along.begin(), along.end(), dimensions.begin(),
-                   [&](const int dimension) { return define_dimension(variable, dimension); });
-    id = define_variable(name, variable.type(), dimensions);
-    copy_attributes(variable, id);
-    copy_values(variable, id);
-    return true;
-  }
-
-  void copy_attributes(const Variable& variable, const int id) const {
-    for (const std::string& attribute : variable.attribute_names()) {
-      nc_type type = NC_NAT;
-      const std::string action = "cannot copy " + variable.name() + ":" + attribute;
-      check(nc_inq_atttype(variable.group, variable.id, attribute.c_str(), &type), action);
-      // Old classic files may have a fill value of another type, which netCDF-4 refuses.
-      const bool refused = attribute == "_FillValue" && type != variable.type();
-      if (type <= NC_STRING && !refused) {
-        check(nc_copy_att(variable.group, variable.id, attribute.c_str(), file_, id), action);
-      }
-    }
-  }
-
-  void copy_values(const Variable& variable, const int id) const {
-    const std::size_t count = variable.element_count();
-    if (count == 0) {
-      return;
-    }
-    // Pointers, for a variable of strings; other types use the space as bytes.
-    std::vector<char*> buffer(count * variable.element_bytes() / sizeof(char*) + 1);
-    check(nc_get_var(variable.group, variable.id, buffer.data()), "cannot read " + variable.name());
-    const int status = nc_put_var(file_, id, buffer.data());
-    if (variable.type() == NC_STRING) {
-      nc_free_string(count, buffer.data());
-    }
-    check(status, "cannot write " + variable.name());
-  }
-
-  int file_;
   const Reduction& reduction_;
+  Variable source_;
+  std::set<int> reduced_;
+  OutputDataset output_;
+  std::vector<ScalarCoordinate> scalars_;
 };
 
 }  // namespace
 
 void write_netcdf(const std::filesystem::path& path, const Reduction& reduction,
-                  const Variable& source, const std::string& input) {
+                  const Variable& source, const std::vector<int>& axes, const std::string& input) {
+  std::set<int> reduced;
+  for (const int axis : axes) {
+    reduced.insert(source.dimensions()[axis]);
+  }
   Dataset file = Dataset::create(path);
   try {
-    const Writer writer(file.id(), reduction);
-    writer.write_result(source);
-    writer.put_text(
-        NC_GLOBAL, "history",
+    Writer(file.id(), reduction, source, reduced).write();
+    const Variable global{file.id(), NC_GLOBAL};
+    put_text(global, "Conventions", "CF-1.11");
+    put_text(global, "title",
+             (reduction.statistic.is_median() ? "Median of " : "Quantiles of ") + source.name());
+    put_text(
+        global, "history",
         (reduction.statistic.is_median() ? "kograd::nanmedian of " : "kograd::nanquantile of ") +
             reduction.results[0].name + " in " + input + " over " + describe(reduction.reduced));
     file.close();

@@ -9,10 +9,11 @@
 
 namespace netcdf_median {
 
-/// Writes the statistic of `source` to a new netCDF-4 file, with its units, its names, and the
-/// coordinates and bounds that lie along no reduced dimension. Quantiles are a first dimension.
-/// `input` is named in the history.
+/// Writes the statistic of `source` over `axes` to a new netCDF-4 file that follows CF, with its
+/// units, its names, and the coordinates that lie along no reduced dimension. Each reduced
+/// dimension becomes a scalar coordinate. Quantiles are a first dimension. `input` is named in the
+/// history.
 void write_netcdf(const std::filesystem::path& path, const Reduction& reduction,
-                  const Variable& source, const std::string& input);
+                  const Variable& source, const std::vector<int>& axes, const std::string& input);
 
 }  // namespace netcdf_median

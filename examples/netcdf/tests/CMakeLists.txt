@@ -11,7 +11,7 @@ function(add_netcdf_test topic label)
                        ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(topic conventions coads flags maps outputs quantiles refusals)
+foreach(topic cf conventions coads flags maps outputs quantiles refusals truncation)
   add_netcdf_test(${topic} examples)
 endforeach()
 

@@ -1,5 +1,7 @@
 """How stored numbers become values."""
 
+import re
+
 from harness import NAN, ExampleTest, ncdump
 
 # Name: type, attributes, stored numbers, the values that they stand for.
@@ -30,6 +32,44 @@ CLASSIC: dict[str, Case] = {
         [NAN, 65530, NAN],
     ),
     "unsigned, wide marker": ("byte", ['_Unsigned = "true"', "missing_value = 255s"], "-1", [NAN]),
+    "unsigned, wide negative marker": (
+        "byte",
+        ['_Unsigned = "true"', "missing_value = -1s"],
+        "-1, -2",
+        [NAN, 254],
+    ),
+    "signedness": ("byte", ['signedness = "unsigned"'], "-1", [255]),
+    "unsigned by range": ("byte", ["valid_range = 0s, 255s"], "10, -56, -1", [10, 200, 255]),
+    "unsigned by max": (
+        "byte",
+        ["valid_max = 200", "_FillValue = -57b"],
+        "-56, -55, _",
+        [200, NAN, NAN],
+    ),
+    "unsigned by min": ("byte", ["valid_min = 128s"], "127, -128", [NAN, 128]),
+    "unsigned by floats": ("byte", ["valid_range = 0.f, 255.f"], "-1", [255]),
+    "unsigned by a wrapped range": ("byte", ["valid_range = 0b, -2b"], "-2, -1", [254, NAN]),
+    "unsigned and packed": ("byte", ["valid_max = 255s", "scale_factor = 2.f"], "-1", [510]),
+    "unsigned short by range": ("short", ["valid_range = 0, 65535"], "-1, _", [65535, NAN]),
+    "signed by range": ("byte", ["valid_range = -128s, 255s"], "-1", [-1]),
+    "signed by a small range": ("byte", ["valid_range = 0s, 127s"], "-1, 127", [NAN, 127]),
+    "signed by a vast range": ("short", ["valid_range = 0, 100000"], "-1", [NAN]),
+    "signed by a negative max": ("byte", ["valid_max = -2b"], "-2, 1", [-2, NAN]),
+    "signed by the flag": ("byte", ['_Unsigned = "false"', "valid_max = 255s"], "-1", [-1]),
+    "rounded float marks int": ("int", ["missing_value = 99999999.f"], "99999999, 1", [NAN, 1]),
+    "float min of double": ("double", ["valid_min = 0.1f"], "0.1, 0.09", [0.1, NAN]),
+    "packed float marker": (
+        "short",
+        ["scale_factor = 0.5f", "missing_value = -8.f"],
+        "-8, -16",
+        [NAN, -8],
+    ),
+    "unpacked float marker": (
+        "short",
+        ["scale_factor = 0.01f", "missing_value = -99.99f"],
+        "-9999, 100",
+        [NAN, 1],
+    ),
     "fill before unpacking": (
         "short",
         ["scale_factor = 0.5f", "add_offset = 10.f", "_FillValue = 12s"],
@@ -55,6 +95,19 @@ NETCDF4: dict[str, Case] = {
     "uint": ("uint", [], "4294967294, _", [4294967294, NAN]),
     "int64": ("int64", [], "-9223372036854775805, _", [-(2.0**63), NAN]),
     "uint64": ("uint64", ["_FillValue = 18446744073709551615ull"], "3, _", [3, NAN]),
+    "beside a uint64 fill": (
+        "uint64",
+        ["_FillValue = 18446744073709551615ull"],
+        "18446744073709551614ull",
+        [2.0**64],
+    ),
+    "int64 range": (
+        "int64",
+        ["valid_range = 9007199254740993ll, 9007199254740995ll"],
+        "9007199254740992, 9007199254740994, 9007199254740996",
+        [NAN, 2.0**53 + 2, NAN],
+    ),
+    "negative min of a uint64": ("uint64", ["valid_min = -1"], "0", [0]),
 }
 
 
@@ -78,6 +131,45 @@ class Conventions(ExampleTest):
 
     def test_netcdf4(self) -> None:
         self.check(NETCDF4, "nc4")
+
+    def test_the_summary_says_how_ambiguous_attributes_were_read(self) -> None:
+        for declaration, data, median, assumptions in [
+            (
+                "byte v(time); v:valid_range = 0s, 255s;",
+                "10, 20, -56, -46, -36",
+                200,
+                ["the stored integers are unsigned, as their valid range is"],
+            ),
+            (
+                "short v(time); v:scale_factor = 2.f; v:valid_range = 0.f, 9.5f;",
+                "_, -1, 4, 6, 7",
+                8,
+                [
+                    "the valid minimum 0 is in unpacked units, which removed 1 value",
+                    "the valid maximum 9.5 is in unpacked units, which removed 2 values",
+                ],
+            ),
+            (
+                "short v(time); v:scale_factor = 0.5f; v:missing_value = 2.f, 1.5f;",
+                "2, 2, 3, 4, 4",
+                2,
+                [
+                    "the missing value 2 is in packed units, which removed 2 values",
+                    "the missing value 1.5 is in unpacked units, which removed 1 value",
+                ],
+            ),
+            (
+                'short v(time); v:_Unsigned = "true";',
+                "1, 2, 3, _, _",
+                2,
+                ["the default fill value 32769 is missing, which removed 2 values"],
+            ),
+            ("short v(time); v:scale_factor = 2.f; v:valid_max = 3s;", "1, 2, 3, 4, 5", 4, []),
+        ]:
+            self.make(f"dimensions: time = 5; variables: {declaration} data: v = {data};")
+            summary = self.succeed("in.nc", "-v", "v")
+            self.assertEqual(re.findall("assuming (.*)", summary), assumptions)
+            self.assert_values(self.result(), [median])
 
     def test_every_format_gives_the_same_median(self) -> None:
         for kind in "classic", "64-bit offset", "cdf5", "nc4", "nc7":

@@ -33,13 +33,13 @@ class Outputs(ExampleTest):
             'v:units = "°C"',
             'v:long_name = "sea, \\"warm\\""',
             'v:cell_methods = "area: mean step: median"',
-            'v:coordinates = "site"',
+            'v:coordinates = "site step"',
             'lat:units = "degrees_north"',
             'site = "a", "b"',
             "crs:grid_mapping_name",
         ]:
             self.assertIn(kept, dump)
-        for dropped in "scale_factor", "hour", "step = ":
+        for dropped in "scale_factor", "hour", "step = 3", "(step":
             self.assertNotIn(dropped, dump)
 
     def test_named_dimensions(self) -> None:

@@ -21,7 +21,8 @@ class Quantiles(ExampleTest):
         self.assert_values(self.quantiles(), [5, NAN, 20, NAN, 40, NAN])
         dump = ncdump("-h", self.folder / "v_quantiles.nc")
         self.assertIn("float v(quantile, n)", dump)
-        self.assertIn('"time: quantile (method linear)"', dump)
+        self.assertIn('v:comment = "Quantiles over time, by the method linear."', dump)
+        self.assertNotIn("cell_methods", dump)
         self.assertIn("  0.125  n 2: 2 float32 values, 1 missing, from 5 to 5 K\n", summary)
 
     def test_methods(self) -> None:

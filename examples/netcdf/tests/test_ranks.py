@@ -41,6 +41,24 @@ class Ranks(ExampleTest):
         self.assertIn("6 float32 values, 3 missing, from 1 to 4", self.succeed("in.nc", "-v", "v"))
         self.assert_values(self.result(), [2.5, 3, NAN])
 
+    def test_removed_values_are_counted_once(self) -> None:
+        self.ranks = 2
+        for shape, data, removed in ("(time)", "9, 1, 9, 9", "3 values"), ("", "9", "1 value"):
+            self.make(
+                f"dimensions: time = 4; variables: short v{shape}; v:scale_factor = 2.f;"
+                f"v:valid_max = 9.f; data: v = {data};"
+            )
+            self.assertIn(f"removed {removed}\n", self.succeed("in.nc", "-v", "v", "--all"))
+
+    def test_a_file_that_ends_in_the_last_part(self) -> None:
+        self.ranks = 2
+        self.make(
+            "dimensions: time = unlimited; variables: int v(time); data: v = 1, 2;", "classic"
+        )
+        path = self.folder / "in.nc"
+        path.write_bytes(path.read_bytes()[:-1])
+        self.refuse("is truncated", "in.nc", "-v", "v")
+
     def test_an_error_is_told_once_and_ends_all_ranks(self) -> None:
         self.ranks = 2
         # Every rank meets the first fault, and only the rank that writes the second.

@@ -45,18 +45,13 @@ class Refusals(ExampleTest):
         (self.folder / "page.nc").write_text("<html>Please log in</html>")
         self.refuse("cannot read 'page.nc'", "page.nc")
 
-    def test_truncated(self) -> None:
-        for kind, message in ("classic", "is truncated"), ("nc4", "cannot read 'cut.nc'"):
-            self.make("dimensions: n = 9000; variables: int v(n); data: v = 1;", kind, "cut.nc")
-            os.truncate(self.folder / "cut.nc", 30000)
-            self.refuse(message, "cut.nc", "-v", "v", "--all")
-
     def test_malformed_attributes(self) -> None:
         for attribute, message in [
             ('scale_factor = "a tenth"', "v:scale_factor is 'a tenth', not a number"),
             ("add_offset = 1., 2.", "v:add_offset has 2 values instead of 1"),
             ("valid_range = 1", "v:valid_range has 1 values instead of 2"),
             ("valid_range = 9, 1", "the valid range of v is empty"),
+            ("valid_range = 9, -9", "the valid range of v is empty"),
         ]:
             self.make(f"variables: int v; v:{attribute};")
             self.refuse(message, "in.nc", "-v", "v", "--all")
