@@ -37,7 +37,9 @@ class Ranks {
   std::int64_t total(std::int64_t count) const;
 
  private:
+#ifdef NETCDF_MEDIAN_MPI
   bool has_started_mpi_ = false;
+#endif
   int rank_ = 0;
   int count_ = 1;
 };
