@@ -34,9 +34,12 @@ class Ranks {
 
   /// That of the values of all ranks.
   Census total(Census census) const;
+  std::int64_t total(std::int64_t count) const;
 
  private:
+#ifdef NETCDF_MEDIAN_MPI
   bool has_started_mpi_ = false;
+#endif
   int rank_ = 0;
   int count_ = 1;
 };
