@@ -14,7 +14,7 @@ enum class Mode {
 enum class Ties {
   automatic,  ///< `indexed` if the mode is `min` and exactly one axis is listed, else `evenly`.
   indexed,    ///< Those at `p` and `q`.
-  evenly,     ///< Those, and every element that equals the median.
+  evenly,     ///< Those, and every element that equals the median before it is rounded.
 };
 
 struct MedianOptions {

@@ -69,10 +69,12 @@ struct Takers {
     const Key a = codec.load(problem.x, row[grad_row_x] + lower[grad_x]);
     const Key b = codec.load(problem.x, row[grad_row_x] + upper[grad_x]);
     tie_key = a;
-    if (problem.both_middles && !codec.is_nan(a)) {
+    has_ties = !problem.both_middles || a == b || codec.is_nan(a);
+    if (!has_ties) {
+      // No element lies between two middles, even if their mean is rounded or truncated to one.
       tie_key = codec.is_nan(b) ? b : codec.middle(a, b);
+      has_ties = codec.is_infinite(tie_key);
     }
-    has_ties = codec.is_nan(a) || !codec.is_nan(tie_key);
     lower_is_extra = !has_ties || a != tie_key;
     upper_is_extra = upper_is_extra && (!has_ties || b != tie_key);
   }

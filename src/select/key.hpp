@@ -51,6 +51,35 @@ KOGRAD_FUNCTION double blend(const double low, const double high, const double w
                       : high - rounded_product(span, 1 - weight);
 }
 
+/// The exact (a + b) / 2, rounded once.
+KOGRAD_FUNCTION double mean_of_integers(const std::int64_t a, const std::int64_t b) {
+  // The sums of the upper and of the lower halves are exact, so only their sum rounds.
+  const auto high = static_cast<double>((a >> 32) + (b >> 32));
+  const auto low = static_cast<double>((a & 0xffffffff) + (b & 0xffffffff));
+  return high * 0x1p31 + low / 2;
+}
+
+/// `blend` of integers, with its bits where doubles hold them. The ends are not rounded first, so
+/// the result never passes their mean or falls as `weight` rises. \pre As there, and weight != 0.5
+template <class Key>
+KOGRAD_FUNCTION double blend_integers(const Key low, const Key high, const double weight) {
+  if constexpr (sizeof(Key) < 8) {
+    return blend(low, high, weight);
+  } else {
+    const double step = rounded_product(static_cast<double>(distance(low, high)),
+                                        weight < 0.5 ? weight : weight - 1);
+    const auto whole_step = static_cast<Key>(step);
+    const double fraction = step - static_cast<double>(whole_step);
+    const Key whole = (weight < 0.5 ? low : high) + whole_step;
+    constexpr Key greatest_exact = Key{1} << 53;
+    if (-greatest_exact <= whole && whole <= greatest_exact) {
+      return static_cast<double>(whole) + fraction;
+    }
+    // Doubles are 2 or more apart here, so any fraction rounds as a half does.
+    return mean_of_integers(whole, whole + (fraction > 0 ? 1 : 0) - (fraction < 0 ? 1 : 0));
+  }
+}
+
 /// Converts between the words of primitives/element.hpp and keys, with no branch on the type.
 ///
 /// A word that is not negative is its own key. A negative one maps to `word * scale + offset`:
@@ -95,6 +124,10 @@ struct KeyCodec {
 
   KOGRAD_FUNCTION bool is_nan(const Key key) const {
     return distance(least, key) > distance(least, greatest);
+  }
+
+  KOGRAD_FUNCTION bool is_infinite(const Key key) const {
+    return is_floating(type) && (key == least || key == greatest);
   }
 
   /// The key of an element, or `missing_key` for a NaN.

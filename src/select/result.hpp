@@ -63,12 +63,7 @@ struct ResultWriter {
   /// Writes the mean of the keys. For a floating type, two of `missing_key` give NaN.
   KOGRAD_FUNCTION void write_value(const RowOffsets& row, const Pair<Key> keys) const {
     if (integers_to_double) {
-      // The sums of the upper and of the lower halves are exact, so only their sum rounds.
-      const std::int64_t a = keys.lower;
-      const std::int64_t b = keys.upper;
-      const auto high = static_cast<double>((a >> 32) + (b >> 32));
-      const auto low = static_cast<double>((a & 0xffffffff) + (b & 0xffffffff));
-      static_cast<double*>(out)[row[row_out]] = high * 0x1p31 + low / 2;
+      static_cast<double*>(out)[row[row_out]] = mean_of_integers(keys.lower, keys.upper);
       return;
     }
     write_key(row, codec.middle(keys.lower, keys.upper));
@@ -80,8 +75,7 @@ struct ResultWriter {
     if (weight == 0.5 || keys.lower == keys.upper) {
       write_value(row, keys);
     } else if (integers_to_double) {
-      static_cast<double*>(out)[row[row_out]] =
-          blend(static_cast<double>(keys.lower), static_cast<double>(keys.upper), weight);
+      static_cast<double*>(out)[row[row_out]] = blend_integers(keys.lower, keys.upper, weight);
     } else {
       write_key(row, codec.between(keys.lower, keys.upper, weight));
     }

@@ -135,10 +135,22 @@ TEST_CASE("copies of two different middles take no gradient", "[median][quick]")
   apart.sharing(Ties::indexed).sends({6}, {3, 0, 3, 0});
 }
 
+TEST_CASE("a mean that is rounded or truncated to a middle has no ties", "[median][quick]") {
+  for (const DType type : compiled_types()) {
+    const Word greatest = highest(type);
+    for (const Word low : {Word{1}, from_double(type, 2), greatest - 2, greatest - 1}) {
+      const Example neighbours(Array{type, {4}, {low, low, low + 1, low + 1}});
+      neighbours.sends({12}, {0, 6, 6, 0});
+      neighbours.skipping_nan().sends({12}, {0, 6, 6, 0});
+      Example(Array{type, {4}, {low, low, low, low + 1}}).sends({12}, {4, 4, 4, 0});
+    }
+  }
+}
+
 TEST_CASE("integer means and shares are truncated toward zero", "[median][quick]") {
   const Example negative(DType::i32, {-2, -2, -1, -1});
   negative.gives({-1}, {1, 2});
-  negative.sharing(Ties::evenly).sends({-7}, {0, -2, -2, -2});
+  negative.sharing(Ties::evenly).sends({-7}, {0, -3, -3, 0});
   negative.sharing(Ties::indexed).sends({-7}, {0, -3, -3, 0});
   Example(DType::i8, {-3, 0}).gives({-1});
   Example(DType::i8, {-3, 0}).into_double().gives({-1.5});

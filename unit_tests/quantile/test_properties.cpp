@@ -3,7 +3,9 @@
 #include "support/both_passes.hpp"
 #include "support/catch.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace kograd::test {
 namespace {
@@ -106,6 +108,77 @@ TEST_CASE("quantile 0.5 has the bits and the positions of the median", "[quantil
   }
 }
 
+/// The quantiles of each row as doubles, by quantile and then by row.
+std::vector<double> quantiles_of(const Case& c, const Array& rows) {
+  const StoredArray x(rows);
+  const StoredArray out(poisoned_array(c.double_out ? DType::f64 : c.type,
+                                       {static_cast<std::int64_t>(c.q.size()), c.shape[0]}));
+  run_selection(call_of(c, forward_arguments(c, x.tensor(), out.tensor())));
+  return values_of(out.current());
+}
+
+TEST_CASE("64-bit integers are interpolated before they are rounded", "[quantile][quick]") {
+  if (!is_compiled(DType::i64)) {
+    return;
+  }
+  const auto quantiles = [](const std::int64_t a, const std::int64_t b,
+                            const std::vector<double>& q) {
+    return quantiles_of(quantiles_of_rows(DType::i64, {1, 2}, q),
+                        {DType::i64, {1, 2}, {static_cast<Word>(a), static_cast<Word>(b)}});
+  };
+  constexpr std::int64_t big = std::int64_t{1} << 53;
+  // Exactly, these are 2^53 plus 1.4, 2.6, 3, 3.4 and 4.6.
+  CHECK(quantiles(big + 1, big + 5, {0.1, 0.4, 0.5, 0.6, 0.9}) ==
+        std::vector{0x1p53 + 2, 0x1p53 + 2, 0x1p53 + 4, 0x1p53 + 4, 0x1p53 + 4});
+  CHECK(quantiles(-big - 5, -big - 1, {0.1, 0.6, 0.9}) ==
+        std::vector{-0x1p53 - 4, -0x1p53 - 2, -0x1p53 - 2});
+  CHECK(quantiles(INT64_MIN, INT64_MAX, {0, 0.25, 0.5, 0.75, 1}) ==
+        std::vector{-0x1p63, -0x1p62, -0.5, 0x1p62, 0x1p63});
+  CHECK(quantiles(0, big << 9, {0x1p-100}) == std::vector{0x1p-38});
+}
+
+TEST_CASE("quantiles never fall as q rises", "[quantile][quick]") {
+  const std::vector<double> q{0,
+                              0x1p-60,
+                              0.1,
+                              0.4,
+                              std::nextafter(0.5, 0.0),
+                              0.5,
+                              std::nextafter(0.5, 1.0),
+                              0.6,
+                              0.9,
+                              std::nextafter(1.0, 0.0),
+                              1};
+  constexpr std::size_t rows = 256;
+  Random random(7);
+  for (const DType type : compiled_types()) {
+    Case c = quantiles_of_rows(type, {rows, 2}, q);
+    // Finite ends of either sign, whose bits are from one step to the whole range apart.
+    Array x{type, c.shape, {}};
+    while (x.words.size() < 2 * rows) {
+      const Word first = truncate(type, random.bits());
+      const Word second = truncate(type, first + (random.bits() >> random.between(0, 63)));
+      if (std::isfinite(to_double(type, first)) && std::isfinite(to_double(type, second))) {
+        x.words.insert(x.words.end(), {first, second});
+      }
+    }
+    for (const Method method :
+         {Method::linear, Method::lower, Method::higher, Method::nearest, Method::midpoint}) {
+      for (const bool double_out : {false, true}) {
+        if (is_floating(type) ? double_out : method == Method::linear && !double_out) {
+          continue;
+        }
+        c.method = method;
+        c.double_out = double_out;
+        const std::vector<double> results = quantiles_of(c, x);
+        CAPTURE(describe(c));
+        CHECK(std::equal(results.begin() + rows, results.end(), results.begin(),
+                         std::greater_equal<>()));
+      }
+    }
+  }
+}
+
 TEST_CASE("interpolation rises with q, and is within rounding of the exact line", "[quantile]") {
   std::vector<double> q;
   for (int step = 0; step <= 60; ++step) {
@@ -117,24 +190,23 @@ TEST_CASE("interpolation rises with q, and is within rounding of the exact line"
     const auto pattern = random.pick<Pattern>({Pattern::wide_range, Pattern::extremes});
     const Array data = make_data(type, c.shape, c.axes, pattern, Nans::none, random);
     const DType out_type = c.double_out ? DType::f64 : type;
-    const StoredArray x(data);
-    const StoredArray out(poisoned_array(out_type, {61, 50}));
-    run_selection(call_of(c, forward_arguments(c, x.tensor(), out.tensor())));
-
     const std::vector<double> ends = values_of(data);
-    const std::vector<double> results = values_of(out.current());
-    const long double least = to_double(out_type, 1);
-    const long double epsilon = to_double(out_type, from_double(out_type, 1) + 1) - 1;
+    const std::vector<double> results = quantiles_of(c, data);
+    const double least = to_double(out_type, 1);
+    const double epsilon = to_double(out_type, from_double(out_type, 1) + 1) - 1;
     int faults = 0;
     for (std::size_t entry = 0; entry < results.size(); ++entry) {
       const std::size_t row = entry % 50;
-      const long double low = std::min(ends[2 * row], ends[2 * row + 1]);
-      const long double high = std::max(ends[2 * row], ends[2 * row + 1]);
-      const long double exact = low * (1.0L - q[entry / 50]) + high * q[entry / 50];
-      const long double error = 2 * epsilon * std::max(-low, high) + least;
+      const double low = std::min(ends[2 * row], ends[2 * row + 1]);
+      const double high = std::max(ends[2 * row], ends[2 * row + 1]);
+      const double weight = q[entry / 50];
+      const double complement = 1 - weight;
+      // Neither product rounds, and the last term is what `complement` lost.
+      const double error = std::fma(-high, weight, std::fma(-low, complement, results[entry])) -
+                           low * ((1 - complement) - weight);
+      const double bound = 2 * epsilon * std::max(-low, high) + least;
       const bool rises = entry < 50 || results[entry - 50] <= results[entry];
-      faults +=
-          std::isinf(high - low) || (rises && std::abs(results[entry] - exact) <= error) ? 0 : 1;
+      faults += std::isinf(low) || std::isinf(high) || (rises && std::abs(error) <= bound) ? 0 : 1;
     }
     CAPTURE(name(type));
     CHECK(faults == 0);

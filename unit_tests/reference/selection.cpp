@@ -114,6 +114,23 @@ Word round_to(const DType type, const double value) {
   return from_double(type, type == DType::f64 ? value : static_cast<float>(value));
 }
 
+/// The nearer end plus the rounded step from it, summed in fixed point and rounded once.
+double interpolate_integers(const std::int64_t low, const std::int64_t high, const double weight) {
+  const auto span = static_cast<double>(__int128_t{high} - low);
+  const std::int64_t end = weight < 0.5 ? low : high;
+  const double step = weight < 0.5 ? times(span, weight) : -times(span, 1 - weight);
+  if (end == 0) {
+    return step;
+  }
+  // The last bit stands for all those that are cut off.
+  constexpr int fraction_bits = 62;
+  const double scaled = std::ldexp(step, fraction_bits);
+  const __int128_t sum =
+      end * (__int128_t{1} << fraction_bits) + static_cast<__int128_t>(std::floor(scaled));
+  return std::ldexp(static_cast<double>(sum | (scaled == std::floor(scaled) ? 0 : 1)),
+                    -fraction_bits);
+}
+
 Word interpolate(const DType type, const Word a, const Word b, const double weight,
                  const DType out_type) {
   if (weight == 0.5 || equivalent(type, a, b)) {
@@ -122,7 +139,9 @@ Word interpolate(const DType type, const Word a, const Word b, const double weig
   const double low = to_double(type, a);
   const double high = to_double(type, b);
   double value = times(low, 1 - weight) + times(high, weight);
-  if (std::isfinite(high - low)) {
+  if (!is_floating(type)) {
+    value = interpolate_integers(to_integer(type, a), to_integer(type, b), weight);
+  } else if (std::isfinite(high - low)) {
     value = weight < 0.5 ? low + times(high - low, weight) : high - times(high - low, 1 - weight);
   }
   const Word word = round_to(out_type, value);
@@ -142,9 +161,13 @@ Shares share_equally(const DType type, const Row& row, const Between& pair, cons
     return {};
   }
   const Word lower = row.words[pair.lower];
-  const Word out =
-      mid(type, lower, settings.mode == Mode::min ? lower : row.words[pair.upper], type);
-  const bool ties_join = shares_evenly(settings) && (!is_nan(type, out) || is_nan(type, lower));
+  const Word upper = settings.mode == Mode::min ? lower : row.words[pair.upper];
+  const Word out = mid(type, lower, upper, type);
+  // The exact mean of two different middles is no element, unless it is infinite.
+  const bool is_element = is_nan(type, lower) ||
+                          (!is_nan(type, upper) && equivalent(type, lower, upper)) ||
+                          std::isinf(to_double(type, out));
+  const bool ties_join = shares_evenly(settings) && is_element;
   Shares shares{{pair.lower, 0}, {pair.upper, 0}};
   for (std::size_t j = 0; ties_join && j < row.words.size(); ++j) {
     if (row.is_left_out[j] == 0 && equivalent(type, row.words[j], out)) {
