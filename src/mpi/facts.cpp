@@ -85,4 +85,10 @@ Facts facts_of(const KthValueGradArguments& arguments, const GradProblem& /*prob
   return backward_facts(arguments);
 }
 
+Facts facts_of(const Checksums& checksums) {
+  return fact("an index whose values have the checksum", std::to_string(checksums[0])) +
+         fact("a count whose values have the checksum", std::to_string(checksums[1])) +
+         fact("an out_grad whose values have the checksum", std::to_string(checksums[2]));
+}
+
 }  // namespace kograd::impl::distributed

@@ -3,6 +3,8 @@
 /// p and q, and then the number of ties.
 #pragma once
 
+#include "mpi/checksums.hpp"
+#include "mpi/facts.hpp"
 #include "mpi/gradient_kernels.hpp"
 #include "mpi/runner.hpp"
 
@@ -14,9 +16,13 @@ template <class Key, class Launcher>
 class PartGradient {
  public:
   PartGradient(GradJob& job, const Launcher& launcher)
-      : job_(job), runner_(job, job.plan, launcher), problem_(job.whole_problem()) {}
+      : job_(job),
+        launcher_(launcher),
+        runner_(job, job.plan, launcher),
+        problem_(job.whole_problem()) {}
 
   void run() const {
+    job_.communicator.agree(facts_of(checksums()));
     if (!problem_.x_grad.add && window().length != 0) {
       store_zeros();
     }
@@ -40,6 +46,19 @@ class PartGradient {
   KeyCodec<Key> codec() const { return KeyCodec<Key>(problem_.x_grad.type); }
   Takers<Key>* takers() const {
     return reinterpret_cast<Takers<Key>*>(job_.plan.takers.in(job_.memory));
+  }
+
+  Checksums checksums() const {
+    Checksums sums{};
+    job_.communicator.attempt([&] {
+      using Kernel = AddChecksums<Key, typename Launcher::Atomics>;
+      const Kernel kernel{problem_, codec(), job_.plan.checksums.in(job_.memory)};
+      launcher_.launch("kograd::mpi::fill", sums.size(), 1, FillWords{kernel.sums, 0});
+      launcher_.launch("kograd::mpi::add_checksums", ceil_div(rows(), Kernel::rows_per_item),
+                       Kernel::rows_per_item * kernel.targets() * elements_per_probe, kernel);
+      job_.backend.download(sums.data(), kernel.sums, sizeof sums);
+    });
+    return sums;
   }
 
   /// That is the library's gradient for the pair (-1, -1) in every row.
@@ -90,6 +109,7 @@ class PartGradient {
   }
 
   GradJob& job_;
+  const Launcher& launcher_;
   Runner<Launcher> runner_;
   GradProblem problem_;
 };

@@ -120,7 +120,6 @@ GradJob::GradJob(const Arguments& arguments, MPI_Comm comm, Backend& backend, co
       }
     }
   });
-  communicator.agree();
 }
 
 GradProblem GradJob::whole_problem() const {

@@ -75,6 +75,8 @@ class SelectJob : public Job {
   const Quantiles* q_ = nullptr;
 };
 
+/// Bad entries and a failed allocation are thrown by the next `agree`, which must precede any
+/// store.
 class GradJob : public Job {
  public:
   template <class Arguments>

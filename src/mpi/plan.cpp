@@ -1,5 +1,6 @@
 #include "mpi/plan.hpp"
 
+#include "mpi/facts.hpp"
 #include "mpi/probe.hpp"
 
 #include <cmath>
@@ -145,6 +146,7 @@ GradPlan plan_gradient(const GradProblem& problem, const LaneTuning& processor) 
       layout.add<std::byte>(problem.quantiles.size == 0 ? rows * sizeof(Takers<std::int64_t>) : 0);
   plan.targets = layout.add<GradTarget>(problem.quantiles.size);
   plan.no_position = layout.add<Word>(1);
+  plan.checksums = layout.add<Word>(Checksums().size());
   plan.bytes = layout.bytes();
   return plan;
 }

@@ -60,6 +60,7 @@ struct GradPlan : Plan {
   Placed<std::byte> takers;
   Placed<GradTarget> targets;
   Placed<Word> no_position;
+  Placed<Word> checksums;
 };
 
 SelectPlan plan_selection(const SelectProblem& problem, const Part& part, const Tuning& tuning,

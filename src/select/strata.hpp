@@ -3,6 +3,7 @@
 #pragma once
 
 #include "primitives/scalar.hpp"
+#include "select/scramble.hpp"
 
 #include <cstdint>
 
@@ -17,8 +18,7 @@ class Strata {
 
   /// At a hashed place: even steps would alias periodic data.
   KOGRAD_FUNCTION std::int64_t step(const std::int64_t number) const {
-    std::uint64_t hash = static_cast<std::uint64_t>(number + 1) * 0x9e3779b97f4a7c15U;
-    hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U;
+    const std::uint64_t hash = scramble(number + 1);
     const double place = static_cast<double>(number) + static_cast<int>(hash >> 40) * 0x1p-24;
     return min(static_cast<std::int64_t>(place * stratum_), length_ - 1);
   }

@@ -124,6 +124,25 @@ TEST_CASE("over ranks: faults of a gradient on one rank", "[mpi]") {
     faulty.x_grad = {};
     check_message(thrown<std::invalid_argument>(run), "has x_grad none");
 
+    const StoredArray other_index(make_array(DType::i64, {2}, {1, 0}));
+    faulty = sound;
+    faulty.index = other_index.tensor();
+    check_message(thrown<std::invalid_argument>(run), "has an index whose values");
+    const StoredArray other_out_grad(make_array(DType::f32, {}, {2}));
+    faulty = sound;
+    faulty.out_grad = other_out_grad.tensor();
+    check_message(thrown<std::invalid_argument>(run), "has an out_grad whose values");
+
+    Settings linear;
+    linear.statistic = Statistic::quantile;
+    linear.skip_nan = true;
+    linear.q = {0.25};
+    linear.q_is_list = false;
+    const StoredArray count(make_array(DType::i64, {}, {is_last_rank() ? 2.0 : 3.0}));
+    check_message(thrown<std::invalid_argument>(
+                      [&] { differentiate_on(world(), call_of(linear, sound, count.tensor())); }),
+                  "has a count whose values");
+
     // One rank differentiates while the others select.
     check_message(thrown<std::invalid_argument>([&] {
                     if (is_last_rank()) {
