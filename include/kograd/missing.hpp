@@ -6,9 +6,7 @@
 /// without one 0.
 #pragma once
 
-#include <kograd/impl/dtype.hpp>
-
-#include <type_traits>
+#include <kograd/impl/given_number.hpp>
 
 namespace kograd {
 
@@ -16,7 +14,7 @@ namespace kograd {
 template <class X>
 struct ExceptValue {
   X x;
-  long double fill;
+  impl::GivenNumber fill;  ///< Converts from any real number, and to `long double`.
 };
 
 /// The result of `except_where`.
@@ -40,9 +38,13 @@ struct WithCount {
 /// the elements are integers that cannot hold it exactly.
 template <class X, class Number>
 ExceptValue<X> except_value(const X& x, const Number fill) {
-  static_assert(std::is_arithmetic_v<Number> || impl::is_floating(impl::dtype_of<Number>()),
+  static_assert(impl::is_real_number<Number>,
                 "kograd::except_value: the fill value must be a real number");
-  return {x, static_cast<long double>(fill)};
+  ExceptValue<X> marked{x, {}};
+  if constexpr (impl::is_real_number<Number>) {
+    marked.fill = fill;
+  }
+  return marked;
 }
 
 /// In place of `x`: its elements are missing where `mask` is true. `mask` is a tensor of bool that

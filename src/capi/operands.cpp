@@ -64,17 +64,17 @@ bool is_number(const DLTensor& tensor) {
 }
 
 template <class Element>
-long double load(const Tensor& number, const int part) {
-  return static_cast<long double>(static_cast<const Element*>(number.data)[part]);
+GivenNumber load(const Tensor& number, const int part) {
+  return static_cast<const Element*>(number.data)[part];
 }
 
 /// Part 0 is the real one.
-long double part_of(const Tensor& number, const int part) {
+GivenNumber part_of(const Tensor& number, const int part) {
   switch (component_of(number.type)) {
     case DType::f16:
-      return static_cast<float>(*static_cast<const float16*>(number.data));
+      return load<float16>(number, part);
     case DType::bf16:
-      return static_cast<float>(*static_cast<const bfloat16*>(number.data));
+      return load<bfloat16>(number, part);
     case DType::f32:
       return load<float>(number, part);
     case DType::f64:
@@ -225,10 +225,10 @@ Value Operands::value(const DLTensor* given) {
     refuse_type("value", number.type, lead_name_ + (" has " + name_of(type_)));
   }
   return convert_scalar(op_, type_, part_of(number, 0),
-                        is_complex(number.type) ? part_of(number, 1) : 0);
+                        is_complex(number.type) ? part_of(number, 1) : GivenNumber());
 }
 
-long double Operands::real_number(const char* name, const DLTensor* given) const {
+GivenNumber Operands::real_number(const char* name, const DLTensor* given) const {
   const Tensor number = describe(name, given);
   if (!is_number(*given)) {
     refuse(op_, name + std::string(" must be a number: a tensor of rank 0 on the CPU"));

@@ -40,7 +40,7 @@ class Operands {
 
   /// A tensor of the call's type, or a number converted to it.
   Value value(const DLTensor* given);
-  long double real_number(const char* name, const DLTensor* given) const;
+  GivenNumber real_number(const char* name, const DLTensor* given) const;
 
   Shape shape(const char* name, const std::int64_t* extents, int rank) const;
 

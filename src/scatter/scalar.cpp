@@ -8,51 +8,66 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <sstream>
+#include <type_traits>
 
 namespace kograd::impl {
 namespace {
 
 /// Rounds to odd, after which rounding to a 16-bit type is that of `number` itself.
-float to_odd_float(const long double number) {
-  const auto nearest = static_cast<float>(number);
-  if (nearest == number || !__builtin_isfinite(nearest) ||
-      bit_cast<std::uint32_t>(nearest) % 2 == 1) {
-    return nearest;
+template <class Number>
+float to_odd_float(const Number number) {
+  if constexpr (std::is_integral_v<Number>) {
+    // Past 2^53, one bit stands for the 11 that a double may lack.
+    constexpr Number last_bits = 0x7ff;
+    const bool is_exact =
+        std::abs(static_cast<double>(number)) < 0x1p53 || (number & last_bits) == 0;
+    return to_odd_float(static_cast<double>(is_exact ? number : (number & ~last_bits) | 0x800));
+  } else {
+    const auto nearest = static_cast<float>(number);
+    if (nearest == number || !std::isfinite(nearest) || bit_cast<std::uint32_t>(nearest) % 2 == 1) {
+      return nearest;
+    }
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    return std::nextafter(nearest, number > nearest ? infinity : -infinity);
   }
-  constexpr float infinity = std::numeric_limits<float>::infinity();
-  return std::nextafter(nearest, number > nearest ? infinity : -infinity);
+}
+
+template <class Half>
+HostScalar to_half(const GivenNumber& number) {
+  return scalar_of(Half(number.visit([](const auto given) { return to_odd_float(given); })));
 }
 
 template <class Integer>
-HostScalar to_integer(const char* op, const long double number) {
+HostScalar to_integer(const char* op, const GivenNumber& number) {
   using Limits = std::numeric_limits<Integer>;
-  const long double whole = std::trunc(number);
-  if (!(whole >= Limits::min() && whole < std::ldexp(1.0L, Limits::digits))) {
+  const std::optional<std::int64_t> whole = number.truncated();
+  if (!whole || *whole < Limits::min() || *whole > Limits::max()) {
     std::ostringstream cause;
     cause.precision(std::numeric_limits<std::uint64_t>::digits10 + 1);
-    cause << "value is " << number << ", but the elements are integers from " << +Limits::min()
-          << " to " << +Limits::max();
+    number.visit([&](const auto given) { cause << "value is " << given; });
+    cause << ", but the elements are integers from " << +Limits::min() << " to " << +Limits::max();
     refuse(op, cause.str());
   }
-  return scalar_of(static_cast<Integer>(whole));
+  return scalar_of(static_cast<Integer>(*whole));
 }
 
 template <class Component>
-HostScalar to_components(const long double real, const long double imag) {
-  const Component components[] = {static_cast<Component>(real), static_cast<Component>(imag)};
+HostScalar to_components(const GivenNumber& real, const GivenNumber& imag) {
+  const Component components[] = {real.rounded_to<Component>(), imag.rounded_to<Component>()};
   return scalar_of(components);
 }
 
 }  // namespace
 
-HostScalar convert_scalar(const char* op, const DType type, const long double real,
-                          const long double imag) {
+HostScalar convert_scalar(const char* op, const DType type, const GivenNumber& real,
+                          const GivenNumber& imag) {
   switch (component_of(type)) {
     case DType::f16:
-      return scalar_of(float16(to_odd_float(real)));
+      return to_half<float16>(real);
     case DType::bf16:
-      return scalar_of(bfloat16(to_odd_float(real)));
+      return to_half<bfloat16>(real);
     case DType::f32:
       return to_components<float>(real, imag);
     case DType::f64:

@@ -14,20 +14,22 @@ namespace kograd::impl {
 namespace {
 
 template <class Key>
-Key key_of_fill(const char* op, const long double fill, const DType type) {
+Key key_of_fill(const char* op, const GivenNumber& fill, const DType type) {
   const KeyCodec<Key> codec(type);
   const auto refuse_fill = [&](const std::string& cause) {
     refuse(op, "the fill value is " + to_text(fill) + ", " + cause);
   };
   if (!is_floating(type)) {
-    if (fill != std::trunc(fill) || fill < codec.least || fill > codec.greatest) {
+    const std::optional<std::int64_t> integer = fill.as_integer();
+    if (!integer || *integer < codec.least || *integer > codec.greatest) {
       refuse_fill("but x holds integers from " + std::to_string(codec.least) + " to " +
                   std::to_string(codec.greatest));
     }
-    return static_cast<Key>(fill);
+    return static_cast<Key>(*integer);
   }
-  const Key key = codec.encode(from_real<Key>(static_cast<Real<Key>>(fill), type));
-  if ((key == codec.least || key == codec.greatest) && !__builtin_isinf(fill)) {
+  const Key key = codec.encode(from_real<Key>(fill.rounded_to<Real<Key>>(), type));
+  if ((key == codec.least || key == codec.greatest) &&
+      !std::isinf(fill.rounded_to<long double>())) {
     refuse_fill("which overflows the element type of x");
   }
   if (key == 0 && fill != 0) {
@@ -38,12 +40,12 @@ Key key_of_fill(const char* op, const long double fill, const DType type) {
 
 }  // namespace
 
-std::string to_text(const long double number) {
-  if (number == std::trunc(number) && -0x1p63L <= number && number < 0x1p63L) {
-    return std::to_string(static_cast<std::int64_t>(number));
+std::string to_text(const GivenNumber& number) {
+  if (const std::optional<std::int64_t> integer = number.as_integer()) {
+    return std::to_string(*integer);
   }
   char text[32];
-  return {text, std::to_chars(text, std::end(text), static_cast<double>(number)).ptr};
+  return {text, std::to_chars(text, std::end(text), number.rounded_to<double>()).ptr};
 }
 
 void check_options(const char* op, const MedianOptions& options) {
@@ -86,7 +88,7 @@ std::int64_t wrap_rank(const char* op, const std::int64_t k, const std::int64_t 
 
 CheckedMissing::CheckedMissing(const char* op, const MissingData& given, const Tensor& x) {
   // Files often name NaN as their fill value, and NaNs are missing anyway.
-  if (given.fill && !(is_floating(x.type) && __builtin_isnan(*given.fill))) {
+  if (given.fill && !(is_floating(x.type) && std::isnan(given.fill->rounded_to<double>()))) {
     missing.has_fill = true;
     missing.fill_key = size_of(x.type) == 8 ? key_of_fill<std::int64_t>(op, *given.fill, x.type)
                                             : key_of_fill<std::int32_t>(op, *given.fill, x.type);

@@ -11,7 +11,7 @@
 namespace kograd::impl {
 
 /// The shortest text that tells `number` from its neighbours, with all digits of a 64-bit integer.
-std::string to_text(long double number);
+std::string to_text(const GivenNumber& number);
 
 void check_options(const char* op, const MedianOptions& options);
 

@@ -160,6 +160,12 @@ TEST_CASE("a scalar is rounded once, or refused if no integer holds it", "[inter
   CHECK(stored_as<float16>(1 + 0x1p-11 + 0x1p-40) == 1 + 0x1p-10);
   CHECK(stored_as<float16>(-1 - 0x3p-11 + 0x1p-40) == -1 - 0x1p-10);
   CHECK(stored_as<bfloat16>((std::int64_t{257} << 32) + 1) == 258 * 0x1p32);
+  // Through a double, so would these.
+  CHECK(stored_as<bfloat16>((std::int64_t{257} << 54) + 1) == 258 * 0x1p54);
+  CHECK(stored_as<bfloat16>(-(std::int64_t{259} << 54) + 1) == -258 * 0x1p54);
+  CHECK(stored_as<bfloat16>((std::uint64_t{257} << 55) + 1) == 258 * 0x1p55);
+  CHECK(stored_as<float>((std::int64_t{0x1000001} << 38) + 1) == 0x1000002 * 0x1p38);
+  CHECK(stored_as<int>(2.5L) == 2);
   CHECK(stored_as<float16>(1e300) == std::numeric_limits<double>::infinity());
   CHECK(stored_as<int>(-2.9) == -2);
   CHECK(stored_as<std::uint8_t>(255U) == 255);
@@ -170,6 +176,7 @@ TEST_CASE("a scalar is rounded once, or refused if no integer holds it", "[inter
         "kograd::index_put: value is 128, but the elements are integers from -128 to 127");
   CHECK_THROWS_AS(stored_as<std::uint8_t>(-1), std::invalid_argument);
   CHECK_THROWS_AS(stored_as<std::int64_t>(0x1p63), std::invalid_argument);
+  CHECK_THROWS_AS(stored_as<std::int64_t>(std::uint64_t{1} << 63), std::invalid_argument);
   CHECK_THROWS_AS(stored_as<int>(std::nan("")), std::invalid_argument);
 }
 

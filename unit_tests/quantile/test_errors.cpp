@@ -66,7 +66,7 @@ class Calls {
     return both([&](auto& call) { call.q = q; });
   }
 
-  Text with_fill(const long double fill) const {
+  Text with_fill(const impl::GivenNumber& fill) const {
     return forward([&](auto& call) { call.missing.fill = fill; });
   }
 
@@ -164,6 +164,10 @@ TEST_CASE("the type of x must hold the fill value", "[quantile][errors][quick]")
   CHECK(Calls(DType::i64).with_fill(0x1p63) ==
         "the fill value is 9223372036854775808, but x holds integers from -9223372036854775808 to "
         "9223372036854775807");
+  CHECK(Calls(DType::i32).with_fill(INT64_MAX - 1) ==
+        "the fill value is 9223372036854775806, but x holds integers from -2147483648 to "
+        "2147483647");
+  CHECK(Calls(DType::i64).with_fill(std::uint64_t{1} << 63) == Calls(DType::i64).with_fill(0x1p63));
   CHECK(Calls(DType::f16).with_fill(-1e34) ==
         "the fill value is -1e+34, which overflows the element type of x");
   CHECK(Calls().with_fill(1e-60) ==

@@ -20,9 +20,8 @@ struct Inputs {
       missing.mask = mask->tensor();
     }
     if (settings.fill) {
-      missing.fill = is_floating(c.type)
-                         ? static_cast<long double>(to_double(c.type, *settings.fill))
-                         : static_cast<long double>(to_integer(c.type, *settings.fill));
+      missing.fill = is_floating(c.type) ? impl::GivenNumber(to_double(c.type, *settings.fill))
+                                         : impl::GivenNumber(to_integer(c.type, *settings.fill));
     }
   }
 

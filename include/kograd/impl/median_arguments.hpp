@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kograd/axes.hpp>
+#include <kograd/impl/given_number.hpp>
 #include <kograd/impl/tensor.hpp>
 #include <kograd/median_options.hpp>
 
@@ -12,7 +13,7 @@ namespace kograd::impl {
 
 /// What `except_value` and `except_where` say about x.
 struct MissingData {
-  std::optional<long double> fill;  ///< As given: the library rounds and checks it.
+  std::optional<GivenNumber> fill;  ///< As given: the library rounds and checks it.
   std::optional<Tensor> mask;       ///< Of bool, and not yet broadcast.
 };
 

@@ -9,6 +9,7 @@
 /// Element types are checked at compile time, before they are erased.
 #pragma once
 
+#include <kograd/impl/given_number.hpp>
 #include <kograd/impl/tensor.hpp>
 #include <kograd/scatter_options.hpp>
 #include <kograd/slice.hpp>
@@ -37,7 +38,8 @@ HostScalar scalar_of(const Element& element) {
 
 /// Rounds once to a floating `type`, and truncates to an integer one.
 /// \throws std::invalid_argument if an integer type cannot hold the truncated number.
-HostScalar convert_scalar(const char* op, DType type, long double real, long double imag = 0);
+HostScalar convert_scalar(const char* op, DType type, const GivenNumber& real,
+                          const GivenNumber& imag = 0);
 
 using Value = std::variant<Tensor, HostScalar>;
 

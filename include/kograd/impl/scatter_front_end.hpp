@@ -144,7 +144,7 @@ struct ScatterFrontEnd {
     } else if constexpr (is_complex_scalar<Given>) {
       erased = convert_scalar(op, type, given.real(), given.imag());
     } else {
-      erased = convert_scalar(op, type, static_cast<long double>(given));
+      erased = convert_scalar(op, type, given);
     }
     return erased;
   }
