@@ -44,11 +44,13 @@ namespace kograd {
 template <class Space, class X, class Index, class Value, class Out>
 void put_along_axis(const Space& space, const X& x, const Index& index, const Value& value,
                     const Out& out, const std::int64_t axis, const PutOptions& options = {}) {
-  using Front = impl::ScatterFrontEnd<Space, X>;
+  impl::check_scatter<Space, X, impl::AsIndexOrPlan<Index>, impl::AsValue<Value>,
+                      impl::AsOutOfSameRank<Out>>();
+  using Front = impl::ScatterFrontEnd<X>;
   using Arguments = impl::PutAlongAxisArguments;
   Front::run(space, index,
-             Arguments{Front::lead(x), Front::index(index), Front::value(Arguments::op, value),
-                       Front::out_of_same_rank(out), axis, options});
+             Arguments{Front::tensor(x), Front::tensor(index), Front::value(Arguments::op, value),
+                       Front::tensor(out), axis, options});
 }
 
 /// The gradients of `put_along_axis`. Each may be `add_to(tensor)` or `none`, and `x_grad` may be
@@ -67,23 +69,26 @@ template <class Space, class X, class Index, class Value, class OutGrad, class X
 void put_along_axis_grad(const Space& space, const X& x, const Index& index, const Value& value,
                          const OutGrad& out_grad, const XGrad& x_grad, const ValueGrad& value_grad,
                          const std::int64_t axis, const PutOptions& options = {}) {
-  using Front = impl::ScatterFrontEnd<Space, OutGrad>;
+  impl::check_scatter<Space, OutGrad, impl::AsXOrNone<X>, impl::AsIndexOrPlan<Index>,
+                      impl::AsValueOrNone<Value>, impl::AsGradientOfSameRank<XGrad>,
+                      impl::AsGradient<ValueGrad>>();
+  using Front = impl::ScatterFrontEnd<OutGrad>;
   using Arguments = impl::PutAlongAxisGradArguments;
-  Front::run(
-      space, index,
-      Arguments{Front::x_unless_none(x), Front::index(index),
-                Front::value_unless_none(Arguments::op, value), Front::lead(out_grad),
-                Front::gradient_of_same_rank(x_grad), Front::gradient(value_grad), axis, options});
+  Front::run(space, index,
+             Arguments{Front::tensor_unless_none(x), Front::tensor(index),
+                       Front::value_unless_none(Arguments::op, value), Front::tensor(out_grad),
+                       Front::gradient(x_grad), Front::gradient(value_grad), axis, options});
 }
 
 /// `out` has the shape of the selection, and gets the bits of each point's target.
 template <class Space, class X, class Index, class Out>
 void take_along_axis(const Space& space, const X& x, const Index& index, const Out& out,
                      const std::int64_t axis, const TakeOptions& options = {}) {
-  using Front = impl::ScatterFrontEnd<Space, X>;
+  impl::check_scatter<Space, X, impl::AsIndexOrPlan<Index>, impl::AsOutOfSameRank<Out>>();
+  using Front = impl::ScatterFrontEnd<X>;
   Front::run(space, index,
-             impl::TakeAlongAxisArguments{Front::lead(x), Front::index(index),
-                                          Front::out_of_same_rank(out), axis, options});
+             impl::TakeAlongAxisArguments{Front::tensor(x), Front::tensor(index),
+                                          Front::tensor(out), axis, options});
 }
 
 /// The gradient of `take_along_axis`: each element of `x_grad` gets the sum of `out_grad` over the
@@ -93,10 +98,12 @@ template <class Space, class Index, class OutGrad, class XGrad>
 void take_along_axis_grad(const Space& space, const Index& index, const OutGrad& out_grad,
                           const XGrad& x_grad, const std::int64_t axis,
                           const TakeOptions& options = {}) {
-  using Front = impl::ScatterFrontEnd<Space, OutGrad>;
+  impl::check_scatter<Space, OutGrad, impl::AsIndexOrPlan<Index>,
+                      impl::AsGradientOfSameRank<XGrad>>();
+  using Front = impl::ScatterFrontEnd<OutGrad>;
   Front::run(space, index,
-             impl::TakeAlongAxisGradArguments{Front::index(index), Front::lead(out_grad),
-                                              Front::gradient_of_same_rank(x_grad), axis, options});
+             impl::TakeAlongAxisGradArguments{Front::tensor(index), Front::tensor(out_grad),
+                                              Front::gradient(x_grad), axis, options});
 }
 
 }  // namespace kograd

@@ -12,14 +12,13 @@
 ///   not negative skips them.
 ///
 /// Where there is an `n`, `values` is a View of rank 1, a pointer, an array, or anything else that
-/// gives elements 0 to n - 1 as `values(i)` or `values[i]`. A kernel cannot throw: a bad `k`, an
-/// `n` outside 0 to 2^31 - 1, and the median of no integers end in `Kokkos::abort`.
+/// gives elements 0 to n - 1 as `values(i)` or `values[i]`. For an OffsetView pass `.view()`.
+/// A kernel cannot throw: a bad `k`, an `n` outside 0 to 2^31 - 1 or past the end of a View or an
+/// array, and the median of no integers end in `Kokkos::abort`.
 #pragma once
 
 #include <kograd/half.hpp>
-#include <kograd/impl/in_kernel_rules.hpp>
-#include <kograd/impl/in_kernel_team.hpp>
-#include <kograd/impl/in_kernel_thread.hpp>
+#include <kograd/impl/in_kernel_checks.hpp>
 #include <kograd/median_options.hpp>
 
 #include <cstdint>
@@ -31,19 +30,19 @@ namespace kograd {
 template <class Array>
 KOGRAD_FUNCTION auto thread_median(const Array& values, const Mode mode = Mode::avg) {
   using namespace impl::in_kernel;
-  return median_in<false>(NetworkRow<Array>(values), mode);
+  return median_in<false>(NetworkRowOf<Array>(values), mode);
 }
 
 template <class Array>
 KOGRAD_FUNCTION auto thread_nanmedian(const Array& values, const Mode mode = Mode::avg) {
   using namespace impl::in_kernel;
-  return median_in<true>(NetworkRow<Array>(values), mode);
+  return median_in<true>(NetworkRowOf<Array>(values), mode);
 }
 
 template <class Array>
 KOGRAD_FUNCTION auto thread_kth_value(const Array& values, const std::int64_t k) {
   using namespace impl::in_kernel;
-  return kth_value_in(NetworkRow<Array>(values), k);
+  return kth_value_in(NetworkRowOf<Array>(values), k);
 }
 
 /// The median of `n` elements, which it permutes. The time is linear in `n` for any data.
@@ -51,21 +50,21 @@ template <class Values>
 KOGRAD_FUNCTION auto thread_median_in_place(Values&& values, const std::int64_t n,
                                             const Mode mode = Mode::avg) {
   using namespace impl::in_kernel;
-  return median_in<false>(PermutedRow<Values>(values, n), mode);
+  return median_in<false>(PermutedRowOf<Values>(values, n), mode);
 }
 
 template <class Values>
 KOGRAD_FUNCTION auto thread_nanmedian_in_place(Values&& values, const std::int64_t n,
                                                const Mode mode = Mode::avg) {
   using namespace impl::in_kernel;
-  return median_in<true>(PermutedRow<Values>(values, n), mode);
+  return median_in<true>(PermutedRowOf<Values>(values, n), mode);
 }
 
 template <class Values>
 KOGRAD_FUNCTION auto thread_kth_value_in_place(Values&& values, const std::int64_t n,
                                                const std::int64_t k) {
   using namespace impl::in_kernel;
-  return kth_value_in(PermutedRow<Values>(values, n), k);
+  return kth_value_in(PermutedRowOf<Values>(values, n), k);
 }
 
 /// The median of `n` elements, by a team of any size. It does not change them and needs no scratch,
@@ -77,21 +76,21 @@ template <class Member, class Values>
 KOGRAD_FUNCTION auto team_median(const Member& team, const Values& values, const std::int64_t n,
                                  const Mode mode = Mode::avg) {
   using namespace impl::in_kernel;
-  return median_in<false>(TeamRow<Member, Values>(team, values, n), mode);
+  return median_in<false>(TeamRowOf<Member, Values>(team, values, n), mode);
 }
 
 template <class Member, class Values>
 KOGRAD_FUNCTION auto team_nanmedian(const Member& team, const Values& values, const std::int64_t n,
                                     const Mode mode = Mode::avg) {
   using namespace impl::in_kernel;
-  return median_in<true>(TeamRow<Member, Values>(team, values, n), mode);
+  return median_in<true>(TeamRowOf<Member, Values>(team, values, n), mode);
 }
 
 template <class Member, class Values>
 KOGRAD_FUNCTION auto team_kth_value(const Member& team, const Values& values, const std::int64_t n,
                                     const std::int64_t k) {
   using namespace impl::in_kernel;
-  return kth_value_in(TeamRow<Member, Values>(team, values, n), k);
+  return kth_value_in(TeamRowOf<Member, Values>(team, values, n), k);
 }
 
 }  // namespace kograd

@@ -41,11 +41,13 @@ namespace kograd {
 template <class Space, class X, class Subscript, class Value, class Out>
 void index_put(const Space& space, const X& x, const Subscript& key, const Value& value,
                const Out& out, const IndexPutOptions& options = {}) {
-  using Front = impl::ScatterFrontEnd<Space, X>;
+  impl::check_scatter<Space, X, impl::AsKey<Subscript>, impl::AsValue<Value>,
+                      impl::AsOutOfSameRank<Out>>();
+  using Front = impl::ScatterFrontEnd<X>;
   using Arguments = impl::IndexPutArguments;
   impl::run_scatter(impl::to_context(space),
-                    Arguments{Front::lead(x), Front::key(key), Front::value(Arguments::op, value),
-                              Front::out_of_same_rank(out), options});
+                    Arguments{Front::tensor(x), Front::key(key), Front::value(Arguments::op, value),
+                              Front::tensor(out), options});
 }
 
 /// The gradients of `index_put`. Each may be `add_to(tensor)` or `none`, and `x_grad` may be
@@ -58,19 +60,22 @@ template <class Space, class Subscript, class OutGrad, class XGrad, class ValueG
 void index_put_grad(const Space& space, const Subscript& key, const OutGrad& out_grad,
                     const XGrad& x_grad, const ValueGrad& value_grad,
                     const IndexPutOptions& options = {}) {
-  using Front = impl::ScatterFrontEnd<Space, OutGrad>;
-  impl::run_scatter(impl::to_context(space),
-                    impl::IndexPutGradArguments{Front::key(key), Front::lead(out_grad),
-                                                Front::gradient_of_same_rank(x_grad),
-                                                Front::gradient(value_grad), options});
+  impl::check_scatter<Space, OutGrad, impl::AsKey<Subscript>, impl::AsGradientOfSameRank<XGrad>,
+                      impl::AsGradient<ValueGrad>>();
+  using Front = impl::ScatterFrontEnd<OutGrad>;
+  impl::run_scatter(
+      impl::to_context(space),
+      impl::IndexPutGradArguments{Front::key(key), Front::tensor(out_grad), Front::gradient(x_grad),
+                                  Front::gradient(value_grad), options});
 }
 
 /// `out` has the shape of the selection, and gets the bits of each point's target.
 template <class Space, class X, class Subscript, class Out>
 void index_get(const Space& space, const X& x, const Subscript& key, const Out& out) {
-  using Front = impl::ScatterFrontEnd<Space, X>;
+  impl::check_scatter<Space, X, impl::AsKey<Subscript>, impl::AsOut<Out>>();
+  using Front = impl::ScatterFrontEnd<X>;
   impl::run_scatter(impl::to_context(space),
-                    impl::IndexGetArguments{Front::lead(x), Front::key(key), Front::out(out)});
+                    impl::IndexGetArguments{Front::tensor(x), Front::key(key), Front::tensor(out)});
 }
 
 /// The gradient of `index_get`: each element of `x_grad` gets the sum of `out_grad` over the points
@@ -78,10 +83,11 @@ void index_get(const Space& space, const X& x, const Subscript& key, const Out& 
 template <class Space, class Subscript, class OutGrad, class XGrad>
 void index_get_grad(const Space& space, const Subscript& key, const OutGrad& out_grad,
                     const XGrad& x_grad) {
-  using Front = impl::ScatterFrontEnd<Space, OutGrad>;
-  impl::run_scatter(
-      impl::to_context(space),
-      impl::IndexGetGradArguments{Front::key(key), Front::lead(out_grad), Front::gradient(x_grad)});
+  impl::check_scatter<Space, OutGrad, impl::AsKey<Subscript>, impl::AsGradient<XGrad>>();
+  using Front = impl::ScatterFrontEnd<OutGrad>;
+  impl::run_scatter(impl::to_context(space),
+                    impl::IndexGetGradArguments{Front::key(key), Front::tensor(out_grad),
+                                                Front::gradient(x_grad)});
 }
 
 /// The extents of the selection, with which to allocate the `out` of `index_get`. Waits for the
@@ -89,9 +95,10 @@ void index_get_grad(const Space& space, const Subscript& key, const OutGrad& out
 /// Masks whose counts do not broadcast throw std::invalid_argument.
 template <class Space, class X, class Subscript>
 std::vector<std::int64_t> indexed_shape(const Space& space, const X& x, const Subscript& key) {
-  using Front = impl::ScatterFrontEnd<Space, X>;
+  impl::check_scatter<Space, X, impl::AsKey<Subscript>>();
+  using Front = impl::ScatterFrontEnd<X>;
   const impl::Shape shape =
-      impl::run_indexed_shape(impl::to_context(space), {Front::lead(x).shape, Front::key(key)});
+      impl::run_indexed_shape(impl::to_context(space), {Front::tensor(x).shape, Front::key(key)});
   return std::vector<std::int64_t>(shape.extents, shape.extents + shape.rank);
 }
 

@@ -48,11 +48,12 @@ class Key {
   Key& append(const Item& item) {
     using Traits = impl::Traits<Item>;
     if constexpr (Traits::is_tensor) {
-      static_assert(impl::is_coordinate(Traits::type) || Traits::type == impl::DType::boolean,
-                    "kograd::key: a tensor must hold bool, or signed integers of 32 or 64 bits");
-      static_assert((std::is_same_v<typename Item::memory_space, MemorySpaces> || ...),
-                    "kograd::Key::append: a tensor must be in a memory space that the Key names");
-      items_.emplace_back(impl::erase(item));
+      KOGRAD_REQUIRE(impl::is_coordinate(Traits::type) || Traits::type == impl::DType::boolean,
+                     "kograd::key: a tensor must hold bool, or signed integers of 32 or 64 bits")
+      KOGRAD_REQUIRE((std::is_same_v<typename Item::memory_space, MemorySpaces> || ...),
+                     "kograd::Key::append: a tensor must be in a memory space that the Key names") {
+        items_.emplace_back(impl::erase(item));
+      }
     } else if constexpr (impl::is_kokkos_all<Item>) {
       items_.emplace_back(Slice());
     } else if constexpr (std::is_integral_v<Item> && !std::is_same_v<Item, bool>) {
@@ -64,7 +65,7 @@ class Key {
     } else {
       static_assert(Traits::is_tensor,
                     "kograd::key: an item must be a tensor, an integer, a bool, a Slice, "
-                    "Kokkos::ALL, new_axis or ellipsis");
+                    "Kokkos::ALL, new_axis or ellipsis" KOGRAD_TENSOR_HINT);
     }
     return *this;
   }

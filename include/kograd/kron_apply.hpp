@@ -29,7 +29,7 @@ namespace kograd {
 /// `out = K x`. A vector of `x` has the product of the factors' columns for its length, and one of
 /// `out` that of their rows.
 template <class Space, class X, class Out>
-void kron_apply(const Space& space, const typename impl::KronLists<Space, Out>::Factors& factors,
+void kron_apply(const Space& space, const typename impl::KronLists<Space, Out, X>::Factors& factors,
                 const X& x, const Out& out, const KronApplyOptions& options = {}) {
   impl::enter_kron_apply(space, factors.erased, x, out, options);
 }
@@ -43,11 +43,11 @@ void kron_apply(const Space& space, const typename impl::KronLists<Space, Out>::
 /// `none`. `x_grad` may be `add_to(tensor)` or `none` too, and `x` may be `none` if no factor's
 /// gradient is asked for.
 template <class Space, class X, class OutGrad, class XGrad>
-void kron_apply_grad(const Space& space,
-                     const typename impl::KronLists<Space, OutGrad>::Factors& factors, const X& x,
-                     const OutGrad& out_grad,
-                     const typename impl::KronLists<Space, OutGrad>::FactorGrads& factor_grads,
-                     const XGrad& x_grad, const KronApplyOptions& options = {}) {
+void kron_apply_grad(
+    const Space& space, const typename impl::KronLists<Space, OutGrad, X, XGrad>::Factors& factors,
+    const X& x, const OutGrad& out_grad,
+    const typename impl::KronLists<Space, OutGrad, X, XGrad>::FactorGrads& factor_grads,
+    const XGrad& x_grad, const KronApplyOptions& options = {}) {
   impl::enter_kron_apply_grad(space, factors.erased, x, out_grad, factor_grads.erased, x_grad,
                               options);
 }

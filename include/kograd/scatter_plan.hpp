@@ -34,10 +34,11 @@ class ScatterPlan {
   /// an earlier call's, as Context::check does.
   template <class Index>
   ScatterPlan(const Context<ExecSpace>& context, const Index& index,
-              const impl::GivenShape& x_shape, const std::int64_t axis)
-      : plan_(impl::make_scatter_plan(
-            context,
-            {impl::ScatterFrontEnd<ExecSpace, Index>::index(index), x_shape.shape(), axis})) {}
+              const impl::GivenShape& x_shape, const std::int64_t axis) {
+    impl::ScatterChecks<ExecSpace, Index>::check_next(impl::AsIndex<Index>());
+    plan_ = impl::make_scatter_plan(
+        context, {impl::ScatterFrontEnd<Index>::tensor(index), x_shape.shape(), axis});
+  }
 
   template <class Index>
   ScatterPlan(const ExecSpace& space, const Index& index, const impl::GivenShape& x_shape,
@@ -48,7 +49,7 @@ class ScatterPlan {
   std::size_t bytes() const { return impl::bytes_of(plan_); }
 
  private:
-  template <class, class>
+  template <class>
   friend struct impl::ScatterFrontEnd;
 
   impl::PlanHandle plan_;

@@ -24,7 +24,7 @@ namespace kograd {
 /// from 0 to the number of entries.
 template <class Space, class A, class B>
 typename impl::sparse::Owning<A>::type sparse_kron(const Space& space, const A& a, const B& b) {
-  return impl::sparse::FrontEnd<Space, A, B>::product(space, a, b);
+  return impl::sparse::enter_product(space, a, b);
 }
 
 /// The gradients of `sparse_kron` for `a.values` and `b.values`, from that for the values of the
@@ -39,8 +39,7 @@ typename impl::sparse::Owning<A>::type sparse_kron(const Space& space, const A& 
 template <class Space, class A, class B, class OutGrad, class AGrad, class BGrad>
 void sparse_kron_grad(const Space& space, const A& a, const B& b, const OutGrad& out_grad_values,
                       const AGrad& a_grad_values, const BGrad& b_grad_values) {
-  impl::sparse::FrontEnd<Space, A, B>::gradients(space, a, b, out_grad_values, a_grad_values,
-                                                 b_grad_values);
+  impl::sparse::enter_gradients(space, a, b, out_grad_values, a_grad_values, b_grad_values);
 }
 
 }  // namespace kograd

@@ -225,9 +225,9 @@ std::int64_t kth_in_place(std::vector<std::int64_t>& values, const std::int64_t 
   return thread_kth_value_in_place(in_kernel::CountedValues{values.data(), &accesses}, n, k);
 }
 
-std::uint64_t median_in_place(std::vector<std::uint64_t> values) {
+std::uint64_t median_in_place(std::vector<std::uint64_t> values, const std::int64_t n) {
   const Kokkos::View<std::uint64_t*, Kokkos::HostSpace> view(values.data(), values.size());
-  return thread_median_in_place(view, static_cast<std::int64_t>(values.size()));
+  return thread_median_in_place(view, n);
 }
 
 }  // namespace kograd::test

@@ -27,6 +27,6 @@ void select_by_teams(const impl::SelectProblem& problem, TeamShape shape);
 /// These call the header on the host, outside any kernel. `accesses` counts reads and writes.
 std::int64_t kth_in_place(std::vector<std::int64_t>& values, std::int64_t n, std::int64_t k,
                           std::int64_t& accesses);
-std::uint64_t median_in_place(std::vector<std::uint64_t> values);
+std::uint64_t median_in_place(std::vector<std::uint64_t> values, std::int64_t n);
 
 }  // namespace kograd::test

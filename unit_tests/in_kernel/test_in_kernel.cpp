@@ -123,8 +123,8 @@ TEST_CASE("selection in place permutes, in linear time", "[in_kernel]") {
 }
 
 TEST_CASE("unsigned 64-bit values keep their order and their mean", "[in_kernel]") {
-  CHECK(median_in_place({UINT64_MAX, 0, UINT64_MAX - 3, UINT64_MAX}) == UINT64_MAX - 2);
-  CHECK(median_in_place({UINT64_MAX, 0}) == UINT64_MAX / 2);
+  CHECK(median_in_place({UINT64_MAX, 0, UINT64_MAX - 3, UINT64_MAX}, 4) == UINT64_MAX - 2);
+  CHECK(median_in_place({UINT64_MAX, 0}, 2) == UINT64_MAX / 2);
 }
 
 TEST_CASE("a bad length or rank aborts with its cause", "[in_kernel]") {
@@ -138,7 +138,10 @@ TEST_CASE("a bad length or rank aborts with its cause", "[in_kernel]") {
   CHECK(says(3, -4, "k is not from -n to n - 1"));
   CHECK(says(-1, 0, "n is not from 0 to 2^31 - 1"));
   CHECK(says(std::int64_t{1} << 31, 0, "n is not from 0 to 2^31 - 1"));
-  CHECK(abort_message([] { median_in_place({}); }).find("integers have no NaN") !=
+  CHECK(abort_message([] {
+          median_in_place({1, 2}, 3);
+        }).find("n is more than the extent") != std::string::npos);
+  CHECK(abort_message([] { median_in_place({}, 0); }).find("integers have no NaN") !=
         std::string::npos);
 }
 

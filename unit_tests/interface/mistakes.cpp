@@ -1,20 +1,15 @@
 /// \file
-/// Calls that must not compile. expect_errors.cmake looks for the text after each "expect:" in
-/// the compiler's output.
-#include <kograd/kograd.hpp>
-
+/// Calls that must not compile. expect_errors.cmake demands exactly one error for each, with the
+/// text after its "expect:".
 #ifdef KOGRAD_MAKE_MISTAKES
-#include "support/test_space.hpp"
+#include "interface/mistaken_arguments.hpp"
+
+#include <kograd/kograd.hpp>
 
 #include <complex>
 #include <vector>
 
 namespace kograd::test {
-
-template <class Data>
-Kokkos::View<Data, TestMemorySpace> view() {
-  return {};
-}
 
 void make_mistakes(const TestSpace& space) {
   // expect: median: out must hold non-const values
@@ -39,6 +34,14 @@ void make_mistakes(const TestSpace& space) {
   median_grad(space, view<float*>(), view<std::int64_t*>(), view<float>(), view<double*>());
   // expect: x_grad must hold non-const values
   median_grad(space, none, view<std::int64_t*>(), view<float>(), add_to(view<const float*>()));
+  // expect: median: out must be a View, DynRankView or TensorRef
+  median(space, view<float*>(), add_to(view<float>()));
+  // expect: median: out or out_grad must have at most the rank of x
+  median_with_index(space, view<float*>(), view<float**>(), view<std::int64_t*>());
+  // expect: the first argument must be an execution space instance
+  median(Kokkos::HostSpace(), view<float*>(), view<float>());
+  // expect: the fill value must be a real number
+  nanmedian(space, except_value(view<float*>(), "none"), view<float>());
 }
 
 void make_quantile_mistakes(const TestSpace& space) {
@@ -115,6 +118,10 @@ void make_scatter_mistakes(const TestSpace& space) {
   index_get_grad(space, key(index), x, view<double*>());
   // expect: x_grad must have the rank of out_grad
   take_along_axis_grad(space, index, x, view<float**>(), 0);
+  // expect: value must have the element type of x
+  put_along_axis(space, view<double*>(), index, x, x, 0);
+  // expect: the first argument must be an execution space instance
+  index_put(0, x, key(index), 1, x);
   // expect: the subscript must be a Key
   index_get(space, x, index, x);
   // expect: a tensor must hold bool, or signed integers of 32 or 64 bits
@@ -151,6 +158,8 @@ void make_kron_mistakes(const TestSpace& space) {
   kron_apply(space, {view<int**>()}, view<int*>(), view<int*>());
   // expect: kron_apply: all tensors must have one element type
   kron_apply(space, {a, transposed(view<double**>())}, x, x);
+  // expect: kron_apply: all tensors must have one element type
+  kron_apply(space, {a}, x, view<double*>());
   // expect: a factor and its gradient must have rank 2
   kron_apply(space, {x}, x, x);
   // expect: x, out and their gradients must have one rank

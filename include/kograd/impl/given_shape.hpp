@@ -6,10 +6,21 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace kograd::impl {
+
+template <class List, class = void>
+inline constexpr bool holds_integers = false;
+
+template <class List>
+inline constexpr bool
+    holds_integers<List, std::enable_if_t<std::is_integral_v<
+                             std::decay_t<decltype(*std::begin(std::declval<const List&>()))>>>> =
+        true;
 
 /// Braces, a container of integers, or a tensor whose shape is meant.
 class GivenShape {
@@ -26,11 +37,16 @@ class GivenShape {
 
   template <class Given, std::enable_if_t<std::is_class_v<Given>, int> = 0>
   GivenShape(const Given& given) {
-    if constexpr (Traits<Given>::is_tensor) {
+    if constexpr (is_tensor<Given>) {
       const Shape shape = impl::erase(given).shape;
       extents_.assign(shape.extents, shape.extents + shape.rank);
     } else {
-      append_all(given);
+      KOGRAD_REQUIRE(
+          holds_integers<Given>,
+          "kograd::ScatterPlan: x_shape must be a list in braces, a container of integers, or a "
+          "tensor" KOGRAD_TENSOR_HINT) {
+        append_all(given);
+      }
     }
   }
 

@@ -11,6 +11,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -21,14 +22,19 @@ template <class T>
 inline constexpr bool has_nan = std::is_same_v<T, float> || std::is_same_v<T, double> ||
                                 std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
 
+template <class T>
+constexpr bool is_element_type() {
+  if constexpr (std::is_integral_v<T>) {
+    return !std::is_same_v<T, bool> && sizeof(T) <= 8;
+  } else {
+    return has_nan<T>;
+  }
+}
+
 /// Unsigned keys that order as the elements do. Unlike the library's KeyCodec it knows the type at
 /// compile time, and so costs the caller's kernel no registers.
 template <class T>
 struct Ordering {
-  static_assert(
-      has_nan<T> || (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8),
-      "kograd/in_kernel.hpp: elements must be float16, bfloat16, float, double or integers");
-
   using Key = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
   /// The greatest key. Every NaN has it.
@@ -114,9 +120,24 @@ KOGRAD_FUNCTION decltype(auto) element_at(Values& values, const int i) {
 template <class Values>
 using ElementReference = decltype(element_at(std::declval<Values&>(), 0));
 
-KOGRAD_FUNCTION int checked_length(const std::int64_t n) {
+template <class Array, class = void>
+inline constexpr std::size_t fixed_length = std::extent_v<Array>;
+
+template <class Array>
+inline constexpr std::size_t fixed_length<Array, std::enable_if_t<(Array::size() > 0)>> =
+    Array::size();
+
+template <class Values>
+KOGRAD_FUNCTION int checked_length([[maybe_unused]] const Values& values, const std::int64_t n) {
   if (n < 0 || n > INT32_MAX) {
     Kokkos::abort("kograd/in_kernel.hpp: n is not from 0 to 2^31 - 1");
+  }
+  std::size_t extent = fixed_length<Values> > 0 ? fixed_length<Values> : INT32_MAX;
+  if constexpr (Kokkos::is_view<Values>::value) {
+    extent = values.extent(0);
+  }
+  if (static_cast<std::size_t>(n) > extent) {
+    Kokkos::abort("kograd/in_kernel.hpp: n is more than the extent of values");
   }
   return static_cast<int>(n);
 }

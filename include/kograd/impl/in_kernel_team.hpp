@@ -66,7 +66,7 @@ class TeamRow {
   using Key = typename Order::Key;
 
   KOGRAD_FUNCTION TeamRow(const Member& team, const Values& values, const std::int64_t n)
-      : team_(team), elements_(values), length_(checked_length(n)) {
+      : team_(team), elements_(values), length_(checked_length(values, n)) {
     const Key top = has_nan<Element> ? Order::last - 1 : Order::last;
     all_ = survey(0, top, {top, top, top});
   }

@@ -5,19 +5,11 @@
 #include <kograd/impl/in_kernel_rules.hpp>
 #include <kograd/impl/network.hpp>
 
-#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
 namespace kograd::impl::in_kernel {
-
-template <class Array, class = void>
-inline constexpr std::size_t fixed_length = std::extent_v<Array>;
-
-template <class Array>
-inline constexpr std::size_t fixed_length<Array, std::enable_if_t<(Array::size() > 0)>> =
-    Array::size();
 
 template <class Key>
 struct KeyExchange {
@@ -34,9 +26,6 @@ struct KeyExchange {
 /// Sorts a copy of the keys. Every index is a constant, which keeps them in registers.
 template <class Array>
 class NetworkRow {
-  static_assert(fixed_length<Array> >= 1 && fixed_length<Array> <= 128,
-                "kograd/in_kernel.hpp: values must be a built-in array or a Kokkos::Array of 1 to "
-                "128 elements; for others, use the function that ends in _in_place");
   static constexpr int size = static_cast<int>(fixed_length<Array>);
   using Wires = std::make_integer_sequence<int, size>;
 
@@ -74,18 +63,13 @@ class NetworkRow {
 /// halves the range of their keys instead, so the bits of a key bound the number of such rounds.
 template <class Values>
 class PermutedRow {
-  using Reference = ElementReference<Values>;
-  static_assert(std::is_lvalue_reference_v<Reference> &&
-                    !std::is_const_v<std::remove_reference_t<Reference>>,
-                "kograd/in_kernel.hpp: values must be writable to be selected in place");
-
  public:
-  using Element = std::decay_t<Reference>;
+  using Element = std::decay_t<ElementReference<Values>>;
   using Order = Ordering<Element>;
   using Key = typename Order::Key;
 
   KOGRAD_FUNCTION PermutedRow(Values& values, const std::int64_t n)
-      : elements_(values), length_(checked_length(n)) {}
+      : elements_(values), length_(checked_length(values, n)) {}
 
   KOGRAD_FUNCTION int length() const { return length_; }
 

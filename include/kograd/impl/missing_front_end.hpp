@@ -7,7 +7,6 @@
 #include <kograd/missing.hpp>
 
 #include <optional>
-#include <type_traits>
 
 namespace kograd::impl {
 
@@ -16,7 +15,8 @@ template <class X>
 struct InputParts {
   using Data = X;
   using Mask = None;
-  static constexpr bool has_fill = false;
+  static constexpr int fills = 0;
+  static constexpr int masks = 0;
 
   static const Data& data(const X& x) { return x; }
   static MissingData missing(const X& /*x*/) { return {}; }
@@ -24,11 +24,10 @@ struct InputParts {
 
 template <class X>
 struct InputParts<ExceptValue<X>> {
-  static_assert(!InputParts<X>::has_fill, "kograd::except_value: x can have only one fill value");
-
   using Data = typename InputParts<X>::Data;
   using Mask = typename InputParts<X>::Mask;
-  static constexpr bool has_fill = true;
+  static constexpr int fills = InputParts<X>::fills + 1;
+  static constexpr int masks = InputParts<X>::masks;
 
   static const Data& data(const ExceptValue<X>& x) { return InputParts<X>::data(x.x); }
   static MissingData missing(const ExceptValue<X>& x) {
@@ -38,14 +37,10 @@ struct InputParts<ExceptValue<X>> {
 
 template <class X, class Where>
 struct InputParts<ExceptWhere<X, Where>> {
-  static_assert(is_none<typename InputParts<X>::Mask>,
-                "kograd::except_where: x can have only one mask");
-  static_assert(Traits<Where>::is_tensor && Traits<Where>::type == DType::boolean,
-                "kograd::except_where: the mask must be a View, DynRankView or TensorRef of bool");
-
   using Data = typename InputParts<X>::Data;
   using Mask = Where;
-  static constexpr bool has_fill = InputParts<X>::has_fill;
+  static constexpr int fills = InputParts<X>::fills;
+  static constexpr int masks = InputParts<X>::masks + 1;
 
   static const Data& data(const ExceptWhere<X, Where>& x) { return InputParts<X>::data(x.x); }
   static MissingData missing(const ExceptWhere<X, Where>& x) {
@@ -58,6 +53,7 @@ template <class Out>
 struct OutputParts {
   using Data = Out;
   using Count = None;
+  static constexpr bool has_count = false;
 
   static const Data& data(const Out& out) { return out; }
   static std::optional<Tensor> count(const Out& /*out*/) { return {}; }
@@ -65,13 +61,9 @@ struct OutputParts {
 
 template <class Out, class Counts>
 struct OutputParts<WithCount<Out, Counts>> {
-  static_assert(Traits<Counts>::is_tensor && Traits<Counts>::type == DType::i64,
-                "kograd::with_count: count must be a tensor of signed 64-bit integers");
-  static_assert(Traits<Counts>::is_writable,
-                "kograd::with_count: count must hold non-const values");
-
   using Data = Out;
   using Count = Counts;
+  static constexpr bool has_count = true;
 
   static const Data& data(const WithCount<Out, Counts>& out) { return out.out; }
   static std::optional<Tensor> count(const WithCount<Out, Counts>& out) {
@@ -79,17 +71,32 @@ struct OutputParts<WithCount<Out, Counts>> {
   }
 };
 
-template <bool SkipNan, class Space, class X, class Out>
-constexpr void check_missing_types() {
-  static_assert(SkipNan || std::is_same_v<typename InputParts<X>::Data, X>,
-                "kograd::except_value and except_where are for nanmedian and nanquantile");
-  static_assert(SkipNan || is_none<typename OutputParts<Out>::Count>,
-                "kograd::with_count is for nanmedian and nanquantile");
-  static_assert(Traits<typename InputParts<X>::Mask>::template is_accessible_from<Space>,
-                "kograd::except_where: the mask must be in memory that the execution space can "
-                "access");
-  static_assert(Traits<typename OutputParts<Out>::Count>::template is_accessible_from<Space>,
-                "kograd::with_count: count must be in memory that the execution space can access");
+template <class Argument>
+constexpr bool is_tensor_of(const DType type) {
+  return is_tensor<Argument> && Traits<Argument>::type == type;
 }
 
 }  // namespace kograd::impl
+
+/// Checks an InputParts and an OutputParts, and guards the next statement as KOGRAD_REQUIRE does.
+#define KOGRAD_REQUIRE_MISSING_DATA(SkipNan, Space, Input, Output)                                \
+  KOGRAD_REQUIRE((SkipNan) || Input::fills + Input::masks == 0,                                   \
+                 "kograd::except_value and except_where are for nanmedian and nanquantile")       \
+  KOGRAD_REQUIRE((SkipNan) || !Output::has_count,                                                 \
+                 "kograd::with_count is for nanmedian and nanquantile")                           \
+  KOGRAD_REQUIRE(Input::fills <= 1, "kograd::except_value: x can have only one fill value")       \
+  KOGRAD_REQUIRE(Input::masks <= 1, "kograd::except_where: x can have only one mask")             \
+  KOGRAD_REQUIRE(Input::masks == 0 || is_tensor_of<typename Input::Mask>(DType::boolean),         \
+                 "kograd::except_where: the mask must be a View, DynRankView or TensorRef of "    \
+                 "bool" KOGRAD_TENSOR_HINT)                                                       \
+  KOGRAD_REQUIRE(                                                                                 \
+      !Output::has_count || is_tensor_of<typename Output::Count>(DType::i64),                     \
+      "kograd::with_count: count must be a tensor of signed 64-bit integers" KOGRAD_TENSOR_HINT)  \
+  KOGRAD_REQUIRE(Traits<typename Output::Count>::is_writable,                                     \
+                 "kograd::with_count: count must hold non-const values")                          \
+  KOGRAD_REQUIRE((are_accessible<Space, typename Input::Mask>),                                   \
+                 "kograd::except_where: the mask must be in memory that the execution space can " \
+                 "access")                                                                        \
+  KOGRAD_REQUIRE(                                                                                 \
+      (are_accessible<Space, typename Output::Count>),                                            \
+      "kograd::with_count: count must be in memory that the execution space can access")

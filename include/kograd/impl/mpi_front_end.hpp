@@ -16,15 +16,16 @@ struct Tuning;
 
 template <class ExecSpace>
 struct OnRanks {
-  using execution_space = ExecSpace;
-
   Context<ExecSpace> context;
   MPI_Comm comm;
   const distributed::Tuning* tuning = nullptr;  ///< Null for the library's own.
 };
 
+template <class ExecSpace>
+struct SpaceOf<OnRanks<ExecSpace>> : SpaceOf<ExecSpace> {};
+
 template <class Space>
-OnRanks<typename Space::execution_space> on_ranks(const Space& space, MPI_Comm comm) {
+OnRanks<typename SpaceOf<Space>::type> on_ranks(const Space& space, MPI_Comm comm) {
   return {to_context(space), comm};
 }
 

@@ -21,12 +21,13 @@ namespace kograd::impl::sparse {
 /// A CrsMatrix like `Matrix` that owns its arrays, and may write them.
 template <class Matrix>
 struct Owning {
-  static_assert(sizeof(Matrix) == 0,
-                "kograd::sparse_kron: a and b must each be a KokkosSparse::CrsMatrix");
+  static constexpr bool is_matrix = false;
+  using type = Matrix;
 };
 
 template <class Scalar, class Ordinal, class Device, class MemoryTraits, class Offset>
 struct Owning<KokkosSparse::CrsMatrix<Scalar, Ordinal, Device, MemoryTraits, Offset>> {
+  static constexpr bool is_matrix = true;
   using type = KokkosSparse::CrsMatrix<std::remove_const_t<Scalar>, std::remove_const_t<Ordinal>,
                                        Device, void, std::remove_const_t<Offset>>;
 };
@@ -62,7 +63,6 @@ class FrontEnd {
   template <class OutGrad, class AGrad, class BGrad>
   static void gradients(const Space& space, const A& a, const B& b, const OutGrad& out_grad,
                         const AGrad& a_grad, const BGrad& b_grad) {
-    check_values<OutGrad>();
     check_sparse_kron_grad({arrays_of(a, a_grad), arrays_of(b, b_grad), as_bytes(out_grad)});
     with_factors(a, b, length_of(out_grad), [&](auto x, auto y) {
       write_gradients(impl::to_context(space),
@@ -72,33 +72,10 @@ class FrontEnd {
   }
 
  private:
-  using ExecSpace = typename Space::execution_space;
-  using Other = typename Owning<B>::type;
+  using ExecSpace = typename SpaceOf<Space>::type;
   using Scalar = typename Matrix::non_const_value_type;
   using Ordinal = typename Matrix::non_const_ordinal_type;
   using Offset = typename Matrix::non_const_size_type;
-
-  static_assert(std::is_same_v<Scalar, typename Other::non_const_value_type>,
-                "kograd::sparse_kron: a and b must have one scalar type");
-  static_assert(std::is_same_v<Ordinal, typename Other::non_const_ordinal_type>,
-                "kograd::sparse_kron: a and b must have one ordinal type");
-  static_assert(std::is_same_v<Offset, typename Other::non_const_size_type>,
-                "kograd::sparse_kron: a and b must have one offset type");
-  static_assert(Traits<typename Matrix::values_type>::template is_accessible_from<Space> &&
-                    Traits<typename Other::values_type>::template is_accessible_from<Space>,
-                "kograd::sparse_kron: a and b must be in memory that the execution space can "
-                "access");
-
-  template <class Values>
-  static void check_values() {
-    static_assert(Traits<Values>::static_rank == 1,
-                  "kograd::sparse_kron_grad: an array of values must be a View of rank 1");
-    static_assert(std::is_same_v<typename Values::non_const_value_type, Scalar>,
-                  "kograd::sparse_kron_grad: an array of values must have the scalar type of a");
-    static_assert(Traits<Values>::template is_accessible_from<Space>,
-                  "kograd::sparse_kron_grad: an array of values must be in memory that the "
-                  "execution space can access");
-  }
 
   template <class View>
   static std::int64_t length_of(const View& view) {
@@ -180,9 +157,6 @@ class FrontEnd {
 
   template <class View>
   static Sums<Scalar> sums_of(const View& gradient) {
-    check_values<View>();
-    static_assert(Traits<View>::is_writable,
-                  "kograd::sparse_kron_grad: a gradient must hold non-const values");
     return {gradient.data(), stride_of(gradient), false};
   }
 
@@ -195,5 +169,67 @@ class FrontEnd {
 
   static Sums<Scalar> sums_of(None /*none*/) { return {}; }
 };
+
+template <class Values>
+inline constexpr bool is_vector = is_tensor<Values>&& Traits<Values>::static_rank == 1;
+
+template <class Grad>
+inline constexpr bool is_vector_gradient = is_none<Grad> ||
+                                           (is_gradient<Grad> && Traits<Grad>::static_rank == 1);
+
+/// True of `none` too.
+template <class Values, class Matrix>
+constexpr bool has_scalar_type_of() {
+  bool has_type = true;
+  if constexpr (!is_none<Values>) {
+    has_type = std::is_same_v<std::remove_const_t<typename Traits<Values>::Element>,
+                              typename Matrix::non_const_value_type>;
+  }
+  return has_type;
+}
+
+#define KOGRAD_REQUIRE_FACTORS(Space, A, B)                                                     \
+  KOGRAD_REQUIRE(Owning<A>::is_matrix&& Owning<B>::is_matrix,                                   \
+                 "kograd::sparse_kron: a and b must each be a KokkosSparse::CrsMatrix")         \
+  KOGRAD_REQUIRE((has_scalar_type_of<typename B::values_type, A>()),                            \
+                 "kograd::sparse_kron: a and b must have one scalar type")                      \
+  KOGRAD_REQUIRE(                                                                               \
+      (std::is_same_v<typename A::non_const_ordinal_type, typename B::non_const_ordinal_type>), \
+      "kograd::sparse_kron: a and b must have one ordinal type")                                \
+  KOGRAD_REQUIRE(                                                                               \
+      (std::is_same_v<typename A::non_const_size_type, typename B::non_const_size_type>),       \
+      "kograd::sparse_kron: a and b must have one offset type")                                 \
+  KOGRAD_REQUIRE((are_accessible<Space, typename A::values_type, typename B::values_type>),     \
+                 "kograd::sparse_kron: a and b must be in memory that the execution space can " \
+                 "access")
+
+template <class Space, class A, class B>
+typename Owning<A>::type enter_product(const Space& space, const A& a, const B& b) {
+  std::optional<typename Owning<A>::type> product;
+  KOGRAD_REQUIRE_FACTORS(Space, A, B) { product = FrontEnd<Space, A, B>::product(space, a, b); }
+  return *product;
+}
+
+template <class Space, class A, class B, class OutGrad, class AGrad, class BGrad>
+void enter_gradients(const Space& space, const A& a, const B& b, const OutGrad& out_grad,
+                     const AGrad& a_grad, const BGrad& b_grad) {
+  KOGRAD_REQUIRE_FACTORS(Space, A, B)
+  KOGRAD_REQUIRE(
+      is_vector<OutGrad> && is_vector_gradient<AGrad> && is_vector_gradient<BGrad>,
+      "kograd::sparse_kron_grad: an array of values must be a View of rank 1. For an OffsetView "
+      "pass .view(); for a DualView, .view_device() or .view_host()")
+  KOGRAD_REQUIRE((has_scalar_type_of<OutGrad, A>() && has_scalar_type_of<AGrad, A>() &&
+                  has_scalar_type_of<BGrad, A>()),
+                 "kograd::sparse_kron_grad: an array of values must have the scalar type of a")
+  KOGRAD_REQUIRE((are_accessible<Space, OutGrad, AGrad, BGrad>),
+                 "kograd::sparse_kron_grad: an array of values must be in memory that the "
+                 "execution space can access")
+  KOGRAD_REQUIRE(Traits<AGrad>::is_writable && Traits<BGrad>::is_writable,
+                 "kograd::sparse_kron_grad: a gradient must hold non-const values") {
+    FrontEnd<Space, A, B>::gradients(space, a, b, out_grad, a_grad, b_grad);
+  }
+}
+
+#undef KOGRAD_REQUIRE_FACTORS
 
 }  // namespace kograd::impl::sparse
