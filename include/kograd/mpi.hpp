@@ -12,10 +12,10 @@
 ///
 /// The calls are collective and wait for the device, but their last kernel may still be queued.
 /// MPI sees only host memory. Bad input on any rank, or ranks that differ in the function, types,
-/// kept extents, axes, `q`, `k`, options or fill value, throw the same exception on every rank
-/// before anything is written. Bad positions do so even if the Context defers index errors. A
-/// failed allocation throws std::runtime_error on every rank, and leaves the outputs unspecified,
-/// but a tensor given to `add_to` unchanged.
+/// kept extents, axes, `q`, `k`, options, fill value or those values, throw the same exception on
+/// every rank before anything is written. Bad positions do so even if the Context defers index
+/// errors. A failed allocation throws std::runtime_error on every rank, and leaves the outputs
+/// unspecified, but a tensor given to `add_to` unchanged.
 #pragma once
 
 #include <kograd/impl/mpi_front_end.hpp>

@@ -27,7 +27,7 @@ namespace kograd {
 /// and must be for `Method::linear`. A row that holds a NaN, or is empty, gives NaN; empty rows of
 /// integers throw. Interpolation does not overflow; between an infinity and a finite value it gives
 /// that infinity, and between -inf and +inf NaN. Quantile 0.5 has the bits of the median, under
-/// `Method::linear` and `Method::midpoint`.
+/// `Method::linear` and `Method::midpoint`. The results of a row never fall as `q` rises.
 template <class Space, class X, class Out>
 void quantile(const Space& space, const X& x, const Quantiles& q, const Out& out,
               const Axes& axes = all_axes, const QuantileOptions& options = {}) {
