@@ -54,7 +54,8 @@ class PortableSum {
   }
 
   /// Within two ulps of the totals, and exact for one term. A zero is +0, and a NaN one fixed NaN.
-  KOGRAD_FUNCTION double value() const {
+  /// The sum is multiplied by `scale`, a power of two, before it can overflow.
+  KOGRAD_FUNCTION double value(const double scale = 1) const {
     if (specials_ == plus_infinity || specials_ == minus_infinity) {
       return bit_cast<double>(std::uint64_t{specials_ == plus_infinity ? 0x7ffU : 0xfffU} << 52);
     }
@@ -73,7 +74,8 @@ class PortableSum {
       magnitude = magnitude * power_of_two(-bin_bits) + static_cast<double>(digits.totals_[bin]);
     }
     const int exponent = top_ * bin_bits - 1074;
-    magnitude = magnitude * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+    magnitude =
+        magnitude * scale * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
     return is_negative ? -magnitude : magnitude;
   }
 

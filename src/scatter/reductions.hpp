@@ -12,6 +12,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace kograd::impl {
 
@@ -33,16 +34,6 @@ KOGRAD_FUNCTION Number share_of(const Number number, const std::int64_t count) {
   }
 }
 
-/// `sum / count`, as a mean is taken: integers round down. \pre count >= 1
-template <class Number>
-KOGRAD_FUNCTION Number mean_of(const Number sum, const std::int64_t count) {
-  Number mean = share_of(sum, count);
-  if constexpr (std::is_integral_v<Number>) {
-    mean -= mean * count > sum ? 1 : 0;
-  }
-  return mean;
-}
-
 /// Reduce::assign. It has no true identity, so Totals are combined only if they have an operand.
 template <class Word>
 struct Last {
@@ -55,28 +46,46 @@ struct Last {
   KOGRAD_FUNCTION static Word finish(const Total total, std::int64_t /*count*/) { return total; }
 };
 
-/// Reduce::add and Reduce::mean.
-template <class NumberType>
+/// A `float` sum stays within 1e-5 of the sum of its terms' magnitudes while no term passes through
+/// more than 167 roundings. So a Total of `float` takes at most this many terms one after the
+/// other, which leaves the rest for the short trees before and after.
+inline constexpr std::int64_t max_float_chain = 128;
+
+/// Reduce::add.
+template <class NumberType, class TotalType = NumberType>
 struct Sum {
   using Number = NumberType;
-  using Total = Number;
-
-  bool is_mean = false;
+  using Total = TotalType;
 
   KOGRAD_FUNCTION static Total identity() { return Total(); }
   KOGRAD_FUNCTION static Total lift(const Number number) { return number; }
   KOGRAD_FUNCTION static Total combine(const Total a, const Total b) { return plus(a, b); }
-  KOGRAD_FUNCTION Number finish(const Total total, const std::int64_t count) const {
-    if constexpr (!is_complex_number<Number>) {
-      if (is_mean) {
-        return mean_of(total, count);
-      }
-    }
-    return total;
+  KOGRAD_FUNCTION static Number finish(const Total total, std::int64_t /*count*/) {
+    return static_cast<Number>(total);
   }
 };
 
-/// The same under Summation::portable, for every floating type.
+/// The reduction with which any number of the Totals of `reduction` may be combined in a chain.
+template <class Reduction>
+KOGRAD_FUNCTION auto for_long_chains([[maybe_unused]] const Reduction& reduction) {
+  if constexpr (std::is_base_of_v<Sum<float>, Reduction>) {
+    return Sum<float, double>();
+  } else {
+    return reduction;
+  }
+}
+
+template <class Reduction>
+using LongChainTotal = typename decltype(for_long_chains(std::declval<Reduction>()))::Total;
+
+/// No sum of finite numbers overflows once they are multiplied by this.
+inline constexpr double overflow_scale = 0x1p-64;
+
+KOGRAD_FUNCTION bool is_finite(const double number) {
+  return (bit_cast<std::uint64_t>(number) >> 52 & 0x7ff) != 0x7ff;
+}
+
+/// Reduce::add and Reduce::mean under Summation::portable, for every floating type.
 struct SumPortably {
   using Number = double;
   using Total = PortableSum;
@@ -88,8 +97,11 @@ struct SumPortably {
   KOGRAD_FUNCTION static Total combine(const Total& a, const Total& b) { return a + b; }
   KOGRAD_FUNCTION double finish(const Total& total, const std::int64_t count) const {
     const double sum = total.value();
-    return is_mean && !is_nan(sum) ? mean_of(sum, count)
-                                   : sum;  // Backends divide a NaN differently.
+    if (!is_mean || is_nan(sum)) {
+      return sum;  // Backends divide a NaN differently.
+    }
+    return is_finite(sum) ? share_of(sum, count)
+                          : share_of(total.value(overflow_scale), count) / overflow_scale;
   }
 };
 

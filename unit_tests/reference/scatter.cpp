@@ -64,9 +64,12 @@ Number fold(const Operands& operands, const Combine& combine) {
 
 Number mean(const Operands& operands) {
   const auto count = static_cast<std::int64_t>(operands.size());
-  const Number sum = fold(operands, std::plus<>());
-  Number quotient = sum / count;
-  quotient.integer -= sum.integer % count < 0 ? 1 : 0;
+  Number quotient = fold(operands, std::plus<>()) / count;
+  __int128_t sum = 0;
+  for (const Element& operand : operands) {
+    sum += operand.number().integer;
+  }
+  quotient.integer = static_cast<std::int64_t>(sum / count - (sum % count < 0 ? 1 : 0));
   return quotient;
 }
 

@@ -3,6 +3,9 @@
 
 function(kograd_add_route_tests)
   kograd_add_test_sources(scatter_gpu WITHOUT_KOKKOS ${ARGN} SOURCES test_routes.cpp)
+  if(NOT KOGRAD_TYPES)
+    kograd_add_test_sources(scatter_gpu_sums WITHOUT_KOKKOS ${ARGN} SOURCES test_long_sums.cpp)
+  endif()
 endfunction()
 
 if(KOGRAD_GPU_SPACES)

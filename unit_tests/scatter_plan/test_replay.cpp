@@ -1,5 +1,6 @@
 /// \file
 /// Operators with a plan against the reference, and against the same on a host.
+#include "scatter/long_sums.hpp"
 #include "scatter_plan/runners.hpp"
 #include "support/catch.hpp"
 #include "support/scatter_sweep.hpp"
@@ -161,4 +162,29 @@ TEST_CASE("A plan has the same bits where threads share the work", "[scatter][pl
 }
 
 }  // namespace
+TEST_CASE("Long sums stay accurate through a plan", "[scatter_plan]") {
+  if (!is_compiled(DType::f32)) {
+    WARN("skipped: needs f32");
+    return;
+  }
+  const SumRunner runner(plan_runner({}));
+  check_crowded_sums(along_axis_case({3, 12}, {700, 1}, 0), runner);
+
+  // Three full levels of pieces, at each of which an addition to 1 loses almost half an ulp.
+  ScatterCase c = along_axis_case({1}, {1 << 18}, 0);
+  c.options.reduce = Reduce::add;
+  c.x = {0};
+  c.value = words_of(DType::f32, 1 << 18, 1, 0x1p-23 * 31 / 63);
+  check_accuracy(c, runner);
+}
+
+TEST_CASE("Means do not overflow through a plan", "[scatter_plan]") {
+  for (ScatterCase c : {along_axis_case({5}, {200}, 0), along_axis_case({3, 12}, {20, 1}, 0)}) {
+    for (const Summation summation : {Summation::repeatable, Summation::portable}) {
+      c.summation = summation;
+      check_extreme_means(c, SumRunner(plan_runner({2})));
+    }
+  }
+}
+
 }  // namespace kograd::test

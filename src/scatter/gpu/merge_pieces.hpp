@@ -14,7 +14,7 @@ struct MergePieces : Bounds<sizeof(typename Rule::Total) <= 8 ? 64 : 128, max_te
   using Total = typename Rule::Total;
 
   struct Merged {
-    Total total;
+    LongChainTotal<Rule> total;
     std::uint32_t count;
   };
 
@@ -76,12 +76,12 @@ struct MergePieces : Bounds<sizeof(typename Rule::Total) <= 8 ? 64 : 128, max_te
 
   KOGRAD_FUNCTION void write(const std::int64_t row, const int cell, const Merged& merged) const {
     const std::int64_t place = row * plan.cells + cell;
-    reinterpret_cast<Total*>(plan.piece_totals)[place] = merged.total;
+    reinterpret_cast<Total*>(plan.piece_totals)[place] = static_cast<Total>(merged.total);
     plan.piece_counts[place] = merged.count;
   }
 
   KOGRAD_FUNCTION void append(Merged& merged, const Merged& later) const {
-    const Total total = rule.combine(merged.total, later.total);
+    const auto total = for_long_chains(rule).combine(merged.total, later.total);
     merged = {later.count != 0 ? total : merged.total, merged.count + later.count};
   }
 

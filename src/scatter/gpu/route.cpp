@@ -13,8 +13,8 @@ std::optional<DirectPlan::Action> direct_action(const ScatterProblem& problem) {
   if (problem.out_grad) {
     return {};
   }
-  const bool adds = problem.reduce == Reduce::add && problem.include_self &&
-                    (problem.summation != Summation::portable || !is_floating(problem.type));
+  const bool adds =
+      problem.reduce == Reduce::add && problem.include_self && !sums_portably(problem);
   if (problem.is_conflict_free && (adds || problem.reduce == Reduce::assign)) {
     return adds ? DirectPlan::Action::add : DirectPlan::Action::assign;
   }

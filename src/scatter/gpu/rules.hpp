@@ -9,6 +9,7 @@
 #pragma once
 
 #include "scatter/gpu/batch.hpp"
+#include "scatter/mean.hpp"
 #include "scatter/problem.hpp"
 #include "scatter/reductions.hpp"
 
@@ -161,12 +162,6 @@ inline constexpr bool is_for_gradient = false;
 template <class Rule>
 inline constexpr bool is_for_gradient<Rule, std::void_t<typename Rule::Verdict>> = true;
 
-/// Whether the rule may be that of a mean.
-template <class Rule>
-inline constexpr bool may_count = std::is_same_v<Rule, SumPortably>;
-template <class Number>
-inline constexpr bool may_count<Sum<Number>> = true;
-
 /// What a target holds in scratch: a Total, and for a gradient a Verdict in its place.
 template <class Rule, bool = is_for_gradient<Rule>>
 union Cell {
@@ -192,11 +187,12 @@ struct RuleSizes {
   Needs needs;
   std::size_t total_bytes;
   std::size_t cell_bytes;
+  bool is_float_sum;  ///< Its chains are limited.
 };
 
 template <class Rule>
 inline constexpr RuleSizes sizes_of = {needs<Rule>, sizeof(typename Rule::Total),
-                                       sizeof(Cell<Rule>)};
+                                       sizeof(Cell<Rule>), std::is_same_v<Rule, Sum<float>>};
 
 /// The element of `out` at a target that `count` points hit.
 template <class Rule>
@@ -209,16 +205,20 @@ KOGRAD_FUNCTION typename Rule::Number reduce_at_target(const Rule& rule, const b
   return count == 0 ? x : result;
 }
 
+inline bool sums_portably(const ScatterProblem& problem) {
+  return problem.summation == Summation::portable && is_floating(problem.type);
+}
+
+/// Under add, and under a portable mean.
 template <class Visit>
 void with_sum_rule(const ScatterProblem& problem, const Visit& visit) {
   using T = DType;
-  const bool is_mean = problem.reduce == Reduce::mean;
-  if (problem.summation == Summation::portable && is_floating(problem.type)) {
+  if (sums_portably(problem)) {
     if constexpr (compiles_any_of(T::f16, T::bf16, T::f32, T::f64, T::c64, T::c128)) {
-      visit(SumPortably{is_mean});
+      visit(SumPortably{problem.reduce == Reduce::mean});
     }
   } else {
-    with_real_number(problem.type, [&](auto number) { visit(Sum<decltype(number)>{is_mean}); });
+    with_real_number(problem.type, [&](auto number) { visit(Sum<decltype(number)>()); });
   }
 }
 
@@ -226,6 +226,8 @@ template <class Visit>
 void with_scatter_rule(const ScatterProblem& problem, const Visit& visit) {
   if (problem.reduce == Reduce::assign) {
     with_word(problem.type, [&](auto word) { visit(Last<decltype(word)>()); });
+  } else if (problem.reduce == Reduce::mean && !sums_portably(problem)) {
+    with_real_number(problem.type, [&](auto number) { visit(Mean<decltype(number)>()); });
   } else if (problem.reduce == Reduce::add || problem.reduce == Reduce::mean) {
     with_sum_rule(problem, visit);
   } else if (problem.reduce == Reduce::mul) {

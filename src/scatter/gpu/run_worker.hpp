@@ -5,6 +5,7 @@
 #include "scatter/gpu/run_plan.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 namespace kograd::impl::gpu {
 
@@ -113,10 +114,50 @@ class RunWorker {
   }
 
   /// Appends some points of one run to `totals`, with the help of the first `levels` levels.
-  KOGRAD_FUNCTION void fold(Total (&totals)[length], std::int64_t point, const std::int64_t end,
-                            int levels) const {
-    const std::int64_t in_block = (std::int64_t{1} << plan_.summary_bits) - 1;
+  KOGRAD_FUNCTION void fold(Total (&totals)[length], const std::int64_t point,
+                            const std::int64_t end, int levels) const {
     levels = end - point > plan_.longest_plain_run() ? levels : 0;
+    if constexpr (std::is_same_v<Total, LongChainTotal<Rule>>) {
+      fold_in_chain(totals, point, end, levels);
+    } else if (levels == 0) {
+      fold_in_chain(totals, point, end, 0);
+    } else {
+      LongChainTotal<Rule> chains[length];
+      KOGRAD_UNROLL
+      for (int k = 0; k < length; ++k) {
+        chains[k] = totals[k];
+      }
+      fold_in_chain(chains, point, end, levels);
+      KOGRAD_UNROLL
+      for (int k = 0; k < length; ++k) {
+        totals[k] = static_cast<Total>(chains[k]);
+      }
+    }
+  }
+
+  /// `Chain` is Total or LongChainTotal.
+  template <class Chain>
+  KOGRAD_FUNCTION void append(Chain (&totals)[length], const Number (&values)[length]) const {
+    KOGRAD_UNROLL
+    for (int k = 0; k < length; ++k) {
+      extend(totals[k], rule_.lift(values[k]));
+    }
+  }
+
+ private:
+  template <class Chain>
+  KOGRAD_FUNCTION void extend(Chain& chain, const Total& later) const {
+    if constexpr (std::is_same_v<Chain, Total>) {
+      chain = rule_.combine(chain, later);
+    } else {
+      chain = for_long_chains(rule_).combine(chain, later);
+    }
+  }
+
+  template <class Chain>
+  KOGRAD_FUNCTION void fold_in_chain(Chain (&totals)[length], std::int64_t point,
+                                     const std::int64_t end, const int levels) const {
+    const std::int64_t in_block = (std::int64_t{1} << plan_.summary_bits) - 1;
     while (point < end) {
       int level = 0;
       while (level < levels && ((point >> (level * plan_.summary_bits)) & in_block) == 0 &&
@@ -136,22 +177,13 @@ class RunWorker {
       KOGRAD_UNROLL
       for (int k = 0; k < length; ++k) {
         if (has(valid(), k)) {
-          totals[k] =
-              rule_.combine(totals[k], summary(level, point >> (level * plan_.summary_bits), k));
+          extend(totals[k], summary(level, point >> (level * plan_.summary_bits), k));
         }
       }
       point += std::int64_t{1} << (level * plan_.summary_bits);
     }
   }
 
-  KOGRAD_FUNCTION void append(Total (&totals)[length], const Number (&values)[length]) const {
-    KOGRAD_UNROLL
-    for (int k = 0; k < length; ++k) {
-      totals[k] = rule_.combine(totals[k], rule_.lift(values[k]));
-    }
-  }
-
- private:
   KOGRAD_FUNCTION Spaced at_ordinal(const std::int64_t ordinal, const int operand) const {
     const int of_slice = RunPlan::slice_points + operand;
     const std::int64_t offset = plan_.points.rank == 1 ? ordinal * plan_.points.run_stride(operand)

@@ -73,13 +73,13 @@ struct SumTerms : Bounds<sizeof(typename Rule::Total) == 4 ? 64 : 128> {
     const bool has_result = me.result() < plan.result_count;
     const std::int64_t first = me.chunk() * plan.chunk_strips;
     const std::int64_t end = has_result ? min(first + plan.chunk_strips, plan.strips.count()) : 0;
-    Total total = Rule::identity();
+    LongChainTotal<Rule> chain = Rule::identity();
     for (std::int64_t number = first + me.worker(); number < end; number += me.workers()) {
       Strip strip = plan.strips[number];
       strip.step += me.result() * plan.term_count;
-      total = Rule::combine(total, sum_strip(strip));
+      chain = for_long_chains(Rule()).combine(chain, sum_strip(strip));
     }
-    total = me.join(total);
+    const Total total = me.join(static_cast<Total>(chain));
     if (has_result && me.worker() == 0) {
       if (plan.chunks == 1) {
         me.finish(plan, total);
@@ -131,15 +131,15 @@ struct SumChunks : Bounds<64> {
     }
     const SumWorker<Rule, Team> me(team, plan.of_chunks);
     const bool has_result = me.result() < plan.result_count;
-    Total total = Rule::identity();
+    LongChainTotal<Rule> chain = Rule::identity();
     if (has_result) {
       const Total* const totals = reinterpret_cast<Total*>(plan.totals) + me.result() * plan.chunks;
       KOGRAD_UNROLL_BY_8
       for (std::int64_t chunk = me.worker(); chunk < plan.chunks; chunk += me.workers()) {
-        total = Rule::combine(total, totals[chunk]);
+        chain = for_long_chains(Rule()).combine(chain, totals[chunk]);
       }
     }
-    total = me.join(total);
+    const Total total = me.join(static_cast<Total>(chain));
     if (has_result && me.worker() == 0) {
       me.finish(plan, total);
     }

@@ -110,6 +110,9 @@ struct TilePlan {
   int flags_offset, counts_offset;
   int scratch_bytes;
 
+  /// A cell of a `float` sum may take more than `max_float_chain` steps.
+  bool is_compensated;
+
   /// Of a partition: where each list starts, and the ordinals of the entries, for the `value`
   /// and the `result` of a gradient if they are not in the order of the lists.
   std::uint32_t* list_starts;

@@ -66,6 +66,11 @@ void TilePlanner::shrink_for_lists(const Lines& lines) {
     const int bits = max(ceil_log2(ceil_div(lines.slots, tiles)), ceil_log2(warp_batch()));
     max_cells_ = 1 << min(bits, cell_bits());
   }
+  // Narrow warps make pieces short, and their totals must not outweigh their entries.
+  if (lines.entries > longest_piece()) {
+    max_cells_ =
+        static_cast<int>(min<std::int64_t>(max_cells_, longest_piece() / max_unsplit_pieces / 2));
+  }
 }
 
 void TilePlanner::cut_for_lists(const Lines& lines, const int group_bits) {
@@ -77,7 +82,8 @@ void TilePlanner::cut_for_lists(const Lines& lines, const int group_bits) {
 
 void TilePlanner::split_lines() {
   const std::int64_t wanted = tuning_.pieces / plan_.tiles.teams;
-  if (wanted < 4) {
+  const bool is_too_long = rule_.is_float_sum && steps_of_line() > tuning_.max_compensated_steps;
+  if (wanted < 4 && !is_too_long) {
     return;
   }
   const std::int64_t bytes_of_a_piece =
@@ -87,11 +93,13 @@ void TilePlanner::split_lines() {
       max(plan_.entry_numbers * plan_.tiles.teams / tuning_.min_teams,
           max(tuning_.min_team_entries, bytes_of_a_piece / tuning_.max_piece_bytes_per_entry));
   const std::int64_t length =
-      max(ceil_div(plan_.entry_numbers, wanted), min(shortest_piece(), to_fill_device));
+      wanted < 4 ? longest_piece()
+                 : min(longest_piece(), max(ceil_div(plan_.entry_numbers, wanted),
+                                            min(shortest_piece(), to_fill_device)));
   plan_.piece_length = batch() * ceil_div(length, batch());
   const std::int64_t pieces = ceil_div(plan_.entry_numbers, plan_.piece_length);
   // Two short pieces save less than the further launches cost.
-  if (pieces > (length < shortest_piece() ? 2 : 1)) {
+  if (is_too_long || pieces > (length < shortest_piece() ? 2 : 1)) {
     plan_.pieces_per_tile = Divisor(pieces);
     plan_.piece_count = pieces * plan_.tiles.teams;
     // A thread merges at least a batch of pieces, and a warp reads at least a sector of each.
@@ -103,6 +111,7 @@ void TilePlanner::split_lines() {
 void TilePlanner::split_lists() {
   plan_.piece_length = std::int64_t{1} << ceil_log2(
                            max(ceil_div(plan_.entry_count, tuning_.list_pieces), shortest_piece()));
+  plan_.piece_length = min(plan_.piece_length, longest_piece() / max_unsplit_pieces);
   if (plan_.entry_count > max_unsplit_pieces * plan_.piece_length) {
     const std::int64_t stretches = ceil_div(plan_.entry_count, plan_.piece_length);
     plan_.piece_count = 2 * stretches;
@@ -126,6 +135,11 @@ void TilePlanner::reserve(WorkspaceLayout& layout) {
 }
 
 const TilePlan& TilePlanner::in(std::byte* const workspace) {
+  const std::int64_t team_entries = plan_.piece_length * (has_lists_ ? max_unsplit_pieces : 1);
+  const bool are_pieces_short =
+      plan_.piece_count > 0 && team_entries <= max_float_chain * setting_.warp_width;
+  plan_.is_compensated =
+      rule_.is_float_sum && steps_of_line() > max_float_chain && !are_pieces_short;
   plan_.piece_totals = totals_.in(workspace);
   plan_.piece_counts = counts_.in(workspace);
   plan_.kept_totals = kept_ ? kept_->in(workspace) : nullptr;
@@ -139,6 +153,14 @@ bool TilePlanner::can_keep_totals_in_result() const {
 
 std::int64_t TilePlanner::shortest_piece() const {
   return max(tuning_.min_piece_entries, tuning_.piece_entries_per_cell * plan_.cells);
+}
+
+std::int64_t TilePlanner::steps_of_line() const {
+  return ceil_div(plan_.entry_count, popcount(plan_.lanes_of_first_line));
+}
+
+std::int64_t TilePlanner::longest_piece() const {
+  return rule_.is_float_sum ? tuning_.max_compensated_steps * setting_.warp_width : INT64_MAX;
 }
 
 void TilePlanner::plan_merge(const std::int64_t count, const int cell_bits,

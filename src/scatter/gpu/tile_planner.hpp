@@ -35,7 +35,7 @@ class TilePlanner {
   /// Into tiles of 2^`cell_bits` keys, whose entries are lists. Cells are numbered as keys are.
   void cut_for_lists(const Lines& lines, int group_bits);
 
-  /// Splits tiles that are too few to fill a device.
+  /// Splits tiles that are too few to fill a device, or too long for a `float` sum.
   void split_lines();
 
   void split_lists();
@@ -53,6 +53,11 @@ class TilePlanner {
   int rows_per_piece() const { return rule_.needs == Needs::other_values ? 2 : 1; }
   bool can_keep_totals_in_result() const;
   std::int64_t shortest_piece() const;
+
+  /// A warp adds to a cell at most once in each step. These are the most steps that a cell takes
+  /// if tiles are not split, and the most entries that a team may take if they must be.
+  std::int64_t steps_of_line() const;
+  std::int64_t longest_piece() const;
 
   void plan_merge(std::int64_t count, int cell_bits, int max_teams_each);
 

@@ -50,7 +50,7 @@ KOGRAD_FUNCTION void reduce_targets(const TileWork<Rule, Team>& work) {
       reduce(work.rule, [&](const int mine) { return work.counts()[mine]; });
     } else {
       // A sum that is known to be no mean.
-      reduce(may_count<Rule> ? Rule() : work.rule,
+      reduce(needs<Rule> == Needs::digits ? Rule() : work.rule,
              [&](const int mine) { return work.hits_of(mine); });
     }
     store(numbers, tensors.out, at.places(of_tile, at_out), wanted);

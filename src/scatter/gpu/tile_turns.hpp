@@ -3,9 +3,11 @@
 #pragma once
 
 #include "primitives/atomic.hpp"
+#include "scatter/gpu/compensated_sum.hpp"
 #include "scatter/gpu/tile_entries.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 namespace kograd::impl::gpu {
 
@@ -68,8 +70,12 @@ KOGRAD_FUNCTION void add_in_turns(const TileWork<Rule, Team>& work, const Entrie
     for (int k = 0; k < batch_length; ++k) {
       if (has(leads, k)) {
         Total& total = work.cells()[entries.cells[k]].total;
-        total = rule.combine(total, totals[k]);
-        work.flags()[entries.cells[k]] = 1;
+        if constexpr (std::is_same_v<Rule, CompensatedSum>) {
+          Rule::add(total, work.flags()[entries.cells[k]], totals[k]);
+        } else {
+          total = rule.combine(total, totals[k]);
+          work.flags()[entries.cells[k]] = 1;
+        }
       }
       Warp::sync();
     }

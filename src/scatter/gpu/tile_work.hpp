@@ -69,7 +69,9 @@ struct TileWork {
     return reinterpret_cast<std::uint32_t*>(scratch + plan.counts_offset);
   }
 
-  KOGRAD_FUNCTION bool counts_hits() const { return may_count<Rule> && plan.counts_hits; }
+  KOGRAD_FUNCTION bool counts_hits() const {
+    return is_mean_rule<Rule> || (needs<Rule> == Needs::digits && plan.counts_hits);
+  }
 
   /// 0 if no entry hits the cell; for the gradient of a mean, how many do.
   KOGRAD_FUNCTION std::uint32_t hits_of(const int cell) const {

@@ -151,7 +151,15 @@ void work_on_tiles(const Space& space, const TilePlan& plan, const Rule& rule) {
 
 template <class Space>
 void scatter_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan) {
-  with_scatter_rule(problem, [&](const auto& rule) { work_on_tiles(space, plan, rule); });
+  with_scatter_rule(problem, [&](const auto rule) {
+    if constexpr (sizes_of<std::decay_t<decltype(rule)>>.is_float_sum) {
+      if (plan.is_compensated) {
+        work_on_tiles(space, plan, CompensatedSum());
+        return;
+      }
+    }
+    work_on_tiles(space, plan, rule);
+  });
 }
 
 template <class Space>

@@ -122,6 +122,10 @@ struct Tuning {
   /// Few lists get larger teams, up to this many warps in all.
   std::int64_t min_list_warps = 4096;
 
+  /// So many compensated steps of a `float` sum err as much as `max_float_chain` plain ones. Tiles
+  /// are split so that no cell takes more.
+  std::int64_t max_compensated_steps = 8192;
+
   /// A ScatterPlan allows less workspace, so its pieces are longer. Fewer teams than this would not
   /// beat its runs.
   std::int64_t lean_entries_per_cell = 128;
@@ -163,7 +167,8 @@ struct Tuning {
   std::int64_t check_teams = 16384;
   std::int64_t idle_check_teams = 128;
 
-  /// A summary stands for 2^this of the level below; a thread folds up to four times as many.
+  /// A summary stands for 2^this of the level below; a thread folds up to four times as many,
+  /// which must not exceed `max_float_chain`.
   int summary_bits = 5;
 
   /// A sum is cut for about this many teams, if each thread then has this many strips.

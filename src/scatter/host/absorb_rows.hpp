@@ -11,11 +11,11 @@
 namespace kograd::impl::host_scatter {
 
 /// For a row-wise block of complex numbers or short vectors. \pre points.width <= Width
-template <int Width = narrow_row, class Number>
-void add_narrow_rows(const Points& points, const Cells<Number> cells) {
+template <class Number, int Width = narrow_row, class Total>
+void add_narrow_rows(const Points& points, const Cells<Total> cells) {
   if constexpr (Width > 1) {
     if (points.width < Width) {
-      add_narrow_rows<Width - 1>(points, cells);
+      add_narrow_rows<Number, Width - 1>(points, cells);
       return;
     }
   }
@@ -29,8 +29,8 @@ void add_narrow_rows(const Points& points, const Cells<Number> cells) {
     if (row < far_rows) {
       prefetch(cells.data + rows[row + prefetch_points] * cells.pitch, 0);
     }
-    Number* const totals = cells.data + rows[row] * cells.pitch;
-    Number sums[Width];
+    Total* const totals = cells.data + rows[row] * cells.pitch;
+    Total sums[Width];
     for (int column = 0; column < Width; ++column) {
       sums[column] = totals[column] + values[row * Width + column];
     }

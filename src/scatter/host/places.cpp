@@ -30,11 +30,29 @@ void with_narrow_type(const DType type, const Visit& visit) {
   }
 }
 
+/// Between `float` and `double`. Returns false if there was a NaN, whose bits a cast may change.
+template <class From, class To>
+bool cast_array(const From* const from, const std::int64_t count, To* const to) {
+  std::int32_t has_nan = 0;
+  cpu::with_widest_vectors([=, &has_nan] {
+    std::int32_t found = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const From number = from[i];
+      to[i] = static_cast<To>(number);
+      found |= is_nan(static_cast<float>(number)) ? -1 : 0;
+    }
+    has_nan = found;
+  });
+  return has_nan == 0;
+}
+
 template <class T>
 void widen_array(const void* const from, const DType type, const std::int64_t count, T* const to) {
   std::int64_t done = 0;
   if constexpr (std::is_same_v<T, float>) {
     done = type == DType::f16 && cpu::uses_avx2 ? cpu::widen_leading_halves(from, count, to) : 0;
+  } else if constexpr (std::is_same_v<T, double>) {
+    done = type == DType::f32 && cast_array(static_cast<const float*>(from), count, to) ? count : 0;
   }
   cpu::with_widest_vectors([=] {
     with_narrow_type<T>(type, [=](const auto known) {
@@ -50,6 +68,8 @@ void narrow_array(const T* const from, const std::int64_t count, void* const to,
   std::int64_t done = 0;
   if constexpr (std::is_same_v<T, float>) {
     done = type == DType::f16 && cpu::uses_avx2 ? cpu::narrow_leading_floats(from, count, to) : 0;
+  } else if constexpr (std::is_same_v<T, double>) {
+    done = type == DType::f32 && cast_array(from, count, static_cast<float*>(to)) ? count : 0;
   }
   cpu::with_widest_vectors([=] {
     with_narrow_type<T>(type, [=](const auto known) {

@@ -2,11 +2,12 @@
 /// The Kernel of `scatter`.
 #include "primitives/simd/avx2.hpp"
 #include "scatter/host/absorb_rows.hpp"
+#include "scatter/host/crowding.hpp"
 #include "scatter/host/hits.hpp"
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
 #include "scatter/host/wide_rows.hpp"
-#include "scatter/reductions.hpp"
+#include "scatter/mean.hpp"
 
 #include <algorithm>
 
@@ -33,8 +34,10 @@ class Accumulate final : public Kernel {
 
   static constexpr bool is_assign = std::is_same_v<Reduction, Last<Number>>;
   static constexpr bool is_floating_sum =
-      std::is_floating_point_v<Number> && std::is_same_v<Reduction, Sum<Number>>;
-  static constexpr bool totals_are_numbers = std::is_same_v<Total, Number>;
+      std::is_floating_point_v<Number> && std::is_base_of_v<Sum<Number, Total>, Reduction>;
+
+  /// A Block converts between such totals and elements, and keeps the bits of those not hit.
+  static constexpr bool totals_are_numbers = std::is_same_v<Total, Number> || is_floating_sum;
 
  public:
   Accumulate(const ScatterProblem& problem, const Reduction& reduction)
@@ -46,7 +49,7 @@ class Accumulate final : public Kernel {
     needs_.cell_bytes = counted_bytes;
     needs_.can_fold = true;
     needs_.whole_cell_bytes = is_plain_ ? sizeof(Total) : counted_bytes;
-    needs_.works_in_out = is_plain_ && is_stored_as<Number>(problem.type);
+    needs_.works_in_out = is_plain_ && is_stored_as<Total>(problem.type);
   }
 
   void run(const Tile& tile, std::byte* const state, const Stream& points) const override {
@@ -68,6 +71,10 @@ class Accumulate final : public Kernel {
       Block<Number> block;
       tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
         const Places places = tile.places(part::x, rows, table);
+        if constexpr (totals_are_numbers && !std::is_same_v<Total, Number>) {
+          Block<Total>::load(places, totals + cells.first);
+          return;
+        }
         for_each_ahead<Number>(cells.count, {Lookahead(places)},
                                [x = block.read(places), lifted = totals + cells.first](
                                    const auto i) { lifted[i] = Reduction::lift(x[i]); });
@@ -94,7 +101,7 @@ class Accumulate final : public Kernel {
       if (counts_hits(tile)) {
         finish(tile, block, totals, hits_in(states[0]) + cells.first, out);
       } else if constexpr (totals_are_numbers) {
-        Block<Number>::store(totals, out);
+        Block<Total>::store(totals, out);
       }
     });
   }
@@ -123,7 +130,7 @@ class Accumulate final : public Kernel {
     const Reduction reduction = reduction_;
     if constexpr (is_floating_sum) {
       if (points.is_row_wise && points.width <= narrow_row) {
-        add_narrow_rows(points, cells);
+        add_narrow_rows<Number>(points, cells);
         return;
       }
     }
@@ -213,11 +220,9 @@ class Accumulate final : public Kernel {
     const auto count_at = [hits, self = std::int64_t{includes_self_}](const auto i) {
       return hits[i] + self;
     };
-    if constexpr (is_floating_sum) {
-      const std::int64_t is_mean = reduction_.is_mean ? -1 : 0;
-      divide_each(
-          totals, out.count(), {Lookahead(out)},
-          [=](const auto i) { return count_at(i) & is_mean; }, visit);
+    if constexpr (std::is_same_v<Reduction, Mean<float>>) {
+      divide_each(totals, out.count(), {Lookahead(out)}, count_at,
+                  [=](const auto i, const double mean) { visit(i, static_cast<float>(mean)); });
     } else {
       for_each_ahead<Number>(out.count(), {Lookahead(out)}, [=, own = reduction_](const auto i) {
         visit(i, own.finish(totals[i], max<std::int64_t>(count_at(i), 1)));
@@ -278,10 +283,14 @@ void scatter(const Step& step, const ScatterProblem& problem) {
       if (reduce == Reduce::mul) {
         run(Product<Number>());
       } else if constexpr (!is_complex_number<Number>) {
-        if (is_sum) {
-          run(Sum<Number>{is_mean});
-        } else {
+        if (is_mean) {
+          run(Mean<Number>());
+        } else if (!is_sum) {
           run(SteadyExtreme<Number>{{reduce == Reduce::amax}});
+        } else if (std::is_same_v<Number, float> && wants_wide_totals(step, problem)) {
+          run(for_long_chains(Sum<Number>()));
+        } else {
+          run(Sum<Number>());
         }
       }
     });

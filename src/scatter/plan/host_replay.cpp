@@ -67,6 +67,7 @@ template <class Rule>
 constexpr bool has_strips = gpu::needs<Rule> == gpu::Needs::last_value ||
                             gpu::needs<Rule> == gpu::Needs::places ||
                             std::is_same_v<Rule, Sum<typename Rule::Number>> ||
+                            is_mean_rule<Rule> ||
                             (std::is_floating_point_v<typename Rule::Number> &&
                              (std::is_same_v<Rule, Extreme<typename Rule::Number>> ||
                               gpu::needs<Rule> == gpu::Needs::ranks));
@@ -74,7 +75,8 @@ constexpr bool has_strips = gpu::needs<Rule> == gpu::Needs::last_value ||
 /// Those that are worth a kernel for each small count.
 template <class Rule>
 constexpr bool has_few_lanes =
-    std::is_same_v<Rule, Sum<float>> || std::is_same_v<Rule, Sum<double>>;
+    std::is_same_v<Rule, Sum<float>> || std::is_same_v<Rule, Sum<double>> ||
+    std::is_same_v<Rule, Mean<float>> || std::is_same_v<Rule, Mean<double>>;
 
 template <class Rule, class Which>
 void work_on_steps(const Replay& replay, const Rule& rule, const Which pass, const int level,

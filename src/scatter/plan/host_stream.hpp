@@ -14,7 +14,8 @@ namespace kograd::impl::planned {
 
 template <class Rule>
 inline constexpr bool has_stream = !gpu::is_for_gradient<Rule> && gpu::folds(gpu::needs<Rule>) &&
-                                   std::is_floating_point_v<typename Rule::Total>;
+                                   std::is_floating_point_v<typename Rule::Total> &&
+                                   std::is_same_v<typename Rule::Total, typename Rule::Number>;
 
 template <class Rule>
 class PointStream {

@@ -165,10 +165,13 @@ class Worker {
   /// Appends the pieces of `level` in a part of the run. \pre level >= 1
   KOGRAD_FUNCTION void fold_totals(Totals& totals, const Span run, const int level,
                                    const Span part) const {
+    LongChainTotal<Rule> chains[capacity];
+    each([&](const int k) { chains[k] = totals[k]; });
     for (std::int64_t at = part.begin; at < part.end; at += runs_.piece_length(level)) {
       const Total* const kept = totals_of(run, level, at);
-      each([&](const int k) { totals[k] = rule_.combine(totals[k], kept[k]); });
+      each([&](const int k) { chains[k] = for_long_chains(rule_).combine(chains[k], kept[k]); });
     }
+    each([&](const int k) { totals[k] = static_cast<Total>(chains[k]); });
   }
 
   /// The same, or at level 0 the points.

@@ -1,0 +1,107 @@
+#include "scatter/host/crowding.hpp"
+
+#include "scatter/host/hash_table.hpp"
+#include "scatter/host/pieces.hpp"
+#include "scatter/reductions.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace kograd::impl::host_scatter {
+namespace {
+
+/// Totals of `double` cost little while the points outweigh the targets, or these stay in the
+/// cache. Otherwise a pass over the indices costs less, as totals of `float` can lie in `out`.
+bool pays_to_count(const Tuning& tuning, const ScatterProblem& problem) {
+  const std::int64_t slots = problem.slot_count();
+  const std::int64_t entries = problem.count(Role::entry);
+  if (problem.count(Role::slice) >= counted_slice) {
+    return entries / slots < max_float_chain;
+  }
+  const bool is_cached = slots <= tuning.tile_bytes / std::int64_t{sizeof(double)};
+  return slots > (is_cached ? tuning.sparse_targets_per_point : 1) * entries;
+}
+
+/// Counters of one byte, which stop at their greatest value. Targets that outnumber them share
+/// them by a hash, so a count is an upper bound.
+class HitCounters {
+ public:
+  explicit HitCounters(const Box& box)
+      : box_(box),
+        size_(min(box.target_rows(), max(box.point_rows() / points_per_counter,
+                                         min(box.point_rows(), 4 * block_size)))) {}
+
+  std::int64_t size() const { return size_; }
+
+  void count(const Range rows, std::uint8_t* const counters) const {
+    const Site site(box_, {}, {0, 1});
+    const HashTable hash{nullptr, size_};
+    const bool is_hashed = size_ < box_.target_rows();
+    Table table;
+    std::fill_n(counters, size_, 0);
+    site.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
+      const std::int64_t* const cells = site.locate(block, table, true).cells;
+      for (std::int64_t i = 0; i < block.count; ++i) {
+        std::uint8_t& counter = counters[is_hashed ? hash.home(cells[i]) : cells[i]];
+        counter += counter < UINT8_MAX ? 1 : 0;
+      }
+    });
+  }
+
+ private:
+  const Box& box_;
+  std::int64_t size_;
+};
+
+/// Whether some counter, added up over the tables, exceeds the longest chain.
+bool has_crowded_counter(const States tables, const Range some) {
+  std::uint16_t sums[block_size] = {};
+  for (std::int64_t table = 0; table < tables.count; ++table) {
+    const auto* const counters = reinterpret_cast<const std::uint8_t*>(tables[table]) + some.first;
+    for (std::int64_t i = 0; i < some.count; ++i) {
+      sums[i] += counters[i];
+    }
+  }
+  std::uint16_t most = 0;
+  for (const std::uint16_t sum : sums) {
+    most = max(most, sum);
+  }
+  return most > max_float_chain;
+}
+
+bool may_have_crowded_target(const Step& step, ScatterProblem problem) {
+  for (int axis = 0; axis < problem.shape.rank; ++axis) {
+    if (problem.roles[axis] == Role::slice) {
+      problem.shape.extents[axis] = 1;
+    }
+  }
+  const Box box(problem, ordered_frame(problem, Columns::slices), Box::Numbering::cells, step);
+  const HitCounters counters(box);
+  const Team counting = step.team(box.point_rows()).at_most(max_counting_threads);
+  const std::int64_t stride = round_up(counters.size(), cache_line_bytes);
+  const States tables{step.host.workspace(counting.size() * stride), counting.size(), stride};
+  counting.for_each("kograd::scatter::count", tables.count, [&](const auto table, int /*worker*/) {
+    counters.count(even_part(box.point_rows(), tables.count, table),
+                   reinterpret_cast<std::uint8_t*>(tables[table]));
+  });
+  const Range all{0, counters.size()};
+  std::atomic<bool> is_crowded{false};
+  counting.for_each("kograd::scatter::find_crowded", all.parts(block_size),
+                    [&](const auto block, int /*worker*/) {
+                      if (has_crowded_counter(tables, all.part(block, block_size))) {
+                        is_crowded.store(true, std::memory_order_relaxed);
+                      }
+                    });
+  return is_crowded;
+}
+
+}  // namespace
+
+bool wants_wide_totals(const Step& step, const ScatterProblem& problem) {
+  if (problem.is_conflict_free || problem.count(Role::entry) <= max_float_chain) {
+    return false;
+  }
+  return !pays_to_count(step.tuning, problem) || may_have_crowded_target(step, problem);
+}
+
+}  // namespace kograd::impl::host_scatter
