@@ -14,8 +14,11 @@ struct Mean;
 
 template <>
 struct Mean<float> : Sum<float, double> {
+  KOGRAD_FUNCTION static float quotient(const double total, const double count) {
+    return static_cast<float>(total / count);
+  }
   KOGRAD_FUNCTION static float finish(const double total, const std::int64_t count) {
-    return static_cast<float>(share_of(total, count));
+    return quotient(total, static_cast<double>(count));
   }
 };
 
@@ -37,9 +40,12 @@ struct Mean<double> {
   KOGRAD_FUNCTION static Total combine(const Total a, const Total b) {
     return {a.plain + b.plain, a.scaled + b.scaled};
   }
+  KOGRAD_FUNCTION static double quotient(const Total total, const double count) {
+    const bool is_plain = is_finite(total.plain);
+    return (is_plain ? total.plain : total.scaled) / (is_plain ? count : count * overflow_scale);
+  }
   KOGRAD_FUNCTION static double finish(const Total total, const std::int64_t count) {
-    return is_finite(total.plain) ? share_of(total.plain, count)
-                                  : share_of(total.scaled, count) / overflow_scale;
+    return quotient(total, static_cast<double>(count));
   }
 };
 

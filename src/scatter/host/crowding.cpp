@@ -34,21 +34,30 @@ class HitCounters {
   std::int64_t size() const { return size_; }
 
   void count(const Range rows, std::uint8_t* const counters) const {
-    const Site site(box_, {}, {0, 1});
-    const HashTable hash{nullptr, size_};
-    const bool is_hashed = size_ < box_.target_rows();
-    Table table;
     std::fill_n(counters, size_, 0);
-    site.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
-      const std::int64_t* const cells = site.locate(block, table, true).cells;
-      for (std::int64_t i = 0; i < block.count; ++i) {
-        std::uint8_t& counter = counters[is_hashed ? hash.home(cells[i]) : cells[i]];
-        counter += counter < UINT8_MAX ? 1 : 0;
-      }
-    });
+    if (size_ < box_.target_rows()) {
+      count(rows, counters, [size = size_](const std::uint64_t cell) {
+        return multiply_high(cell * golden_ratio, size);
+      });
+    } else {
+      count(rows, counters, [](const std::int64_t cell) { return cell; });
+    }
   }
 
  private:
+  template <class Place>
+  void count(const Range rows, std::uint8_t* const counters, const Place place) const {
+    const Site site(box_, {}, {0, 1});
+    Table table;
+    site.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
+      for_each_point(site.locate(block, table, false), Cells<std::uint8_t>{counters, 1},
+                     [counters, place](const auto cell, auto /*i*/) {
+                       std::uint8_t& counter = counters[place(cell)];
+                       counter += counter < UINT8_MAX ? 1 : 0;
+                     });
+    });
+  }
+
   const Box& box_;
   std::int64_t size_;
 };

@@ -9,8 +9,10 @@
 
 namespace kograd::impl::host_scatter {
 
+/// The multiplier of Fibonacci hashing.
+inline constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+
 inline std::uint64_t scrambled(std::uint64_t bits) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   bits *= golden_ratio;
   return (bits ^ (bits >> 32)) * golden_ratio;
 }

@@ -32,6 +32,13 @@ inline bool is_hit(const std::int64_t hits) {
   return static_cast<std::uint32_t>(hits | (static_cast<std::uint64_t>(hits) >> 32)) != 0;
 }
 
+/// `count`, or 1 for 0, in loops that are to be vectorised: AVX2 converts no 64-bit lanes.
+/// \pre count < 2^52
+inline double as_divisor(const std::int64_t count) {
+  const auto bits = static_cast<std::uint64_t>(count);
+  return bit_cast<double>((bits + ((bits - 1) >> 63)) | bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
+}
+
 /// Calls `visit(i, share_of(numbers[i], count_at(i)))` as `for_each_ahead` would. A count of 0
 /// acts as 1.
 template <class Number, std::size_t Streams, class CountAt, class Visit>

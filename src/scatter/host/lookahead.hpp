@@ -70,6 +70,13 @@ class Lookahead {
   explicit Lookahead(const T* const array, const std::int64_t bytes = 0)
       : first_(reinterpret_cast<std::uintptr_t>(array) + bytes), size_(sizeof(T)) {}
 
+  /// The same from step `first` on.
+  Lookahead shifted(const std::int64_t first) const {
+    Lookahead later = *this;
+    later.first_ += first * size_;
+    return later;
+  }
+
   void operator()(const std::int64_t i) const { request(nullptr, first_ + i * size_); }
 
  private:

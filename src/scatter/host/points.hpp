@@ -75,9 +75,10 @@ struct Cells {
 };
 
 /// Calls `visit(cell, i)` for each point, where `cell` indexes `cells.data` and `i` counts through
-/// the block.
-template <Direction direction = Direction::forwards, class T, class Visit>
-void for_each_point(const Points& points, const Cells<T> cells, const Visit visit) {
+/// the block. Single points also advance the Lookaheads `further`.
+template <Direction direction = Direction::forwards, class T, class Visit, class... Further>
+void for_each_point(const Points& points, const Cells<T> cells, const Visit visit,
+                    const Further... further) {
   constexpr std::int64_t step = direction == Direction::forwards ? 1 : -1;
   const std::int64_t* const numbers = points.cells;
   const std::int64_t width = points.width;
@@ -114,7 +115,8 @@ void for_each_point(const Points& points, const Cells<T> cells, const Visit visi
 
   // A group is a cache line of indices.
   constexpr int group = cache_line_bytes / sizeof(std::int64_t);
-  const Lookahead streams[] = {{points.index, step}, {points.value, step}, {points.result, step}};
+  const Lookahead streams[] = {
+      {points.index, step}, {points.value, step}, {points.result, step}, further...};
   const auto look_ahead = [&] {
     for (const Lookahead& stream : streams) {
       stream(i);

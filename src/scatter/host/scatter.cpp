@@ -27,6 +27,13 @@ struct SteadyExtreme : Extreme<Number> {
   }
 };
 
+/// All of a tile without keys in an operand, if that is one run; and otherwise nothing.
+Places as_array(const Tile& tile, const int part) {
+  Table unused;
+  return tile.site.box().walk(part).rank == 1 ? tile.places(part, tile.all_rows(), unused)
+                                              : Places();
+}
+
 template <class Reduction>
 class Accumulate final : public Kernel {
   using Number = typename Reduction::Number;
@@ -122,11 +129,34 @@ class Accumulate final : public Kernel {
       return;
     }
     update_cells<Total>(tile, state, part::x, [&](const Cells<Total> cells) {
-      points.for_each_block([&](const Points& block) { absorb(block, cells); });
+      if constexpr (std::is_same_v<Total, Number>) {
+        points.for_each_block([&](const Points& block) { absorb(block, cells); });
+      } else {
+        absorb_beside_conversions(tile, points, cells);
+      }
     });
   }
 
-  void absorb(const Points& points, const Cells<Total> cells) const {
+  /// The conversions of wide totals would wait for memory, and take a third longer than a copy. So
+  /// the first points ask for this tile's `out`, and for the `x` of the next.
+  void absorb_beside_conversions(const Tile& tile, const Stream& points,
+                                 const Cells<Total> cells) const {
+    const Places x = as_array(tile, part::x);
+    const Places out = as_array(tile, part::out);
+    std::int64_t done = 0;
+    points.for_each_block([&](const Points& block) {
+      if (done < tile.cells()) {
+        absorb(block, cells, Lookahead(x).shifted(tile.cells() + done),
+               Lookahead(out).shifted(done));
+      } else {
+        absorb(block, cells);
+      }
+      done += block.count();
+    });
+  }
+
+  template <class... Further>
+  void absorb(const Points& points, const Cells<Total> cells, const Further... further) const {
     const Reduction reduction = reduction_;
     if constexpr (is_floating_sum) {
       if (points.is_row_wise && points.width <= narrow_row) {
@@ -150,22 +180,27 @@ class Accumulate final : public Kernel {
       };
       reduction.is_max ? absorb_by(greater) : absorb_by(lesser);
     } else {
-      absorb_points(points, cells, [reduction](const Total& total, const Number number) {
-        return reduction.combine(total, reduction.lift(number));
-      });
+      absorb_points(
+          points, cells,
+          [reduction](const Total& total, const Number number) {
+            return reduction.combine(total, reduction.lift(number));
+          },
+          further...);
     }
   }
 
   /// `append(total, number)` gives the next total.
-  template <class Append>
-  static void absorb_points(const Points& points, const Cells<Total> cells, const Append append) {
+  template <class Append, class... Further>
+  static void absorb_points(const Points& points, const Cells<Total> cells, const Append append,
+                            const Further... further) {
     Block<Number> block;
     const Number* const values = block.read(points.value);
     Total* const totals = cells.data;
     if (is_assign || !has_long_runs(points)) {
-      for_each_point(points, cells, [=](const auto cell, const auto i) {
-        totals[cell] = append(totals[cell], values[i]);
-      });
+      for_each_point(
+          points, cells,
+          [=](const auto cell, const auto i) { totals[cell] = append(totals[cell], values[i]); },
+          further...);
       return;
     }
     // The total of a run stays in a register: through memory, each step takes three times as long.
@@ -220,9 +255,12 @@ class Accumulate final : public Kernel {
     const auto count_at = [hits, self = std::int64_t{includes_self_}](const auto i) {
       return hits[i] + self;
     };
-    if constexpr (std::is_same_v<Reduction, Mean<float>>) {
-      divide_each(totals, out.count(), {Lookahead(out)}, count_at,
-                  [=](const auto i, const double mean) { visit(i, static_cast<float>(mean)); });
+    if constexpr (is_mean_rule<Reduction> && std::is_floating_point_v<Number>) {
+      cpu::with_widest_vectors([=, &out] {
+        for_each_ahead<Number>(out.count(), {Lookahead(out)}, [=](const auto i) {
+          visit(i, Reduction::quotient(totals[i], as_divisor(count_at(i))));
+        });
+      });
     } else {
       for_each_ahead<Number>(out.count(), {Lookahead(out)}, [=, own = reduction_](const auto i) {
         visit(i, own.finish(totals[i], max<std::int64_t>(count_at(i), 1)));
