@@ -208,13 +208,14 @@ TEST_CASE("wide rows are summed in pieces only where those are cheap", "[scatter
   }
   ScatterTuning tuning;
   tuning.piece_elements = 64;
-  for (const auto& [slots, step] : {std::pair{40, "panels"}, {4, "fold"}}) {
+  using Steps = std::set<std::string>;
+  for (const auto& [slots, steps] :
+       {std::pair{40, Steps{"count", "find_crowded", "panels"}}, {4, Steps{"fold"}}}) {
     ScatterCase c = along_axis_case({slots, 64}, {700, 1}, 0);
     c.options.reduce = Reduce::add;
     c.numbers = Numbers::normal;
     tuning.elements_per_thread = 64;
-    CHECK(run_forced(StoredScatter(c, host_memory()), tuning, 1).steps ==
-          std::set<std::string>{step});
+    CHECK(run_forced(StoredScatter(c, host_memory()), tuning, 1).steps == steps);
     Checker(tuning).check(c);
   }
 }

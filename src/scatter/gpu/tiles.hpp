@@ -152,7 +152,7 @@ void work_on_tiles(const Space& space, const TilePlan& plan, const Rule& rule) {
 template <class Space>
 void scatter_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan) {
   with_scatter_rule(problem, [&](const auto rule) {
-    if constexpr (sizes_of<std::decay_t<decltype(rule)>>.is_float_sum) {
+    if constexpr (std::is_same_v<std::decay_t<decltype(rule)>, Sum<float>>) {
       if (plan.is_compensated) {
         work_on_tiles(space, plan, CompensatedSum());
         return;
