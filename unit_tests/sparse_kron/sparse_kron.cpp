@@ -229,6 +229,23 @@ TEST_CASE("the gradients of sparse_kron add in a fixed tree", "[sparse_kron]") {
   CHECK((download<Numbers128>(b_grad) == sums));
 }
 
+// Beside 1, a term loses almost half an ulp, and so does a sum of 64 and one of 4,096.
+TEST_CASE("the gradients of sparse_kron stay accurate over many levels", "[sparse_kron]") {
+  using Single = Matrix<float, int, int>;
+  constexpr std::int64_t count = 1 << 18;
+  constexpr double term = 0x1p-23 * 31 / 63;
+  Random random(7);
+  Sparse a = random_sparse(Integers(count, 1), false, random);
+  std::fill(a.values.begin(), a.values.end(), 1);
+  const Sparse b = random_sparse({1}, false, random);
+  Numbers128 out_grad(count, term);
+  out_grad[0] = 1;
+  const auto b_grad = upload<float>(b.values);
+  sparse_kron_grad(TestSpace(), upload_matrix<Single>(a), upload_matrix<Single>(b),
+                   upload<float>(out_grad), none, b_grad);
+  CHECK(std::abs(download<Numbers128>(b_grad)[0] / (1 + term * (count - 1)) - 1.0) <= 1e-5);
+}
+
 TEST_CASE("sparse_kron refuses a product past its types, and allocates nothing",
           "[sparse_kron][quick]") {
   Random random(5);

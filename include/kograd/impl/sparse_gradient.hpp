@@ -83,9 +83,25 @@ struct KeptTerms {
   }
 };
 
+/// What a thread adds its terms in. Partial sums of `float` are added in `double`, so that the
+/// error does not grow with the levels.
+template <class Terms>
+struct TotalOf {
+  using type = typename Terms::Scalar;
+};
+template <>
+struct TotalOf<KeptTerms<float>> {
+  using type = double;
+};
+template <>
+struct TotalOf<KeptTerms<Kokkos::complex<float>>> {
+  using type = Kokkos::complex<double>;
+};
+
 template <class Terms>
 struct AddTerms {
   using Scalar = typename Terms::Scalar;
+  using Total = typename TotalOf<Terms>::type;
 
   Terms terms;
   Level level;
@@ -98,10 +114,11 @@ struct AddTerms {
     const std::int64_t first = bundle * level.lanes * terms_per_sum;
     const std::int64_t full_end = first + level.lanes * terms_per_sum;
     const std::int64_t end = full_end < level.terms ? full_end : level.terms;
-    Scalar sum = Scalar();
+    Total total = Total();
     for (std::int64_t term = first + lane; term < end; term += level.lanes) {
-      sum += terms(entry, term);
+      total += static_cast<Total>(terms(entry, term));
     }
+    const auto sum = static_cast<Scalar>(total);
     Scalar& place = sums.data[((bundle * level.lanes + lane) * level.count + entry) * sums.stride];
     place = sums.add ? static_cast<Scalar>(place + sum) : sum;
   }

@@ -9,6 +9,10 @@
 namespace kograd::impl::kron_apply {
 namespace {
 
+/// A BLAS may add all the terms of a sum one after the other, in the type of the elements. Deeper
+/// sums of `float` go to kograd's kernels, whose error does not grow with the depth.
+constexpr std::int64_t max_depth_in_float = 4096;
+
 /// The first runs of two walks, as the rows and the columns of an operand of a BLAS.
 std::optional<Gemm::Operand> as_operand(const Product& product, const int operand,
                                         const Walk<3>& down, const Walk<3>& across) {
@@ -65,6 +69,9 @@ bool call_for_runs(const Blas& blas, const Product& product) {
 }  // namespace
 
 bool Blas::take(const Product& product) const {
+  if (component_of(product.type) == DType::f32 && product.depth.size > max_depth_in_float) {
+    return false;
+  }
   std::int64_t sides[] = {product.rows.run_length(), product.columns.run_length(),
                           product.depth.run_length()};
   std::sort(sides, sides + 3);

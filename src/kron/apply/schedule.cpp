@@ -12,6 +12,10 @@
 namespace kograd::impl::kron_apply {
 namespace {
 
+/// The gradients of factors from 2^this chunks are added up in a subtotal, as many subtotals in one
+/// of the next level, and so on. So their error hardly grows with the batch.
+constexpr int subtotal_bits = 5;
+
 /// The factors of one pass, and the vectors that it meets: `outer` x `x_length` x `inner` elements.
 struct Group {
   int first;
@@ -139,6 +143,7 @@ class Schedule {
         }
         from = to;
       }
+      pass_subtotals_up(chunk);
     });
   }
 
@@ -147,6 +152,10 @@ class Schedule {
     std::int64_t first;
     std::int64_t count;
     const std::vector<std::byte*>& places;
+    std::int64_t number;
+
+    /// For each factor, its gradient and before it those of its subtotals, the lowest level first.
+    const std::vector<std::vector<Factor>>& totals;
   };
 
   /// From the last factor on, each group takes as many as the engine fuses.
@@ -226,15 +235,16 @@ class Schedule {
     for (const std::int64_t length : lengths) {
       offsets.push_back(layout.add<std::byte>(length * count * size));
     }
+    const int levels = max(ceil_log2(ceil_div(problem_.batch, count)) - 1, 0) / subtotal_bits;
+    const auto subtotals = layout.add<std::byte>(levels * gradient_entries() * size);
+    std::byte* const block = layout.bytes() > 0 ? engine_.staging(layout.bytes()) : nullptr;
     std::vector<std::byte*> places(lengths.size());
-    if (staged > 0) {
-      std::byte* const block = engine_.staging(layout.bytes());
-      std::transform(offsets.begin(), offsets.end(), places.begin(),
-                     [block](const Placed<std::byte> place) { return place.in(block); });
-    }
+    std::transform(offsets.begin(), offsets.end(), places.begin(),
+                   [block](const Placed<std::byte> place) { return place.in(block); });
+    const auto totals = list_totals(levels, subtotals.in(block));
     const auto visit_all = [&] {
       for (std::int64_t first = 0; first < problem_.batch; first += count) {
-        visit(Chunk{first, std::min(count, problem_.batch - first), places});
+        visit(Chunk{first, std::min(count, problem_.batch - first), places, first / count, totals});
       }
     };
     if (problem_.add || std::any_of(problem_.factors.begin(), problem_.factors.end(),
@@ -242,6 +252,54 @@ class Schedule {
       rehearse(visit_all);
     }
     visit_all();
+  }
+
+  std::int64_t gradient_entries() const {
+    std::int64_t entries = 0;
+    for (const Factor& factor : problem_.factors) {
+      entries += factor.has_gradient() ? factor.gradient.rows * factor.gradient.columns : 0;
+    }
+    return entries;
+  }
+
+  /// The subtotals are row-major, and lie one after the other in `room`.
+  std::vector<std::vector<Factor>> list_totals(const int levels, void* room) const {
+    std::vector<std::vector<Factor>> totals(problem_.factors.size());
+    for (std::size_t number = 0; number < totals.size(); ++number) {
+      const Factor& factor = problem_.factors[number];
+      const Matrix& shape = factor.values;
+      for (int level = 0; level < levels && factor.has_gradient(); ++level) {
+        totals[number].push_back(
+            {shape, {room, shape.rows, shape.columns, shape.columns, 1, false}});
+        room = advanced(room, shape.rows * shape.columns, problem_.type);
+      }
+      totals[number].push_back(factor);
+    }
+    return totals;
+  }
+
+  /// The total of `level` that a chunk goes into. It is added to unless this is its first term.
+  static Factor total_of(const std::vector<Factor>& levels, const int level, const Chunk& chunk) {
+    const std::int64_t term = chunk.number >> (level * subtotal_bits);
+    const bool is_top = level + 1 == static_cast<int>(levels.size());
+    Factor total = levels[level];
+    total.add |= (is_top ? term : term % (1 << subtotal_bits)) > 0;
+    return total;
+  }
+
+  /// Adds each subtotal that this chunk completes to the next level.
+  void pass_subtotals_up(const Chunk& chunk) {
+    const bool is_last = chunk.first + chunk.count == problem_.batch;
+    for (const std::vector<Factor>& levels : chunk.totals) {
+      for (int level = 1;
+           level < static_cast<int>(levels.size()) &&
+           (is_last || (chunk.number + 1) % (std::int64_t{1} << (level * subtotal_bits)) == 0);
+           ++level) {
+        const Factor total = total_of(levels, level, chunk);
+        engine_.run(fold_into(problem_.type, total.gradient, total.add,
+                              levels[level - 1].gradient.data, 1, 0));
+      }
+    }
   }
 
   Vectors part(Vectors vectors, const Chunk& chunk) const {
@@ -270,11 +328,10 @@ class Schedule {
                : Vectors{chunk.places[place], 1, groups_[number].length_before()};
   }
 
-  std::vector<Factor> factors_with_gradients(const Group& group, const Chunk& chunk) const {
-    const auto first = problem_.factors.begin() + group.first;
-    std::vector<Factor> factors(first, first + group.count);
-    for (Factor& factor : factors) {
-      factor.add |= chunk.first > 0;
+  static std::vector<Factor> factors_with_gradients(const Group& group, const Chunk& chunk) {
+    std::vector<Factor> factors;
+    for (int number = group.first; number < group.first + group.count; ++number) {
+      factors.push_back(total_of(chunk.totals[number], 0, chunk));
     }
     return factors;
   }

@@ -127,6 +127,16 @@ void with_field(const DType type, const Visit& visit) {
 template <class Number>
 using Wide = std::conditional_t<is_complex_number<Number>, Complex<double>, double>;
 
+/// Moves `low` into `high`, but for the rounding error, which stays in `low`: Kahan's summation, if
+/// the next terms are added to `low`. It serves for reals, and for the parts of complex numbers.
+template <class Real>
+KOGRAD_FUNCTION void carry(Real& low, Real& high) {
+  const Real sum = high + low;
+  const Real error = low - (sum - high);
+  low = is_nan(error * 0) ? 0 : error;  // An infinite sum stays one.
+  high = sum;
+}
+
 template <class Number>
 KOGRAD_FUNCTION void store_sum(const Fold& fold, const std::int64_t entry, Wide<Number> sum) {
   Number& target = static_cast<Number*>(fold.target)[fold.entries(entry)[0]];

@@ -2,7 +2,9 @@
 
 #include "support/catch.hpp"
 #include "support/random_array.hpp"
+#include "support/repeated_array.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <sstream>
 
@@ -224,6 +226,52 @@ std::vector<Word> check_kron_apply(const ApplyCase& c, const ApplyRunner& runner
   trial.run_gradient(runner);
   CHECK(trial.faults == "");
   return trial.bits;
+}
+
+void check_equal_terms(const ApplyCase& c, const ApplyRunner& runner) {
+  INFO(describe(c));
+  constexpr float term = 0.1F;
+  for (const DType type : {DType::f32, DType::c64}) {
+    std::deque<StoredArray> arrays;
+    const auto add = [&](const Extents& shape, const double real) -> const StoredArray& {
+      DenseMatrix matrix(shape[0], shape[1]);
+      std::fill(matrix.entries.begin(), matrix.entries.end(), real);
+      return arrays.emplace_back(to_array(matrix, type), Layout::row_major, 1, *runner.memory);
+    };
+    const auto repeated = [&](const Extents& shape, const double real) {
+      return viewed(add({1, 1}, real).tensor(), shape, {0, 0});
+    };
+    const auto check = [&](const StoredArray& result, const std::int64_t terms) {
+      for (const std::complex<double> sum : to_dense(result.current()).entries) {
+        REQUIRE(std::abs(sum / (double{term} * static_cast<double>(terms)) - 1.0) <= 1e-5);
+      }
+    };
+    std::int64_t x_length = 1;
+    std::int64_t out_length = 1;
+    std::vector<KronFactor<impl::Tensor>> factors;
+    std::vector<const StoredArray*> results;
+    std::vector<impl::Gradient> gradients;
+    for (const ApplyCase::Factor& factor : c.factors) {
+      x_length *= factor.columns;
+      out_length *= factor.rows;
+      factors.push_back({repeated({factor.rows, factor.columns}, 1)});
+      results.push_back(&add({factor.rows, factor.columns}, -1));
+      gradients.push_back({Store::overwrite, results.back()->tensor()});
+    }
+    const StoredArray& out = add({out_length, 1}, -1);
+    runner.forward({factors, repeated({x_length, 1}, term), out.tensor(), {}});
+    check(out, x_length);
+    runner.gradient({factors,
+                     repeated({x_length, c.batch}, term),
+                     repeated({out_length, c.batch}, 1),
+                     gradients,
+                     {},
+                     {}});
+    for (std::size_t n = 0; n < results.size(); ++n) {
+      check(*results[n],
+            c.batch * x_length * out_length / (c.factors[n].rows * c.factors[n].columns));
+    }
+  }
 }
 
 }  // namespace kograd::test

@@ -46,6 +46,11 @@ ApplyCase random_apply_case(std::int64_t max_elements, std::int64_t max_side, Ra
 std::vector<Word> check_kron_apply(const ApplyCase& c,
                                    const ApplyRunner& runner = library_kron_apply());
 
+/// For real and complex `float`, with factors and `out_grad` of ones and an `x` of equal elements,
+/// whose roundings all go one way: asserts that `out` and the gradients of the factors are within
+/// 1e-5 of the exact ones. Only the shapes of `c` count.
+void check_equal_terms(const ApplyCase& c, const ApplyRunner& runner);
+
 /// Between a matrix and an array of rank 2.
 DenseMatrix to_dense(const Array& array);
 Array to_array(const DenseMatrix& matrix, DType type);

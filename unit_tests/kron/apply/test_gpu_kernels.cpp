@@ -107,4 +107,15 @@ TEST_CASE("the GPU engine of kron_apply takes any shapes, types and strides", "[
   }
 }
 
+TEST_CASE("the GPU engine of kron_apply keeps long sums accurate", "[kron_apply]") {
+  Tuning tuning;
+  tuning.team_size = 32;
+  tuning.tile_bytes = tuning.min_tile_bytes = 0;
+  tuning.max_gradient_teams = 1;
+  check_equal_terms({{{2, 2}}, 3000}, gpu_kron_apply(tuning));
+  tuning.max_side = 0;
+  tuning.wanted_product_teams = 1;
+  check_equal_terms({{{2, 2}}, 3000}, gpu_kron_apply(tuning));
+}
+
 }  // namespace kograd::test

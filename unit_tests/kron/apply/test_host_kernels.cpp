@@ -94,6 +94,40 @@ TEST_CASE("kron_apply gives the same bits at any thread count", "[kron_apply]") 
   }
 }
 
+TEST_CASE("the CPU engine of kron_apply keeps long sums accurate", "[kron_apply]") {
+  Tuning tuning;
+  tuning.max_parts = 1;
+  tuning.tile_bytes = 1;
+  check_equal_terms({{{2, 2}}, 100000}, host_runner(tuning, 1));  // Many tiles.
+  tuning.tile_bytes = 1 << 20;
+  check_equal_terms({{{2, 2}}, 100000}, host_runner(tuning, 1));  // One long tile.
+  tuning.max_fused_side = 0;
+  tuning.block_depth = 16;
+  check_equal_terms({{{2, 2}}, 100000}, host_runner(tuning, 1));  // Many blocks.
+  check_equal_terms({{{2, 100000}}}, host_runner(tuning, 1));
+}
+
+TEST_CASE("kron_apply_grad adds up any number of chunks", "[kron_apply]") {
+  Tuning tuning;
+  tuning.max_fused_side = 0;
+  tuning.workspace_bytes = 1;
+  check_equal_terms({{{2, 2}, {2, 2}}, 5000}, host_runner(tuning, 1));
+  Random random(6);
+  for (const std::int64_t batch : {32, 33, 64, 70, 1025, 1100}) {
+    tuning.max_fused_side = random.pick<int>({0, 2});
+    check_kron_apply(varied({{{2, 3}, {2, 2}}, batch}, random), host_runner(tuning, 1));
+  }
+}
+
+TEST_CASE("a BLAS gets no deep sum of floats", "[kron_apply]") {
+  Tuning unfused;
+  unfused.max_fused_side = 0;
+  const Blas blas{[](const Gemm& /*gemm*/) { FAIL("the BLAS was called"); }};
+  ApplyCase c{{{1, 5000, false, false, Store::skip}}};
+  c.x_store = Store::skip;
+  check_kron_apply(c, host_runner(unfused, 1, blas));
+}
+
 TEST_CASE("the calls that kron_apply makes of a BLAS give its results", "[kron_apply][quick]") {
   std::set<char> ops;
   const Blas blas{[&](const Gemm& gemm) {

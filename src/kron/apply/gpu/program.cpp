@@ -9,6 +9,9 @@ namespace {
 /// What the banks of scratch serve in one cycle.
 constexpr int bank_bytes = 128;
 
+/// A team adds the sums of its tiles one after the other, in the type of the elements.
+constexpr std::int64_t max_tiles_of_gradient = 64;
+
 int longer_side(const Matrix& matrix) {
   return static_cast<int>(std::max(matrix.rows, matrix.columns));
 }
@@ -355,6 +358,9 @@ std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuni
     program.tiles = tiles.in_order();
     program.tiles_per_team =
         ceil_div(program.tiles.size, is_gradient ? tuning.max_gradient_teams : tuning.max_teams);
+    if (is_gradient) {
+      program.tiles_per_team = std::min(program.tiles_per_team, max_tiles_of_gradient);
+    }
     program.add = pass.add;
     program.is_aligned = result % size_of(pass.type) == 0;
     first += count * taken;

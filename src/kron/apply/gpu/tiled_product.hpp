@@ -68,10 +68,13 @@ struct TiledProduct {
                                  : product.data[in_c];
     }
 
-    WarpBlock<Number, columns, typename Team::Warp> block(rank % 32);
-    const std::int64_t end = min((part + 1) * plan.part_depth, product.depth.size);
+    using Block = WarpBlock<Number, columns, typename Team::Warp>;
+    Block block(rank % 32);
+    [[maybe_unused]] Number carried[8][columns];
+    const std::int64_t begin = part * plan.part_depth;
+    const std::int64_t end = min(begin + plan.part_depth, product.depth.size);
     KOGRAD_NO_UNROLL
-    for (std::int64_t first = part * plan.part_depth; first < end; first += listed_depth) {
+    for (std::int64_t first = begin; first < end; first += listed_depth) {
       const auto count = static_cast<int>(min<std::int64_t>(listed_depth, end - first));
       // The last slab repeats the last step, so that its reads need no test.
       KOGRAD_NO_UNROLL
@@ -82,6 +85,13 @@ struct TiledProduct {
       }
       team.barrier();
       sum_steps(team, scratch, count, corner, block);
+      if constexpr (Block::is_narrow) {
+        if (first + listed_depth < end) {
+          block.carry_into(carried, first == begin);
+        } else if (first > begin) {
+          block.take_back(carried);
+        }
+      }
     }
     write(scratch, block, corner);
   }

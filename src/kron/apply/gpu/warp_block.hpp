@@ -36,6 +36,30 @@ class WarpBlock {
     return convert<Number>(sums_[row][column]);
   }
 
+  /// Whether the sums are in `float`, and so need `carry_into` if they are long.
+  static constexpr bool is_narrow = !has_matrix_unit<Warp> && sizeof(Number) < sizeof(Wide<Number>);
+
+  /// Leaves only the rounding errors in the running sums. \pre is_narrow
+  KOGRAD_FUNCTION void carry_into(Number (&carried)[8][Columns], const bool is_first) {
+    KOGRAD_UNROLL
+    for (int n = 0; n < 8 * Columns; ++n) {
+      Number& high = carried[n / Columns][n % Columns];
+      high = is_first ? Number{} : high;
+      KOGRAD_UNROLL
+      for (int plane = 0; plane < (is_complex_number<Number> ? 2 : 1); ++plane) {
+        carry(part_of(sums_[n / Columns][n % Columns], plane), part_of(high, plane));
+      }
+    }
+  }
+
+  KOGRAD_FUNCTION void take_back(const Number (&carried)[8][Columns]) {
+    KOGRAD_UNROLL
+    for (int n = 0; n < 8 * Columns; ++n) {
+      Number& sum = sums_[n / Columns][n % Columns];
+      sum = plus(sum, carried[n / Columns][n % Columns]);
+    }
+  }
+
   /// `a` and `b` are the warp's first positions in slabs whose steps are `Pitch` apart.
   template <int Pitch>
   KOGRAD_FUNCTION void add(const Pack<Number>* a, const Pack<Number>* b) {

@@ -10,6 +10,8 @@
 #include "kron/problem.hpp"
 #include "primitives/host_team.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -54,6 +56,8 @@ class BlockedProduct {
     a_ = own.add<Real>(shares_a_ ? 0 : block_rows_ * block_depth_ * planes_);
     b_ = own.add<Real>(block_columns_ * block_depth_ * planes_);
     c_ = own.add<Real>(block_rows_ * block_columns_ * planes_);
+    is_carried_ = part_depth_ > max_plain_blocks * block_depth_;
+    carried_ = own.add<Real>(is_carried_ ? block_rows_ * block_columns_ * planes_ : 0);
     row_starts_ = own.add<std::int64_t>(block_rows_);
     column_starts_ = own.add<std::int64_t>(block_columns_);
     worker_bytes_ = own.bytes();
@@ -130,15 +134,25 @@ class BlockedProduct {
 
     std::int64_t* const starts = column_starts_.in(own);
     kronecker::host::list_offsets(product_.columns, in_b, columns, starts);
+    Real* const low = c_.in(own);
+    Real* const high = carried_.in(own);
+    const std::int64_t carried =
+        is_carried_ ? columns.parts(line) * line * rows.count * planes_ : 0;
+    std::fill_n(high, carried, Real{0});
     cpu::for_each_part(depth, block_depth_, [&](const cpu::Range steps) {
       if (!shares_a_) {
         pack_a(rows, steps, own);
       }
       pack(in_b, starts, columns.count, steps, b_.in(own));
       kernels_.multiply({columns.parts(line), rows.count, steps.count, 1, planes_},
-                        packed_a(rows, steps, own), b_.in(own), c_.in(own),
-                        steps.first > depth.first);
+                        packed_a(rows, steps, own), b_.in(own), low, steps.first > depth.first);
+      if ((steps.end() - depth.first) % (max_plain_blocks * block_depth_) == 0) {
+        for (std::int64_t i = 0; i < carried; ++i) {
+          carry(low[i], high[i]);
+        }
+      }
     });
+    std::transform(low, low + carried, high, low, std::plus<>());
 
     Panel target{product_.data[in_c],
                  starts,
@@ -154,7 +168,7 @@ class BlockedProduct {
       std::iota(starts, starts + columns.count, columns.first);
     }
     target.data = advanced(target.data, rows.first * target.stride, product_.type);
-    kernels_.store(target, product_.add && parts_ == 1, c_.in(own), rows.count * planes_ * line);
+    kernels_.store(target, product_.add && parts_ == 1, low, rows.count * planes_ * line);
   }
 
   const Product& product_;
@@ -168,13 +182,15 @@ class BlockedProduct {
   std::int64_t block_columns_ = 0;
   std::int64_t part_depth_ = 0;
   std::int64_t parts_ = 0;
-  bool shares_a_ = false;  ///< Whether `a` is packed once, and not by each task.
+  bool shares_a_ = false;    ///< Whether `a` is packed once, and not by each task.
+  bool is_carried_ = false;  ///< Whether a part is too deep for one running sum.
   cpu::Team team_;
 
   /// In each worker's share of the workspace.
   Placed<Real> a_{};
   Placed<Real> b_{};
   Placed<Real> c_{};
+  Placed<Real> carried_{};
   Placed<std::int64_t> row_starts_{};
   Placed<std::int64_t> column_starts_{};
   std::size_t worker_bytes_ = 0;

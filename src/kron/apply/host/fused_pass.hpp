@@ -47,12 +47,14 @@ class FusedPass {
     }
     team_.for_each("kograd::kron_apply_grad::fused", parts_,
                    [&](const std::int64_t part, const int worker) {
-                     Real* const sums = sums_ + part * part_reals_;
-                     std::fill_n(sums, part_reals_, Real{0});
+                     double* const sums = running_sums_ + worker * part_reals_;
+                     std::fill_n(sums, part_reals_, 0.0);
                      for (std::int64_t tile = part * tiles_ / parts_;
                           tile < (part + 1) * tiles_ / parts_; ++tile) {
                        backward(tile, worker, sums);
                      }
+                     std::transform(sums, sums + part_reals_, sums_ + part * part_reals_,
+                                    convert<Real, double>);
                    });
     std::vector<Fold> folds;
     for (const Stage& stage : stages_) {
@@ -119,11 +121,13 @@ class FusedPass {
     // Parts start at cache lines, so that threads share none.
     part_reals_ = cpu::round_up(part_reals_, line);
     const auto sums = layout.add<Real>(parts_ * part_reals_);
+    const auto running_sums = layout.add<double>(team_.size() * part_reals_);
     const auto starts = layout.add<std::int64_t>(team_.size() * tile_columns_);
     buffers_per_worker_ = is_gradient_ ? last_wanted_ + 3 : 2;
     const auto buffers = layout.add<Real>(team_.size() * buffers_per_worker_ * tile_reals_);
     workspace_ = host.workspace(layout.bytes());
     sums_ = sums.in(workspace_);
+    running_sums_ = running_sums.in(workspace_);
     starts_ = starts.in(workspace_);
     buffers_ = buffers.in(workspace_);
     for (const Stage& stage : stages_) {
@@ -182,7 +186,7 @@ class FusedPass {
   }
 
   /// Buffer `n` keeps the input of stage `n`, and the last two take turns with its gradient.
-  void backward(const std::int64_t tile, const int worker, Real* sums) const {
+  void backward(const std::int64_t tile, const int worker, double* sums) const {
     const cpu::Range columns = columns_of(tile);
     const std::int64_t strips = columns.parts(line);
     load(panel(in_x, columns, worker), buffer(worker, 0));
@@ -231,7 +235,8 @@ class FusedPass {
   std::int64_t buffers_per_worker_ = 0;
 
   std::byte* workspace_ = nullptr;
-  Real* sums_ = nullptr;
+  Real* sums_ = nullptr;            ///< Of each part.
+  double* running_sums_ = nullptr;  ///< Of each worker.
   std::int64_t* starts_ = nullptr;
   Real* buffers_ = nullptr;
 };

@@ -41,7 +41,7 @@ struct Kernels {
 
   /// Adds to the row-major `sums` the outer products of the fibres of `out` and the conjugates of
   /// those of `x`, over all lanes.
-  void (*contract)(const Fibres& fibres, const Real* out, const Real* x, Real* sums);
+  void (*contract)(const Fibres& fibres, const Real* out, const Real* x, double* sums);
 };
 
 struct KernelSet {

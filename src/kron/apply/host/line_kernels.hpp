@@ -143,11 +143,13 @@ struct LineKernels {
     (fibres.planes == 2 ? multiply_fibres<2> : multiply_fibres<1>)(fibres, matrix, x, out, add);
   }
 
-  /// One plane of `out` with one of `x`, for a block of sums. A block past the edge repeats the
+  /// One plane of `out` with one of `x`, for a block of sums and the first `length` reals of each
+  /// of `outers` rows of fibres. A block past the edge repeats the
   /// last row or column, and drops those sums.
-  static void contract_block(const Fibres fibres, const std::int64_t first_row,
+  static void contract_block(const Fibres fibres, const std::int64_t outers,
+                             const std::int64_t length, const std::int64_t first_row,
                              const std::int64_t first_column, const Real* out, const Real* x,
-                             const Real sign, Real* totals) {
+                             const Real sign, double* totals) {
     constexpr int rows = contracted_rows;
     constexpr int columns = contracted_columns;
     const std::int64_t pitch = fibres.inner * fibres.planes * line;
@@ -160,8 +162,8 @@ struct LineKernels {
       across[column] = min(first_column + column, fibres.depth - 1) * pitch;
     }
     Vector sums[rows * columns] = {};
-    for (std::int64_t outer = 0; outer < fibres.outer; ++outer) {
-      for (std::int64_t inner = 0; inner < pitch; inner += fibres.planes * line) {
+    for (std::int64_t outer = 0; outer < outers; ++outer) {
+      for (std::int64_t inner = 0; inner < length; inner += fibres.planes * line) {
 #pragma GCC unroll 4
         for (int part = 0; part < vectors; ++part) {
 #pragma GCC unroll 16
@@ -201,15 +203,34 @@ struct LineKernels {
     }
   }
 
-  static void contract(const Fibres& fibres, const Real* out, const Real* x, Real* sums) {
+  static void contract_fibres(const Fibres& fibres, const std::int64_t outers,
+                              const std::int64_t length, const Real* out, const Real* x,
+                              double* sums) {
     for (std::int64_t row = 0; row < fibres.rows; row += contracted_rows) {
       for (std::int64_t column = 0; column < fibres.depth; column += contracted_columns) {
         for (int out_plane = 0; out_plane < fibres.planes; ++out_plane) {
           for (int x_plane = 0; x_plane < fibres.planes; ++x_plane) {
-            contract_block(fibres, row, column, out + out_plane * line, x + x_plane * line,
-                           x_plane > out_plane ? -1 : 1, sums + (out_plane ^ x_plane));
+            contract_block(fibres, outers, length, row, column, out + out_plane * line,
+                           x + x_plane * line, x_plane > out_plane ? -1 : 1,
+                           sums + (out_plane ^ x_plane));
           }
         }
+      }
+    }
+  }
+
+  /// Cuts the fibres into groups that keep the running sums short.
+  static void contract(const Fibres& fibres, const Real* out, const Real* x, double* sums) {
+    constexpr std::int64_t most = kron_apply::host::max_contracted_terms / vectors;
+    const std::int64_t step = fibres.planes * line;
+    const std::int64_t inners = min(fibres.inner, most);
+    const std::int64_t outers = most / inners;
+    for (std::int64_t outer = 0; outer < fibres.outer; outer += outers) {
+      for (std::int64_t inner = 0; inner < fibres.inner; inner += inners) {
+        contract_fibres(fibres, min(outers, fibres.outer - outer),
+                        min(inners, fibres.inner - inner) * step,
+                        out + (outer * fibres.rows * fibres.inner + inner) * step,
+                        x + (outer * fibres.depth * fibres.inner + inner) * step, sums);
       }
     }
   }

@@ -25,6 +25,11 @@ inline constexpr int max_copied_depth = 64;
 /// Shorter runs of the depth of a product fill no vector when they are packed.
 inline constexpr std::int64_t min_depth_run = 4;
 
+/// A running sum of a factor's gradient takes so many terms in each lane, and then goes into a
+/// `double`. One of a product takes so many blocks of the depth, and is then carried.
+inline constexpr std::int64_t max_contracted_terms = 128;
+inline constexpr std::int64_t max_plain_blocks = 16;
+
 /// Entries whose partial sums are folded together.
 inline constexpr int fold_width = 256;
 
