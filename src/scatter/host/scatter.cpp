@@ -2,11 +2,12 @@
 /// The Kernel of `scatter`.
 #include "primitives/simd/avx2.hpp"
 #include "scatter/host/absorb_rows.hpp"
+#include "scatter/host/crowding.hpp"
 #include "scatter/host/hits.hpp"
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
 #include "scatter/host/wide_rows.hpp"
-#include "scatter/reductions.hpp"
+#include "scatter/mean.hpp"
 
 #include <algorithm>
 
@@ -26,6 +27,13 @@ struct SteadyExtreme : Extreme<Number> {
   }
 };
 
+/// All of a tile without keys in an operand, if that is one run; and otherwise nothing.
+Places as_array(const Tile& tile, const int part) {
+  Table unused;
+  return tile.site.box().walk(part).rank == 1 ? tile.places(part, tile.all_rows(), unused)
+                                              : Places();
+}
+
 template <class Reduction>
 class Accumulate final : public Kernel {
   using Number = typename Reduction::Number;
@@ -33,8 +41,10 @@ class Accumulate final : public Kernel {
 
   static constexpr bool is_assign = std::is_same_v<Reduction, Last<Number>>;
   static constexpr bool is_floating_sum =
-      std::is_floating_point_v<Number> && std::is_same_v<Reduction, Sum<Number>>;
-  static constexpr bool totals_are_numbers = std::is_same_v<Total, Number>;
+      std::is_floating_point_v<Number> && std::is_base_of_v<Sum<Number, Total>, Reduction>;
+
+  /// A Block converts between such totals and elements, and keeps the bits of those not hit.
+  static constexpr bool totals_are_numbers = std::is_same_v<Total, Number> || is_floating_sum;
 
  public:
   Accumulate(const ScatterProblem& problem, const Reduction& reduction)
@@ -46,7 +56,7 @@ class Accumulate final : public Kernel {
     needs_.cell_bytes = counted_bytes;
     needs_.can_fold = true;
     needs_.whole_cell_bytes = is_plain_ ? sizeof(Total) : counted_bytes;
-    needs_.works_in_out = is_plain_ && is_stored_as<Number>(problem.type);
+    needs_.works_in_out = is_plain_ && is_stored_as<Total>(problem.type);
   }
 
   void run(const Tile& tile, std::byte* const state, const Stream& points) const override {
@@ -68,6 +78,10 @@ class Accumulate final : public Kernel {
       Block<Number> block;
       tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
         const Places places = tile.places(part::x, rows, table);
+        if constexpr (totals_are_numbers && !std::is_same_v<Total, Number>) {
+          Block<Total>::load(places, totals + cells.first);
+          return;
+        }
         for_each_ahead<Number>(cells.count, {Lookahead(places)},
                                [x = block.read(places), lifted = totals + cells.first](
                                    const auto i) { lifted[i] = Reduction::lift(x[i]); });
@@ -94,7 +108,7 @@ class Accumulate final : public Kernel {
       if (counts_hits(tile)) {
         finish(tile, block, totals, hits_in(states[0]) + cells.first, out);
       } else if constexpr (totals_are_numbers) {
-        Block<Number>::store(totals, out);
+        Block<Total>::store(totals, out);
       }
     });
   }
@@ -115,15 +129,38 @@ class Accumulate final : public Kernel {
       return;
     }
     update_cells<Total>(tile, state, part::x, [&](const Cells<Total> cells) {
-      points.for_each_block([&](const Points& block) { absorb(block, cells); });
+      if constexpr (std::is_same_v<Total, Number>) {
+        points.for_each_block([&](const Points& block) { absorb(block, cells); });
+      } else {
+        absorb_beside_conversions(tile, points, cells);
+      }
     });
   }
 
-  void absorb(const Points& points, const Cells<Total> cells) const {
+  /// The conversions of wide totals would wait for memory, and take a third longer than a copy. So
+  /// the first points ask for this tile's `out`, and for the `x` of the next.
+  void absorb_beside_conversions(const Tile& tile, const Stream& points,
+                                 const Cells<Total> cells) const {
+    const Places x = as_array(tile, part::x);
+    const Places out = as_array(tile, part::out);
+    std::int64_t done = 0;
+    points.for_each_block([&](const Points& block) {
+      if (done < tile.cells()) {
+        absorb(block, cells, Lookahead(x).shifted(tile.cells() + done),
+               Lookahead(out).shifted(done));
+      } else {
+        absorb(block, cells);
+      }
+      done += block.count();
+    });
+  }
+
+  template <class... Further>
+  void absorb(const Points& points, const Cells<Total> cells, const Further... further) const {
     const Reduction reduction = reduction_;
     if constexpr (is_floating_sum) {
       if (points.is_row_wise && points.width <= narrow_row) {
-        add_narrow_rows(points, cells);
+        add_narrow_rows<Number>(points, cells);
         return;
       }
     }
@@ -143,22 +180,27 @@ class Accumulate final : public Kernel {
       };
       reduction.is_max ? absorb_by(greater) : absorb_by(lesser);
     } else {
-      absorb_points(points, cells, [reduction](const Total& total, const Number number) {
-        return reduction.combine(total, reduction.lift(number));
-      });
+      absorb_points(
+          points, cells,
+          [reduction](const Total& total, const Number number) {
+            return reduction.combine(total, reduction.lift(number));
+          },
+          further...);
     }
   }
 
   /// `append(total, number)` gives the next total.
-  template <class Append>
-  static void absorb_points(const Points& points, const Cells<Total> cells, const Append append) {
+  template <class Append, class... Further>
+  static void absorb_points(const Points& points, const Cells<Total> cells, const Append append,
+                            const Further... further) {
     Block<Number> block;
     const Number* const values = block.read(points.value);
     Total* const totals = cells.data;
     if (is_assign || !has_long_runs(points)) {
-      for_each_point(points, cells, [=](const auto cell, const auto i) {
-        totals[cell] = append(totals[cell], values[i]);
-      });
+      for_each_point(
+          points, cells,
+          [=](const auto cell, const auto i) { totals[cell] = append(totals[cell], values[i]); },
+          further...);
       return;
     }
     // The total of a run stays in a register: through memory, each step takes three times as long.
@@ -213,11 +255,12 @@ class Accumulate final : public Kernel {
     const auto count_at = [hits, self = std::int64_t{includes_self_}](const auto i) {
       return hits[i] + self;
     };
-    if constexpr (is_floating_sum) {
-      const std::int64_t is_mean = reduction_.is_mean ? -1 : 0;
-      divide_each(
-          totals, out.count(), {Lookahead(out)},
-          [=](const auto i) { return count_at(i) & is_mean; }, visit);
+    if constexpr (is_mean_rule<Reduction> && std::is_floating_point_v<Number>) {
+      cpu::with_widest_vectors([=, &out] {
+        for_each_ahead<Number>(out.count(), {Lookahead(out)}, [=](const auto i) {
+          visit(i, Reduction::quotient(totals[i], as_divisor(count_at(i))));
+        });
+      });
     } else {
       for_each_ahead<Number>(out.count(), {Lookahead(out)}, [=, own = reduction_](const auto i) {
         visit(i, own.finish(totals[i], max<std::int64_t>(count_at(i), 1)));
@@ -278,10 +321,14 @@ void scatter(const Step& step, const ScatterProblem& problem) {
       if (reduce == Reduce::mul) {
         run(Product<Number>());
       } else if constexpr (!is_complex_number<Number>) {
-        if (is_sum) {
-          run(Sum<Number>{is_mean});
-        } else {
+        if (is_mean) {
+          run(Mean<Number>());
+        } else if (!is_sum) {
           run(SteadyExtreme<Number>{{reduce == Reduce::amax}});
+        } else if (std::is_same_v<Number, float> && wants_wide_totals(step, problem)) {
+          run(for_long_chains(Sum<Number>()));
+        } else {
+          run(Sum<Number>());
         }
       }
     });
