@@ -104,6 +104,17 @@ TEST_CASE("selections see NaNs under -ffast-math", "[fast_math]") {
   CHECK(read(found) == Words{nan, bits(3), nan, bits(3), nan, bits(3)});
 }
 
+TEST_CASE("the mean of two large middles stays finite under -ffast-math", "[fast_math]") {
+  const auto x = vector_of({bits(0x1p127), bits(0x1p127), bits(0x1.8p127), bits(0x1.8p127)});
+  const Word mean = bits(0x1.4p127);
+  const Vector<float> out("out", 1);
+  median(TestSpace(), x, out);
+  CHECK(read(out) == Words{mean});
+  const Vector<float> found("found", 6);
+  Kokkos::parallel_for("test", Kokkos::TeamPolicy<TestSpace>(1, 1), SelectInKernel{x, found});
+  CHECK(read(found) == Words{mean, mean, bits(0x1.8p127), mean, mean, mean});
+}
+
 TEST_CASE("numbers and reductions keep NaNs under -ffast-math", "[fast_math]") {
   const TestSpace space;
   CHECK(is_nan(DType::f16, float16(hidden_nan<float>()).bits()));

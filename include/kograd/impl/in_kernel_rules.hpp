@@ -70,7 +70,9 @@ struct Ordering {
       const Real b = value_of(high);
       // Halving first would round subnormals twice; summing first may overflow.
       const Real sum = a + b;
-      const Real half = Ordering<Real>::is_finite(sum) ? sum / 2 : a / 2 + b / 2;
+      using Wide = Ordering<Real>;
+      const bool overflows = !Wide::is_finite(sum) && Wide::is_finite(a) && Wide::is_finite(b);
+      const Real half = overflows ? Wide::halved(a) + Wide::halved(b) : sum / 2;
       return low == high ? low : key_of(static_cast<T>(half));
     } else {
       const Key floor = low + (high - low) / 2;
@@ -78,6 +80,12 @@ struct Ordering {
                           ? (high - low) % 2
                           : 0);
     }
+  }
+
+  /// By the exponent, since -ffast-math would turn `a / 2 + b / 2` into `(a + b) / 2`.
+  /// \pre The half is a normal number.
+  KOGRAD_FUNCTION static T halved(const T value) {
+    return bit_cast<T>(bit_cast<Bits>(value) - (Bits{1} << fraction_bits));
   }
 
   KOGRAD_FUNCTION static bool is_finite(const T value) {
