@@ -1,11 +1,12 @@
 """put_along_axis and take_along_axis, with their gradients and plans."""
 
-import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, SupportsIndex, TypeAlias
 
 from kograd import _native
 from kograd._call import Call
+from kograd._eager import eager
+from kograd._foreign import as_integer
 from kograd._libraries import Array, ArrayLike, Shape, library_of
 from kograd._literals import as_indices
 
@@ -27,15 +28,17 @@ class ScatterPlan:
 
     __slots__ = ("_index_shape", "_plan")
 
+    @eager
     def __init__(
         self, index: ArrayLike, x_shape: Sequence[SupportsIndex], axis: SupportsIndex
     ) -> None:
         if library_of(index) is None:
             index = as_indices(index, "kograd::ScatterPlan: index")
-        call = Call("ScatterPlan", index, "index")
+        call = Call("ScatterPlan", index, "index", takes_unit=False)
         index = call.indices(call.x, "index")
-        shape = tuple(map(operator.index, x_shape))
-        self._plan = _native.Plan(call.stream, call.export(index), shape, operator.index(axis))
+        shape = tuple(as_integer(extent, call.op, "x_shape") for extent in x_shape)
+        axis = as_integer(axis, call.op, "axis")
+        self._plan = _native.Plan(call.stream, call.export(index), shape, axis)
         self._index_shape: Shape = tuple(index.shape)
 
     def __deepcopy__(self, memo: object) -> "ScatterPlan":
@@ -63,10 +66,11 @@ def _read(
     else:
         array = call.indices(index, "index")
         where, shape = call.export(array), array.shape
-    rule = call.choice("reduce", reduce, REDUCTIONS)
-    return (where, operator.index(axis), rule, bool(include_self), bool(broadcast)), shape
+    rule, axis = call.choice("reduce", reduce, REDUCTIONS), as_integer(axis, call.op, "axis")
+    return (where, axis, rule, bool(include_self), bool(broadcast)), shape
 
 
+@eager
 def put_along_axis(
     x: ArrayLike,
     index: ArrayLike,
@@ -87,7 +91,7 @@ def put_along_axis(
 
     The result is a new array, or `out`. `out=x` updates in place, at a cost that follows `index`.
     """
-    call = Call("put_along_axis", x)
+    call = Call("put_along_axis", x, takes_unit=reduce != "mul")
     settings, _ = _read(call, index, axis, broadcast, reduce, include_self)
     value, _ = call.value(value)
     written = call.output(out, x)
@@ -104,7 +108,7 @@ def put_gradients(
     wanted: Sequence[bool],
 ) -> tuple[Array, Array]:
     """`options` are axis, broadcast, reduce and include_self. What is not `wanted` is None."""
-    call = Call("put_along_axis_grad", x)
+    call = Call("put_along_axis_grad", x, takes_unit=options[2] != "mul")
     settings, _ = _read(call, index, *options)
     (value, value_shape), out_grad = call.value(value), call.data(out_grad, "out_grad")
     x_grad = call.gradient_of(call.x, wanted[0])
@@ -115,6 +119,7 @@ def put_gradients(
     return x_grad, value_grad
 
 
+@eager
 def put_along_axis_grad(
     x: ArrayLike,
     index: ArrayLike,
@@ -135,6 +140,7 @@ def put_along_axis_grad(
     return put_gradients(x, index, value, out_grad, options, (True, True))
 
 
+@eager
 def take_along_axis(
     x: ArrayLike, index: ArrayLike, axis: SupportsIndex, *, broadcast: bool = True
 ) -> Array:
@@ -154,6 +160,7 @@ def take_along_axis(
     return out
 
 
+@eager
 def take_along_axis_grad(
     x: ArrayLike,
     index: ArrayLike,

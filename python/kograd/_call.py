@@ -2,27 +2,30 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
+from kograd._foreign import NUMBERS, as_numpy, check_unit, unmasked
 from kograd._libraries import NUMPY, Array, ArrayLike, DType, Library, Shape, library_of
-from kograd._literals import (
-    INT64_MAX,
-    LITERALS,
-    NUMBERS,
-    as_indices,
-    as_numpy,
-    fitted,
-    is_masked_array,
-)
+from kograd._literals import INT64_MAX, LITERALS, as_indices, fitted
 
 
 class Call:
-    __slots__ = ("library", "op", "stream", "x")
+    __slots__ = ("library", "op", "stream", "unit", "x")
 
-    def __init__(self, op: str, x: ArrayLike, name: str = "x") -> None:
+    def __init__(self, op: str, x: ArrayLike, name: str = "x", takes_unit: bool = True) -> None:
+        """`takes_unit` is false where the result would not be in the unit of `x`."""
         self.op = op
         library = library_of(x) or NUMPY
         label = self.label(name)
         self.library: Library = library
-        self.x: Array = library.adopt(as_numpy(x, label) if library is NUMPY else x, label)
+        self.unit: str | None = None
+        if library is not NUMPY:
+            library.check_eager(label)
+        elif type(x) is not np.ndarray:
+            x, self.unit = unmasked(x, label)
+            if not takes_unit:
+                check_unit(self.unit, None, label)
+        self.x: Array = library.adopt(x, label)
         self.stream = library.stream(self.x)
 
     def label(self, name: str) -> str:
@@ -42,15 +45,15 @@ class Call:
             return choices[given]
         raise ValueError(f"{self.label(name)} is {given!r}, not one of {', '.join(choices)}")
 
-    def data(self, given: ArrayLike, name: str) -> Array:
+    def data(self, given: ArrayLike, name: str, unit: str | None = None) -> Array:
         """An array of the element type of `x`. Lists and numbers are converted, arrays never."""
         label, library, dtype = self.label(name), self.library, self.x.dtype
-        if type(given) is not type(self.x):
+        if type(given) is not type(self.x) or unit is not None:
             if isinstance(given, LITERALS):
-                values = fitted(given, label, library.kind(dtype), dtype)
+                values = fitted(given, label, library.kind(dtype), dtype, unit)
                 return library.from_host(values, self.x, dtype)
             self._check_library(given, label)
-            given = as_numpy(given, label) if library is NUMPY else given
+            given = as_numpy(given, label, unit) if library is NUMPY else given
         array = library.adopt(given, label)
         if array.dtype != dtype:
             raise TypeError(f"{label} has the element type {array.dtype}, but x has {dtype}")
@@ -58,10 +61,10 @@ class Call:
 
     def value(self, given: ArrayLike) -> tuple[object, Shape]:
         """The exported `value` of a put, and its shape. A number stays on the host."""
-        if isinstance(given, NUMBERS):
-            dtype = self.x.dtype
-            return fitted(given, self.label("value"), self.library.kind(dtype), dtype), ()
-        array = self.data(given, "value")
+        if issubclass(type(given), NUMBERS):
+            label, dtype = self.label("value"), self.x.dtype
+            return fitted(given, label, self.library.kind(dtype), dtype, self.unit), ()
+        array = self.data(given, "value", self.unit)
         return self.library.export(array), array.shape
 
     def indices(self, given: ArrayLike, name: str) -> Array:
@@ -97,18 +100,19 @@ class Call:
         """What a put writes into: `out` if C can, or else a new array, which `finish` copies."""
         if out is None:
             return self.library.empty_like(self.x)
-        if library_of(out) is not self.library or is_masked_array(out):
+        if library_of(out) is not self.library or hasattr(out, "_mask"):
             raise TypeError(
                 f"{self.label('out')} is a {_name_of(out)}, not a plain {self.library.name} array"
             )
         self.library.check_writable(out, self.label("out"))
-        return self.x if out is x else self.data(out, "out")
+        return self.x if out is x else self.data(out, "out", self.unit)
 
     def finish(self, written: Array, out: Array) -> Array:
         if out is None:
             return written
         if written is not out:
-            out[...] = written
+            # A subclass with a unit would refuse the bare numbers.
+            (np.asarray(out) if self.library is NUMPY else out)[...] = written
         self.library.mark_written(out)
         return out
 

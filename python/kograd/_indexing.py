@@ -8,21 +8,32 @@ import numpy as np
 
 from kograd import _native
 from kograd._call import Call
+from kograd._eager import eager
+from kograd._foreign import as_integer
 from kograd._libraries import Array, ArrayLike, library_of
 
 Key: TypeAlias = Any  # Whatever may stand between NumPy's brackets
 
 _PLAIN_ITEMS = (int, slice, NoneType, EllipsisType)
+_PLAIN_BOUNDS = frozenset([int, NoneType])
+
+
+def _read_slice(call: Call, item: slice) -> slice:
+    bounds = item.start, item.stop, item.step
+    if _PLAIN_BOUNDS.issuperset(map(type, bounds)):
+        return item
+    name = "a bound of a slice"
+    return slice(*[None if bound is None else as_integer(bound, call.op, name) for bound in bounds])
 
 
 def _read_item(call: Call, item: Key) -> Key:
     if library_of(item) is None:
         if isinstance(item, _PLAIN_ITEMS):
-            return item
+            return _read_slice(call, item) if isinstance(item, slice) else item
         if isinstance(item, np.bool_):
             return bool(item)
         if hasattr(item, "__index__") and np.ndim(item) == 0:
-            return item.__index__()
+            return as_integer(item, call.op, "an item of the key")
     return call.indices(item, "an item of the key")
 
 
@@ -34,9 +45,10 @@ def _read_key(call: Call, key: Key) -> list[Any]:
 
 def _export_key(call: Call, items: list[Any]) -> list[object]:
     export = call.library.export
-    return [item if isinstance(item, _PLAIN_ITEMS) else export(item) for item in items]
+    return [item if issubclass(type(item), _PLAIN_ITEMS) else export(item) for item in items]
 
 
+@eager
 def index_put(
     x: ArrayLike, key: Key, value: ArrayLike, accumulate: bool = False, out: Array = None
 ) -> Array:
@@ -72,6 +84,7 @@ def put_gradients(
     return x_grad, value_grad
 
 
+@eager
 def index_put_grad(
     x: ArrayLike, key: Key, value: ArrayLike, out_grad: ArrayLike, accumulate: bool = False
 ) -> tuple[Array, Array]:
@@ -82,6 +95,7 @@ def index_put_grad(
     return put_gradients(x, key, value, out_grad, accumulate, (True, True))
 
 
+@eager
 def index_get(x: ArrayLike, key: Key) -> Array:
     """NumPy's `x[key]`, always as a copy. `key` is a subscript such as `numpy.s_[rows, ::-1]`."""
     call = Call("index_get", x)
@@ -91,6 +105,7 @@ def index_get(x: ArrayLike, key: Key) -> Array:
     return call.library.result(out)
 
 
+@eager
 def index_get_grad(x: ArrayLike, key: Key, out_grad: ArrayLike) -> Array:
     """The gradient of `x`, whose values are not read, given that of `index_get`."""
     call = Call("index_get_grad", x)

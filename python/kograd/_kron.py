@@ -9,8 +9,10 @@ import numpy as np
 
 from kograd import _native
 from kograd._call import Call
+from kograd._eager import eager
+from kograd._foreign import as_integer, as_numpy
 from kograd._libraries import NUMPY, Array, ArrayLike, library_of
-from kograd._literals import LITERALS, as_numpy
+from kograd._literals import LITERALS
 
 if TYPE_CHECKING:
     from kograd._native import Factors
@@ -27,7 +29,7 @@ def _read_operands(
     """Operands of equal standing. Beside NumPy arrays, literals promote as in `numpy.kron`."""
     is_literal = [isinstance(operand, LITERALS) for operand in operands]
     lead = is_literal.index(False) if False in is_literal else 0
-    call = Call(op, operands[lead], names[lead])
+    call = Call(op, operands[lead], names[lead], takes_unit=False)
     if call.library is NUMPY and any(is_literal):
         call, operands = _promote(call, names, operands, is_literal)
         return call, list(operands)
@@ -52,10 +54,11 @@ def _promote(
 
 
 def _read_pair(op: str, x: ArrayLike, y: ArrayLike) -> tuple[Call, Array, Array]:
-    if isinstance(x, LITERALS) or isinstance(y, LITERALS):
+    # isinstance would look up `__class__` for each type that fails.
+    if issubclass(type(x), LITERALS) or issubclass(type(y), LITERALS):
         call, (x, y) = _read_operands(op, "xy", (x, y))
         return call, x, y
-    call = Call(op, x)
+    call = Call(op, x, takes_unit=False)
     return call, call.x, call.data(y, "y")
 
 
@@ -65,6 +68,7 @@ def _for_reuse(call: Call, factor: Array, other: Array) -> Array:
     return call.library.with_rows_packed(factor) if pays else factor
 
 
+@eager
 def kron(x: ArrayLike, y: ArrayLike) -> Array:
     """The Kronecker product, of any rank. The operand of lower rank is padded with leading 1s."""
     call, x, y = _read_pair("kron", x, y)
@@ -92,6 +96,7 @@ def kron_gradients(
     return x_grad, y_grad
 
 
+@eager
 def kron_grad(x: ArrayLike, y: ArrayLike, out_grad: ArrayLike) -> tuple[Array, Array]:
     """The gradients `(x_grad, y_grad)`, given that of `kron(x, y)`.
 
@@ -121,6 +126,8 @@ class _Product:
         count = len(self.matrices)
         if isinstance(marks, int | np.bool_):
             return [bool(marks)] * count
+        if any(isinstance(mark, str) for mark in marks):  # The "N" of BLAS would be true.
+            raise TypeError(f"{self.call.label(name)} is {marks!r}, but must hold bools")
         if len(marks) != count:
             raise ValueError(
                 f"{self.call.label(name)} has {len(marks)} entries for {count} factors"
@@ -157,6 +164,7 @@ class _Product:
         return list(zip(matrices, self.transposes, self.conjugates, exported, strict=True))
 
 
+@eager
 def kron_apply(
     factors: Sequence[Any],
     x: ArrayLike,
@@ -171,7 +179,7 @@ def kron_apply(
     float32, float64, complex64 or complex128.
     """
     product = _Product("kron_apply", factors, x, transpose, conjugate)
-    call, axis = product.call, operator.index(axis)
+    call, axis = product.call, as_integer(axis, "kron_apply", "axis")
     out = call.empty(product.out_shape(axis))
     listed = product.export([None] * len(product.matrices))
     _native.kron_apply(call.stream, listed, call.export(product.x), call.export(out), axis)
@@ -191,12 +199,12 @@ def apply_gradients(
     out_grad = call.data(out_grad, "out_grad")
     gradients = list(map(call.gradient_of, [product.x, *product.matrices], wanted))
     arrays = export(product.x), export(out_grad), export(gradients[0])
-    _native.kron_apply_grad(
-        call.stream, product.export(gradients[1:]), *arrays, operator.index(options[0])
-    )
+    axis = as_integer(options[0], call.op, "axis")
+    _native.kron_apply_grad(call.stream, product.export(gradients[1:]), *arrays, axis)
     return gradients
 
 
+@eager
 def kron_apply_grad(
     factors: Sequence[Any],
     x: ArrayLike,

@@ -5,6 +5,7 @@ PyTorch and CuPy are never imported here: whoever holds one of their arrays has 
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -25,6 +26,11 @@ DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
 # From this size NumPy asks for large pages. PyTorch does not, so kograd does it for its results.
 _LARGE_RESULT_BYTES = 4 << 20
 
+NO_TRACING = (
+    "kograd's operators cannot be part of a graph: call them eagerly, or under torch.compile with "
+    "graph breaks"
+)
+
 # The most common element types of NumPy and CuPy, which need no further look.
 _PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 
@@ -33,6 +39,7 @@ class Library(ABC):
     """A `label`, such as "kograd::median: x", starts the message of an error."""
 
     name: str
+    export: Callable[..., object]  # Describes an adopted array to the native module, for one call
     int64: DType = np.dtype(np.int64)
     float64: DType = np.dtype(np.float64)
     coordinate_types: tuple[DType, ...] = (int64, np.dtype(np.int32))
@@ -40,10 +47,6 @@ class Library(ABC):
     @abstractmethod
     def adopt(self, array: Array, label: str) -> Array:
         """Return `array`, or a copy if its memory does not hold its values as C would."""
-
-    @abstractmethod
-    def export(self, array: Array) -> object:
-        """Describe an adopted array to the native module, for one call."""
 
     @abstractmethod
     def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
@@ -72,6 +75,10 @@ class Library(ABC):
     def with_rows_packed(self, array: Array) -> Array:
         """A row-major copy of a GPU's array that lies across its rows. A CPU gains nothing."""
         return array
+
+    def check_eager(self, label: str) -> None:
+        """Refuse a call while the library traces or transforms the program."""
+        return
 
     def check_writable(self, array: Array, label: str) -> None:
         """Refuse an `out` that must not be written."""
@@ -145,7 +152,12 @@ class Torch(Library):
         torch = self._torch = sys.modules["torch"]
         self.int64, self.float64 = torch.int64, torch.float64
         self.coordinate_types = torch.int64, torch.int32
-        self._to_dlpack = torch.utils.dlpack.to_dlpack
+        self.export = torch.utils.dlpack.to_dlpack
+        self._forward_ad = torch.autograd.forward_ad
+        self._is_jit_tracing = torch._C._is_tracing
+        self._is_transformed = torch._C._are_functorch_transforms_active
+        self._count_dispatch_modes = torch._C._len_torch_dispatch_stack
+        self._has_function_mode = torch._C._is_torch_function_mode_enabled
         names = {
             "b": ["bool"],
             "i": ["int8", "int16", "int32", "int64"],
@@ -155,9 +167,36 @@ class Torch(Library):
         }
         self._kinds = {getattr(torch, name): kind for kind in names for name in names[kind]}
 
+    def check_eager(self, label: str) -> None:
+        """A tracer would see that a result is allocated, but not that it is written."""
+        has_mode = self._count_dispatch_modes() or self._has_function_mode()
+        if self._is_jit_tracing() or (has_mode and self._has_tracing_mode()):
+            raise RuntimeError(f"{label} is being traced, but {NO_TRACING}")
+        if self._is_transformed():
+            raise RuntimeError(f"{label} is under torch.func, which kograd does not support")
+
+    def check_no_tangent(self, array: Array, label: str) -> None:
+        forward_ad = self._forward_ad
+        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
+            raise RuntimeError(f"{label} has a tangent, but kograd has no forward mode")
+
+    def _has_tracing_mode(self) -> bool:
+        """Other modes, such as a default device or a count of FLOPs, do no harm."""
+        core = self._torch._C
+        keys = core._TorchDispatchModeKey.__members__.values()
+        is_pre_dispatch: bool = core._dispatch_tls_is_dispatch_key_included(
+            core.DispatchKey.PreDispatch
+        )
+        return is_pre_dispatch or any(core._get_dispatch_mode(key) is not None for key in keys)
+
     def adopt(self, array: Array, label: str) -> Array:
+        if self._forward_ad._current_level >= 0:  # Only then can there be a tangent.
+            self.check_no_tangent(array, label)
         if array.requires_grad and self._torch.is_grad_enabled():
-            raise TypeError(f"{label} requires grad; use kograd.torch, or detach it")
+            raise TypeError(
+                f"{label} requires grad, but would get none; detach it, or pass it to kograd.torch "
+                "as a tensor that has a gradient there"
+            )
         if array.dtype not in self._kinds:
             self.check_numbers(array.dtype, label)
         if array.layout is not self._torch.strided or array.is_nested:
@@ -165,9 +204,6 @@ class Torch(Library):
         if not (array.is_cuda or array.is_cpu):
             raise ValueError(f"{label} is on {array.device}, which is neither the CPU nor CUDA")
         return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
-
-    def export(self, array: Array) -> object:
-        return self._to_dlpack(array)
 
     def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
         # PyTorch reads `size` faster as a keyword.
@@ -178,7 +214,7 @@ class Torch(Library):
 
     @staticmethod
     def _in_large_pages(array: Array) -> Array:
-        if array.is_cpu and array.nbytes >= _LARGE_RESULT_BYTES:
+        if array.nbytes >= _LARGE_RESULT_BYTES and array.is_cpu:
             _native.prefer_large_pages(array.data_ptr(), array.nbytes)
         return array
 
@@ -243,8 +279,13 @@ NUMPY = NumPy()
 
 
 @lru_cache
-def _instance(library: type[Library]) -> Library:
-    return library()
+def torch_library() -> Torch:
+    return Torch()
+
+
+@lru_cache
+def _cupy_library() -> CuPy:
+    return CuPy()
 
 
 @lru_cache
@@ -254,10 +295,13 @@ def _library_of_type(kind: type[Any]) -> Library | None:
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if torch is not None and issubclass(kind, torch.Tensor):
         if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-            raise TypeError(f"kograd: a {kind.__name__} is a tensor with rules of its own")
-        return _instance(Torch)
+            raise TypeError(
+                f"kograd: a {kind.__name__} is a tensor with rules of its own, whose elements "
+                f"kograd cannot read; if it comes from tracing, {NO_TRACING}"
+            )
+        return torch_library()
     if cupy is not None and issubclass(kind, cupy.ndarray):
-        return _instance(CuPy)
+        return _cupy_library()
     return None
 
 

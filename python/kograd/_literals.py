@@ -1,49 +1,28 @@
-"""From lists, numbers and foreign arrays to NumPy arrays, without losing anything."""
+"""From lists and numbers to elements and indices, without losing anything."""
 
-import sys
+import math
+from functools import lru_cache
 
 import numpy as np
 
-from kograd._libraries import DLPACK_CPU, NUMPY, Array, ArrayLike, DType
+from kograd._foreign import NUMBERS, as_numpy
+from kograd._libraries import NUMPY, Array, ArrayLike, DType
 
-NUMBERS = (int, float, complex, np.generic)
 LITERALS = (*NUMBERS, list, tuple, range)
 INT64_MAX = 2**63 - 1
+
+# The magnitudes from which a number rounds to infinity.
+_LIMITS = {
+    "float16": 2.0**16 - 2.0**4,
+    "bfloat16": 2.0**128 - 2.0**119,
+    "float32": 2.0**128 - 2.0**103,
+    "complex64": 2.0**128 - 2.0**103,
+}
+_LEAST_LIMIT = min(_LIMITS.values())
 
 
 class OutOfRangeError(OverflowError, ValueError):
     """NumPy raises the first of these for an integer that does not fit, and C++ the second."""
-
-
-def is_masked_array(value: object) -> bool:
-    masked = sys.modules.get("numpy.ma")
-    return masked is not None and isinstance(value, masked.MaskedArray)
-
-
-def hides_elements(value: ArrayLike) -> bool:
-    """Whether `value`, or an array in this list, has a masked element."""
-    if not isinstance(value, list | tuple):
-        return is_masked_array(value) and bool(np.ma.is_masked(value))
-    nests = any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, value)))
-    return nests and any(map(hides_elements, value))
-
-
-def as_numpy(value: ArrayLike, label: str) -> Array:
-    """`numpy.asarray`, unless that would drop a mask or leave a device."""
-    if type(value) is np.ndarray:
-        return value
-    if hides_elements(value):
-        raise TypeError(
-            f"{label} has masked elements; only the x of nanmedian and nanquantile may have them"
-        )
-    if isinstance(value, LITERALS) or not hasattr(value, "__dlpack_device__"):
-        return np.asarray(value)
-    if value.__dlpack_device__()[0] != DLPACK_CPU:
-        raise ValueError(
-            f"{label} is on a GPU; there, all arrays must be PyTorch's, or all CuPy's, "
-            "which from_dlpack gives without a copy"
-        )
-    return np.asarray(value) if hasattr(value, "__array__") else np.from_dlpack(value)
 
 
 def holds_huge_integers(values: Array) -> bool:
@@ -58,21 +37,41 @@ def extremes(values: Array) -> tuple[int, int]:
     return int(values.min()), int(values.max())
 
 
-def fitted(literal: ArrayLike, label: str, kind: str, dtype: DType) -> Array:
+@lru_cache
+def _limit_of(dtype: DType) -> float:
+    return _LIMITS.get(str(dtype).removeprefix("torch."), math.inf)
+
+
+def _check_stays_finite(values: Array, label: str, dtype: DType) -> None:
+    limit = _limit_of(dtype)
+    if limit == math.inf or (values.ndim == 0 and math.hypot(values.real, values.imag) < limit):
+        return
+    sizes = np.abs([values.real, values.imag], dtype=float)
+    largest = sizes.max(initial=0, where=np.isfinite(sizes))
+    if largest >= limit:
+        raise OutOfRangeError(f"{label} reaches {largest:g}, which is out of range for {dtype}")
+
+
+def fitted(literal: ArrayLike, label: str, kind: str, dtype: DType, unit: str | None) -> Array:
     """A literal in a 64-bit type of `kind`, if `dtype` can hold it but for rounding."""
-    if type(literal) is float and kind in "fc":
+    if type(literal) is float and kind in "fc" and unit is None and abs(literal) < _LEAST_LIMIT:
         return np.array(literal)
-    values = as_numpy(literal, label)
+    values = as_numpy(literal, label, unit)
     given = "i" if holds_huge_integers(values) else NUMPY.kind(values.dtype)
     if given not in "biufc" or (given == "c" and kind != "c"):
         raise TypeError(f"{label} holds {values.dtype}, which elements of {dtype} cannot")
     if kind in "fc":
         # An int64 stays one, so that it is rounded only once.
         wide = np.complex128 if given == "c" else np.int64 if values.dtype.kind == "i" else float
-        return np.asarray(values, wide)
+        values = np.asarray(values, wide)
+        _check_stays_finite(values, label, dtype)
+        return values
 
     if given == "f" and not (np.isfinite(values) & (values == np.trunc(values))).all():
         raise TypeError(f"{label} is not whole, but the elements are {dtype}")
+    if given == "f" and values.ndim and max(map(abs, extremes(values))) >= 2**53:
+        # NumPy rounds the integers of a list that also holds a float.
+        values = np.vectorize(int, [object])(np.array(literal, object))
     bits = 1 if kind == "b" else 8 * dtype.itemsize
     least = -(2 ** (bits - 1)) if kind == "i" else 0
     for number in extremes(values):

@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from kograd import _native
+from kograd._eager import eager
 from kograd._libraries import Array, ArrayLike, Results
 from kograd._rows import Axis, Rows
 
@@ -42,6 +43,7 @@ def _differentiate(
     return x_grad
 
 
+@eager
 def median(
     x: ArrayLike,
     axis: Axis = None,
@@ -62,6 +64,7 @@ def median(
     return rows.results(*_select(rows, mode, return_index, False))
 
 
+@eager
 def nanmedian(
     x: ArrayLike,
     axis: Axis = None,
@@ -76,7 +79,7 @@ def nanmedian(
     """Like `median`, but of the valid elements.
 
     An element is missing if it is NaN, equals `fill_value`, is true in `mask`, which broadcasts to
-    `x`, or is masked in a masked array. A row with no valid element gives NaN and the positions -1;
+    `x`, or is masked in `x` itself. A row with no valid element gives NaN and the positions -1;
     a result of integers has the fill value there, or 0. `return_count` adds each row's number of
     valid elements as the last result.
     """
@@ -84,6 +87,7 @@ def nanmedian(
     return rows.results(*_select(rows, mode, return_index, return_count), return_count)
 
 
+@eager
 def median_grad(
     x: ArrayLike,
     out_grad: ArrayLike,
@@ -102,6 +106,7 @@ def median_grad(
     return _differentiate(Rows("median_grad", x, axis, keepdim), out_grad, mode, ties, index)
 
 
+@eager
 def nanmedian_grad(
     x: ArrayLike,
     out_grad: ArrayLike,

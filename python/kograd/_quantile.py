@@ -1,11 +1,11 @@
 """quantile, nanquantile and kth_value, with their gradients."""
 
-import operator
 from typing import Literal, SupportsIndex, TypeAlias
 
 from kograd import _native
+from kograd._eager import eager
+from kograd._foreign import as_integer, as_numpy
 from kograd._libraries import NUMPY, Array, ArrayLike, Results, Shape, library_of
-from kograd._literals import as_numpy
 from kograd._rows import Axis, Rows
 
 Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
@@ -19,7 +19,10 @@ def read_q(q: ArrayLike, label: str) -> Q:
     if type(q) is float:
         return q
     library = library_of(q) or NUMPY
-    values = as_numpy(q if library is NUMPY else library.adopt(q, label).tolist(), label)
+    if library is not NUMPY:
+        library.check_eager(label)
+        q = library.adopt(q, label).tolist()
+    values = as_numpy(q, label)
     if NUMPY.kind(values.dtype) not in "biuf":
         raise TypeError(f"{label} holds {values.dtype}, not real numbers")
     if values.ndim > 1:
@@ -69,6 +72,7 @@ def _differentiate(
     return x_grad
 
 
+@eager
 def quantile(
     x: ArrayLike,
     q: ArrayLike,
@@ -89,6 +93,7 @@ def quantile(
     return rows.results(*_select(rows, read_q(q, rows.label("q")), method, return_index, False))
 
 
+@eager
 def nanquantile(
     x: ArrayLike,
     q: ArrayLike,
@@ -107,6 +112,7 @@ def nanquantile(
     return rows.results(*found, return_count)
 
 
+@eager
 def quantile_grad(
     x: ArrayLike,
     q: ArrayLike,
@@ -124,6 +130,7 @@ def quantile_grad(
     return _differentiate(Rows("quantile_grad", x, axis, keepdim), q, out_grad, method, index, None)
 
 
+@eager
 def nanquantile_grad(
     x: ArrayLike,
     q: ArrayLike,
@@ -147,13 +154,12 @@ def nanquantile_grad(
 
 def _select_kth(rows: Rows, k: SupportsIndex, wants_index: bool) -> tuple[Array, Array]:
     out, index = rows.empty(rows.shape), rows.new_integers(rows.shape, wants_index)
-    export = rows.export
-    _native.kth_value(
-        rows.stream, export(rows.x), operator.index(k), export(out), export(index), rows.settings()
-    )
+    export, k = rows.export, as_integer(k, rows.op, "k")
+    _native.kth_value(rows.stream, export(rows.x), k, export(out), export(index), rows.settings())
     return out, index
 
 
+@eager
 def kth_value(
     x: ArrayLike,
     k: SupportsIndex,
@@ -169,6 +175,7 @@ def kth_value(
     return rows.results(*_select_kth(rows, k, return_index), None)
 
 
+@eager
 def kth_value_grad(
     x: ArrayLike,
     k: SupportsIndex,

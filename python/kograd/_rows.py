@@ -1,7 +1,6 @@
 """What median, quantile and kth_value share: axes, missing data, and the arrays of results."""
 
 import math
-import operator
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
@@ -9,8 +8,9 @@ from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 import numpy as np
 
 from kograd._call import Call
+from kograd._foreign import as_integer, check_unit, contents_of, unmasked
 from kograd._libraries import NUMPY, Array, ArrayLike, Results, Shape, library_of
-from kograd._literals import INT64_MAX, as_numpy, is_masked_array
+from kograd._literals import INT64_MAX
 
 if TYPE_CHECKING:
     from kograd._native import Selection
@@ -33,19 +33,27 @@ class Rows(Call):
         mask: ArrayLike = None,
     ) -> None:
         self.skips_nan = op.startswith("nan")
-        self._is_masked = self.skips_nan and is_masked_array(x)
-        super().__init__(op, x.data if self._is_masked else x)
+        own_mask = None
+        if self.skips_nan and type(x) is not np.ndarray and library_of(x) in (None, NUMPY):
+            values, own_mask, unit = contents_of(x, f"kograd::{op}: x")
+            super().__init__(op, values)
+            self.unit = unit
+        else:
+            super().__init__(op, x)
+        self._is_masked = own_mask is not None
         self._axes = None if axis is None else self._read_axes(axis)
         self.shape = self._reduce(self.x.shape, keepdim)
         self._fill = None if fill_value is None else self._read_fill(fill_value)
         self._mask = None if mask is None else self._read_mask(mask)
-        if self._is_masked and x.mask is not np.ma.nomask:
-            self._mask = x.mask if self._mask is None else x.mask | self._mask
+        if own_mask is not None and (own_mask.ndim or own_mask):
+            self._mask = own_mask if self._mask is None else np.asarray(own_mask | self._mask)
 
     def _read_axes(self, axis: ArrayLike) -> tuple[int, ...]:
+        if type(axis) is int:
+            return (axis,)
         try:
-            is_list = type(axis) is not int and np.iterable(axis)
-            axes = tuple(map(operator.index, axis)) if is_list else (operator.index(axis),)
+            listed = axis if np.iterable(axis) else [axis]
+            axes = tuple([as_integer(item, self.op, "axis") for item in listed])
         except TypeError:
             raise TypeError(f"{self.label('axis')} is {axis!r}, not integers or None") from None
         if not axes:
@@ -64,7 +72,11 @@ class Rows(Call):
 
     def _read_fill(self, given: ArrayLike) -> Array | None:
         label = self.label("fill_value")
-        values = as_numpy(given, label) if library_of(given) in (None, NUMPY) else given
+        values, unit = (
+            unmasked(given, label) if library_of(given) in (None, NUMPY) else (given, None)
+        )
+        if unit is not None:  # A bare number is what x stores.
+            check_unit(unit, self.unit, label)
         number = values.item() if math.prod(values.shape) == 1 else None
         if not isinstance(number, int | float | np.floating):
             raise TypeError(f"{label} is {given!r}, not a real number")

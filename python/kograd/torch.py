@@ -1,7 +1,8 @@
 """kograd's operators with PyTorch's autograd, for first derivatives.
 
 Each takes the arguments of its namesake in `kograd`, and its gradient is that of the `_grad`
-function there. The medians also take `ties`.
+function there. The medians also take `ties`. Forward mode, `torch.func` and tracing raise an error,
+and `torch.compile` breaks its graph at each call.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +14,8 @@ from torch import Tensor
 import kograd
 from kograd import ScatterPlan, _along_axis, _indexing, _kron
 from kograd._along_axis import Reduce
-from kograd._autograd import Backward, is_recorded, record, stand_in
+from kograd._autograd import Backward, frozen, is_recorded, record, stand_in
+from kograd._eager import eager
 from kograd._indexing import Key
 from kograd._kron import Marks
 from kograd._libraries import Array, ArrayLike, Results
@@ -51,6 +53,7 @@ def _check_ties(op: str, ties: Ties) -> None:
         raise ValueError(f"kograd::{op}: ties is {ties!r}, not one of {', '.join(TIES)}")
 
 
+@eager
 def median(
     x: Tensor,
     axis: Axis = None,
@@ -64,6 +67,7 @@ def median(
     _check_ties("median", ties)
     if not is_recorded(x):
         return kograd.median(x, axis, keepdim, mode, return_index)
+    axis, keepdim = frozen((axis, keepdim))
 
     def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor) -> list[Tensor]:
         return [kograd.median_grad(x, out_grad, axis, keepdim, mode, ties, index)]
@@ -72,9 +76,10 @@ def median(
         results = kograd.median(x, axis, keepdim, mode, True)
         return results, (x, results[1]), backward
 
-    return _chosen(record(forward, x), return_index)
+    return _chosen(record("median", forward, x), return_index)
 
 
+@eager
 def nanmedian(
     x: Tensor,
     axis: Axis = None,
@@ -92,6 +97,7 @@ def nanmedian(
     select = partial(kograd.nanmedian, x, axis, keepdim, mode, fill_value=fill_value, mask=mask)
     if not is_recorded(x):
         return select(return_index, return_count=return_count)
+    axis, keepdim, fill_value = frozen((axis, keepdim, fill_value))
 
     def backward(
         out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor, mask: ArrayLike
@@ -106,9 +112,10 @@ def nanmedian(
         results = select(True, return_count=return_count)
         return results, (x, results[1], mask), backward
 
-    return _chosen(record(forward, x), return_index, return_count)
+    return _chosen(record("nanmedian", forward, x), return_index, return_count)
 
 
+@eager
 def quantile(
     x: Tensor,
     q: ArrayLike,
@@ -121,6 +128,7 @@ def quantile(
     q = read_q(q, "kograd::quantile: q")
     if not is_recorded(x):
         return kograd.quantile(x, q, axis, keepdim, method, return_index)
+    axis, keepdim = frozen((axis, keepdim))
 
     def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor) -> list[Tensor]:
         return [kograd.quantile_grad(x, q, out_grad, axis, keepdim, method, index)]
@@ -129,9 +137,10 @@ def quantile(
         results = kograd.quantile(x, q, axis, keepdim, method, True)
         return results, (stand_in(x), results[1]), backward
 
-    return _chosen(record(forward, x), return_index)
+    return _chosen(record("quantile", forward, x), return_index)
 
 
+@eager
 def nanquantile(
     x: Tensor,
     q: ArrayLike,
@@ -151,6 +160,7 @@ def nanquantile(
     )
     if not is_recorded(x):
         return select(return_index, return_count=return_count)
+    axis, keepdim = frozen((axis, keepdim))
 
     def backward(
         out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor, count: Tensor
@@ -161,9 +171,10 @@ def nanquantile(
         results = select(True, return_count=True)
         return results, (stand_in(x), *results[1:]), backward
 
-    return _chosen(record(forward, x), return_index, return_count)
+    return _chosen(record("nanquantile", forward, x), return_index, return_count)
 
 
+@eager
 def kth_value(
     x: Tensor,
     k: SupportsIndex,
@@ -174,6 +185,7 @@ def kth_value(
     """`kograd.kth_value`, with its gradient."""
     if not is_recorded(x):
         return kograd.kth_value(x, k, axis, keepdim, return_index)
+    k, axis, keepdim = frozen((k, axis, keepdim))
 
     def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: Tensor) -> list[Tensor]:
         return [kograd.kth_value_grad(x, k, out_grad, axis, keepdim, index)]
@@ -182,14 +194,18 @@ def kth_value(
         results = kograd.kth_value(x, k, axis, keepdim, True)
         return results, (stand_in(x), results[1]), backward
 
-    return _chosen(record(forward, x), return_index)
+    return _chosen(record("kth_value", forward, x), return_index)
 
 
 def _record_one(
-    run: Callable[[], Tensor], saved: Sequence[Any], backward: Backward, *operands: ArrayLike
+    op: str,
+    run: Callable[[], Tensor],
+    saved: Sequence[Any],
+    backward: Backward,
+    *operands: ArrayLike,
 ) -> Tensor:
     """For an operator with one result, whose gradient needs only its arguments."""
-    return record(lambda: ((run(),), saved, backward), *operands)[0]
+    return record(op, lambda: ((run(),), saved, backward), *operands)[0]
 
 
 def _apart(x: Tensor, out: Tensor) -> Tensor:
@@ -208,6 +224,7 @@ def _store(op: str, result: Tensor, out: Array) -> Tensor:
     return out.copy_(result)
 
 
+@eager
 def put_along_axis(
     x: Tensor,
     index: ArrayLike,
@@ -225,7 +242,7 @@ def put_along_axis(
     )
     if not is_recorded(x, value, out):
         return put(out)
-    options = axis, broadcast, reduce, include_self
+    options = frozen((axis, broadcast, reduce, include_self))
 
     def backward(
         out_grad: Tensor, wanted: Sequence[bool], x: ArrayLike, index: ArrayLike, value: ArrayLike
@@ -236,9 +253,12 @@ def put_along_axis(
         saved = stand_in(x), index, stand_in(value)
     else:
         saved = x if out is None else _apart(x, out), index, value
-    return _store("put_along_axis", _record_one(put, saved, backward, x, value), out)
+    return _store(
+        "put_along_axis", _record_one("put_along_axis", put, saved, backward, x, value), out
+    )
 
 
+@eager
 def take_along_axis(
     x: Tensor, index: ArrayLike, axis: SupportsIndex, *, broadcast: bool = True
 ) -> Tensor:
@@ -246,17 +266,19 @@ def take_along_axis(
     take = partial(kograd.take_along_axis, x, index, axis, broadcast=broadcast)
     if not is_recorded(x):
         return take()
+    axis, broadcast = frozen((axis, broadcast))
 
     def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, index: ArrayLike) -> list[Tensor]:
         return [kograd.take_along_axis_grad(x, index, out_grad, axis, broadcast=broadcast)]
 
-    return _record_one(take, (stand_in(x), index), backward, x)
+    return _record_one("take_along_axis", take, (stand_in(x), index), backward, x)
 
 
 def _items_of(key: Key) -> tuple[Any, ...]:
     return key if isinstance(key, tuple) else (key,)
 
 
+@eager
 def index_put(
     x: Tensor, key: Key, value: ArrayLike, accumulate: bool = False, out: Tensor | None = None
 ) -> Tensor:
@@ -264,6 +286,7 @@ def index_put(
     put = partial(kograd.index_put, x, key, value, accumulate)
     if not is_recorded(x, value, out):
         return put(out)
+    accumulate = frozen(accumulate)
 
     def backward(
         out_grad: Tensor, wanted: Sequence[bool], x: Tensor, value: ArrayLike, *key: Key
@@ -271,9 +294,10 @@ def index_put(
         return _indexing.put_gradients(x, key, value, out_grad, accumulate, wanted)
 
     saved = stand_in(x), stand_in(value), *_items_of(key)
-    return _store("index_put", _record_one(put, saved, backward, x, value), out)
+    return _store("index_put", _record_one("index_put", put, saved, backward, x, value), out)
 
 
+@eager
 def index_get(x: Tensor, key: Key) -> Tensor:
     """`kograd.index_get`, with the gradient of `x`."""
     get = partial(kograd.index_get, x, key)
@@ -283,9 +307,10 @@ def index_get(x: Tensor, key: Key) -> Tensor:
     def backward(out_grad: Tensor, _: Sequence[bool], x: Tensor, *key: Key) -> list[Tensor]:
         return [kograd.index_get_grad(x, key, out_grad)]
 
-    return _record_one(get, (stand_in(x), *_items_of(key)), backward, x)
+    return _record_one("index_get", get, (stand_in(x), *_items_of(key)), backward, x)
 
 
+@eager
 def kron(x: Tensor, y: Tensor) -> Tensor:
     """`kograd.kron`, with both gradients."""
     if not is_recorded(x, y):
@@ -294,9 +319,10 @@ def kron(x: Tensor, y: Tensor) -> Tensor:
     def backward(out_grad: Tensor, wanted: Sequence[bool], x: Tensor, y: Tensor) -> Sequence[Any]:
         return _kron.kron_gradients(x, y, out_grad, wanted)
 
-    return _record_one(partial(kograd.kron, x, y), (x, y), backward, x, y)
+    return _record_one("kron", partial(kograd.kron, x, y), (x, y), backward, x, y)
 
 
+@eager
 def kron_apply(
     factors: Sequence[Tensor],
     x: Tensor,
@@ -309,10 +335,11 @@ def kron_apply(
     apply = partial(kograd.kron_apply, operands[1:], x, *options)
     if not is_recorded(*operands):
         return apply()
+    options = frozen(options)
 
     def backward(
         out_grad: Tensor, wanted: Sequence[bool], x: Tensor, *factors: Tensor
     ) -> Sequence[Any]:
         return _kron.apply_gradients(factors, x, out_grad, options, wanted)
 
-    return _record_one(apply, operands, backward, *operands)
+    return _record_one("kron_apply", apply, operands, backward, *operands)

@@ -28,7 +28,8 @@ class NumPyArrays:
     def assert_holds(self, array, values, dtype=None, rtol=0):
         got = self.read(array)
         wanted = np.array(values, dtype or got.dtype)
-        np.testing.assert_allclose(got, wanted, rtol=rtol, strict=True)
+        assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+        np.testing.assert_allclose(got, wanted, rtol=rtol)
         assert rtol or got.dtype.kind in "fc" or got.tolist() == wanted.tolist()
 
 

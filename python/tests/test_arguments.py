@@ -107,6 +107,15 @@ def test_lists_and_numbers_give_what_numpy_gives():
         np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
+def test_literals_at_the_ends_of_a_type(arrays):
+    ends = [65519, -np.inf, np.nan]
+    halves = arrays.make([0] * 3, "e")
+    arrays.assert_holds(kograd.index_put(halves, ..., ends), [65504, *ends[1:]])
+    arrays.assert_holds(kograd.index_put(halves, 0, -np.inf), [-np.inf, 0, 0])
+    out = kograd.index_put(arrays.make([0, 0]), ..., [2**53 + 1, 1.0])
+    arrays.assert_holds(out, [2**53 + 1, 1])
+
+
 @pytest.mark.parametrize("dtype", "bBhHIL")
 def test_indices_of_any_integer_type(arrays, dtype):
     x = arrays.make([5.0, 6, 7])
@@ -116,8 +125,10 @@ def test_indices_of_any_integer_type(arrays, dtype):
 
 def test_other_arrays_come_through_dlpack():
     class Foreign:
-        __dlpack__ = GRID.__dlpack__
         __dlpack_device__ = GRID.__dlpack_device__
+
+        def __dlpack__(self, **options):
+            return GRID.__dlpack__(**options)
 
     assert kograd.median(Foreign()) == np.median(GRID)
 

@@ -1,5 +1,8 @@
 """kograd.torch against finite differences."""
 
+import copy
+from array import array
+
 import kograd.torch as kt
 import numpy as np
 import pytest
@@ -80,6 +83,50 @@ def test_an_index_that_changes_before_the_backward_pass(tensors):
     assert x.grad.tolist() == [1, 0]
     with pytest.raises(RuntimeError, match="modified by an inplace"):
         by_tensor.backward()
+
+
+def tied(x):
+    """Ones with the gradient of `x`."""
+    return x - x.detach() + 1
+
+
+SQUARE = [[1.0, 2], [4, 3]]
+# An argument, what overwrites its contents, and the call.
+MUTABLE = {
+    "axes": ([0], [1], lambda x, a: kt.median(x, a, mode="min")),
+    "axis of quantile": (np.array(0), 1, lambda x, a: kt.quantile(x, 0.25, a)),
+    "axis of nanquantile": (torch.tensor(0), 1, lambda x, a: kt.nanquantile(x, 0.25, a)),
+    "axis of kth_value": ([0], [1], lambda x, a: kt.kth_value(x, 0, a)),
+    "q": ([0.25], [0.0], lambda x, a: kt.quantile(x, a)),
+    "fill_value": (
+        torch.tensor(9.0),
+        1,
+        lambda x, a: kt.nanmedian(tied(x), fill_value=a),
+    ),
+    "mask": ([False, True], [True, False], lambda x, a: kt.nanmedian(tied(x), mask=(a, a))),
+    "axis of a take": (np.array(0), 1, lambda x, a: kt.take_along_axis(x, [[0, 0]] * 2, a)),
+    "index in a tuple": ([0], [1], lambda x, a: kt.take_along_axis(x, (a, a), 1)),
+    "index in a buffer": (array("q", [0]), array("q", [1]), lambda x, a: kt.index_get(x, a)),
+    "include_self": (
+        np.array(True),
+        False,
+        lambda x, a: kt.put_along_axis(x, [[0]], 1, 0, "add", a),
+    ),
+    "value in a tuple": ([2.0], [3.0], lambda x, a: kt.put_along_axis(x, [[0]], (a,), 0, "mul")),
+    "accumulate": (np.array(True), False, lambda x, a: kt.index_put(x, 0, 1, a)),
+    "bound of a slice": (torch.tensor(1), 2, lambda x, a: kt.index_put(x, np.s_[:a], 1)),
+    "transpose": ([False], [True], lambda x, a: kt.kron_apply([x], x, transpose=a)),
+    "conjugate": ([False], [True], lambda x, a: kt.kron_apply([x * 1j], x * 1j, conjugate=a).real),
+}
+
+
+@pytest.mark.parametrize("name", MUTABLE)
+def test_an_argument_that_changes_before_the_backward_pass(name):
+    original, contents, operator = MUTABLE[name]
+    x, argument = torch.tensor(SQUARE, requires_grad=True), copy.deepcopy(original)
+    expected, loss = operator(x, original).square().sum(), operator(x, argument).square().sum()
+    argument[slice(None) if np.ndim(argument) else ...] = contents
+    assert torch.equal(*[torch.autograd.grad(out, x)[0] for out in (loss, expected)])
 
 
 def test_second_derivatives_are_refused(tensors):

@@ -33,6 +33,10 @@ MISTAKES = [
     (ValueError, "-1", lambda x, make: kograd.index_put(make([1], "B"), [0], [-1])),
     (ValueError, "range", lambda x, make: kograd.index_put(make([1]), 0, 2**63)),
     (ValueError, "range", lambda x, make: kograd.index_put(make([1]), 0, -(10**30))),
+    (OverflowError, "float32", lambda x, make: kograd.index_put(x, 0, -1e39)),
+    (OverflowError, "65520", lambda x, make: kograd.index_put(make([1], "e"), 0, 65520)),
+    (OverflowError, "range", lambda x, make: kograd.index_put(x, 0, [np.inf, np.nan, 1e39])),
+    (OverflowError, "complex64", lambda x, make: kograd.index_put(make([1], "F"), 0, 1e39j)),
     (ValueError, "axis 2", lambda x, make: kograd.median(x, 2)),
     (ValueError, "axis .* out of range", lambda x, make: kograd.take_along_axis(x, [[0]], 2**64)),
     (ValueError, "repeated", lambda x, make: kograd.median(x, (0, -2))),
@@ -69,6 +73,7 @@ MISTAKES = [
     (ValueError, "factor", lambda x, make: kograd.kron_apply([], x)),
     (ValueError, "factor", lambda x, make: kograd.kron_apply([x[0]], x)),
     (ValueError, "transpose", lambda x, make: kograd.kron_apply([x], x, transpose=[True] * 2)),
+    (TypeError, "bools", lambda x, make: kograd.kron_apply([x], x[0], transpose="N")),
     (TypeError, "int64", lambda x, make: kograd.kron_apply([make([[1]])], make([1]))),
 ]
 

@@ -48,6 +48,7 @@ def test_masked_arrays_are_honoured():
     x = np.ma.masked_equal(np.array(FIELD, ">i4"), -99)
     assert kograd.nanmedian(x, 1).tolist() == np.ma.median(x, 1).tolist() == [4, None]
     assert kograd.nanquantile(x, [1], 1, mask=x.data == 7).tolist() == [[4, None]]
+    assert kograd.nanmedian([[x[0], x[1]]], 2).tolist() == [[4, None]]
     assert kograd.nanmedian(x[1]) is np.ma.masked
     assert kograd.nanmedian_grad(x, 6).tolist() == [[6, 0, 0, 0], [0] * 4]
     assert kograd.median(np.ma.array([1, 2, 9], mask=False)) == 2
@@ -57,7 +58,7 @@ def test_no_mask_is_dropped():
     masked, plain = np.ma.array([0, 1], mask=[False, True]), np.array([0, 1])
     for call in [
         lambda: kograd.median(masked),
-        lambda: kograd.nanmedian([[masked, plain]]),
+        lambda: kograd.median([[masked, plain]]),
         lambda: kograd.kron(plain, masked),
         lambda: kograd.index_get(plain, masked),
         lambda: kograd.index_get(plain, masked[1:].reshape(())),

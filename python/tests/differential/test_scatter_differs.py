@@ -57,6 +57,16 @@ class Put:
             assert_holds(torch_gradients(self.in_torch, operands, out_grad)[1], of_torch)
 
 
+@pytest.mark.filterwarnings("ignore:indexing with dtype torch.uint8")
+def test_uint8_as_a_key():
+    x, key = floats(4, 6, 9), np.array([1, 0, 1], np.uint8)
+    assert_holds(kograd.index_get(to_torch(x), to_torch(key)), [6, 4, 6])
+    assert_holds(x[key], [6, 4, 6])
+    assert_holds(to_torch(x)[to_torch(key)], [4, 9])
+    with pytest.raises(ValueError, match="uint8"):
+        to_paddle(x)[to_paddle(key)]
+
+
 def test_negative_index_along_an_axis():
     # PaddlePaddle's gradient reads before the row, which here is still inside out_grad.
     put = Put(np.zeros((2, 3)), [[0], [-1]], [[9], [9]], "add")
