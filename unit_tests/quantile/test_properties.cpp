@@ -149,7 +149,7 @@ TEST_CASE("quantiles never fall as q rises", "[quantile][quick]") {
                               0.9,
                               std::nextafter(1.0, 0.0),
                               1};
-  constexpr std::size_t rows = 256;
+  constexpr std::size_t rows = 4096;
   Random random(7);
   for (const DType type : compiled_types()) {
     Case c = quantiles_of_rows(type, {rows, 2}, q);
