@@ -107,15 +107,17 @@ void run(const std::int64_t count, const int rank, const int ranks) {
       [&] { quantile(space, x, q, shaped(out, {3})); });
 
   const auto value = shaped(out, {});
+  const Buffer<float> own_buffer("own_value", 1);
+  const auto own_value = shaped(own_buffer, {});
   const Buffer<std::int64_t> whole_index("whole_index", 2);
   const Buffer<std::int64_t> own_index("own_index", 2);
   const Buffer<float> x_grad("x_grad", count);
   report(
       "with index", [&] { mpi::median_with_index(space, comm, x, value, whole_index); },
-      [&] { median_with_index(space, x, value, own_index); });
+      [&] { median_with_index(space, x, own_value, own_index); });
   report(
       "gradient", [&] { mpi::median_grad(space, comm, x, whole_index, value, x_grad); },
-      [&] { median_grad(space, x, own_index, value, x_grad); });
+      [&] { median_grad(space, x, own_index, own_value, x_grad); });
 
   report_median("64 rows", shaped(x, {64, count / 64}), 64, 1);
   report_median("rows of 365, axis 0", shaped(x, {365, count / 4096}), count / 4096, 0);
