@@ -12,8 +12,10 @@ namespace kograd::impl {
 namespace {
 
 /// Strides that nest leave at most two choices an axis, so 2^(max_axes + 1) steps decide them.
-/// A search that uses the whole budget takes under a millisecond.
-constexpr int search_budget = 1 << 14;
+/// Others get a step for each element too, so that the search costs no more than the call.
+std::int64_t search_budget(const Tensor& tensor) {
+  return std::max(std::int64_t{1} << 14, element_count(tensor.shape));
+}
 
 /// The set of sums of `stride * k`, one term per stride, each with its own k in 0 to `steps`.
 class StridedSums {
@@ -33,13 +35,12 @@ class StridedSums {
     }
   }
 
-  /// False also if the budget runs out.
-  bool contains(const std::int64_t sum) {
+  /// True also if the budget runs out.
+  bool contains(const std::int64_t sum, std::int64_t budget) {
     for (int i = size_ - 1; i >= 0; --i) {
       reach_[i] = reach_[i + 1] + terms_[i].stride * terms_[i].steps;
       divisor_[i] = std::gcd(divisor_[i + 1], terms_[i].stride);
     }
-    int budget = search_budget;
     return search(0, sum, budget);
   }
 
@@ -48,16 +49,16 @@ class StridedSums {
     std::int64_t stride;
     std::int64_t steps;
   };
-  static constexpr int max_terms = 2 * max_axes + 1;
+  static constexpr int max_terms = 2 * max_axes;
 
-  bool search(const int i, const std::int64_t sum, int& budget) const {
+  bool search(const int i, const std::int64_t sum, std::int64_t& budget) const {
     if (sum == 0 || sum < 0 || sum > reach_[i] || sum % divisor_[i] != 0) {
       return sum == 0;
     }
     const Term term = terms_[i];
     for (std::int64_t k = std::min(term.steps, sum / term.stride);
-         k >= 0 && sum - k * term.stride <= reach_[i + 1] && budget-- > 0; --k) {
-      if (search(i + 1, sum - k * term.stride, budget)) {
+         k >= 0 && sum - k * term.stride <= reach_[i + 1]; --k) {
+      if (--budget < 0 || search(i + 1, sum - k * term.stride, budget)) {
         return true;
       }
     }
@@ -102,14 +103,20 @@ bool overlap(const Tensor& a, const Tensor& b) {
   StridedSums steps;
   for (const Tensor* tensor : {&a, &b}) {
     const int size = size_of(tensor->type);
-    steps.add(1, size - 1);
     for (int axis = 0; axis < tensor->shape.rank; ++axis) {
       if (tensor->shape.extents[axis] > 1) {
         steps.add(std::abs(tensor->strides[axis]) * size, tensor->shape.extents[axis] - 1);
       }
     }
   }
-  return steps.contains(static_cast<std::int64_t>(of_b.last - of_a.first));
+  // As a term of stride 1, the bytes within the two elements would hide the strides' divisor.
+  const auto distance = static_cast<std::int64_t>(of_b.last - of_a.first);
+  for (int bytes = 0; bytes < size_of(a.type) + size_of(b.type) - 1; ++bytes) {
+    if (steps.contains(distance - bytes, std::max(search_budget(a), search_budget(b)))) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool overlaps_itself(const Tensor& tensor) {
@@ -135,7 +142,7 @@ bool overlaps_itself(const Tensor& tensor) {
         least -= stride * steps;
       }
     }
-    if (least <= 0 && differences.contains(-least)) {
+    if (least <= 0 && differences.contains(-least, search_budget(tensor))) {
       return true;
     }
   }

@@ -1,7 +1,7 @@
 /// \file
 /// Whether tensors share memory.
 ///
-/// The general question is NP-hard, so the search is bounded and an undecided case counts as no
+/// The general question is NP-hard, so the search is bounded and an undecided case counts as an
 /// overlap. It always decides disjoint ranges, and slices of one array that have equal strides.
 #pragma once
 

@@ -95,6 +95,17 @@ TEST_CASE("slices of one huge array are decided exactly", "[core]") {
   CHECK(impl::overlaps_itself(columns(0, 101)));
 }
 
+TEST_CASE("long slices with unlike strides are decided exactly", "[core]") {
+  constexpr std::int64_t n = 100'000;
+  const auto overlap = [](const Slice& a, const Slice& b) {
+    return impl::overlap(a.tensor(), b.tensor());
+  };
+  CHECK(overlap({{n}, {n + 1}, 0}, {{n}, {n}, 1}));  // A diagonal and a column.
+  CHECK_FALSE(overlap({{n - 2}, {n + 1}, 2}, {{n}, {n}, 1}));
+  CHECK_FALSE(overlap({{n * n}, {2}, 0}, {{n * n}, {4}, 1}));
+  CHECK_FALSE(overlap({{n / 2, n / 2}, {2 * n, 1}, 0}, {{n / 3, n / 2}, {3 * n, 1}, n / 2}));
+}
+
 TEST_CASE("blocks of an array of nine axes are decided exactly", "[core]") {
   Slice block{Extents(max_rank, 6), {1}};
   while (block.strides.size() < block.shape.size()) {
