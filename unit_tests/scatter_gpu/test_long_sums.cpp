@@ -60,12 +60,18 @@ TEST_CASE("Long sums stay accurate in the tiles of a GPU", "[scatter][gpu]") {
   // Lines that lie side by side get one entry from each step of a warp.
   check_crowded_sums(along_axis_case({2, 32}, {300, 32}, 0), SumRunner(gpu_runner(whole)));
 
-  // Pieces of one batch, which one thread merges.
-  Tuning split = forcing(Route::partition);
-  split.scratch_bytes = 1500;
-  split.tile_warps = 1;
-  split.max_compensated_steps = 256;
-  check_crowded_sums(along_axis_case({700}, {20000}, 0), SumRunner(gpu_runner(split)));
+  Tuning lists = forcing(Route::partition);
+  lists.scratch_bytes = 1500;
+  check_crowded_sums(along_axis_case({700}, {9000}, 0), SumRunner(gpu_runner(lists)));
+
+  // One thread merges 250 pieces of 1,024 entries.
+  lists.max_compensated_steps = 128;
+  ScatterCase c = along_axis_case({700}, {256000}, 0);
+  c.options.reduce = Reduce::add;
+  c.hits = Hits::one;
+  c.x.assign(700, 0);
+  c.value = words_of(DType::f32, 256000, 1, lossy_term);
+  check_accuracy(c, SumRunner(gpu_runner(lists)));
 }
 
 TEST_CASE("A GPU splits a tile whose cells would take too many steps", "[scatter][gpu]") {
