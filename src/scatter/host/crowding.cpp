@@ -10,16 +10,13 @@
 namespace kograd::impl::host_scatter {
 namespace {
 
-/// Totals of `double` cost little while the points outweigh the targets, or these stay in the
-/// cache. Otherwise a pass over the indices costs less, as totals of `float` can lie in `out`.
-bool pays_to_count(const Tuning& tuning, const ScatterProblem& problem) {
+/// Whether a pass over the indices costs less than totals of `double`, which cannot lie in `out`.
+/// It does not if the average target is crowded.
+bool pays_to_count(const ScatterProblem& problem) {
   const std::int64_t slots = problem.slot_count();
   const std::int64_t entries = problem.count(Role::entry);
-  if (problem.count(Role::slice) >= counted_slice) {
-    return entries / slots < max_float_chain;
-  }
-  const bool is_cached = slots <= tuning.tile_bytes / std::int64_t{sizeof(double)};
-  return slots > (is_cached ? tuning.sparse_targets_per_point : 1) * entries;
+  return problem.count(Role::slice) >= counted_slice ? entries / slots < max_float_chain
+                                                     : slots / counted_targets_per_point > entries;
 }
 
 /// Counters of one byte, which stop at their greatest value. Targets that outnumber them share
@@ -110,7 +107,7 @@ bool wants_wide_totals(const Step& step, const ScatterProblem& problem) {
   if (problem.is_conflict_free || problem.count(Role::entry) <= max_float_chain) {
     return false;
   }
-  return !pays_to_count(step.tuning, problem) || may_have_crowded_target(step, problem);
+  return !pays_to_count(problem) || may_have_crowded_target(step, problem);
 }
 
 }  // namespace kograd::impl::host_scatter

@@ -34,6 +34,10 @@ class Kernel {
     bool works_in_out = false;
 
     bool can_fold = false;
+
+    /// Totals of `double` for `float` elements. Their panels may be twice as large, which costs
+    /// less than sorting points that would fit as `float`.
+    bool has_wide_totals = false;
   };
 
   const Needs& needs() const { return needs_; }

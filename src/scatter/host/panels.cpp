@@ -77,7 +77,9 @@ Panels::Panels(const Step& step, const ScatterProblem& problem, const Kernel& ke
 }
 
 bool Panels::fit() const {
-  return cells() <= step_.tuning.max_tile_bytes / kernel_.needs().whole_cell_bytes;
+  const Kernel::Needs& needs = kernel_.needs();
+  return cells() <=
+         (needs.has_wide_totals ? 2 : 1) * step_.tuning.max_tile_bytes / needs.whole_cell_bytes;
 }
 
 bool Panels::fit_one_thread() const {

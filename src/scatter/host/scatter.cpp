@@ -55,6 +55,7 @@ class Accumulate final : public Kernel {
     constexpr std::int64_t counted_bytes = sizeof(std::int64_t) + sizeof(Total);
     needs_.cell_bytes = counted_bytes;
     needs_.can_fold = true;
+    needs_.has_wide_totals = is_floating_sum && sizeof(Total) > sizeof(Number);
     needs_.whole_cell_bytes = is_plain_ ? sizeof(Total) : counted_bytes;
     needs_.works_in_out = is_plain_ && is_stored_as<Total>(problem.type);
   }

@@ -62,10 +62,13 @@ inline constexpr int skewed_share = 12;
 /// cache line.
 inline constexpr std::int64_t carried_row_bytes = 16;
 
-/// Hits are counted for a `float` sum if an index moves so many elements, as the count then costs
-/// less than totals of `double`. At most so many points share a counter on average, and at most so
-/// many threads count, each in a table of its own.
+/// Hits are counted for a `float` sum if an index moves so many elements, or if each point has more
+/// than so many targets. The count then costs less than totals of `double`.
 inline constexpr std::int64_t counted_slice = 16;
+inline constexpr std::int64_t counted_targets_per_point = 4;
+
+/// At most so many points share a counter on average, and at most so many threads count, each in a
+/// table of its own.
 inline constexpr std::int64_t points_per_counter = 8;
 inline constexpr std::int64_t max_counting_threads = 16;
 
