@@ -32,6 +32,11 @@ function(kograd_set_compile_options target)
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ffp-contract=on>
       "$<$<CXX_COMPILER_ID:IntelLLVM>:-Wno-overriding-option;-fp-model=precise>" -fno-fast-math)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\."
+     AND CMAKE_CXX_STANDARD GREATER 17)
+    # In C++20, GCC 12 sees an overlap in `"x" + std::string(...)` where there is none.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 
   set(with_kokkos $<NOT:$<BOOL:$<TARGET_PROPERTY:KOGRAD_WITHOUT_KOKKOS>>>)
   if(KOGRAD_USES_NVCC)
