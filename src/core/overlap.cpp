@@ -29,9 +29,10 @@ class StridedSums {
     if (place != end && place->stride == stride) {
       place->steps += steps;
     } else {
-      std::move_backward(place, end, end + 1);
-      *place = {stride, steps};
-      ++size_;
+      terms_[size_++] = {stride, steps};
+      for (Term* term = end; term != place; --term) {
+        std::swap(term[0], term[-1]);
+      }
     }
   }
 

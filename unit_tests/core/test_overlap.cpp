@@ -6,25 +6,25 @@
 #include "support/random.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 namespace kograd::test {
 namespace {
 
-/// Only its address is used.
-alignas(8) std::array<std::byte, 4096> memory;
+/// An address that nothing reads.
+constexpr std::uintptr_t origin = std::uintptr_t{1} << 44;
 
 struct Slice {
   Extents shape;
   Extents strides;
-  std::int64_t start = 0;  ///< In elements from the middle of `memory`.
+  std::int64_t start = 0;  ///< In elements from `origin`.
   DType type = DType::f32;
 
   impl::Tensor tensor() const {
     const int rank = static_cast<int>(shape.size());
-    return impl::make_tensor(&memory[memory.size() / 2] + start * size_of(type), type, rank,
-                             shape.data(), rank, strides.data());
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* const data = reinterpret_cast<const void*>(origin + start * size_of(type));
+    return impl::make_tensor(data, type, rank, shape.data(), rank, strides.data());
   }
 
   std::set<std::int64_t> bytes() const {
