@@ -51,7 +51,7 @@ int kograd_version(void);
 enum {
   KOGRAD_SUMMATION_REPEATABLE = 0,  ///< The same bits in every run, at any number of threads
   KOGRAD_SUMMATION_PORTABLE = 1,    ///< Also on every backend, and for every order of the terms
-  KOGRAD_SUMMATION_FASTEST = 2,     ///< Atomics are allowed
+  KOGRAD_SUMMATION_FASTEST = 2,     ///< Atomics are allowed, so long sums lose accuracy on a GPU
 };
 
 /// How the scatter and gather operators take floating sums.

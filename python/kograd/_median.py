@@ -100,8 +100,8 @@ def median_grad(
     """The gradient of `x`, given that of `median(x, axis, keepdim, mode)` in the type of `x`.
 
     Under `ties` "indexed" the middles share it, and under "evenly" also all elements that equal the
-    median. "auto" is "indexed" for mode "min" along exactly one axis, and otherwise "evenly". The
-    `index` of the forward call saves finding the middles again.
+    exact median. "auto" is "indexed" for mode "min" along exactly one axis, and otherwise "evenly".
+    The `index` of the forward call saves finding the middles again.
     """
     return _differentiate(Rows("median_grad", x, axis, keepdim), out_grad, mode, ties, index)
 

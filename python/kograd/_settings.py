@@ -14,7 +14,8 @@ def set_summation(summation: Summation) -> None:
     """Choose how the scatter and gather operators take floating sums.
 
     "repeatable", the default, gives the same bits in every run and at any number of threads;
-    "portable" also on every backend and for every order of the terms; "fastest" allows atomics.
+    "portable" also on every backend and for every order of the terms; "fastest" allows atomics,
+    under which long float32 sums lose accuracy on a GPU.
     """
     if summation not in _SUMMATIONS:
         raise ValueError(

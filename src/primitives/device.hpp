@@ -51,8 +51,8 @@ struct Device {
   constexpr std::size_t scratch_bytes(const int team_size, const int registers) const {
     const std::size_t shared = min(
         team_shared_bytes, multiprocessor_shared_bytes / compiled_for.bounds(1, registers).teams);
-    // Kokkos keeps a double for each thread and three more, and the start has to be aligned.
-    const std::size_t reserved = sizeof(double) * (team_size + 3) + scratch_alignment;
+    // Kokkos keeps a double for each thread and four more, and the start has to be aligned.
+    const std::size_t reserved = sizeof(double) * (team_size + 4) + scratch_alignment;
     return shared - min(reserved, shared);
   }
 

@@ -39,9 +39,9 @@ void check_launch(const char* label, KernelRecord& kernel, const int team_size,
   };
   const auto [threads, teams] =
       target.device().compiled_for.bounds(kernel.max_threads, kernel.registers);
-  // What Kokkos adds: a double for each thread and two more, and one static 64-bit integer.
+  // What Kokkos adds: a double for each thread and two more, and 16 bytes of static memory.
   const std::size_t shared =
-      scratch_bytes + impl::scratch_alignment + sizeof(double) * (team_size + 2) + 8;
+      scratch_bytes + impl::scratch_alignment + sizeof(double) * (team_size + 2) + 16;
 
   require(team_size > 0 && team_size % impl::Device::warp_width == 0, "not whole warps");
   require(team_size <= kernel.max_threads, "more threads than the kernel allows");

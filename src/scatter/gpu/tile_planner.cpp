@@ -66,11 +66,6 @@ void TilePlanner::shrink_for_lists(const Lines& lines) {
     const int bits = max(ceil_log2(ceil_div(lines.slots, tiles)), ceil_log2(warp_batch()));
     max_cells_ = 1 << min(bits, cell_bits());
   }
-  // Narrow warps make pieces short, and their totals must not outweigh their entries.
-  if (lines.entries > longest_piece()) {
-    max_cells_ =
-        static_cast<int>(min<std::int64_t>(max_cells_, longest_piece() / max_unsplit_pieces / 2));
-  }
 }
 
 void TilePlanner::cut_for_lists(const Lines& lines, const int group_bits) {
