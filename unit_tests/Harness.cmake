@@ -8,7 +8,7 @@ endif()
 set(KOGRAD_TEST_SPACES ${KOGRAD_HOST_SPACES} ${KOGRAD_GPU_SPACES})
 
 # More than one, and odd, so that work does not divide evenly.
-set(KOGRAD_TEST_THREADS 3 CACHE STRING "OpenMP tests run with one thread and with this many")
+set(KOGRAD_TEST_THREADS 3 CACHE STRING "OpenMP and Threads tests run with one thread and with this many")
 
 # Off by default: compiler caches and clang-tidy cannot use a precompiled header.
 option(KOGRAD_TEST_PRECOMPILE "Precompile Catch2's header for the tests" OFF)
@@ -112,10 +112,14 @@ function(kograd_add_test_run name executable filter)
   if(NOT arg_THREADS)
     set(arg_THREADS 1)
   endif()
+  set(variable OMP_NUM_THREADS)
+  if(space STREQUAL Threads)
+    set(variable KOKKOS_NUM_THREADS)
+  endif()
   add_test(NAME ${name} COMMAND ${executable} ${filter})
   # Threads that spin or are pinned make a run crawl where they outnumber the free cores.
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" ENVIRONMENT
-    "OMP_NUM_THREADS=${arg_THREADS};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+    "${variable}=${arg_THREADS};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
 endfunction()
 
 # kograd_add_test_executable(target SPACE space) makes an executable with the harness and no test
@@ -127,7 +131,7 @@ function(kograd_add_test_executable target)
   set_target_properties(${target} PROPERTIES KOGRAD_TEST_SPACE ${arg_SPACE})
   target_link_libraries(${target} PRIVATE kograd_test_harness kograd_test_backend_${label} kograd)
   set(on_one_thread "~[large]")
-  if(arg_SPACE STREQUAL OpenMP AND NOT arg_ONE_THREAD)
+  if(arg_SPACE MATCHES "OpenMP|Threads" AND NOT arg_ONE_THREAD)
     kograd_add_test_run(${target}_threads ${target} "~[large]" THREADS ${KOGRAD_TEST_THREADS})
     if(Serial IN_LIST KOGRAD_TEST_SPACES)
       # One thread runs the code that Serial does.

@@ -7,9 +7,12 @@ string(TOLOWER ${space} label)
 set(where SPACES ${KOGRAD_TEST_UNLIKE_SPACES})
 kograd_add_test_sources(guest_catalogue WITHOUT_KOKKOS ${where} SOURCES catalogue.cpp operands.cpp)
 kograd_add_test_sources(guest_caller ${where} SOURCES caller.cpp)
-kograd_add_test_sources(guest WITHOUT_KOKKOS ${where} LIBRARIES Threads::Threads SOURCES
-  test_large.cpp test_limits.cpp test_out_of_memory.cpp test_replay.cpp test_threads.cpp
-  test_tools.cpp)
+kograd_add_test_sources(guest WITHOUT_KOKKOS ${where} SOURCES
+  test_large.cpp test_limits.cpp test_out_of_memory.cpp test_replay.cpp test_tools.cpp)
+# Kokkos's Threads backend takes kernels only from the thread that initialised it.
+list(REMOVE_ITEM where Threads)
+kograd_add_test_sources(guest_threads WITHOUT_KOKKOS ${where} LIBRARIES Threads::Threads
+  SOURCES test_threads.cpp)
 if(KOGRAD_TEST_OPTIMISES_LESS)
   set_source_files_properties(caller.cpp catalogue.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
