@@ -15,11 +15,11 @@ namespace kograd::test {
 /// `unsigned char` stands for bool.
 template <class T>
 struct Described {
+  static constexpr std::uint8_t code =
+      std::is_floating_point_v<T> ? int{kDLFloat} : (std::is_signed_v<T> ? int{kDLInt} : 6);
+
   Described(std::vector<std::int64_t> extents, std::vector<T> elements)
       : values(std::move(elements)), shape(std::move(extents)) {
-    const int integer_code = std::is_signed_v<T> ? int{kDLInt} : 6;
-    const auto code =
-        static_cast<std::uint8_t>(std::is_floating_point_v<T> ? int{kDLFloat} : integer_code);
     tensor = {values.data(),
               {kDLCPU, 0},
               static_cast<int>(shape.size()),
