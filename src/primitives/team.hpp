@@ -58,9 +58,9 @@ class Team {
     asm volatile("" : "+r"(rank_));
     __builtin_assume(rank_ >= 0 && rank_ < max_threads_of_any_team);
 #elif defined(__SYCL_DEVICE_ONLY__)
-    if (Warp::group().get_max_local_range()[0] != Warp::width) {
-      Kokkos::abort("kograd: a kernel was compiled without sub-groups of 32");
-    }
+    // Kokkos makes a work-group of two dimensions: the team's threads, and their vector lanes. Each
+    // row of it is a sub-group, and so a warp. On a device that has no sub-groups of that size, the
+    // SYCL runtime refuses the kernel.
     rank_ = rank_ * vector_length + static_cast<int>(member.item().get_local_id(1));
 #endif
   }

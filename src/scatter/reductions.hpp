@@ -150,8 +150,8 @@ struct Product {
   KOGRAD_FUNCTION static Number share(const Number out_grad, Total others) {
     if constexpr (is_complex_number<Number>) {
       others.product = conjugate(others.product);
-    } else if (others == 1) {
-      return out_grad;  // A lone operand's is a copy, even of a NaN.
+    } else if (is_nan(out_grad)) {
+      return out_grad;  // A lone operand's is a copy, and even a product with 1 changes a NaN.
     }
     return finish(combine(lift(out_grad), others));
   }
