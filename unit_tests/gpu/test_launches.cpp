@@ -49,6 +49,28 @@ TEST_CASE("a kernel gets all the scratch that Device offers", "[gpu][quick]") {
   launch_with<128>(device.scratch_bytes(128, 128));
 }
 
+/// Every thousandth team adds its number.
+struct AddNumbers {
+  static constexpr int max_threads = 128;
+  static constexpr int registers = 64;
+
+  std::uint64_t* sum;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    if (team.rank() == 0 && team.number() % 1000 == 0) {
+      Kokkos::atomic_add(sum, static_cast<std::uint64_t>(team.number()));
+    }
+  }
+};
+
+TEST_CASE("a launch of over 2^32 threads runs each team once", "[gpu][large]") {
+  constexpr std::uint64_t thousands = 70'000;
+  const Kokkos::View<std::uint64_t, TestMemorySpace> sum("sum");
+  Teams::launch(TestSpace(), "test", {1000 * thousands, 128, 0}, AddNumbers{sum.data()});
+  CHECK(impl::read_back(TestSpace(), sum.data()) == 1000 * thousands * (thousands - 1) / 2);
+}
+
 TEST_CASE("launches that do not fit are refused, and leave the instance usable", "[gpu][quick]") {
   const std::size_t too_many = Teams::device(TestSpace()).team_shared_bytes;
   for (int attempt = 0; attempt < 30; ++attempt) {

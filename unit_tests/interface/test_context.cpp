@@ -104,13 +104,29 @@ TEST_CASE("the workspace of a bare instance lasts until it is released", "[conte
 }
 
 #if KOKKOS_VERSION >= 40000
+template <class Space>
+Space new_instance(const Space& space) {
+  return Kokkos::Experimental::partition_space(space, 1).front();
+}
+
+#ifdef KOKKOS_ENABLE_OPENMP
+/// Unless OpenMP may nest, Kokkos 5 partitions this space into copies of the default instance.
+[[maybe_unused]] Kokkos::OpenMP new_instance(const Kokkos::OpenMP& /*space*/) {
+  return Kokkos::OpenMP(1);
+}
+#endif
+
 TEST_CASE("workspaces are kept for the 64 bare instances used last", "[context]") {
+  if (std::string(TestSpace::name()) == "Threads") {
+    WARN("the Threads backend has only one instance");
+    return;
+  }
   const Workload workload(1, long_row, false);
   const auto has_workspace = [] { return impl::to_context(TestSpace()).workspace_bytes() > 0; };
   std::vector<TestSpace> others;
   const auto use_others = [&](const int count) {
     for (int other = 0; other < count; ++other) {
-      others.push_back(Kokkos::Experimental::partition_space(TestSpace(), 1).front());
+      others.push_back(new_instance(TestSpace()));
       impl::to_context(others.back());
     }
   };

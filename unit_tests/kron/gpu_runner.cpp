@@ -6,6 +6,8 @@
 #include "kron/apply/gpu/launches.hpp"
 #include "kron/gpu/gradient.hpp"
 #include "kron/gpu/product.hpp"
+#else
+#include "kron/apply/vendor_blas.hpp"
 #endif
 
 #include "kron/apply/gpu/engine.hpp"
@@ -35,16 +37,26 @@ KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
           }};
 }
 
-ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning) {
+ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning,
+                           const impl::kron_apply::Blas& blas) {
   return runner_of(
       [=](const impl::kron_apply::Problem& problem) {
         const Gpu space;
         impl::kron_apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
                                                      exact_blocks(backend_memory()), tuning);
-        solve(problem, engine, {});
+        solve(problem, engine, blas);
         Kokkos::fence();
       },
       backend_memory());
+}
+
+std::function<void(const impl::kron_apply::Gemm&)> gpu_gemm() {
+#ifndef KOGRAD_TEST_SIMULATES_GPU
+  if (impl::kron_apply::vendor_gemm(Gpu())) {
+    return [](const impl::kron_apply::Gemm& gemm) { impl::kron_apply::vendor_gemm(Gpu())(gemm); };
+  }
+#endif
+  return {};
 }
 
 }  // namespace kograd::test

@@ -17,6 +17,15 @@ struct RowSurvey {
   Key least;
   Key greatest;
   int up_to[3];
+
+#if KOKKOS_VERSION < 30700
+  /// The Threads backend reads the result as volatile. A template leaves the usual copy trivial.
+  template <class = void>
+  KOGRAD_FUNCTION RowSurvey& operator=(const volatile RowSurvey& other) {
+    *this = {other.least, other.greatest, {other.up_to[0], other.up_to[1], other.up_to[2]}};
+    return *this;
+  }
+#endif
 };
 
 /// A Kokkos reducer.

@@ -22,7 +22,8 @@ void solve_on(Call<ExecSpace>& call, const kron_apply::Problem& problem) {
   } else {
     gpu::GpuEngine<ExecSpace> engine(
         call.space(), [&call](const std::size_t bytes) { return call.workspace(bytes); }, staging);
-    solve(problem, engine, {vendor_gemm(call.space()), gpu::blas_min_side, gpu::blas_min_work});
+    solve(problem, engine,
+          {vendor_gemm(call.space()), gpu::blas_min_side(problem.type), gpu::blas_min_work});
   }
 }
 

@@ -38,6 +38,10 @@ inline impl::kron_apply::Allocate exact_blocks(const Memory& memory) {
 ApplyRunner library_kron_apply();
 
 /// Only in the executables of a GPU, real or simulated.
-ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning);
+ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning,
+                           const impl::kron_apply::Blas& blas = {});
+
+/// That of the GPU's vendor. Empty in the simulator, and if the build has none.
+std::function<void(const impl::kron_apply::Gemm&)> gpu_gemm();
 
 }  // namespace kograd::test

@@ -3,6 +3,8 @@
 #include "kron/apply/case.hpp"
 #include "support/catch.hpp"
 
+#include <set>
+
 namespace kograd::test {
 namespace {
 
@@ -105,6 +107,26 @@ TEST_CASE("the GPU engine of kron_apply takes any shapes, types and strides", "[
     const ApplyRunner runner = gpu_kron_apply(draw_tuning(random));
     check_kron_apply(random_apply_case(4000, 40, random), runner);
   }
+}
+
+TEST_CASE("the GPU's BLAS takes the products that it can", "[kron_apply][quick]") {
+  const auto gemm = gpu_gemm();
+  if (!gemm) {
+    WARN("this build has no BLAS for the GPU");
+    return;
+  }
+  std::set<char> ops;
+  const auto noting_gemm = [&](const impl::kron_apply::Gemm& call) {
+    ops.insert({call.a.op, call.b.op});
+    gemm(call);
+  };
+  impl::kron_apply::gpu::Tuning unfused;
+  unfused.max_side = 0;
+  Random random(7);
+  for (int trial = 0; trial < 150; ++trial) {
+    check_kron_apply(random_apply_case(2000, 40, random), gpu_kron_apply(unfused, {noting_gemm}));
+  }
+  CHECK(ops == std::set<char>{'C', 'N', 'T'});
 }
 
 TEST_CASE("the GPU engine of kron_apply keeps long sums accurate", "[kron_apply]") {

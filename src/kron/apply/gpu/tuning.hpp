@@ -3,6 +3,7 @@
 /// every path with small tensors.
 #pragma once
 
+#include <kograd/impl/dtype.hpp>
 #include <kograd/impl/macros.hpp>
 
 #include <cstdint>
@@ -10,9 +11,9 @@
 
 namespace kograd::impl::kron_apply::gpu {
 
-/// From here the tiled kernel is bound by arithmetic, which a vendor's BLAS does faster. A call
-/// must fill the device by itself.
-inline constexpr std::int64_t blas_min_side = 64;
+/// From here cuBLAS beats the tiled kernel: see docs/performance-kron-apply.md. A call must fill
+/// the device by itself.
+constexpr std::int64_t blas_min_side(const DType type) { return type == DType::f32 ? 256 : 96; }
 inline constexpr std::int64_t blas_min_work = std::int64_t{1} << 28;
 
 inline constexpr int max_team_size = 128;
