@@ -30,6 +30,8 @@ if(KOGRAD_GPU_SPACES)
   set(where SPACES ${KOGRAD_GPU_SPACES})
   if(KOGRAD_ENABLE_KOKKOSKERNELS)
     set(blas Kokkos::kokkoskernels)
+    set_source_files_properties(gpu_runner.cpp PROPERTIES
+      COMPILE_DEFINITIONS KOGRAD_ENABLE_KOKKOSKERNELS)
   endif()
 else()
   set(where EXECUTABLE kograd_test_simulated_gpu)
