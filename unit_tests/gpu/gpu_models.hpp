@@ -38,6 +38,6 @@ inline constexpr GpuModel b200{"B200", 148, 2048, 65536, 228};
 inline constexpr GpuModel mi250x{"one die of an MI250X", 110, 2048, 0, 64, 64};
 
 /// The least that the library asks for.
-inline constexpr GpuModel least_gpu{"the least GPU", 4, 256, 0, 42, 42, 256};
+inline constexpr GpuModel least_gpu{"the least GPU", 32, 256, 0, 42, 42, 256};
 
 }  // namespace kograd::test

@@ -199,7 +199,7 @@ TEST_CASE("every launch fits every GPU", "[gpu][limits]") {
     const Simulating simulating({model, compiled_for});
     run_scatter_plans(random);
     simulated_device().runs_kernels = false;
-    for (int call = 0; call < 2000; ++call) {
+    for (int call = 0; call < 10000; ++call) {
       plan_selection(random);
       plan_scatter(random);
       plan_kron(random);

@@ -43,9 +43,10 @@ int team_batch(const int threads, const DType type) {
 }
 
 /// At most `wanted` bytes of the scratch of a team that streams: what its searches leave free.
-int scratch_for(const int wanted, const int team_size, const Device& device) {
+int scratch_for(const int wanted, const int team_size, const Device& device,
+                const int search_bytes = tuning::search_scratch_bytes) {
   const auto scratch = static_cast<int>(device.scratch_bytes(team_size, tuning::stream_registers));
-  return min(wanted, scratch - tuning::search_scratch_bytes);
+  return min(wanted, scratch - search_bytes);
 }
 
 /// Gives a team several interleaved rows, and more threads if such teams are few.
@@ -150,10 +151,11 @@ TeamPlan plan_team(const SelectProblem& problem, const Device& device) {
                        tuning::max_team_targets);
   plan.targets = ceil_div(targets, ceil_div(targets, most));
   const std::int64_t bins = ceil_div(problem.row_length(), tuning::keys_per_bin) * plan.targets;
-  const int most_bins = scratch_for(4 << tuning::log2_max_team_bins, plan.team_size, device) / 4;
+  const int bin_bytes = scratch_for(4 << tuning::log2_max_team_bins, plan.team_size, device,
+                                    tuning::max_search_scratch_bytes);
   plan.log2_bins = clamp(ceil_log2(bins), 6,
                          min(tuning::log2_team_bins + ceil_log2(plan.targets),
-                             floor_log2(most_bins) - plan.log2_across));
+                             floor_log2(bin_bytes / 4) - plan.log2_across));
   if (targets == 1 && plan.log2_across == 0 && problem.row_length() > tuning::max_reread_length) {
     keep_survivors(plan, problem, device);
   }

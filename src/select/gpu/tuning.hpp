@@ -60,8 +60,10 @@ inline constexpr int stream_team_size = 256;
 /// The least registers that any of these kernels is held to.
 inline constexpr int stream_registers = 64;
 
-/// What a team needs for its searches, beside its sample, its survivors or its bins.
+/// What a team needs for its searches, beside its sample or its survivors; and beside its bins,
+/// where it may have `max_team_searches`.
 inline constexpr int search_scratch_bytes = 6 * 1024;
+inline constexpr int max_search_scratch_bytes = 10 * 1024;
 
 /// Loads that a thread has in flight, in bytes of keys. With 1024 resident threads that is twice
 /// the 32 KB for each multiprocessor that saturate the memory.
