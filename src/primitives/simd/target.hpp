@@ -28,6 +28,17 @@
 #else
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_AVX3 | HWY_EMU128 | HWY_SCALAR))
 #endif
+
+// Highway finds the best target by an inline function whose body depends on the targets of the
+// file. Without optimisation it does not force that inline, so the linker would keep one file's
+// copy, which may pick a target that another file lacks.
+#include <hwy/base.h>
+#pragma push_macro("HWY_INLINE")
+#undef HWY_INLINE
+#define HWY_INLINE inline __attribute__((always_inline))
+#include <hwy/targets.h>
+#pragma pop_macro("HWY_INLINE")
+
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
