@@ -9,9 +9,10 @@
 namespace kograd::impl::kron_apply {
 namespace {
 
-/// A BLAS may add all the terms of a sum one after the other, in the type of the elements. Deeper
-/// sums of `float` go to kograd's kernels, whose error does not grow with the depth.
-constexpr std::int64_t max_depth_in_float = 4096;
+/// A BLAS may add all the terms of a sum one after the other, in the type of the elements. So many
+/// equal floats then err by up to 7.7e-6. Deeper sums go to kograd's kernels, whose error does not
+/// grow with the depth.
+constexpr std::int64_t max_terms_in_float = 512;
 
 /// The first runs of two walks, as the rows and the columns of an operand of a BLAS.
 std::optional<Gemm::Operand> as_operand(const Product& product, const int operand,
@@ -69,7 +70,8 @@ bool call_for_runs(const Blas& blas, const Product& product) {
 }  // namespace
 
 bool Blas::take(const Product& product) const {
-  if (component_of(product.type) == DType::f32 && product.depth.size > max_depth_in_float) {
+  const std::int64_t terms = product.depth.size * (is_complex(product.type) ? 2 : 1);
+  if (component_of(product.type) == DType::f32 && terms > max_terms_in_float) {
     return false;
   }
   std::int64_t sides[] = {product.rows.run_length(), product.columns.run_length(),

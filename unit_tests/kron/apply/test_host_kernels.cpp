@@ -9,6 +9,7 @@
 #include <hwy/targets.h>
 #endif
 
+#include <algorithm>
 #include <set>
 
 namespace kograd::test {
@@ -54,10 +55,11 @@ void check_random_cases(const std::uint64_t seed, const int trials, const std::i
   }
 }
 
-/// What a BLAS does for complex doubles.
+/// What the reference BLAS does for complex numbers.
+template <class Real>
 void plain_gemm(const Gemm& gemm) {
   const auto at = [](const Gemm::Operand& matrix, const std::int64_t i, const std::int64_t j) {
-    auto* const data = static_cast<std::complex<double>*>(matrix.data);
+    auto* const data = static_cast<std::complex<Real>*>(matrix.data);
     return matrix.op == 'N' ? &data[i + j * matrix.pitch] : &data[j + i * matrix.pitch];
   };
   const auto entry = [&](const Gemm::Operand& matrix, const std::int64_t i, const std::int64_t j) {
@@ -65,7 +67,7 @@ void plain_gemm(const Gemm& gemm) {
   };
   for (std::int64_t i = 0; i < gemm.c.rows; ++i) {
     for (std::int64_t j = 0; j < gemm.c.columns; ++j) {
-      std::complex<double> sum = gemm.add ? *at(gemm.c, i, j) : 0;
+      std::complex<Real> sum = gemm.add ? *at(gemm.c, i, j) : 0;
       for (std::int64_t k = 0; k < (gemm.a.op == 'N' ? gemm.a.columns : gemm.a.rows); ++k) {
         sum += entry(gemm.a, i, k) * entry(gemm.b, k, j);
       }
@@ -123,9 +125,35 @@ TEST_CASE("a BLAS gets no deep sum of floats", "[kron_apply]") {
   Tuning unfused;
   unfused.max_fused_side = 0;
   const Blas blas{[](const Gemm& /*gemm*/) { FAIL("the BLAS was called"); }};
-  ApplyCase c{{{1, 5000, false, false, Store::skip}}};
+  ApplyCase c{{{1, 513, false, false, Store::skip}}};
   c.x_store = Store::skip;
   check_kron_apply(c, host_runner(unfused, 1, blas));
+}
+
+TEST_CASE("sums of floats are accurate beside a BLAS that adds term by term", "[kron_apply]") {
+  Tuning unfused;
+  unfused.max_fused_side = 0;
+  int calls = 0;
+  const Blas blas{[&](const Gemm& gemm) {
+    ++calls;
+    plain_gemm<float>(gemm);
+  }};
+  const ApplyRunner runner = host_runner(unfused, 1, blas);
+  const auto filled = [&](const std::int64_t rows, const std::int64_t columns, const float value) {
+    DenseMatrix matrix(rows, columns);
+    std::fill(matrix.entries.begin(), matrix.entries.end(), value);
+    return StoredArray(to_array(matrix, DType::c64), Layout::row_major, 1, *runner.memory);
+  };
+  constexpr float term = 0.1F;
+  for (const std::int64_t depth : {256, 1024, 4096}) {
+    const StoredArray factor = filled(1, depth, 1);
+    const StoredArray x = filled(depth, 1, term);
+    const StoredArray out = filled(1, 1, 0);
+    runner.forward({{{factor.tensor()}}, x.tensor(), out.tensor(), {}});
+    const double exact = double{term} * static_cast<double>(depth);
+    CHECK(std::abs(to_dense(out.current()).entries[0] / exact - 1.0) <= 1e-5);
+  }
+  CHECK(calls > 0);
 }
 
 TEST_CASE("the calls that kron_apply makes of a BLAS give its results", "[kron_apply][quick]") {
@@ -135,7 +163,7 @@ TEST_CASE("the calls that kron_apply makes of a BLAS give its results", "[kron_a
       REQUIRE(matrix.pitch >= matrix.rows);
       ops.insert(matrix.op);
     }
-    plain_gemm(gemm);
+    plain_gemm<double>(gemm);
   }};
   Tuning unfused;
   unfused.max_fused_side = 0;
