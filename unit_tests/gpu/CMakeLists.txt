@@ -17,6 +17,10 @@ else()
   if(NOT KOGRAD_TYPES)
     kograd_add_test_sources(gpu_limits WITHOUT_KOKKOS ${where} SOURCES test_device_limits.cpp)
   endif()
+  # Never built. It gives clang-tidy the flags for the tests that need a real GPU.
+  kograd_add_test_objects(kograd_test_gpu_linted ${space} test_launches.cpp test_streams.cpp)
+  set_target_properties(kograd_test_gpu_linted PROPERTIES EXCLUDE_FROM_ALL ON)
+  target_compile_definitions(kograd_test_gpu_linted PRIVATE KOGRAD_TEST_SIMULATES_GPU)
 endif()
 kograd_add_test_sources(gpu_regimes WITHOUT_KOKKOS ${where}
   SOURCES test_forced_regimes.cpp test_key_bins.cpp test_plans.cpp)

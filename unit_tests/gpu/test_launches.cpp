@@ -1,5 +1,6 @@
 /// \file
 /// Launches and warps on a real device.
+#include "gpu/gpu_under_test.hpp"
 #include "primitives/team.hpp"
 #include "support/catch.hpp"
 #include "support/test_space.hpp"
@@ -11,7 +12,7 @@
 namespace kograd::test {
 namespace {
 
-using Teams = impl::Teams<TestSpace>;
+using Teams = impl::Teams<Gpu>;
 
 /// Each thread stores what its neighbour in the warp left at the end of scratch.
 template <int Registers>
@@ -35,7 +36,7 @@ template <int Registers>
 void launch_with(const std::size_t scratch_bytes) {
   constexpr int threads = SwapRanks<Registers>::max_threads;
   const Kokkos::View<int*, TestMemorySpace> ranks("ranks", threads);
-  Teams::launch(TestSpace(), "test", {1, threads, scratch_bytes},
+  Teams::launch(Gpu(), "test", {1, threads, scratch_bytes},
                 SwapRanks<Registers>{ranks.data(), scratch_bytes});
   const auto found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), ranks);
   for (int rank = 0; rank < threads; ++rank) {
@@ -44,7 +45,7 @@ void launch_with(const std::size_t scratch_bytes) {
 }
 
 TEST_CASE("a kernel gets all the scratch that Device offers", "[gpu][quick]") {
-  const impl::Device device = Teams::device(TestSpace());
+  const impl::Device device = Teams::device(Gpu());
   launch_with<48>(device.scratch_bytes(128, 48));
   launch_with<128>(device.scratch_bytes(128, 128));
 }
@@ -67,12 +68,12 @@ struct AddNumbers {
 TEST_CASE("a launch of over 2^32 threads runs each team once", "[gpu][large]") {
   constexpr std::uint64_t thousands = 70'000;
   const Kokkos::View<std::uint64_t, TestMemorySpace> sum("sum");
-  Teams::launch(TestSpace(), "test", {1000 * thousands, 128, 0}, AddNumbers{sum.data()});
+  Teams::launch(Gpu(), "test", {1000 * thousands, 128, 0}, AddNumbers{sum.data()});
   CHECK(impl::read_back(TestSpace(), sum.data()) == 1000 * thousands * (thousands - 1) / 2);
 }
 
 TEST_CASE("launches that do not fit are refused, and leave the instance usable", "[gpu][quick]") {
-  const std::size_t too_many = Teams::device(TestSpace()).team_shared_bytes;
+  const std::size_t too_many = Teams::device(Gpu()).team_shared_bytes;
   for (int attempt = 0; attempt < 30; ++attempt) {
     CHECK(thrown<std::runtime_error>([&] { launch_with<128>(too_many); }) ==
           "test: this GPU cannot run a team of 128 threads with " +
