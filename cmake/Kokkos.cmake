@@ -61,6 +61,10 @@ function(kograd_add_kokkos_source_tree tree)
       set(Kokkos_ENABLE_PTHREAD ON CACHE BOOL "The old name of the Threads backend" FORCE)
     endif()
   endif()
+
+  # Kokkos looks for its scripts in CMAKE_PREFIX_PATH first, where another version may be installed.
+  find_program(Kokkos_COMPILE_LAUNCHER kokkos_launch_compiler PATHS "${tree}/bin" NO_DEFAULT_PATH)
+  find_program(Kokkos_NVCC_WRAPPER nvcc_wrapper PATHS "${tree}/bin" NO_DEFAULT_PATH)
   add_subdirectory("${tree}" kokkos)
 endfunction()
 

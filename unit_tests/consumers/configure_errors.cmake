@@ -32,6 +32,22 @@ file(WRITE ${work}/tree_3/CMakeLists.txt "set(Kokkos_VERSION_MAJOR 3)\nset(Kokko
 expect_refusal("${too_old_for_cuda}" -DKOGRAD_KOKKOS_SOURCE_DIR=${work}/tree_3
                -DKokkos_ENABLE_CUDA=ON)
 
+# This tree looks for its scripts as Kokkos does, and stops to say which it found.
+foreach(bin ${work}/tree_4/bin ${work}/other/bin)
+  foreach(script kokkos_launch_compiler nvcc_wrapper)
+    file(WRITE ${bin}/${script} "")
+    file(CHMOD ${bin}/${script} PERMISSIONS OWNER_READ OWNER_EXECUTE)
+  endforeach()
+endforeach()
+file(WRITE ${work}/tree_4/core/src/Kokkos_Core.hpp "")
+file(WRITE ${work}/tree_4/CMakeLists.txt [[
+  find_program(Kokkos_COMPILE_LAUNCHER kokkos_launch_compiler HINTS ${CMAKE_CURRENT_SOURCE_DIR}/bin)
+  find_program(Kokkos_NVCC_WRAPPER nvcc_wrapper HINTS ${CMAKE_CURRENT_SOURCE_DIR}/bin)
+  message(FATAL_ERROR "${Kokkos_COMPILE_LAUNCHER},${Kokkos_NVCC_WRAPPER}")
+]])
+expect_refusal("tree_4/bin/kokkos_launch_compiler,.*tree_4/bin/nvcc_wrapper"
+               -DKOGRAD_KOKKOS_SOURCE_DIR=${work}/tree_4 -DCMAKE_PREFIX_PATH=${work}/other)
+
 describe_kokkos(too_old 3.2.0 SERIAL)
 expect_refusal("needs Kokkos 3.4 or later, but this is Kokkos 3.2" -DKokkos_DIR=${work}/too_old)
 expect_refusal("Kokkos was not found. Name an installation" -DCMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON)
