@@ -60,8 +60,10 @@ ToolEvents ToolEvents::during(const std::function<void()>& call) {
 #if KOKKOS_VERSION >= 40000
   tools::set_begin_fence_callback(
       [](const char* label, const std::uint32_t instance, std::uint64_t* /*id*/) {
-        // Kokkos itself fences around each kernel for a tool's sake.
-        if (std::string(label).find("Profile Tool Fence") == std::string::npos) {
+        // Kokkos itself fences around each kernel for a tool's sake, and within each on Threads.
+        const std::string name(label);
+        if (name.find("Profile Tool Fence") == std::string::npos &&
+            name.find("ThreadsInternal::fence") == std::string::npos) {
           watch.seen.fences.emplace_back(label);
           watch.seen.fenced.push_back(instance);
         }

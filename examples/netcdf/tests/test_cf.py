@@ -138,7 +138,7 @@ class Cf(ExampleTest):
             'int v(time, n); v:coordinates = "lat"; data: lat = 1, -99;',
             "classic",
         )
-        # Today's libnetcdf does not write such a file.
+        # libnetcdf refuses to write such a file.
         path = self.folder / "in.nc"
         path.write_bytes(path.read_bytes().replace(b"xFillValue", b"_FillValue"))
         self.reduce()
