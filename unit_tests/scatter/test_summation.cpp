@@ -3,6 +3,7 @@
 #include "scatter/long_sums.hpp"
 #include "scatter/portable_sum.hpp"
 #include "support/catch.hpp"
+#include "support/repeated_array.hpp"
 #include "support/scatter_sweep.hpp"
 
 #include <cmath>
@@ -204,6 +205,23 @@ TEST_CASE("Sums and means of equal and of random terms are accurate", "[scatter]
         check_crowded_sums(as_sum(shape, DType::f32, summation), runner);
       }
     }
+  }
+}
+
+TEST_CASE("A sum counts past 2^24 whatever the size of x", "[scatter]") {
+  constexpr std::int64_t count = (1 << 24) + (1 << 20);
+  const StoredArray index(filled_array(DType::i32, {1}));
+  const StoredArray one(make_array(DType::f32, {1}, {1}));
+  for (const std::int64_t bins : {4, 1 << 20}) {
+    const StoredArray x(filled_array(DType::f32, {bins}));
+    run_scatter_operator(impl::PutAlongAxisArguments{x.tensor(),
+                                                     viewed(index.tensor(), {count}, {0}),
+                                                     viewed(one.tensor(), {count}, {0}),
+                                                     x.tensor(),
+                                                     0,
+                                                     {Reduce::add}},
+                         Summation::repeatable);
+    CHECK(values_of(x.current())[0] == count);
   }
 }
 
