@@ -30,9 +30,7 @@ class StridedSums {
       place->steps += steps;
     } else {
       terms_[size_++] = {stride, steps};
-      for (Term* term = end; term != place; --term) {
-        std::swap(term[0], term[-1]);
-      }
+      std::rotate(place, end, end + 1);
     }
   }
 

@@ -234,8 +234,7 @@ void check_equal_terms(const ApplyCase& c, const ApplyRunner& runner) {
   for (const DType type : {DType::f32, DType::c64}) {
     std::deque<StoredArray> arrays;
     const auto add = [&](const Extents& shape, const double real) -> const StoredArray& {
-      DenseMatrix matrix(shape[0], shape[1]);
-      std::fill(matrix.entries.begin(), matrix.entries.end(), real);
+      const DenseMatrix matrix(shape[0], shape[1], real);
       return arrays.emplace_back(to_array(matrix, type), Layout::row_major, 1, *runner.memory);
     };
     const auto repeated = [&](const Extents& shape, const double real) {

@@ -9,8 +9,8 @@
 namespace kograd::test {
 
 struct DenseMatrix {
-  DenseMatrix(const std::int64_t row_count, const std::int64_t column_count)
-      : rows(row_count), columns(column_count), entries(row_count * column_count) {}
+  DenseMatrix(const std::int64_t row_count, const std::int64_t column_count, const double value = 0)
+      : rows(row_count), columns(column_count), entries(row_count * column_count, value) {}
 
   std::complex<double>& operator()(const std::int64_t row, const std::int64_t column) {
     return entries[row * columns + column];

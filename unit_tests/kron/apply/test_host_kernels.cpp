@@ -9,7 +9,6 @@
 #include <hwy/targets.h>
 #endif
 
-#include <algorithm>
 #include <set>
 
 namespace kograd::test {
@@ -140,8 +139,7 @@ TEST_CASE("sums of floats are accurate beside a BLAS that adds term by term", "[
   }};
   const ApplyRunner runner = host_runner(unfused, 1, blas);
   const auto filled = [&](const std::int64_t rows, const std::int64_t columns, const float value) {
-    DenseMatrix matrix(rows, columns);
-    std::fill(matrix.entries.begin(), matrix.entries.end(), value);
+    const DenseMatrix matrix(rows, columns, value);
     return StoredArray(to_array(matrix, DType::c64), Layout::row_major, 1, *runner.memory);
   };
   constexpr float term = 0.1F;
