@@ -37,7 +37,7 @@ inline constexpr GpuModel h100{"H100", 132, 2048, 65536, 228};
 inline constexpr GpuModel b200{"B200", 148, 2048, 65536, 228};
 inline constexpr GpuModel mi250x{"one die of an MI250X", 110, 2048, 0, 64, 64};
 
-/// The least that the library asks for.
-inline constexpr GpuModel least_gpu{"the least GPU", 32, 256, 0, 42, 42, 256};
+/// This model has the smallest teams and shared memory that the library supports.
+inline constexpr GpuModel minimal_gpu{"a minimal GPU", 32, 256, 0, 42, 42, 256};
 
 }  // namespace kograd::test

@@ -189,7 +189,7 @@ TEST_CASE("every launch fits every GPU", "[gpu][limits]") {
   // A GPU also runs code for an earlier architecture, as a T4 does that of a V100.
   const std::pair<GpuModel, GpuModel> devices[] = {
       {v100, v100}, {t4, t4},     {t4, v100},   {a100, a100},     {l4, l4},
-      {l4, a100},   {h100, h100}, {b200, b200}, {mi250x, mi250x}, {least_gpu, least_gpu}};
+      {l4, a100},   {h100, h100}, {b200, b200}, {mi250x, mi250x}, {minimal_gpu, minimal_gpu}};
   Random random(1);
   for (const auto& [model, compiled_for] : devices) {
     INFO(model.name << ", compiled for " << compiled_for.name);

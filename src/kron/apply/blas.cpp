@@ -9,9 +9,9 @@
 namespace kograd::impl::kron_apply {
 namespace {
 
-/// A BLAS may add all the terms of a sum one after the other, in the type of the elements. So many
-/// equal floats then err by up to 7.7e-6. Deeper sums go to kograd's kernels, whose error does not
-/// grow with the depth.
+/// A BLAS may add all the terms of a sum one after the other, in the type of the elements. A sum of
+/// 512 equal floats then has a relative error of up to 7.7e-6. Longer sums go to kograd's kernels,
+/// whose error does not grow with the number of terms.
 constexpr std::int64_t max_terms_in_float = 512;
 
 /// The first runs of two walks, as the rows and the columns of an operand of a BLAS.

@@ -10,8 +10,9 @@
 namespace kograd::impl::host_scatter {
 namespace {
 
-/// Whether a pass over the indices costs less than totals of `double`, which cannot lie in `out`.
-/// It does not if the average target is crowded.
+/// Returns whether counting the terms of each target costs less than accumulating in `double`,
+/// which cannot be done in `out`. Counting is wasted if the average target gets too many terms for
+/// a `float`.
 bool pays_to_count(const ScatterProblem& problem) {
   const std::int64_t slots = problem.slot_count();
   const std::int64_t entries = problem.count(Role::entry);

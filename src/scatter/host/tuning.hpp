@@ -62,8 +62,9 @@ inline constexpr int skewed_share = 12;
 /// cache line.
 inline constexpr std::int64_t carried_row_bytes = 16;
 
-/// Hits are counted for a `float` sum if an index moves so many elements, or if each point has more
-/// than so many targets. The count then costs less than totals of `double`.
+/// A `float` sum first counts the terms of each target if an index moves at least `counted_slice`
+/// elements, or if there are over `counted_targets_per_point` targets for each point. Counting then
+/// costs less than accumulating in `double`.
 inline constexpr std::int64_t counted_slice = 16;
 inline constexpr std::int64_t counted_targets_per_point = 4;
 

@@ -60,9 +60,10 @@ inline constexpr int stream_team_size = 256;
 /// The least registers that any of these kernels is held to.
 inline constexpr int stream_registers = 64;
 
-/// What a team needs for its searches, beside its sample or its survivors; and beside its bins,
-/// where it may have `max_team_searches`.
+/// A team that stores a sample or survivors reserves this much scratch for its searches.
 inline constexpr int search_scratch_bytes = 6 * 1024;
+
+/// A team that builds histograms may run `max_team_searches` searches, so it reserves more.
 inline constexpr int max_search_scratch_bytes = 10 * 1024;
 
 /// Loads that a thread has in flight, in bytes of keys. With 1024 resident threads that is twice

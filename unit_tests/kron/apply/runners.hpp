@@ -41,7 +41,7 @@ ApplyRunner library_kron_apply();
 ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning,
                            const impl::kron_apply::Blas& blas = {});
 
-/// That of the GPU's vendor. Empty in the simulator, and if the build has none.
+/// Returns the GEMM of the GPU's BLAS. It is empty in the simulator and in a build without one.
 std::function<void(const impl::kron_apply::Gemm&)> gpu_gemm();
 
 }  // namespace kograd::test

@@ -11,8 +11,8 @@
 
 namespace kograd::impl::kron_apply::gpu {
 
-/// From here cuBLAS beats the tiled kernel: see docs/performance-kron-apply.md. A call must fill
-/// the device by itself.
+/// cuBLAS beats the tiled kernel for factors with sides of at least this length, if one GEMM has
+/// enough multiplications to fill the device. docs/performance-kron-apply.md has the measurements.
 constexpr std::int64_t blas_min_side(const DType type) { return type == DType::f32 ? 256 : 96; }
 inline constexpr std::int64_t blas_min_work = std::int64_t{1} << 28;
 
