@@ -4,12 +4,12 @@
 
 #include "data.hpp"
 
-#include <kograd/impl/kron_apply_arguments.hpp>
-#include <kograd/impl/kron_arguments.hpp>
-#include <kograd/impl/median_arguments.hpp>
-#include <kograd/impl/quantile_arguments.hpp>
-#include <kograd/impl/scatter_arguments.hpp>
-#include <kograd/impl/scatter_plan_arguments.hpp>
+#include <kograd/impl/entry/kron_apply_arguments.hpp>
+#include <kograd/impl/entry/kron_arguments.hpp>
+#include <kograd/impl/entry/median_arguments.hpp>
+#include <kograd/impl/entry/quantile_arguments.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
+#include <kograd/impl/entry/scatter_plan_arguments.hpp>
 #include <kograd/summation.hpp>
 
 #include <cstdint>

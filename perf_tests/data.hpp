@@ -2,7 +2,7 @@
 /// The data of a workload as a function of the element's number, so that a device can make it.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <cmath>
 #include <cstdint>

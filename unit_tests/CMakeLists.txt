@@ -21,73 +21,50 @@ endif()
 
 kograd_add_test_sources(tool_events SPACES ${KOGRAD_TEST_UNLIKE_SPACES} SOURCES
   support/tool_events.cpp)
-kograd_add_test_sources(core WITHOUT_KOKKOS SOURCES
-  core/test_dealer.cpp core/test_half.cpp core/test_overlap.cpp core/test_shapes.cpp
-  core/test_walk.cpp)
-kograd_add_test_sources(median WITHOUT_KOKKOS SOURCES
-  median/test_examples.cpp median/test_properties.cpp median/test_row_lengths.cpp
-  quantile/test_properties.cpp)
 
 if(KOGRAD_TYPES)
   message(STATUS "kograd: KOGRAD_TYPES leaves out the tests that name their element types")
 else()
-  kograd_add_test_sources(median_of_given_types WITHOUT_KOKKOS SOURCES
-    median/test_errors.cpp median/test_finite_differences.cpp median/test_large.cpp
-    quantile/test_errors.cpp quantile/test_large.cpp support/test_check.cpp)
-  kograd_add_test_sources(scatter_steps WITHOUT_KOKKOS SOURCES interface/test_scatter_steps.cpp)
-  kograd_add_test_sources(interface SPACES ${KOGRAD_TEST_UNLIKE_SPACES} SOURCES
-    interface/test_context.cpp interface/test_quantile.cpp
-    interface/test_scatter.cpp interface/test_views.cpp)
-  add_subdirectory(guest)
-
+  kograd_add_test_sources(checkers WITHOUT_KOKKOS SOURCES
+    support/test_check.cpp support/test_scatter_check.cpp)
   foreach(space IN LISTS KOGRAD_TEST_SPACES)
     string(TOLOWER ${space} label)
     kograd_add_test_run(kograd_test_${label}_large kograd_test_${label} "[large]"
                         THREADS ${KOGRAD_TEST_THREADS} LABELS large)
     set_tests_properties(kograd_test_${label}_large PROPERTIES RUN_SERIAL ON)
   endforeach()
-
-  list(GET KOGRAD_TEST_SPACES 0 space)
-  set(mistakes mistakes mistaken_containers mistakes_in_kernels)
-  if(KOGRAD_ENABLE_MPI)
-    list(APPEND mistakes mistakes_over_ranks)
-  endif()
-  if(KOGRAD_ENABLE_KOKKOSKERNELS)
-    list(APPEND mistakes mistakes_with_sparse)
-  endif()
-  foreach(name IN LISTS mistakes)
-    set(target kograd_test_${name})
-    kograd_add_test_objects(${target} ${space} interface/${name}.cpp)
-    target_link_libraries(${target} PRIVATE
-      $<TARGET_NAME_IF_EXISTS:MPI::MPI_CXX> $<TARGET_NAME_IF_EXISTS:Kokkos::kokkoskernels>)
-    target_compile_definitions(${target} PRIVATE KOGRAD_MAKE_MISTAKES)
-    target_compile_options(${target} PRIVATE
-      $<$<CXX_COMPILER_ID:Clang,AppleClang,IntelLLVM>:-ferror-limit=0>)
-    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
-    add_test(NAME ${target} COMMAND ${CMAKE_COMMAND}
-      -DBINARY_DIR=${CMAKE_BINARY_DIR} -DTARGET=${target}
-      -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/interface/${name}.cpp
-      -P ${CMAKE_CURRENT_SOURCE_DIR}/interface/expect_errors.cmake)
-    set_tests_properties(${target} PROPERTIES LABELS compile RESOURCE_LOCK build_tree)
-  endforeach()
 endif()
 
-add_subdirectory(host)
-add_subdirectory(in_kernel)
-add_subdirectory(gpu)
+# The tests of GPU kernels pass ${KOGRAD_TEST_ON_GPU} to kograd_add_test_sources. They then run on
+# the GPU spaces, or else on a simulated GPU, which has an executable of its own.
+if(KOGRAD_GPU_SPACES)
+  set(KOGRAD_TEST_ON_GPU SPACES ${KOGRAD_GPU_SPACES})
+else()
+  list(GET KOGRAD_HOST_SPACES 0 space)
+  kograd_add_test_executable(kograd_test_simulated_gpu SPACE ${space} ONE_THREAD)
+  set(KOGRAD_TEST_ON_GPU EXECUTABLE kograd_test_simulated_gpu)
+  kograd_add_test_sources(gpu_simulator ${KOGRAD_TEST_ON_GPU} SOURCES
+    support/simulator/simulated_device.cpp support/simulator/simulator.cpp)
+  set_source_files_properties(support/simulator/simulator.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+  # Never built. It gives clang-tidy the flags for the tests that need a real GPU.
+  kograd_add_test_objects(kograd_test_gpu_linted ${space}
+    core/test_streams.cpp primitives/test_launches.cpp)
+  set_target_properties(kograd_test_gpu_linted PROPERTIES EXCLUDE_FROM_ALL ON)
+  target_compile_definitions(kograd_test_gpu_linted PRIVATE KOGRAD_TEST_SIMULATES_GPU)
+endif()
+
+# These folders mirror those of src/. Tests that cross the families are in integration/.
+add_subdirectory(primitives)
+add_subdirectory(core)
+add_subdirectory(select)
+add_subdirectory(scatter)
 add_subdirectory(kron)
+add_subdirectory(integration)
+if(KOGRAD_ENABLE_MPI)
+  add_subdirectory(mpi)
+endif()
 if(KOGRAD_ENABLE_C AND KOGRAD_HOST_SPACES AND NOT KOGRAD_TYPES)
   add_subdirectory(capi)
   add_subdirectory(fuzz)
 endif()
-add_subdirectory(scatter)
-if(KOGRAD_HOST_SPACES)
-  add_subdirectory(scatter_host)
-endif()
-add_subdirectory(scatter_gpu)
-add_subdirectory(scatter_plan)
-add_subdirectory(sparse_kron)
-if(KOGRAD_ENABLE_MPI)
-  add_subdirectory(mpi)
-endif()
-add_subdirectory(public)

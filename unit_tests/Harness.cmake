@@ -142,8 +142,8 @@ function(kograd_add_test_executable target)
 endfunction()
 
 kograd_add_test_objects(kograd_test_harness ""
-  reference/array.cpp reference/element.cpp reference/number.cpp reference/selection.cpp
-  reference/scatter.cpp reference/targets.cpp
+  support/reference/array.cpp support/reference/element.cpp support/reference/number.cpp
+  support/reference/scatter.cpp support/reference/selection.cpp support/reference/targets.cpp
   support/check.cpp support/holes.cpp support/main.cpp support/memory.cpp support/patterns.cpp
   support/random_array.cpp support/random_indices.cpp support/repeated_array.cpp
   support/scatter_case.cpp support/scatter_sweep.cpp support/stored_array.cpp

@@ -2,7 +2,7 @@
 /// The axes that an operator reduces.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <cstdint>
 #include <initializer_list>

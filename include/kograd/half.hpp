@@ -2,7 +2,7 @@
 /// The two 16-bit floating types. They only store: convert to `float` to compute.
 #pragma once
 
-#include <kograd/impl/bit_cast.hpp>
+#include <kograd/impl/base/bit_cast.hpp>
 
 #include <cstdint>
 

@@ -18,7 +18,7 @@
 #pragma once
 
 #include <kograd/half.hpp>
-#include <kograd/impl/in_kernel_checks.hpp>
+#include <kograd/impl/entry/in_kernel_checks.hpp>
 #include <kograd/median_options.hpp>
 
 #include <cstdint>

@@ -22,7 +22,7 @@
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
 #include <kograd/half.hpp>
-#include <kograd/impl/scatter_front_end.hpp>
+#include <kograd/impl/entry/scatter_front_end.hpp>
 #include <kograd/key.hpp>
 #include <kograd/scatter_options.hpp>
 #include <kograd/tensor_ref.hpp>

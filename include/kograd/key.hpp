@@ -2,8 +2,8 @@
 /// Key: a NumPy subscript, for index_get and index_put.
 #pragma once
 
-#include <kograd/impl/front_end.hpp>
-#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/entry/front_end.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
 #include <kograd/slice.hpp>
 
 #include <cstdint>

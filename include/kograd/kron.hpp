@@ -16,7 +16,7 @@
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
 #include <kograd/half.hpp>
-#include <kograd/impl/kron_front_end.hpp>
+#include <kograd/impl/entry/kron_front_end.hpp>
 #include <kograd/tensor_ref.hpp>
 
 namespace kograd {

@@ -20,7 +20,7 @@
 
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
-#include <kograd/impl/kron_apply_front_end.hpp>
+#include <kograd/impl/entry/kron_apply_front_end.hpp>
 #include <kograd/kron_apply_options.hpp>
 #include <kograd/tensor_ref.hpp>
 

@@ -10,7 +10,7 @@
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
 #include <kograd/half.hpp>
-#include <kograd/impl/quantile_front_end.hpp>
+#include <kograd/impl/entry/quantile_front_end.hpp>
 #include <kograd/tensor_ref.hpp>
 
 #include <cstdint>

@@ -16,7 +16,7 @@
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
 #include <kograd/half.hpp>
-#include <kograd/impl/median_front_end.hpp>
+#include <kograd/impl/entry/median_front_end.hpp>
 #include <kograd/median_options.hpp>
 #include <kograd/missing.hpp>
 #include <kograd/tensor_ref.hpp>

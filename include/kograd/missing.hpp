@@ -6,7 +6,7 @@
 /// without one 0.
 #pragma once
 
-#include <kograd/impl/given_number.hpp>
+#include <kograd/impl/base/given_number.hpp>
 
 namespace kograd {
 

@@ -18,7 +18,7 @@
 /// unspecified, but a tensor given to `add_to` unchanged.
 #pragma once
 
-#include <kograd/impl/mpi_front_end.hpp>
+#include <kograd/impl/entry/mpi_front_end.hpp>
 #include <kograd/kth_value.hpp>
 #include <kograd/median.hpp>
 #include <kograd/quantile.hpp>

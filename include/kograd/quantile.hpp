@@ -11,7 +11,7 @@
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
 #include <kograd/half.hpp>
-#include <kograd/impl/quantile_front_end.hpp>
+#include <kograd/impl/entry/quantile_front_end.hpp>
 #include <kograd/missing.hpp>
 #include <kograd/quantile_options.hpp>
 #include <kograd/quantiles.hpp>

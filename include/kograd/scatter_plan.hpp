@@ -3,8 +3,8 @@
 #pragma once
 
 #include <kograd/context.hpp>
-#include <kograd/impl/given_shape.hpp>
-#include <kograd/impl/scatter_front_end.hpp>
+#include <kograd/impl/entry/given_shape.hpp>
+#include <kograd/impl/entry/scatter_front_end.hpp>
 
 #include <cstddef>
 #include <cstdint>

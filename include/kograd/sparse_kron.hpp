@@ -9,7 +9,7 @@
 
 #include <kograd/context.hpp>
 #include <kograd/gradient.hpp>
-#include <kograd/impl/sparse_kron_front_end.hpp>
+#include <kograd/impl/entry/sparse_kron_front_end.hpp>
 
 namespace kograd {
 

@@ -2,7 +2,7 @@
 /// TensorRef: any strided array as an argument.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <cstdint>
 #include <initializer_list>

@@ -2,7 +2,7 @@
 /// kograd._native: the C interface, function by function. kograd/_native.pyi gives the signatures.
 #include "array.hpp"
 
-#include <kograd/impl/large_pages.hpp>
+#include <kograd/impl/base/large_pages.hpp>
 
 #include <algorithm>
 #include <climits>

@@ -1,7 +1,7 @@
 """Every public name of Python with its keywords, as a release offered it.
 
 Add to this file, but change no line to make it pass: that would break users' programs too.
-unit_tests/public/names.txt fixes the order of the arguments and their defaults.
+unit_tests/integration/public/names.txt fixes the order of the arguments and their defaults.
 """
 
 import kograd

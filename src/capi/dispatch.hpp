@@ -4,11 +4,11 @@
 
 #include "capi/runtime.hpp"
 
-#include <kograd/impl/kron_apply_front_end.hpp>
-#include <kograd/impl/kron_front_end.hpp>
-#include <kograd/impl/median_front_end.hpp>
-#include <kograd/impl/quantile_front_end.hpp>
-#include <kograd/impl/scatter_front_end.hpp>
+#include <kograd/impl/entry/kron_apply_front_end.hpp>
+#include <kograd/impl/entry/kron_front_end.hpp>
+#include <kograd/impl/entry/median_front_end.hpp>
+#include <kograd/impl/entry/quantile_front_end.hpp>
+#include <kograd/impl/entry/scatter_front_end.hpp>
 
 #include <utility>
 

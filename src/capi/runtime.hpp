@@ -2,11 +2,11 @@
 /// Runs the calls of the C interface: starts Kokkos, and finds each call a space and a Context.
 #pragma once
 
-#include <kograd/impl/kron_apply_arguments.hpp>
-#include <kograd/impl/kron_arguments.hpp>
-#include <kograd/impl/quantile_arguments.hpp>
-#include <kograd/impl/scatter_arguments.hpp>
-#include <kograd/impl/scatter_plan_arguments.hpp>
+#include <kograd/impl/entry/kron_apply_arguments.hpp>
+#include <kograd/impl/entry/kron_arguments.hpp>
+#include <kograd/impl/entry/quantile_arguments.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
+#include <kograd/impl/entry/scatter_plan_arguments.hpp>
 #include <kograd/summation.hpp>
 
 #include <cstdint>

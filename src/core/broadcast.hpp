@@ -2,7 +2,7 @@
 /// NumPy's broadcasting: shapes align on the right, and an extent of 1 stretches.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 namespace kograd::impl {
 

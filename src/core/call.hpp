@@ -2,7 +2,7 @@
 /// What an operator holds from its entry to its return.
 #pragma once
 
-#include "primitives/index_error_sink.hpp"
+#include "core/index_error_sink.hpp"
 
 #include <kograd/context.hpp>
 

@@ -10,7 +10,7 @@
 #include "primitives/team.hpp"
 
 #include <kograd/context.hpp>
-#include <kograd/impl/borrowed_call.hpp>
+#include <kograd/impl/kernels/borrowed_call.hpp>
 
 #include <atomic>
 #include <memory>

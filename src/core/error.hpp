@@ -2,7 +2,7 @@
 /// Messages that hold the facts.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <string>
 

@@ -4,8 +4,8 @@
 
 #include "core/call.hpp"
 #include "core/thread_limit.hpp"
-#include "primitives/host_team.hpp"
 #include "primitives/kokkos_compat.hpp"
+#include "primitives/thread_group.hpp"
 
 #include <cstddef>
 #include <cstdint>

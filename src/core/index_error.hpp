@@ -2,7 +2,7 @@
 /// How a kernel tells the host about a bad index.
 #pragma once
 
-#include <kograd/impl/macros.hpp>
+#include <kograd/impl/base/macros.hpp>
 
 #include <cstdint>
 

@@ -1,4 +1,4 @@
-#include <kograd/impl/large_pages.hpp>
+#include <kograd/impl/base/large_pages.hpp>
 
 #include <memory>
 

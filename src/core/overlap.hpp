@@ -5,7 +5,7 @@
 /// overlap. It always decides disjoint ranges, and slices of one array that have equal strides.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <initializer_list>
 

@@ -4,8 +4,8 @@
 
 namespace kograd::impl {
 
-/// While it is set, this thread launches nothing: `Teams::launch` and `cpu::Team::for_each` return
-/// at once. So a step must touch tensors and workspace only in its kernels.
+/// While it is set, this thread launches nothing: `Teams::launch` and `cpu::ThreadGroup::for_each`
+/// return at once. So a step must touch tensors and workspace only in its kernels.
 inline thread_local bool is_rehearsing = false;
 
 /// Runs `steps()` without their kernels. They plan and ask for workspace as they will in earnest,

@@ -4,7 +4,7 @@
 
 #include "core/error.hpp"
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <cstdint>
 

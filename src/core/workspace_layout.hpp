@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kograd/impl/macros.hpp>
+#include <kograd/impl/base/macros.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -6,7 +6,7 @@ namespace kograd::impl::kronecker {
 namespace {
 
 Side make_side(const Factor& factor, const std::int64_t length) {
-  return {factor, length, ceil_div(factor.walk.size, length), 0, 1, factor.walk.size, 0};
+  return {factor, length, ceil_div(factor.indexer.size, length), 0, 1, factor.indexer.size, 0};
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ Blocks::Blocks(const Problem& problem, const bool holds_inner, const std::int64_
   for (Side* side : {&held, &streamed}) {
     if (side->needs_folding()) {
       side->partials_offset =
-          layout.add<std::byte>(side->parts * side->walk.size * partial_size(type)).offset;
+          layout.add<std::byte>(side->parts * side->indexer.size * partial_size(type)).offset;
     }
   }
   workspace_bytes = layout.bytes();

@@ -43,7 +43,7 @@ struct Side : Factor {
   KOGRAD_FUNCTION bool needs_folding() const { return gradient != nullptr && parts != 1; }
 
   KOGRAD_FUNCTION std::int64_t length_from(const std::int64_t first) const {
-    return min(segment_length, walk.size - first);
+    return min(segment_length, indexer.size - first);
   }
 
   template <class F>

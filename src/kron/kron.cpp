@@ -5,7 +5,7 @@
 #include "kron/host/kernels.hpp"
 #include "primitives/team.hpp"
 
-#include <kograd/impl/kron_front_end.hpp>
+#include <kograd/impl/entry/kron_front_end.hpp>
 
 namespace kograd::impl {
 

@@ -69,7 +69,7 @@ void check_shapes(const char* op, const Operand& x, const Operand& y, const Name
 
 /// A step of `operand` passes over a whole `block` in `out`, if there is one.
 Factor make_factor(const Operand& operand, const Operand* block, const Tensor& out) {
-  WalkBuilder<3> builder;
+  IndexerBuilder<3> builder;
   for (int axis = 0; axis < operand.shape().rank; ++axis) {
     const std::int64_t steps = block != nullptr ? block->extent_from_last(axis) : 1;
     builder.add(operand.extent_from_last(axis),
@@ -82,7 +82,7 @@ Factor make_factor(const Operand& operand, const Operand* block, const Tensor& o
 
 Problem arrange(const Operand& x, const Operand& y, const Tensor& out) {
   const auto least_stride = [](const Factor& factor) {
-    const std::int64_t stride = factor.walk.run_stride(in_out);
+    const std::int64_t stride = factor.indexer.run_stride(in_out);
     return stride != 0 ? stride : std::numeric_limits<std::int64_t>::max();
   };
   Problem problem{out.type, out.data, make_factor(y, nullptr, out), make_factor(x, &y, out)};
@@ -105,7 +105,7 @@ Operand make_operand(const char* name, const char* gradient_name,
 }
 
 void drop_needless_work(Factor& factor, Factor& other) {
-  if (factor.walk.size == 0 || (factor.add && other.walk.size == 0)) {
+  if (factor.indexer.size == 0 || (factor.add && other.indexer.size == 0)) {
     factor.gradient = nullptr;
   }
   if (factor.gradient == nullptr) {

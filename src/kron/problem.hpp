@@ -4,9 +4,9 @@
 /// the interleaved axes of `out` never appear together, and x and y play the same part.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 
-#include <kograd/impl/kron_arguments.hpp>
+#include <kograd/impl/entry/kron_arguments.hpp>
 
 #include <cstdint>
 
@@ -19,9 +19,9 @@ inline constexpr const char* gradient_op = "kograd::kron_grad";
 enum FactorOperand : int { in_out, in_values, in_gradient };
 
 struct Factor {
-  Walk<3> walk;        ///< Moves up through `out`, whatever the other strides are.
-  const void* values;  ///< Null if no result needs them.
-  void* gradient;      ///< Null if there is none to write.
+  StridedIndexer<3> indexer;  ///< Moves up through `out`, whatever the other strides are.
+  const void* values;         ///< Null if no result needs them.
+  void* gradient;             ///< Null if there is none to write.
   bool add;
 };
 
@@ -31,7 +31,7 @@ struct Problem {
   Factor inner;  ///< Has the axis along which `out` has its least stride.
   Factor outer;
 
-  std::int64_t size() const { return inner.walk.size * outer.walk.size; }
+  std::int64_t size() const { return inner.indexer.size * outer.indexer.size; }
 };
 
 /// \throws std::invalid_argument

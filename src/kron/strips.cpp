@@ -20,16 +20,16 @@ struct InterleavedAxes {
   int count = 0;
 
   explicit InterleavedAxes(const Problem& problem) {
-    add(problem.inner.walk, false);
-    add(problem.outer.walk, true);
+    add(problem.inner.indexer, false);
+    add(problem.outer.indexer, true);
     std::sort(of, of + count,
               [](const Axis& a, const Axis& b) { return a.stride[in_out] < b.stride[in_out]; });
   }
 
-  void add(const Walk<3>& walk, const bool is_outer) {
-    for (int axis = 0; axis < walk.rank && walk.size > 1; ++axis) {
-      const Offsets<3>& stride = walk.axes[axis].stride;
-      of[count] = {walk.axes[axis].extent.value(), {{stride[in_out], 0, 0}}, is_outer};
+  void add(const StridedIndexer<3>& indexer, const bool is_outer) {
+    for (int axis = 0; axis < indexer.rank && indexer.size > 1; ++axis) {
+      const Offsets<3>& stride = indexer.axes[axis].stride;
+      of[count] = {indexer.axes[axis].extent.value(), {{stride[in_out], 0, 0}}, is_outer};
       of[count++].stride[is_outer ? in_outer : in_inner] = stride[in_values];
     }
   }
@@ -39,13 +39,13 @@ struct InterleavedAxes {
 
 Strips cut_strips(const Problem& problem, const std::int64_t max_length,
                   const std::int64_t max_line_bytes) {
-  const Walk<3>& inner = problem.inner.walk;
-  const Walk<3>& outer = problem.outer.walk;
+  const StridedIndexer<3>& inner = problem.inner.indexer;
+  const StridedIndexer<3>& outer = problem.outer.indexer;
   const bool outer_is_smaller = outer.size < inner.size;
   const InterleavedAxes axes(problem);
-  WalkBuilder<3> within;
-  WalkBuilder<4> fast_starts;
-  WalkBuilder<4> slow_starts;
+  IndexerBuilder<3> within;
+  IndexerBuilder<4> fast_starts;
+  IndexerBuilder<4> slow_starts;
   std::int64_t line_length = 1;
   bool is_cut = false;
   for (int number = 0; number < axes.count; ++number) {
@@ -67,10 +67,10 @@ Strips cut_strips(const Problem& problem, const std::int64_t max_length,
                                         piece * stride[in_outer], piece * line_stride}});
   }
 
-  Walk<3> first_strip = within.in_order();
+  StridedIndexer<3> first_strip = within.in_order();
   first_strip.origin = {{inner.origin[in_out] + outer.origin[in_out], inner.origin[in_values],
                          outer.origin[in_values]}};
-  const Walk<4> fast = fast_starts.in_order();
+  const StridedIndexer<4> fast = fast_starts.in_order();
   return {problem.out, problem.inner.values,   problem.outer.values, first_strip,
           fast,        slow_starts.in_order(), Divisor(fast.size),   line_length};
 }

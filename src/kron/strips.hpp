@@ -22,12 +22,12 @@ struct Strips {
   void* out;
   const void* inner;
   const void* outer;
-  Walk<3> within;  ///< The first strip. The outer factor stays the same along its runs.
+  StridedIndexer<3> within;  ///< The first strip. The outer factor stays the same along its runs.
 
   /// The starts of the strips, in two walks as there may be 18 axes. A *line* is the strips that
   /// make up the axis that is cut, and `in_line` counts its elements.
-  Walk<4> fast_starts;
-  Walk<4> slow_starts;
+  StridedIndexer<4> fast_starts;
+  StridedIndexer<4> slow_starts;
   Divisor fast_count;
   std::int64_t line_length;
 

@@ -81,7 +81,7 @@ class PartGradient {
   /// The problem of FindTakers.
   GradProblem fetch_middles() const {
     GradProblem middles = problem_;
-    WalkBuilder<grad_element_operands> two_elements;
+    IndexerBuilder<grad_element_operands> two_elements;
     two_elements.add(2, {1, 1, 1});
     middles.by_position = two_elements.in_order();
     if (problem_.evenly) {

@@ -101,7 +101,7 @@ struct TieScan {
 template <class Key, class Atomics>
 struct CountSharers {
   TieScan<Key> scan;
-  Walk<grad_row_operands> rows;
+  StridedIndexer<grad_row_operands> rows;
   Message message;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
@@ -131,7 +131,7 @@ struct StoreTies {
     const Key share =
         scan.takers[lane.row].share(problem, row, static_cast<std::int64_t>(ties[number_of(row)]));
     scan.for_each_tie(lane, row, [&](const std::int64_t step) {
-      problem.x_grad(row[grad_row_x_grad] + scan.reader.walk.offset(step, grad_x_grad), share);
+      problem.x_grad(row[grad_row_x_grad] + scan.reader.indexer.offset(step, grad_x_grad), share);
     });
   }
 };

@@ -5,7 +5,7 @@
 /// takes alone. So every kernel is a plain loop over lanes or probes, on every backend.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 #include "mpi/tuning.hpp"
 #include "primitives/intrinsics.hpp"
 #include "select/key.hpp"
@@ -77,13 +77,13 @@ struct Element {
   std::int64_t step;
 };
 
-/// Reads x and its mask, which are the operands `X` and `Mask` of `walk`.
+/// Reads x and its mask, which are the operands `X` and `Mask` of `indexer`.
 template <class Key, int X, int Mask>
 struct Reader {
   const void* x;
   KeyCodec<Key> codec;
   Missing missing;
-  Walk<3> walk;
+  StridedIndexer<3> indexer;
 
   KOGRAD_FUNCTION bool is_value(const Element<Key>& element) const {
     return !element.is_masked && !codec.is_nan(element.key) &&
@@ -104,11 +104,11 @@ struct Reader {
   KOGRAD_FUNCTION void for_each(const std::int64_t x_row, const std::int64_t mask_row, Steps rest,
                                 const Visit& visit) const {
     while (rest.count > 0) {
-      const auto start = walk(rest.first);
+      const auto start = indexer(rest.first);
       Cursor at{x_row + start[X], mask_row + start[Mask], rest};
-      if (walk.rank > 1) {
+      if (indexer.rank > 1) {
         const auto in_run = static_cast<int>(min<std::int64_t>(
-            walk.run_length() - walk.place_in_run(rest.first), rest.count * rest.gap));
+            indexer.run_length() - indexer.place_in_run(rest.first), rest.count * rest.gap));
         at.steps.count = ceil_div(in_run, rest.gap);
       }
       rest = {rest.first + at.steps.count * rest.gap, rest.gap, rest.count - at.steps.count};
@@ -143,7 +143,7 @@ struct Reader {
   template <int Size, class Visit>
   KOGRAD_FUNCTION void take(Cursor& at, const Visit& visit) const {
     const int gap = at.steps.gap;
-    const std::int64_t x_stride = walk.run_stride(X) * gap;
+    const std::int64_t x_stride = indexer.run_stride(X) * gap;
     Key words[Size];
     with_bits<Key>(codec.size, [&](auto bits) {
       KOGRAD_UNROLL
@@ -157,7 +157,7 @@ struct Reader {
       KOGRAD_UNROLL
       for (int i = 0; i < Size; ++i) {
         flags |= (missing.mask[at.mask] != 0 ? 1U : 0U) << i;
-        at.mask += walk.run_stride(Mask) * gap;
+        at.mask += indexer.run_stride(Mask) * gap;
       }
     }
     KOGRAD_UNROLL

@@ -9,7 +9,7 @@
 #include "select/grad_checks.hpp"
 #include "select/host/host.hpp"
 
-#include <kograd/impl/mpi_front_end.hpp>
+#include <kograd/impl/entry/mpi_front_end.hpp>
 
 namespace kograd::impl {
 namespace distributed {

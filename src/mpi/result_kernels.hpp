@@ -81,7 +81,7 @@ struct CountTies {
       const bool ties_upper = scan.reader.is_tie(element, probe.reach);
       if (ties_lower || ties_upper) {
         const std::int64_t leaf =
-            scan.reader.walk.offset(element.step, element_position) >> trees.leaf_bits;
+            scan.reader.indexer.offset(element.step, element_position) >> trees.leaf_bits;
         if (ties_lower) {
           lower.add(leaf);
         }
@@ -136,7 +136,7 @@ template <class Key>
 struct WriteResults {
   ResultWriter<Key> result;
   RankRule rule;
-  RowWalk rows;
+  RowIndexer rows;
   std::int64_t first_row;
   Divisor row_count;
   const Probe<Key>* probes;

@@ -53,7 +53,7 @@ using SelectReader = Reader<Key, element_x, element_mask>;
 template <class Key>
 struct Scan {
   Lanes lanes;
-  RowWalk rows;
+  RowIndexer rows;
   std::int64_t first_row;
   SelectReader<Key> reader;
   Probe<Key>* probes;

@@ -140,7 +140,7 @@ class BatchSelection {
 
   const Word* find_positions() const {
     Scan<Key> by_position = scan_;
-    by_position.reader.walk = problem_.by_position;
+    by_position.reader.indexer = problem_.by_position;
     Word* const words = runner_.words();
     const auto locate = [&](const auto& columns) {
       job_.communicator.attempt([&] { columns.count_ties(words); });

@@ -5,7 +5,7 @@
 
 #include "primitives/intrinsics.hpp"
 
-#include <kograd/impl/bit_cast.hpp>
+#include <kograd/impl/base/bit_cast.hpp>
 
 #include <Kokkos_Core.hpp>
 

@@ -4,7 +4,7 @@
 /// the type, once per row or per gradient, branch on it.
 #pragma once
 
-#include <kograd/impl/dtype.hpp>
+#include <kograd/impl/base/dtype.hpp>
 
 #include <cstddef>
 #include <cstdint>

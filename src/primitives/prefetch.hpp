@@ -2,7 +2,7 @@
 
 #include "primitives/intrinsics.hpp"
 
-#include <kograd/impl/macros.hpp>
+#include <kograd/impl/base/macros.hpp>
 
 namespace kograd::impl {
 

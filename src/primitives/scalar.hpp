@@ -4,8 +4,8 @@
 
 #include "primitives/intrinsics.hpp"
 
-#include <kograd/impl/bit_cast.hpp>
-#include <kograd/impl/macros.hpp>
+#include <kograd/impl/base/bit_cast.hpp>
+#include <kograd/impl/base/macros.hpp>
 
 #include <cstdint>
 #include <type_traits>

@@ -4,7 +4,7 @@
 
 #include "scatter/engine.hpp"
 
-#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
 
 namespace kograd::impl {
 

@@ -4,7 +4,7 @@
 
 #include "primitives/scalar.hpp"
 
-#include <kograd/impl/bit_cast.hpp>
+#include <kograd/impl/base/bit_cast.hpp>
 
 #include <cstdint>
 

@@ -7,7 +7,7 @@
 /// index values would give are the *region*.
 #pragma once
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 #include <kograd/scatter_options.hpp>
 #include <kograd/summation.hpp>
 

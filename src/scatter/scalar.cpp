@@ -2,8 +2,8 @@
 /// Converts a host number to the element type of a call.
 #include "core/error.hpp"
 
-#include <kograd/impl/bit_cast.hpp>
-#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/base/bit_cast.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
 
 #include <cmath>
 #include <cstdint>

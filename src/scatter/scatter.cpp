@@ -7,7 +7,7 @@
 #include "scatter/plan/planned_index.hpp"
 #include "scatter/plan/space_memory.hpp"
 
-#include <kograd/impl/scatter_front_end.hpp>
+#include <kograd/impl/entry/scatter_front_end.hpp>
 
 #include <variant>
 

@@ -2,7 +2,7 @@
 /// NumPy's rules for reading a key against the axes of `x`.
 #pragma once
 
-#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
 
 #include <cstdint>
 #include <string>

@@ -24,7 +24,7 @@ struct CheckPairs {
 };
 
 struct CheckCounts {
-  Walk<grad_row_operands> rows;
+  StridedIndexer<grad_row_operands> rows;
   const std::int64_t* valid;
   IndexErrorSink errors;
 

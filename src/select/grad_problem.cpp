@@ -75,8 +75,8 @@ GradProblem lay_out(const GradOperands& given) {
   const Tensor count = given.count != nullptr ? *given.count : Tensor{};
   const ByTarget out_grad(given.out_grad, given.q);
   const ByTarget index(given.index, given.q);
-  WalkBuilder<grad_row_operands> rows;
-  WalkBuilder<grad_element_operands> elements;
+  IndexerBuilder<grad_row_operands> rows;
+  IndexerBuilder<grad_element_operands> elements;
   reduction->visit(
       [&](const std::int64_t extent, const int axis, const int out_axis,
           const std::int64_t weight) {

@@ -30,11 +30,12 @@ KOGRAD_FUNCTION void check_pair(const GradProblem& problem, const GradRowOffsets
   }
 }
 
-/// Whether `step` of `walk` is masked, in the row that starts at `row_start` in the mask.
+/// Whether `step` of `indexer` is masked, in the row that starts at `row_start` in the mask.
 KOGRAD_FUNCTION bool is_masked(const GradProblem& problem, const std::int64_t row_start,
-                               const Walk<grad_element_operands>& walk, const std::int64_t step) {
+                               const StridedIndexer<grad_element_operands>& indexer,
+                               const std::int64_t step) {
   return problem.missing.mask != nullptr &&
-         problem.missing.mask[row_start + walk.offset(step, grad_mask)] != 0;
+         problem.missing.mask[row_start + indexer.offset(step, grad_mask)] != 0;
 }
 
 /// The takers of a row are its *ties*, the unmasked elements whose key is `tie_key` if `has_ties`,

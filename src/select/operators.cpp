@@ -8,8 +8,8 @@
 #include "select/quantile_shares.hpp"
 #include "select/result.hpp"
 
-#include <kograd/impl/median_front_end.hpp>
-#include <kograd/impl/quantile_front_end.hpp>
+#include <kograd/impl/entry/median_front_end.hpp>
+#include <kograd/impl/entry/quantile_front_end.hpp>
 
 #include <algorithm>
 #include <vector>
@@ -18,7 +18,7 @@ namespace kograd::impl {
 
 template <class Key>
 struct FillEmptyRows {
-  RowWalk rows;
+  RowIndexer rows;
   ResultWriter<Key> result;
   int targets;
 

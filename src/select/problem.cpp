@@ -66,7 +66,7 @@ SelectProblem lay_out(const Operands& given, const Reduction& reduction, const R
   const Tensor count = given.count.value_or(Tensor{});
   std::pair<std::int64_t, RowOffsets> kept[max_rank];
   int kept_count = 0;
-  WalkBuilder<element_operands> elements;
+  IndexerBuilder<element_operands> elements;
   reduction.visit(
       [&](const std::int64_t extent, const int axis, const int out_axis, std::int64_t /*weight*/) {
         kept[kept_count++] = {
@@ -77,7 +77,7 @@ SelectProblem lay_out(const Operands& given, const Reduction& reduction, const R
       [&](const std::int64_t extent, const int axis, const std::int64_t weight) {
         elements.add(extent, {x.strides[axis], weight, mask.strides[axis]});
       });
-  WalkBuilder<row_operands> rows;
+  IndexerBuilder<row_operands> rows;
   for (int i = 0; i < kept_count; ++i) {
     const auto& [extent, strides] = kept[whole && whole->is_column_major ? kept_count - 1 - i : i];
     rows.add(extent, strides);

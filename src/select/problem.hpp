@@ -2,11 +2,11 @@
 /// A checked selection or gradient, as rows and positions: what every regime receives.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 #include "primitives/element.hpp"
 #include "select/ranks.hpp"
 
-#include <kograd/impl/quantile_arguments.hpp>
+#include <kograd/impl/entry/quantile_arguments.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -21,8 +21,8 @@ enum RowOperand { row_x, row_out, row_index, row_valid, row_mask, row_operands }
 /// the offset in the mask.
 enum ElementOperand { element_x, element_position, element_mask, element_operands };
 
-using RowWalk = Walk<row_operands>;
-using ElementWalk = Walk<element_operands>;
+using RowIndexer = StridedIndexer<row_operands>;
+using ElementIndexer = StridedIndexer<element_operands>;
 using RowOffsets = Offsets<row_operands>;
 
 /// The elements that are not valid, NaNs aside. Only a rule with `skip_nan` has any.
@@ -50,9 +50,9 @@ struct SelectProblem {
   DType out_type;
   RankRule rule;
 
-  RowWalk rows;             ///< In the memory order of x.
-  ElementWalk by_position;  ///< Step i is position i.
-  ElementWalk by_address;   ///< In the memory order of x; values do not depend on the order.
+  RowIndexer rows;             ///< In the memory order of x.
+  ElementIndexer by_position;  ///< Step i is position i.
+  ElementIndexer by_address;   ///< In the memory order of x; values do not depend on the order.
 
   Missing missing{};
   std::int64_t* valid = nullptr;  ///< Gets each row's number of valid values, unless null.
@@ -66,12 +66,12 @@ struct SelectProblem {
   std::int64_t row_length() const { return by_position.size; }
 
   /// The fastest walk that a regime can use if it finds positions by counting steps.
-  const ElementWalk& elements() const { return index != nullptr ? by_position : by_address; }
+  const ElementIndexer& elements() const { return index != nullptr ? by_position : by_address; }
 };
 
 /// Whether the steps of `by_address` are the positions.
 inline bool is_in_position_order(const SelectProblem& problem) {
-  const Walk<1> positions = walk_of(problem.by_address, element_position);
+  const StridedIndexer<1> positions = indexer_of(problem.by_address, element_position);
   return positions.size == 1 || (positions.rank == 1 && positions.run_stride(0) == 1);
 }
 
@@ -147,9 +147,9 @@ struct GradProblem {
   bool evenly;
   bool both_middles;
 
-  Walk<grad_row_operands> rows;             ///< In the memory order of x_grad.
-  Walk<grad_element_operands> by_position;  ///< Step i is position i.
-  Walk<grad_element_operands> by_address;   ///< In the memory order of x_grad.
+  StridedIndexer<grad_row_operands> rows;             ///< In the memory order of x_grad.
+  StridedIndexer<grad_element_operands> by_position;  ///< Step i is position i.
+  StridedIndexer<grad_element_operands> by_address;   ///< In the memory order of x_grad.
 
   Missing missing{};  ///< Only if `evenly`.
   GradQuantiles quantiles{};

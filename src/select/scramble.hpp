@@ -2,7 +2,7 @@
 /// A hash of 64 bits.
 #pragma once
 
-#include <kograd/impl/macros.hpp>
+#include <kograd/impl/base/macros.hpp>
 
 #include <cstdint>
 

@@ -1,7 +1,7 @@
 /// \file
 /// float16 and bfloat16: every value, and every point at which rounding changes.
-#include "reference/element.hpp"
 #include "support/catch.hpp"
+#include "support/reference/element.hpp"
 
 #include <kograd/half.hpp>
 

@@ -1,9 +1,9 @@
 /// \file
 /// Overlap detection against a list of all addresses.
 #include "core/overlap.hpp"
-#include "reference/array.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
+#include "support/reference/array.hpp"
 
 #include <algorithm>
 #include <set>

@@ -3,8 +3,8 @@
 #include "core/axes.hpp"
 #include "core/broadcast.hpp"
 #include "core/error.hpp"
-#include "reference/array.hpp"
 #include "support/catch.hpp"
+#include "support/reference/array.hpp"
 #include "support/thrown.hpp"
 
 #include <kograd/tensor_ref.hpp>

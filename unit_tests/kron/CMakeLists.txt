@@ -18,7 +18,7 @@ if(KOGRAD_HOST_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(kron_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
-    SOURCES test_fast_half.cpp test_host_kernels.cpp test_plans.cpp ${apply_host_tests})
+    SOURCES test_host_kernels.cpp test_plans.cpp ${apply_host_tests})
   if(KOGRAD_ENABLE_HIGHWAY)
     target_link_libraries(kograd_test_kron_host PRIVATE hwy::hwy)
     set_source_files_properties(test_host_kernels.cpp apply/test_host_kernels.cpp PROPERTIES
@@ -27,19 +27,19 @@ if(KOGRAD_HOST_SPACES)
 endif()
 
 if(KOGRAD_GPU_SPACES)
-  set(where SPACES ${KOGRAD_GPU_SPACES})
   if(KOGRAD_ENABLE_KOKKOSKERNELS)
     set(blas Kokkos::kokkoskernels)
     set_source_files_properties(gpu_runner.cpp PROPERTIES
       COMPILE_DEFINITIONS KOGRAD_ENABLE_KOKKOSKERNELS)
   endif()
 else()
-  set(where EXECUTABLE kograd_test_simulated_gpu)
-  kograd_add_test_sources(kron_cases WITHOUT_KOKKOS ${where})
+  kograd_add_test_sources(kron_cases WITHOUT_KOKKOS ${KOGRAD_TEST_ON_GPU})
   # On a host these kernels take far longer to optimise than to run.
   set_source_files_properties(gpu_runner.cpp PROPERTIES
     COMPILE_OPTIONS -Og COMPILE_DEFINITIONS KOGRAD_TEST_SIMULATES_GPU)
 endif()
-kograd_add_test_sources(kron_gpu WITHOUT_KOKKOS ${where} SOURCES
+kograd_add_test_sources(kron_gpu WITHOUT_KOKKOS ${KOGRAD_TEST_ON_GPU} SOURCES
   test_gpu_kernels.cpp ${apply_gpu_tests})
-kograd_add_test_sources(kron_gpu_runner ${where} LIBRARIES ${blas} SOURCES gpu_runner.cpp)
+kograd_add_test_sources(kron_gpu_runner ${KOGRAD_TEST_ON_GPU} LIBRARIES ${blas} SOURCES gpu_runner.cpp)
+
+add_subdirectory(sparse)

@@ -1,6 +1,6 @@
 /// \file
 /// The GPU kernels on the space under test; or on the simulator, for which this file compiles them.
-#include "gpu/gpu_under_test.hpp"
+#include "support/simulator/gpu_under_test.hpp"
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
 #include "kron/apply/gpu/launches.hpp"

@@ -2,7 +2,7 @@
 /// kron and its gradients as plain loops.
 #pragma once
 
-#include "reference/number.hpp"
+#include "support/reference/number.hpp"
 
 namespace kograd::test {
 

@@ -5,7 +5,7 @@
 #include "kron/gpu/tuning.hpp"
 #include "support/backend.hpp"
 
-#include <kograd/impl/kron_arguments.hpp>
+#include <kograd/impl/entry/kron_arguments.hpp>
 
 #include <functional>
 

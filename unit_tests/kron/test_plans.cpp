@@ -1,11 +1,11 @@
 /// \file
 /// What the plans of kron and kron_grad promise at sizes that no test could allocate.
-#include "gpu/gpu_models.hpp"
 #include "kron/case.hpp"
 #include "kron/gpu/plan.hpp"
 #include "kron/host/kernels.hpp"
 #include "kron/reference.hpp"
 #include "support/catch.hpp"
+#include "support/simulator/gpu_models.hpp"
 #include "support/unallocated.hpp"
 
 #include <algorithm>
@@ -53,7 +53,7 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
     for (const KronCase& c : {KronCase{tiny, large}, KronCase{large, tiny}}) {
       INFO(describe(c));
       const Blocks blocks = gpu::plan_gradient(problem_of(c), h100.device()).blocks;
-      CHECK(blocks.held.walk.size == count_elements(tiny));
+      CHECK(blocks.held.indexer.size == count_elements(tiny));
       CHECK(blocks.streamed.is_final());
     }
   }

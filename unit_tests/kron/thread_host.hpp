@@ -2,7 +2,7 @@
 /// A Host with any number of threads, whatever Kokkos was given.
 #pragma once
 
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 #include "support/memory.hpp"
 
 #include <cstring>

@@ -1,6 +1,6 @@
 /// \file
 /// The selections of guest/catalogue.hpp over ranks: what a tool sees, and a lack of memory.
-#include "guest/catalogue.hpp"
+#include "integration/guest/catalogue.hpp"
 #include "mpi/launch.hpp"
 #include "support/catch.hpp"
 #include "support/thrown.hpp"

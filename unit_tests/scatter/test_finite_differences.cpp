@@ -1,6 +1,6 @@
 /// \file
 /// The gradients against differences of the operators themselves, with no reference.
-#include "scatter_plan/runners.hpp"
+#include "scatter/plan/runners.hpp"
 #include "support/catch.hpp"
 #include "support/scatter_sweep.hpp"
 

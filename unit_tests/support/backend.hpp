@@ -5,8 +5,8 @@
 
 #include "support/memory.hpp"
 
-#include <kograd/impl/quantile_arguments.hpp>
-#include <kograd/impl/scatter_arguments.hpp>
+#include <kograd/impl/entry/quantile_arguments.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
 #include <kograd/summation.hpp>
 
 #include <functional>

@@ -2,10 +2,10 @@
 /// Runs one case and compares it with the reference, bit for bit.
 #pragma once
 
-#include "reference/selection.hpp"
 #include "support/backend.hpp"
 #include "support/holes.hpp"
 #include "support/patterns.hpp"
+#include "support/reference/selection.hpp"
 #include "support/stored_array.hpp"
 
 #include <functional>

@@ -2,8 +2,8 @@
 /// Seeded missing data.
 #pragma once
 
-#include "reference/selection.hpp"
 #include "support/random.hpp"
+#include "support/reference/selection.hpp"
 
 namespace kograd::test {
 

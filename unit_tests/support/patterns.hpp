@@ -2,8 +2,8 @@
 /// Seeded data, friendly and hostile.
 #pragma once
 
-#include "reference/array.hpp"
 #include "support/random.hpp"
+#include "support/reference/array.hpp"
 
 #include <vector>
 

@@ -2,8 +2,8 @@
 /// Seeded data of any element type, for sums and products.
 #pragma once
 
-#include "reference/array.hpp"
 #include "support/random.hpp"
+#include "support/reference/array.hpp"
 
 namespace kograd::test {
 

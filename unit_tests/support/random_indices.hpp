@@ -2,8 +2,8 @@
 /// Seeded indices and masks.
 #pragma once
 
-#include "reference/array.hpp"
 #include "support/random.hpp"
+#include "support/reference/array.hpp"
 
 #include <vector>
 

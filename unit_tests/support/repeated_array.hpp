@@ -2,11 +2,11 @@
 /// Arrays of billions of elements whose contents are known without holding them on the host.
 #pragma once
 
-#include "reference/array.hpp"
 #include "support/backend.hpp"
+#include "support/reference/array.hpp"
 #include "support/stored_array.hpp"
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <map>
 #include <string>

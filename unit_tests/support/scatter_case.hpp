@@ -2,9 +2,9 @@
 /// The description of one call of a scatter or gather operator.
 #pragma once
 
-#include "reference/targets.hpp"
 #include "support/random_array.hpp"
 #include "support/random_indices.hpp"
+#include "support/reference/targets.hpp"
 #include "support/stored_array.hpp"
 
 #include <kograd/scatter_options.hpp>

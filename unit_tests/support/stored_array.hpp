@@ -2,10 +2,10 @@
 /// An array laid out in some memory, with guards around it and in its gaps.
 #pragma once
 
-#include "reference/number.hpp"
 #include "support/backend.hpp"
+#include "support/reference/number.hpp"
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <string>
 #include <vector>

@@ -1,7 +1,7 @@
 #include "support/stored_scatter.hpp"
 
-#include "reference/scatter.hpp"
 #include "support/catch.hpp"
+#include "support/reference/scatter.hpp"
 
 #include <algorithm>
 #include <cstring>

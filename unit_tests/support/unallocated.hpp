@@ -2,9 +2,9 @@
 /// Tensors of any size for planning, which never touches their data.
 #pragma once
 
-#include "reference/array.hpp"
+#include "support/reference/array.hpp"
 
-#include <kograd/impl/tensor.hpp>
+#include <kograd/impl/base/tensor.hpp>
 
 #include <cstdint>
 

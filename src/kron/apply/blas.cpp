@@ -16,8 +16,9 @@ constexpr std::int64_t max_terms_in_float = 512;
 
 /// The first runs of two walks, as the rows and the columns of an operand of a BLAS.
 std::optional<Gemm::Operand> as_operand(const Product& product, const int operand,
-                                        const Walk<3>& down, const Walk<3>& across) {
-  const auto stored = [&](const Walk<3>& fast, const Walk<3>& slow,
+                                        const StridedIndexer<3>& down,
+                                        const StridedIndexer<3>& across) {
+  const auto stored = [&](const StridedIndexer<3>& fast, const StridedIndexer<3>& slow,
                           const char op) -> std::optional<Gemm::Operand> {
     const std::int64_t rows = fast.run_length();
     const std::int64_t columns = slow.run_length();

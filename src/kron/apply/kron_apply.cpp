@@ -6,7 +6,7 @@
 #include "kron/apply/schedule.hpp"
 #include "kron/apply/vendor_blas.hpp"
 
-#include <kograd/impl/kron_apply_front_end.hpp>
+#include <kograd/impl/entry/kron_apply_front_end.hpp>
 
 namespace kograd::impl {
 namespace {

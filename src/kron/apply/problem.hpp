@@ -2,7 +2,7 @@
 /// A checked call of `kron_apply` or its gradient, with marks and options worked into strides.
 #pragma once
 
-#include <kograd/impl/kron_apply_arguments.hpp>
+#include <kograd/impl/entry/kron_apply_arguments.hpp>
 
 #include <cstdint>
 #include <vector>

@@ -363,7 +363,7 @@ class Schedule {
       outer[operand] = pass.stride[operand] * lengths[operand];
       batch[operand] = operands[operand].batch_stride;
     }
-    WalkBuilder<3> columns;
+    IndexerBuilder<3> columns;
     columns.add(group.inner, inner);
     columns.add(group.outer, outer);
     columns.add(chunk.count, batch);

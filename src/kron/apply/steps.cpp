@@ -7,21 +7,22 @@ namespace {
 
 constexpr int nowhere = -1;
 
-/// Operand `n` of the result has the strides of operand `sources[n]` of `walk`.
-Walk<3> rearranged(const Walk<3>& walk, const std::array<int, 3>& sources) {
-  WalkBuilder<3> builder;
-  for (int axis = 0; axis < walk.rank; ++axis) {
+/// Operand `n` of the result has the strides of operand `sources[n]` of `indexer`.
+StridedIndexer<3> rearranged(const StridedIndexer<3>& indexer, const std::array<int, 3>& sources) {
+  IndexerBuilder<3> builder;
+  for (int axis = 0; axis < indexer.rank; ++axis) {
     Offsets<3> stride{};
     for (int operand = 0; operand < 3; ++operand) {
-      stride[operand] = sources[operand] == nowhere ? 0 : walk.axes[axis].stride[sources[operand]];
+      stride[operand] =
+          sources[operand] == nowhere ? 0 : indexer.axes[axis].stride[sources[operand]];
     }
-    builder.add(walk.axes[axis].extent.value(), stride);
+    builder.add(indexer.axes[axis].extent.value(), stride);
   }
   return builder.in_order();
 }
 
-Walk<3> one_axis(const std::int64_t extent, const Offsets<3>& stride) {
-  WalkBuilder<3> builder;
+StridedIndexer<3> one_axis(const std::int64_t extent, const Offsets<3>& stride) {
+  IndexerBuilder<3> builder;
   builder.add(extent, stride);
   return builder.in_order();
 }
@@ -73,20 +74,20 @@ std::vector<Product> products_of(const Pass& pass) {
 
 Fold fold_into(const DType type, const Matrix& matrix, const bool add, const void* parts,
                const std::int64_t count, const std::int64_t pitch) {
-  WalkBuilder<1> entries;
+  IndexerBuilder<1> entries;
   entries.add(matrix.columns, {{matrix.column_stride}});
   entries.add(matrix.rows, {{matrix.row_stride}});
   return {type, parts, count, pitch, matrix.data, entries.in_order(), matrix.conjugate, add};
 }
 
 Fold fold_into(const Product& product, const void* parts, const std::int64_t count) {
-  WalkBuilder<1> builder;
-  for (const Walk<3>* side : {&product.columns, &product.rows}) {
+  IndexerBuilder<1> builder;
+  for (const StridedIndexer<3>* side : {&product.columns, &product.rows}) {
     for (int axis = 0; axis < side->rank; ++axis) {
       builder.add(side->axes[axis].extent.value(), {{side->axes[axis].stride[in_c]}});
     }
   }
-  const Walk<1> entries = builder.in_order();
+  const StridedIndexer<1> entries = builder.in_order();
   return {product.type,       parts,   count, entries.size,
           product.data[in_c], entries, false, product.add};
 }

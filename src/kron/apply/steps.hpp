@@ -5,7 +5,7 @@
 /// So factors may be applied in any order, and several neighbours in one trip through memory.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 #include "kron/apply/problem.hpp"
 #include "kron/format.hpp"
 
@@ -26,11 +26,11 @@ enum PassOperand : int { in_x, in_out, in_x_grad };
 struct Pass {
   DType type;
   std::vector<Factor> factors;
-  std::vector<int> order;  ///< In which the factors are applied.
-  void* data[3];           ///< That of `x_grad` may be null.
-  Offsets<3> stride;       ///< Between the elements of a column.
-  Walk<3> columns;         ///< From an origin of 0. If it is fused, it moves up through `x`.
-  bool add;                ///< To `out`, or to `x_grad`.
+  std::vector<int> order;     ///< In which the factors are applied.
+  void* data[3];              ///< That of `x_grad` may be null.
+  Offsets<3> stride;          ///< Between the elements of a column.
+  StridedIndexer<3> columns;  ///< From an origin of 0. If it is fused, it moves up through `x`.
+  bool add;                   ///< To `out`, or to `x_grad`.
 };
 
 /// The operands of a Product.
@@ -40,9 +40,9 @@ enum ProductOperand : int { in_a, in_b, in_c };
 struct Product {
   DType type;
   void* data[3];
-  Walk<3> rows;     ///< Of `a` and `c`.
-  Walk<3> columns;  ///< Of `b` and `c`.
-  Walk<3> depth;    ///< Of `a` and `b`.
+  StridedIndexer<3> rows;     ///< Of `a` and `c`.
+  StridedIndexer<3> columns;  ///< Of `b` and `c`.
+  StridedIndexer<3> depth;    ///< Of `a` and `b`.
   bool conjugate[2];
   bool add;
 };
@@ -54,7 +54,7 @@ struct Fold {
   std::int64_t count;
   std::int64_t pitch;
   void* target;
-  Walk<1> entries;  ///< Where each element of an array belongs in `target`.
+  StridedIndexer<1> entries;  ///< Where each element of an array belongs in `target`.
   bool conjugate;
   bool add;
 };

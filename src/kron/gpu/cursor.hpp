@@ -17,18 +17,18 @@ struct Hop {
   Offsets<3> plain;
   Offsets<3> carrying;  ///< When `along` passes the end of the run.
 
-  Hop(const Walk<3>& walk, const int hop_steps)
+  Hop(const StridedIndexer<3>& indexer, const int hop_steps)
       : steps(hop_steps),
-        along(static_cast<int>(steps % walk.run_length())),
-        across(static_cast<int>(steps / walk.run_length())) {
+        along(static_cast<int>(steps % indexer.run_length())),
+        across(static_cast<int>(steps / indexer.run_length())) {
     for (int operand = 0; operand < 3; ++operand) {
       // Unsigned, as a hop that leaves a tensor with huge strides may overflow. It is never used.
-      const auto in_run = static_cast<std::uint64_t>(walk.run_stride(operand));
-      const auto to_next_run = static_cast<std::uint64_t>(walk.axes[1].stride[operand]);
+      const auto in_run = static_cast<std::uint64_t>(indexer.run_stride(operand));
+      const auto to_next_run = static_cast<std::uint64_t>(indexer.axes[1].stride[operand]);
       const std::uint64_t offset = along * in_run + across * to_next_run;
       plain[operand] = static_cast<std::int64_t>(offset);
       carrying[operand] =
-          static_cast<std::int64_t>(offset + to_next_run - walk.run_length() * in_run);
+          static_cast<std::int64_t>(offset + to_next_run - indexer.run_length() * in_run);
     }
   }
 };
@@ -36,9 +36,9 @@ struct Hop {
 /// A place among `count` steps of a walk, counted from `first`.
 class Cursor {
  public:
-  KOGRAD_FUNCTION Cursor(const Walk<3>& walk, const std::int64_t first, const int count,
-                         const int place)
-      : walk_(walk), first_(first), count_(count), place_(place) {
+  KOGRAD_FUNCTION Cursor(const StridedIndexer<3>& indexer, const std::int64_t first,
+                         const int count, const int place)
+      : indexer_(indexer), first_(first), count_(count), place_(place) {
     locate();
   }
 
@@ -51,7 +51,7 @@ class Cursor {
     place_ += hop.steps;
     left_in_run_ -= hop.along;
     const bool carries = left_in_run_ <= 0;
-    left_in_run_ += carries ? capped(walk_.run_length()) : 0;
+    left_in_run_ += carries ? capped(indexer_.run_length()) : 0;
     runs_left_ -= hop.across + (carries ? 1 : 0);
     for (int operand = 0; operand < 3; ++operand) {
       offsets_[operand] =
@@ -73,14 +73,14 @@ class Cursor {
       return;
     }
     const std::int64_t step = first_ + place_;
-    const Divisor& runs = walk_.axes[1].extent;
-    const std::int64_t run = walk_.axes[0].extent.quotient(step);
-    left_in_run_ = capped((run + 1) * walk_.run_length() - step);
+    const Divisor& runs = indexer_.axes[1].extent;
+    const std::int64_t run = indexer_.axes[0].extent.quotient(step);
+    left_in_run_ = capped((run + 1) * indexer_.run_length() - step);
     runs_left_ = capped((runs.quotient(run) + 1) * runs.value() - run);
-    offsets_ = walk_(step);
+    offsets_ = indexer_(step);
   }
 
-  const Walk<3>& walk_;
+  const StridedIndexer<3>& indexer_;
   std::int64_t first_;
   int count_;
   int place_;

@@ -37,12 +37,12 @@ struct Fold {
     const int rank = team.rank();
     const int width = 1 << width_bits;
     const std::int64_t step = number * width + (rank & (width - 1));
-    const std::int64_t parts = step < side.walk.size ? side.parts : 0;
+    const std::int64_t parts = step < side.indexer.size ? side.parts : 0;
     const Total total = sum_parts<Total, fold_batch>(
         team, width_bits, parts,
         [&](const std::int64_t part) { return side.partial<F>(workspace, step, part); });
-    if (rank < width && step < side.walk.size) {
-      side.target<F>()(side.walk(step)[in_gradient], convert<typename F::Number>(total));
+    if (rank < width && step < side.indexer.size) {
+      side.target<F>()(side.indexer(step)[in_gradient], convert<typename F::Number>(total));
     }
   }
 };

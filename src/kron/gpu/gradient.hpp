@@ -68,7 +68,7 @@ struct SumBlocks {
     const auto count = static_cast<int>(streamed.length_from(first));
     const int group = team.rank() >> group_bits;
     const bool leads = (team.rank() & (held_hop.steps - 1)) == 0;
-    Cursor cursor(streamed.walk, first, count, group);
+    Cursor cursor(streamed.indexer, first, count, group);
     KOGRAD_NO_UNROLL
     for (int done = 0; done < count; done += depth * streamed_hop.steps) {
       take_turn<typename Team::Warp>(cursor, share, first + done + group,
@@ -86,7 +86,7 @@ struct SumBlocks {
 
   KOKKOS_FORCEINLINE_FUNCTION void hold(const int lane, const std::int64_t first,
                                         Share& share) const {
-    Cursor cursor(held.walk, first, static_cast<int>(held.length_from(first)), lane);
+    Cursor cursor(held.indexer, first, static_cast<int>(held.length_from(first)), lane);
     Element values[Slots];
     share.count = 0;
     KOGRAD_UNROLL
@@ -198,7 +198,7 @@ struct SumBlocks {
     team.barrier();
 
     const auto count = static_cast<int>(held.length_from(first));
-    Cursor cursor(held.walk, first, count, team.rank());
+    Cursor cursor(held.indexer, first, count, team.rank());
     KOGRAD_NO_UNROLL
     for (int place = team.rank(); place < count; place += team.size()) {
       Number sum = of_warps[place];
@@ -225,9 +225,9 @@ void sum_blocks(const Space& space, const GradientPlan& plan, std::byte* const w
       {blocks.count(), plan.team_size, numbers * sizeof(typename F::Number)},
       SumBlocks<F, Slots>{blocks.out_grad, blocks.held, blocks.streamed,
                           Divisor(max<std::int64_t>(blocks.held.segments, 1)),
-                          Hop(blocks.held.walk, lanes),
-                          Hop(blocks.streamed.walk, plan.team_size / lanes),
-                          Hop(blocks.held.walk, plan.team_size), plan.group_bits, workspace});
+                          Hop(blocks.held.indexer, lanes),
+                          Hop(blocks.streamed.indexer, plan.team_size / lanes),
+                          Hop(blocks.held.indexer, plan.team_size), plan.group_bits, workspace});
 }
 
 template <class Space>

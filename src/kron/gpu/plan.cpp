@@ -15,7 +15,7 @@ constexpr int sector_bytes = 32;
 bool are_aligned(const Strips& strips, const int element_bytes) {
   std::uint64_t bits =
       reinterpret_cast<std::uintptr_t>(strips.out) + strips.within.origin[in_out] * element_bytes;
-  for (const Walk<4>* starts : {&strips.fast_starts, &strips.slow_starts}) {
+  for (const StridedIndexer<4>* starts : {&strips.fast_starts, &strips.slow_starts}) {
     for (int axis = 0; axis < starts->rank; ++axis) {
       bits |= starts->axes[axis].stride[in_out] * element_bytes;
     }
@@ -26,9 +26,9 @@ bool are_aligned(const Strips& strips, const int element_bytes) {
 /// The offsets in `out_grad` of a factor's first steps.
 class LeadingOffsets {
  public:
-  explicit LeadingOffsets(const Walk<3>& walk) {
-    for (int step = 0; step < min<std::int64_t>(walk.size, warp_width); ++step) {
-      of_[step] = walk(step)[in_out] - walk.origin[in_out];
+  explicit LeadingOffsets(const StridedIndexer<3>& indexer) {
+    for (int step = 0; step < min<std::int64_t>(indexer.size, warp_width); ++step) {
+      of_[step] = indexer(step)[in_out] - indexer.origin[in_out];
     }
   }
 
@@ -61,16 +61,16 @@ int count_lines(const LeadingOffsets& held, const LeadingOffsets& streamed, cons
 
 Holding choose_holding(const Problem& problem, const Tuning& tuning) {
   const int number_bytes = number_size(problem.type);
-  const LeadingOffsets inner(problem.inner.walk);
-  const LeadingOffsets outer(problem.outer.walk);
+  const LeadingOffsets inner(problem.inner.indexer);
+  const LeadingOffsets outer(problem.outer.indexer);
   Holding best{};
   double least_cost = std::numeric_limits<double>::infinity();
   for (const bool holds_inner : {true, false}) {
     if (tuning.hold == (holds_inner ? Hold::outer : Hold::inner)) {
       continue;
     }
-    const std::int64_t held = (holds_inner ? problem.inner : problem.outer).walk.size;
-    const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).walk.size;
+    const std::int64_t held = (holds_inner ? problem.inner : problem.outer).indexer.size;
+    const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).indexer.size;
     const int capacity = warp_width * many_slots(number_bytes);
     const std::int64_t length = even_length(held, capacity, held > capacity ? warp_width : 1);
     for (const int slots : {many_slots(number_bytes), few_slots(number_bytes)}) {
@@ -101,9 +101,9 @@ std::int64_t affordable_segments(const Problem& problem, const Blocks& blocks) {
           problem.size() / (out_grad_per_workspace * size) * size_of(problem.type));
   constexpr std::int64_t padding = 128;
   const std::int64_t taken =
-      blocks.held.segments > 1 ? blocks.held.segments * blocks.streamed.walk.size : 0;
-  return max<std::int64_t>((budget - padding - taken) / max<std::int64_t>(blocks.held.walk.size, 1),
-                           1);
+      blocks.held.segments > 1 ? blocks.held.segments * blocks.streamed.indexer.size : 0;
+  return max<std::int64_t>(
+      (budget - padding - taken) / max<std::int64_t>(blocks.held.indexer.size, 1), 1);
 }
 
 FoldPlan plan_fold(Side& side, const int team_size, const Tuning& tuning) {
@@ -118,7 +118,7 @@ FoldPlan plan_fold(Side& side, const int team_size, const Tuning& tuning) {
     side.step_stride = side.parts;
     side.part_stride = 1;
   }
-  return {width_bits, ceil_div(side.walk.size, 1 << width_bits)};
+  return {width_bits, ceil_div(side.indexer.size, 1 << width_bits)};
 }
 
 }  // namespace
@@ -152,8 +152,9 @@ GradientPlan plan_gradient(const Problem& problem, const Device& device, const T
   const std::int64_t affordable_turns =
       ceil_div(ceil_div(turns, warps), affordable_segments(problem, finest));
   const std::int64_t unit = warps * per_turn;
-  const std::int64_t length = even_length(
-      finest.streamed.walk.size, unit * clamp(affordable_turns, turns_per_warp, max_turns), unit);
+  const std::int64_t length =
+      even_length(finest.streamed.indexer.size,
+                  unit * clamp(affordable_turns, turns_per_warp, max_turns), unit);
 
   GradientPlan plan{Blocks(problem, holding.holds_inner, holding.length, length),
                     static_cast<int>(warps) * warp_width,

@@ -26,7 +26,7 @@ class Block {
     const cpu::Range streamed = streamed_.segment(streamed_segment);
     held_.load<F>(held, held_values_);
     streamed_.load<F>(streamed, streamed_values_);
-    list_offsets(streamed_.out_walk, 0, streamed, streamed_offsets_);
+    list_offsets(streamed_.out_indexer, 0, streamed, streamed_offsets_);
     std::fill_n(values_room_, lanes, Number());
     std::fill_n(held_sums_, held.count, Number());
     std::fill_n(streamed_values_ + streamed.count, streamed_together, Number());
@@ -35,16 +35,16 @@ class Block {
     // Beside a tiny factor, the held one and its gradient are a third of all traffic.
     const bool is_beside_tiny = streamed.count <= max_tiny_size;
     wanted_soon_[0] =
-        first_cell(is_beside_tiny ? held_.values : nullptr, held_.values_walk, held.end());
+        first_cell(is_beside_tiny ? held_.values : nullptr, held_.values_indexer, held.end());
     wanted_soon_[1] = first_cell(is_beside_tiny && held_.is_final() ? held_.gradient : nullptr,
-                                 held_.gradient_walk, held.first);
+                                 held_.gradient_indexer, held.first);
     if (has_whole_vectors(held)) {
-      for_each_piece(held_.out_walk, held, [&](const cpu::Range places, const Offsets<1> start) {
+      for_each_piece(held_.out_indexer, held, [&](const cpu::Range places, const Offsets<1> start) {
         add(out_grad_ + start[0], nullptr, places, streamed.count);
       });
     } else {
       std::int64_t offsets[lanes + max_held_length];
-      list_offsets(held_.out_walk, 0, held, offsets + lanes);
+      list_offsets(held_.out_indexer, 0, held, offsets + lanes);
       std::fill_n(offsets, lanes, offsets[lanes]);
       add(out_grad_, offsets + lanes, {0, held.count}, streamed.count);
     }
@@ -82,18 +82,19 @@ class Block {
 
   /// The address of a step, if there is one and the following steps lie right behind it. Otherwise
   /// one that is in the cache already.
-  const Cell* first_cell(const void* data, const Walk<1>& walk, const std::int64_t step) const {
-    return data != nullptr && step < walk.size && walk.run_stride(0) == 1
-               ? static_cast<const Cell*>(data) + walk(step)[0]
+  const Cell* first_cell(const void* data, const StridedIndexer<1>& indexer,
+                         const std::int64_t step) const {
+    return data != nullptr && step < indexer.size && indexer.run_stride(0) == 1
+               ? static_cast<const Cell*>(data) + indexer(step)[0]
                : reinterpret_cast<const Cell*>(held_values_);
   }
 
   /// Whether every piece of a run among `steps` is adjacent in `out_grad`, and fills a vector.
   bool has_whole_vectors(const cpu::Range steps) const {
-    const Walk<1>& walk = held_.out_walk;
-    const std::int64_t first = walk.run_length() - walk.place_in_run(steps.first);
-    const std::int64_t last = walk.place_in_run(steps.end() - 1) + 1;
-    return walk.run_stride(0) == 1 && std::min({first, last, steps.count}) >= lanes;
+    const StridedIndexer<1>& indexer = held_.out_indexer;
+    const std::int64_t first = indexer.run_length() - indexer.place_in_run(steps.first);
+    const std::int64_t last = indexer.place_in_run(steps.end() - 1) + 1;
+    return indexer.run_stride(0) == 1 && std::min({first, last, steps.count}) >= lanes;
   }
 
   void add(const Cell* entries, const std::int64_t* offsets, const cpu::Range places,

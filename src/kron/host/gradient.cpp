@@ -9,41 +9,41 @@ namespace {
 /// The inner factor if vectors can be loaded along it. Otherwise the one whose gathers stay within
 /// fewer cache lines, unless it is too small to pay for the sums across lanes.
 bool should_hold_inner(const Problem& problem) {
-  const Walk<1> inner = walk_of(problem.inner.walk, in_out);
-  const Walk<1> outer = walk_of(problem.outer.walk, in_out);
+  const StridedIndexer<1> inner = indexer_of(problem.inner.indexer, in_out);
+  const StridedIndexer<1> outer = indexer_of(problem.outer.indexer, in_out);
   if (inner.run_length() >= min_vector_run) {
     return true;
   }
   if (min(inner.size, outer.size) < min_gathered_size) {
     return inner.size >= outer.size;
   }
-  const auto reach = [](const Walk<1>& walk) {
-    return walk(min_gathered_size - 1)[0] - walk(0)[0];
+  const auto reach = [](const StridedIndexer<1>& indexer) {
+    return indexer(min_gathered_size - 1)[0] - indexer(0)[0];
   };
   return reach(inner) <= reach(outer);
 }
 
 template <class F>
-void fold(const cpu::Team& team, const WalkedSide& side, std::byte* const workspace) {
+void fold(const cpu::ThreadGroup& threads, const WalkedSide& side, std::byte* const workspace) {
   if (!side.needs_folding()) {
     return;
   }
-  const cpu::Range all{0, side.walk.size};
-  team.for_each("kograd::kron_grad::fold", all.parts(fold_width),
-                [&](const std::int64_t task, int /*worker*/) {
-                  const cpu::Range steps = all.part(task, fold_width);
-                  typename F::Total totals[fold_width] = {};
-                  for (std::int64_t part = 0; part < side.parts; ++part) {
-                    const auto* const partials = &side.partial<F>(workspace, steps.first, part);
-                    for (std::int64_t i = 0; i < steps.count; ++i) {
-                      totals[i] = plus(totals[i], convert<typename F::Total>(partials[i]));
-                    }
-                  }
-                  typename F::Number sums[fold_width];
-                  std::transform(totals, totals + steps.count, sums,
-                                 convert<typename F::Number, typename F::Total>);
-                  side.store_final<F>(steps, sums);
-                });
+  const cpu::Range all{0, side.indexer.size};
+  threads.for_each("kograd::kron_grad::fold", all.parts(fold_width),
+                   [&](const std::int64_t task, int /*worker*/) {
+                     const cpu::Range steps = all.part(task, fold_width);
+                     typename F::Total totals[fold_width] = {};
+                     for (std::int64_t part = 0; part < side.parts; ++part) {
+                       const auto* const partials = &side.partial<F>(workspace, steps.first, part);
+                       for (std::int64_t i = 0; i < steps.count; ++i) {
+                         totals[i] = plus(totals[i], convert<typename F::Total>(partials[i]));
+                       }
+                     }
+                     typename F::Number sums[fold_width];
+                     std::transform(totals, totals + steps.count, sums,
+                                    convert<typename F::Number, typename F::Total>);
+                     side.store_final<F>(steps, sums);
+                   });
 }
 
 }  // namespace
@@ -51,8 +51,9 @@ void fold(const cpu::Team& team, const WalkedSide& side, std::byte* const worksp
 Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
   const bool holds_inner =
       tuning.hold == Hold::cheaper ? should_hold_inner(problem) : tuning.hold == Hold::inner;
-  const Walk<1> held = walk_of((holds_inner ? problem.inner : problem.outer).walk, in_out);
-  const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).walk.size;
+  const StridedIndexer<1> held =
+      indexer_of((holds_inner ? problem.inner : problem.outer).indexer, in_out);
+  const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).indexer.size;
   const int held_length = max(tuning.held_bytes / number_size(problem.type), min_vector_run);
   // Whole runs where some fit, so that no cache line is fetched by two blocks.
   const std::int64_t unit = held.run_length() <= held_length ? held.run_length() : min_vector_run;
@@ -67,7 +68,7 @@ void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning) {
   const WalkedSide held(blocks.held, loops);
   const WalkedSide streamed(blocks.streamed, loops);
   const auto team_for = [&](const std::int64_t elements) {
-    return cpu::Team(host, elements, tuning.elements_per_thread);
+    return cpu::ThreadGroup(host, elements, tuning.elements_per_thread);
   };
   with_format(problem.type, [&](auto format) {
     using F = decltype(format);
@@ -80,7 +81,7 @@ void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning) {
                     });
     }
     for (const WalkedSide* side : {&held, &streamed}) {
-      fold<F>(team_for(side->walk.size * (side->parts + 1)), *side, workspace);
+      fold<F>(team_for(side->indexer.size * (side->parts + 1)), *side, workspace);
     }
   });
 }

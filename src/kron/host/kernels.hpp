@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kron/host/tuning.hpp"
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 
 namespace kograd::impl::kronecker::host {
 

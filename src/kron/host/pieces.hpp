@@ -2,8 +2,8 @@
 /// Goes through a walk with one division for each run.
 #pragma once
 
-#include "core/walk.hpp"
-#include "primitives/host_team.hpp"
+#include "core/strided_indexer.hpp"
+#include "primitives/thread_group.hpp"
 
 #include <cstdint>
 
@@ -12,20 +12,22 @@ namespace kograd::impl::kronecker::host {
 /// Calls `visit(places, offsets)` for each piece of a run among `steps`. Places count from the
 /// first of those, and `offsets` is where the piece starts.
 template <int Operands, class Visit>
-void for_each_piece(const Walk<Operands>& walk, const cpu::Range steps, const Visit& visit) {
+void for_each_piece(const StridedIndexer<Operands>& indexer, const cpu::Range steps,
+                    const Visit& visit) {
   for (std::int64_t step = steps.first; step < steps.end();) {
-    const std::int64_t count = min(walk.run_length() - walk.place_in_run(step), steps.end() - step);
-    visit(cpu::Range{step - steps.first, count}, walk(step));
+    const std::int64_t count =
+        min(indexer.run_length() - indexer.place_in_run(step), steps.end() - step);
+    visit(cpu::Range{step - steps.first, count}, indexer(step));
     step += count;
   }
 }
 
 /// Writes the offset in `operand` of each of `steps`.
 template <int Operands>
-void list_offsets(const Walk<Operands>& walk, const int operand, const cpu::Range steps,
-                  std::int64_t* const to) {
-  const std::int64_t stride = walk.run_stride(operand);
-  for_each_piece(walk, steps, [=](const cpu::Range places, const Offsets<Operands> start) {
+void list_offsets(const StridedIndexer<Operands>& indexer, const int operand,
+                  const cpu::Range steps, std::int64_t* const to) {
+  const std::int64_t stride = indexer.run_stride(operand);
+  for_each_piece(indexer, steps, [=](const cpu::Range places, const Offsets<Operands> start) {
     for (std::int64_t i = 0; i < places.count; ++i) {
       to[places.first + i] = start[operand] + i * stride;
     }

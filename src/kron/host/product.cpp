@@ -66,8 +66,8 @@ class StripWriter {
         along_run_(strips.within.axes[0].stride),
         between_runs_(strips.within.axes[1].stride),
         is_large_(is_large) {
-    const Walk<3>& within = strips.within;
-    const Walk<1> out = walk_of(within, in_out);
+    const StridedIndexer<3>& within = strips.within;
+    const StridedIndexer<1> out = indexer_of(within, in_out);
     is_buffered_ = out.rank == 1 && out.run_stride(0) == 1 &&
                    (is_large || (run_length_ > 2 && run_length_ < padding));
     runs_per_patch_ =
@@ -187,12 +187,12 @@ class StripWriter {
 }  // namespace
 
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning) {
-  const cpu::Team team(host, problem.size(), tuning.elements_per_thread);
+  const cpu::ThreadGroup threads(host, problem.size(), tuning.elements_per_thread);
   const int size = size_of(problem.type);
   const std::int64_t l3_bytes =
       tuning.cached_bytes * (cpu::has_fast_l3_cache() ? fast_cache_factor : 1);
   const bool is_large =
-      problem.size() > max(l3_bytes, team.size() * tuning.cached_bytes_per_thread) / size;
+      problem.size() > max(l3_bytes, threads.size() * tuning.cached_bytes_per_thread) / size;
   const int length =
       min(tuning.strip_length, is_large ? streamed_strip_length(size) : max_strip_length(size));
   const Strips strips = cut_strips(problem, length, tuning.max_line_bytes);
@@ -200,7 +200,7 @@ void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning
   const std::int64_t per_task = ceil_div(tuning.elements_per_task, strips.within.size);
   with_format(problem.type, [&](auto format) {
     const StripWriter<decltype(format)> write(strips, best_loops(problem.type), is_large);
-    team.for_each(
+    threads.for_each(
         "kograd::kron::strips", numbers.parts(per_task),
         [&](const std::int64_t task, int /*worker*/) { write(numbers.part(task, per_task)); });
   });

@@ -14,20 +14,20 @@ namespace kograd::impl::kronecker::host {
 
 /// A Side with a walk for each tensor, whose runs do not depend on the strides of the others.
 struct WalkedSide : Side {
-  Walk<1> out_walk;
-  Walk<1> values_walk;
-  Walk<1> gradient_walk;
+  StridedIndexer<1> out_indexer;
+  StridedIndexer<1> values_indexer;
+  StridedIndexer<1> gradient_indexer;
   Loops loops;
 
   WalkedSide(const Side& side, const Loops& loops_of_type)
       : Side(side),
-        out_walk(walk_of(walk, in_out)),
-        values_walk(walk_of(walk, in_values)),
-        gradient_walk(walk_of(walk, in_gradient)),
+        out_indexer(indexer_of(indexer, in_out)),
+        values_indexer(indexer_of(indexer, in_values)),
+        gradient_indexer(indexer_of(indexer, in_gradient)),
         loops(loops_of_type) {}
 
   cpu::Range segment(const std::int64_t number) const {
-    return cpu::Range{0, walk.size}.part(number, segment_length);
+    return cpu::Range{0, indexer.size}.part(number, segment_length);
   }
 
   /// Zeros if the values are not needed.
@@ -37,17 +37,17 @@ struct WalkedSide : Side {
       std::fill_n(to, steps.count, typename F::Number());
       return;
     }
-    for_each_piece(values_walk, steps, [&](const cpu::Range places, const Offsets<1> start) {
+    for_each_piece(values_indexer, steps, [&](const cpu::Range places, const Offsets<1> start) {
       widen_run<F>(loops, static_cast<const typename F::Cell*>(values) + start[0],
-                   values_walk.run_stride(0), places.count, to + places.first);
+                   values_indexer.run_stride(0), places.count, to + places.first);
     });
   }
 
   /// May change `sums`.
   template <class F>
   [[gnu::noinline]] void store_final(const cpu::Range steps, typename F::Number* const sums) const {
-    const std::int64_t stride = gradient_walk.run_stride(0);
-    for_each_piece(gradient_walk, steps, [&](const cpu::Range places, const Offsets<1> start) {
+    const std::int64_t stride = gradient_indexer.run_stride(0);
+    for_each_piece(gradient_indexer, steps, [&](const cpu::Range places, const Offsets<1> start) {
       auto* const __restrict cells = static_cast<typename F::Cell*>(gradient) + start[0];
       typename F::Number* const __restrict terms = sums + places.first;
       if (add) {

@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/overlap.hpp"
 
-#include <kograd/impl/sparse_kron_arguments.hpp>
+#include <kograd/impl/kernels/sparse_kron_arguments.hpp>
 
 #include <algorithm>
 #include <string>

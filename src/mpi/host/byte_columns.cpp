@@ -14,9 +14,9 @@ ByteColumns<Key>::ByteColumns(const cpu::Host& host, const Scan<Key>& scan,
       bytes_(bytes),
       kernels_(column_kernels_for<Key>()),
       reader_(reader_of(scan)),
-      team_(host, scan.lanes.probes() * (scan.lanes.length + 1), elements_per_thread),
+      threads_(host, scan.lanes.probes() * (scan.lanes.length + 1), elements_per_thread),
       tile_width_(reader_.grid.interleaves() &&
-                          team_.is_filled_by(ceil_div(scan.lanes.rows, max_tile_width))
+                          threads_.is_filled_by(ceil_div(scan.lanes.rows, max_tile_width))
                       ? max_tile_width
                       : block_rows) {}
 
@@ -25,7 +25,7 @@ template <class Visit>
 void ByteColumns<Key>::for_each_group(const char* label, const std::int64_t width,
                                       const Visit& visit) const {
   const cpu::Range rows{0, scan_.lanes.rows};
-  team_.for_each(label, rows.parts(width), [&](const std::int64_t number, int /*worker*/) {
+  threads_.for_each(label, rows.parts(width), [&](const std::int64_t number, int /*worker*/) {
     visit(rows.part(number, width));
   });
 }

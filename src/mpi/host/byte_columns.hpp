@@ -14,7 +14,7 @@ namespace kograd::impl::distributed {
 /// Gives missing elements the greatest key, and others at most `ceiling`.
 template <class Key>
 cpu::TileMover<Key> reader_of(const Scan<Key>& scan, const Key ceiling = missing_key<Key>()) {
-  return cpu::reader_of(scan.reader.codec.type, scan.rows, scan.reader.walk, scan.reader.missing,
+  return cpu::reader_of(scan.reader.codec.type, scan.rows, scan.reader.indexer, scan.reader.missing,
                         missing_key<Key>(), ceiling);
 }
 
@@ -63,7 +63,7 @@ class ByteColumns {
   std::uint8_t* bytes_;
   const ColumnKernels<Key>& kernels_;
   cpu::TileMover<Key> reader_;
-  cpu::Team team_;
+  cpu::ThreadGroup threads_;
   std::int64_t tile_width_;
 };
 

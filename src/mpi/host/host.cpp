@@ -117,8 +117,8 @@ class HostLauncher {
               const void* kernel, const Task task) const {
     const cpu::Range all{0, items};
     const std::int64_t share = ceil_div(elements_per_thread, elements_each);
-    const cpu::Team team(host_, items, share);
-    team.for_each(label, all.parts(share), [&](const std::int64_t number, int /*worker*/) {
+    const cpu::ThreadGroup threads(host_, items, share);
+    threads.for_each(label, all.parts(share), [&](const std::int64_t number, int /*worker*/) {
       task(kernel, all.part(number, share));
     });
   }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mpi/job.hpp"
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 
 namespace kograd::impl::distributed {
 

@@ -116,7 +116,7 @@ Points points_along(const ScatterProblem& problem, const AxisOrder& order,
     points.indices[number] = {data_of(operand), index.extent,
                               stride_along(operands[0], max_axes + number)};
   }
-  points.walk = walk_along(problem, order, all);
+  points.indexer = indexer_along(problem, order, all);
   points.runs_in_slices = !points.is_any_index_moving();
   return points;
 }

@@ -60,9 +60,9 @@ const Operand& target_leader(const ScatterProblem& problem);
 const Operand& point_leader(const ScatterProblem& problem);
 
 template <std::size_t N>
-Walk<N> walk_along(const ScatterProblem& problem, const AxisOrder& order,
-                   const std::array<Operand, N>& operands) {
-  WalkBuilder<N> builder;
+StridedIndexer<N> indexer_along(const ScatterProblem& problem, const AxisOrder& order,
+                                const std::array<Operand, N>& operands) {
+  IndexerBuilder<N> builder;
   for (const int axis : order) {
     Offsets<N> strides{};
     for (std::size_t operand = 0; operand < N; ++operand) {

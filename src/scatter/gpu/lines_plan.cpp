@@ -14,13 +14,14 @@ std::optional<Lines> lines_of(const ScatterProblem& problem, const Tuning& tunin
   const std::array<Operand, 3> of_points{problem.value, problem.result,
                                          operand_of(problem.indices[0])};
   const std::array<Operand, 3> of_targets{problem.x, problem.out_grad, problem.out};
-  const Walk<3> entries = walk_along(problem, AxisOrder(problem, {Role::entry}), of_points);
+  const StridedIndexer<3> entries =
+      indexer_along(problem, AxisOrder(problem, {Role::entry}), of_points);
   if (entries.rank > 1) {
     return {};
   }
   const auto lines_along = [&](const AxisOrder& order) {
-    Lines lines{walk_along(problem, order, of_points),
-                walk_along(problem, order, of_targets),
+    Lines lines{indexer_along(problem, order, of_points),
+                indexer_along(problem, order, of_targets),
                 0,
                 entries.axes[0].stride,
                 {},

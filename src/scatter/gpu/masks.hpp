@@ -15,19 +15,20 @@ KOGRAD_FUNCTION void for_each_mask_batch(const Team& team, const MaskPlan& plan,
                                          const Visit& visit) {
   constexpr int width = Team::Warp::width;
   const std::int64_t begin = team.number() * plan.stretch;
-  const std::int64_t end = min(begin + plan.stretch, plan.walk.size);
+  const std::int64_t end = min(begin + plan.stretch, plan.indexer.size);
   for (std::int64_t batch = begin; batch < end; batch += team.size() * batch_length) {
     const std::int64_t first = batch + place_in_batch(team);
     const unsigned valid = valid_below<width>(end - first);
     unsigned set = 0;
-    if (plan.walk.rank == 1 ||
-        plan.walk.place_in_run(first) + (batch_length - 1) * width < plan.walk.run_length()) {
+    if (plan.indexer.rank == 1 ||
+        plan.indexer.place_in_run(first) + (batch_length - 1) * width < plan.indexer.run_length()) {
       set = load_mask<batch_length>(
-          plan.mask, Spaced{plan.walk.offset(first, 0), width * plan.walk.run_stride(0)}, valid);
+          plan.mask, Spaced{plan.indexer.offset(first, 0), width * plan.indexer.run_stride(0)},
+          valid);
     } else {
       KOGRAD_NO_UNROLL
       for (int k = 0; has(valid, k); ++k) {
-        set |= load_mask<1>(plan.mask, plan.walk(first + std::int64_t{k} * width).of, 1) << k;
+        set |= load_mask<1>(plan.mask, plan.indexer(first + std::int64_t{k} * width).of, 1) << k;
       }
     }
     visit(first, set);
@@ -61,7 +62,7 @@ template <class Team, class Visit>
 KOGRAD_FUNCTION void for_each_mask_word(const Team& team, const MaskPlan& plan,
                                         const Visit& visit) {
   const std::int64_t begin = team.number() * plan.stretch;
-  const std::int64_t end = min(begin + plan.stretch, plan.walk.size);
+  const std::int64_t end = min(begin + plan.stretch, plan.indexer.size);
   for (std::int64_t batch = begin; batch < end; batch += team.size() * mask_word_length) {
     const std::int64_t first = batch + team.rank() * mask_word_length;
     visit(first, load_mask_word(plan, first, end));

@@ -28,7 +28,7 @@ AxisOrder ordinal_order(const ScatterProblem& problem, const bool with_slices) {
 Numbering::Numbering(const ScatterProblem& problem, const bool with_slices)
     : keys{}, targets{}, points{} {
   const AxisOrder of_targets = key_order(problem, with_slices);
-  targets = walk_along<3>(problem, of_targets, {problem.x, problem.out_grad, problem.out});
+  targets = indexer_along<3>(problem, of_targets, {problem.x, problem.out_grad, problem.out});
 
   Operand key{this, DType::u8};  // Only its strides are used.
   std::int64_t stride = 1;
@@ -39,7 +39,7 @@ Numbering::Numbering(const ScatterProblem& problem, const bool with_slices)
 
   const AxisOrder of_points = ordinal_order(problem, with_slices);
   keys = points_along(problem, of_points, {key});
-  points = walk_along<2>(problem, of_points, {problem.value, problem.result});
+  points = indexer_along<2>(problem, of_points, {problem.value, problem.result});
 }
 
 }  // namespace kograd::impl::gpu

@@ -47,9 +47,9 @@ struct Numbering {
   /// Without slices, a point or a target stands for its whole slice.
   Numbering(const ScatterProblem& problem, bool with_slices);
 
-  Points keys;      ///< By ordinal; its first operand is the key.
-  Walk<3> targets;  ///< By key.
-  Walk<2> points;   ///< By ordinal.
+  Points keys;                ///< By ordinal; its first operand is the key.
+  StridedIndexer<3> targets;  ///< By key.
+  StridedIndexer<2> points;   ///< By ordinal.
 };
 
 struct KeysPlan {

@@ -10,7 +10,7 @@ constexpr int key_size = 4;
 
 /// Sees the slots of a single line as those of `count` lines that lie side by side.
 void lay_side_by_side(Lines& lines, const std::int64_t count) {
-  WalkBuilder<3> builder;
+  IndexerBuilder<3> builder;
   builder.add(count, lines.slot_strides);
   lines.of_slots = builder.in_order();
   lines.run_length = count;
@@ -96,7 +96,7 @@ std::optional<PartitionPlan> plan_partition(const ScatterProblem& problem, const
   const bool makes_pairs =
       has_lists && !sorts_shares && (!carries_values || size_of(problem.type) == key_size);
   const int pair_bytes = makes_pairs ? 2 * key_size : 0;
-  const Walk<3> one_line = WalkBuilder<3>().in_order();
+  const StridedIndexer<3> one_line = IndexerBuilder<3>().in_order();
   const Lines lines{one_line,
                     one_line,
                     1,

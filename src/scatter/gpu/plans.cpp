@@ -24,17 +24,17 @@ bool is_closer_along(const Operand& operand, const AxisOrder& order, const AxisO
 /// along the next axis.
 Stream unordered_stream_of(Points points, const int element_size, const Setting& setting,
                            const bool goes_across_runs = false) {
-  Walk<Points::operands + max_rank>& walk = points.walk;
-  const std::int64_t run = walk.run_length();
-  if (walk.rank == 1 || run * element_size >= setting.tuning.min_run_bytes ||
-      walk.axes[1].extent.value() < batch_length) {
+  StridedIndexer<Points::operands + max_rank>& indexer = points.indexer;
+  const std::int64_t run = indexer.run_length();
+  if (indexer.rank == 1 || run * element_size >= setting.tuning.min_run_bytes ||
+      indexer.axes[1].extent.value() < batch_length) {
     Stream stream = stream_of(points, setting);
     if (goes_across_runs) {
       stream.strips.go_across_runs();
     }
     return stream;
   }
-  std::swap(walk.axes[0], walk.axes[1]);
+  std::swap(indexer.axes[0], indexer.axes[1]);
   points.runs_in_slices = !points.is_any_index_moving();
   Stream stream = stream_of(points, setting);
   stream.strips.go_side_by_side(run);
@@ -57,7 +57,8 @@ SumPlan::Shape shape_of_sum(const std::int64_t results, const std::int64_t items
 }  // namespace
 
 Stream stream_of(const Points& points, const Setting& setting) {
-  const Strips strips(points.walk.size, points.walk.run_length(), batch_length, setting.warp_width);
+  const Strips strips(points.indexer.size, points.indexer.run_length(), batch_length,
+                      setting.warp_width);
   return {points, strips, Threads::for_each_of(strips.count(), setting.stream_team_size()),
           setting.guard};
 }
@@ -109,7 +110,7 @@ TallyPlan plan_tally(const ScatterProblem& problem, const Setting& setting) {
 }
 
 CheckPlan plan_check(const Tensor& index, const bool only_if_noticed, const Setting& setting) {
-  WalkBuilder<2> builder;
+  IndexerBuilder<2> builder;
   std::int64_t position_stride = 1;
   for (int axis = index.shape.rank - 1; axis >= 0; --axis) {
     if (index.strides[axis] != 0) {
@@ -118,30 +119,31 @@ CheckPlan plan_check(const Tensor& index, const bool only_if_noticed, const Sett
     }
     position_stride *= index.shape.extents[axis];
   }
-  const Walk<2> walk = builder.following(0);
-  const Strips strips(walk.size, walk.run_length(), batch_length, setting.warp_width);
+  const StridedIndexer<2> indexer = builder.following(0);
+  const Strips strips(indexer.size, indexer.run_length(), batch_length, setting.warp_width);
   Threads threads = Threads::for_each_of(strips.count(), setting.stream_team_size());
   threads.teams = min(threads.teams, only_if_noticed ? setting.tuning.idle_check_teams
                                                      : setting.tuning.check_teams);
-  return {walk, strips, threads, Data::of(index.data, index.type), setting.guard, only_if_noticed};
+  return {indexer,       strips,         threads, Data::of(index.data, index.type),
+          setting.guard, only_if_noticed};
 }
 
 MaskPlan plan_mask(const MaskList& list, const Setting& setting) {
-  WalkBuilder<1> builder;
+  IndexerBuilder<1> builder;
   for (int axis = list.mask.shape.rank - 1; axis >= 0; --axis) {
     builder.add(list.mask.shape.extents[axis], {{list.mask.strides[axis]}});
   }
   MaskPlan plan{};
-  plan.walk = list.count > 0 ? builder.in_order() : builder.following(0);
+  plan.indexer = list.count > 0 ? builder.in_order() : builder.following(0);
   plan.mask = Data::of(list.mask.data, list.mask.type);
   const int team_size = setting.stream_team_size();
-  plan.is_packed = plan.walk.rank == 1 && plan.walk.run_stride(0) == 1 &&
-                   plan.walk.origin[0] == 0 &&
+  plan.is_packed = plan.indexer.rank == 1 && plan.indexer.run_stride(0) == 1 &&
+                   plan.indexer.origin[0] == 0 &&
                    reinterpret_cast<std::uintptr_t>(list.mask.data) % 8 == 0;
   const std::int64_t batch =
       std::int64_t{team_size} * (plan.is_packed ? mask_word_length : batch_length);
-  plan.stretch = batch * ceil_div(plan.walk.size, batch * setting.tuning.counting_teams);
-  plan.threads = {ceil_div(plan.walk.size, plan.stretch), team_size};
+  plan.stretch = batch * ceil_div(plan.indexer.size, batch * setting.tuning.counting_teams);
+  plan.threads = {ceil_div(plan.indexer.size, plan.stretch), team_size};
   std::byte* const counts = setting.workspace((plan.threads.teams + 1) * sizeof(std::uint64_t));
   plan.scan = {reinterpret_cast<std::uint64_t*>(counts), plan.threads.teams, 1, team_size};
   plan.guard = setting.guard;
@@ -184,7 +186,7 @@ SumPlan plan_sum(const ScatterProblem& problem, const std::size_t total_bytes,
       are_results_adjacent
           ? 1 << ceil_log2(min<std::int64_t>(plan.result_count, setting.warp_width))
           : 1;
-  plan.strips = Strips(plan.term_count, plan.term_count == 1 ? 1 : plan.points.walk.run_length(),
+  plan.strips = Strips(plan.term_count, plan.term_count == 1 ? 1 : plan.points.indexer.run_length(),
                        batch_length, setting.warp_width / adjacent);
 
   plan.of_terms =

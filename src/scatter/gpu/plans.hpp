@@ -70,7 +70,7 @@ TallyPlan plan_tally(const ScatterProblem& problem, const Setting& setting);
 
 /// Finds the first bad element of an index tensor.
 struct CheckPlan {
-  Walk<2> walk;  ///< The tensor, and row-major positions.
+  StridedIndexer<2> indexer;  ///< The tensor, and row-major positions.
   Strips strips;
   Threads threads;
   Data index;
@@ -95,7 +95,7 @@ struct ScanPlan {
 
 /// Each team takes a stretch of the mask, to count its true elements and then to list them.
 struct MaskPlan {
-  Walk<1> walk;  ///< In row-major order, unless there is nothing to list.
+  StridedIndexer<1> indexer;  ///< In row-major order, unless there is nothing to list.
   Data mask;
   Threads threads;
   std::int64_t stretch;

@@ -2,7 +2,7 @@
 /// How kernels that stream points find their elements: each thread takes a strip of a walk.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 #include "scatter/gpu/batch.hpp"
 
 #include <cstdint>
@@ -17,9 +17,9 @@ struct Strip {
 
   /// Of one operand of the walk, whose offset at `step` is `first`.
   template <int Operands>
-  KOGRAD_FUNCTION Spaced places(const Walk<Operands>& walk, const int operand,
+  KOGRAD_FUNCTION Spaced places(const StridedIndexer<Operands>& indexer, const int operand,
                                 const std::int64_t first) const {
-    return {first, walk.run_stride(operand) * spacing};
+    return {first, indexer.run_stride(operand) * spacing};
   }
 };
 
@@ -103,14 +103,14 @@ struct Points {
     std::int64_t slot_stride;
   };
 
-  Walk<operands + max_rank> walk;  ///< The operands, then the indices.
+  StridedIndexer<operands + max_rank> indexer;  ///< The operands, then the indices.
   int index_count;
   Coordinates indices[max_rank];
   bool runs_in_slices;  ///< No index moves along a run.
 
   bool is_any_index_moving() const {
     for (int number = 0; number < index_count; ++number) {
-      if (walk.run_stride(operands + number) != 0) {
+      if (indexer.run_stride(operands + number) != 0) {
         return true;
       }
     }
@@ -121,10 +121,10 @@ struct Points {
   class Cursor {
    public:
     KOGRAD_FUNCTION Cursor(const Points& points, const Strip& strip)
-        : points_(points), strip_(strip), first_(points.walk(strip.step)) {}
+        : points_(points), strip_(strip), first_(points.indexer(strip.step)) {}
 
     KOGRAD_FUNCTION Spaced operator[](const int operand) const {
-      return strip_.places(points_.walk, operand, first_[operand]);
+      return strip_.places(points_.indexer, operand, first_[operand]);
     }
 
     /// Of the first operand, with the slots.
@@ -142,7 +142,7 @@ struct Points {
     KOGRAD_FUNCTION Spaced find_slice(const Guard& guard) const {
       std::int64_t first[1] = {first_[0]};
       add_slots(first, strip_.valid & 1, guard);
-      return strip_.places(points_.walk, 0, first[0]);
+      return strip_.places(points_.indexer, 0, first[0]);
     }
 
    private:
@@ -154,8 +154,8 @@ struct Points {
         const Coordinates& axis = points_.indices[number];
         const int operand = operands + number;
         const Spaced places = strip_.places(
-            points_.walk, operand,
-            number == 0 ? first_[operands] : points_.walk.offset(strip_.step, operand));
+            points_.indexer, operand,
+            number == 0 ? first_[operands] : points_.indexer.offset(strip_.step, operand));
         std::int64_t slots[N];
         load_slots(slots, axis.index, places, valid, axis.extent, guard);
         KOGRAD_UNROLL

@@ -3,7 +3,7 @@
 /// for the GPU spaces by a source file; the tests also compile them for a simulated GPU.
 #pragma once
 
-#include "primitives/index_error_sink.hpp"
+#include "core/index_error_sink.hpp"
 #include "scatter/gpu/plans.hpp"
 #include "scatter/gpu/repacking.hpp"
 #include "scatter/gpu/run_plan.hpp"

@@ -87,7 +87,7 @@ std::optional<Repacker::Copy> Repacker::transposed_copy(const Operand& operand, 
 }
 
 std::optional<Repacker::Copy> Repacker::flat_copy(const Operand& operand, const AxisOrder& order) {
-  if (walk_along<1>(problem_, order, {operand}).rank == 1 || size_of(operand.type) > 8) {
+  if (indexer_along<1>(problem_, order, {operand}).rank == 1 || size_of(operand.type) > 8) {
     return {};
   }
   return copy_in_order(operand, order, *axes_of(problem_, operand).begin(), *order.begin());
@@ -141,7 +141,7 @@ TransposePlan Repacker::plan_transpose(const Operand& from, const Operand& to, c
   fit(0, patch_bits - plan.sides[1].bits);
   plan.sides[1].staged_stride = (1 << plan.sides[0].bits) + 1;  // Odd, for the banks.
 
-  WalkBuilder<4> patches;
+  IndexerBuilder<4> patches;
   for (const int axis : all) {
     Offsets<4> steps{};
     std::int64_t span = 1;

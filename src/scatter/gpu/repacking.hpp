@@ -24,8 +24,8 @@ struct TransposePlan {
     int staged_stride;
   };
 
-  Side sides[2];    ///< The fastest axis of each operand.
-  Walk<4> patches;  ///< The two operands, and the first coordinate on each side.
+  Side sides[2];              ///< The fastest axis of each operand.
+  StridedIndexer<4> patches;  ///< The two operands, and the first coordinate on each side.
   Data from, to;
   Threads threads;
   Guard guard;

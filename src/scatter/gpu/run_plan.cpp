@@ -56,8 +56,8 @@ RunsPlan plan_runs(const ScatterProblem& problem, const RuleSizes& rule, const S
   plan.points = numbering.points;
   plan.size = numbering.points.size;
   plan.slice =
-      walk_along<5>(problem, AxisOrder(problem, {Role::slice}).follow(target_leader(problem)),
-                    {problem.x, problem.out_grad, problem.out, problem.value, problem.result});
+      indexer_along<5>(problem, AxisOrder(problem, {Role::slice}).follow(target_leader(problem)),
+                       {problem.x, problem.out_grad, problem.out, problem.value, problem.result});
   const std::int64_t lanes = cut_slice(plan, problem, rule, setting);
   const int team_size = setting.stream_team_size();
   const auto items = [&](const std::int64_t count) {

@@ -32,9 +32,9 @@ struct RunPlan {
   static constexpr int slice_points = 3;  ///< Where the operands of points start in `slice`.
 
   Tensors tensors;
-  Walk<3> targets;
-  Walk<2> points;
-  Walk<5> slice;
+  StridedIndexer<3> targets;
+  StridedIndexer<2> points;
+  StridedIndexer<5> slice;
   Strips strips;
 
   std::int64_t size;  ///< Of the keys.

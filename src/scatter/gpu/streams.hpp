@@ -108,10 +108,10 @@ struct CheckIndices : Bounds<64> {
     for (std::int64_t number = thread_number(team); number < plan.strips.count();
          number += plan.threads.teams * team.size()) {
       const Strip strip = plan.strips[number];
-      const Offsets<2> first = plan.walk(strip.step);
-      const Spaced positions = strip.places(plan.walk, 1, first[1]);
+      const Offsets<2> first = plan.indexer(strip.step);
+      const Spaced positions = strip.places(plan.indexer, 1, first[1]);
       std::int64_t indices[batch_length];
-      load_indices(indices, plan.index, strip.places(plan.walk, 0, first[0]), strip.valid);
+      load_indices(indices, plan.index, strip.places(plan.indexer, 0, first[0]), strip.valid);
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         if (wrap_index(indices[k], errors.extent) >= static_cast<std::uint64_t>(errors.extent) &&

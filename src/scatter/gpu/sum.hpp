@@ -45,7 +45,7 @@ class SumWorker {
   KOGRAD_FUNCTION void finish(const SumPlan& plan, const Total& total) const {
     typename Rule::Number sum[1] = {Rule().finish(total, 1)};
     const std::int64_t offset[1] = {
-        plan.points.walk.offset(result() * plan.term_count, SumPlan::at_result)};
+        plan.points.indexer.offset(result() * plan.term_count, SumPlan::at_result)};
     store_or_add(sum, plan.result, offset, 1);
   }
 

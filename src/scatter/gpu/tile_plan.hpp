@@ -18,7 +18,7 @@ namespace kograd::impl::gpu {
 /// Numbers the *items* of a tile's lines, which are its entries or its slots. Line and item are bit
 /// fields of the number, so the offsets from a thread's first item to its others are constants.
 struct Sweep {
-  Walk<3> lines;
+  StridedIndexer<3> lines;
   Offsets<3> item_strides;
   int line_shift, item_shift;
   std::int64_t line_mask, item_mask;

@@ -7,7 +7,7 @@ namespace {
 constexpr int max_cell_bits = 14;
 
 /// Decided by the first operand that moves along both.
-bool are_lines_adjacent(const Walk<3>& lines, const Offsets<3>& item_strides,
+bool are_lines_adjacent(const StridedIndexer<3>& lines, const Offsets<3>& item_strides,
                         const std::initializer_list<int> operands) {
   for (const int operand : operands) {
     if (lines.run_stride(operand) != 0 && item_strides[operand] != 0) {
@@ -217,8 +217,8 @@ void TilePlanner::choose_team(const std::int64_t entries, const int match_shift)
   order_entries(match_shift);
 }
 
-Sweep TilePlanner::sweep(const Walk<3>& lines, const Offsets<3>& item_strides, const int group_bits,
-                         const bool are_adjacent, const int item_bits) const {
+Sweep TilePlanner::sweep(const StridedIndexer<3>& lines, const Offsets<3>& item_strides,
+                         const int group_bits, const bool are_adjacent, const int item_bits) const {
   Sweep sweep{lines, item_strides, 0, group_bits, (1 << group_bits) - 1, -1, {}, {}, {}};
   if (!are_adjacent && group_bits > 0) {
     sweep.line_shift = item_bits;

@@ -8,7 +8,7 @@ namespace kograd::impl::gpu {
 
 /// Some lines, each with as many entries and slots.
 struct Lines {
-  Walk<3> of_entries, of_slots;
+  StridedIndexer<3> of_entries, of_slots;
   std::int64_t run_length;
   Offsets<3> entry_strides, slot_strides;
   std::int64_t entries, slots;
@@ -68,7 +68,7 @@ class TilePlanner {
   /// Entries are peers if they agree in their line, and in their cell from bit `match_shift` on.
   void choose_team(std::int64_t entries, int match_shift);
 
-  Sweep sweep(const Walk<3>& lines, const Offsets<3>& item_strides, int group_bits,
+  Sweep sweep(const StridedIndexer<3>& lines, const Offsets<3>& item_strides, int group_bits,
               bool are_adjacent, int item_bits) const;
 
   /// Finds which bits of the number of a lane, and of a warp, tell lines apart.

@@ -9,16 +9,17 @@ namespace kograd::impl::host_scatter {
 namespace {
 
 /// Writes the offsets of some steps of a walk of two or more axes.
-void list_offsets(const Walk<1>& walk, const Range steps, std::int64_t* const offsets) {
-  const std::int64_t length = walk.run_length();
-  const std::int64_t stride = walk.run_stride(0);
-  const Walk<1>::Axis& second = walk.axes[1];
+void list_offsets(const StridedIndexer<1>& indexer, const Range steps,
+                  std::int64_t* const offsets) {
+  const std::int64_t length = indexer.run_length();
+  const std::int64_t stride = indexer.run_stride(0);
+  const StridedIndexer<1>::Axis& second = indexer.axes[1];
   const std::int64_t runs_per_sheet = second.extent.value();
   const std::int64_t run_stride = second.stride[0];
-  std::int64_t place = walk.place_in_run(steps.first);
-  std::int64_t run = walk.axes[0].extent.quotient(steps.first) % runs_per_sheet;
+  std::int64_t place = indexer.place_in_run(steps.first);
+  std::int64_t run = indexer.axes[0].extent.quotient(steps.first) % runs_per_sheet;
   for (std::int64_t i = 0; i < steps.count; run = 0) {
-    std::int64_t start = walk(steps.first + i - place)[0];
+    std::int64_t start = indexer(steps.first + i - place)[0];
     for (; run < runs_per_sheet && i < steps.count; ++run, start += run_stride, place = 0) {
       const std::int64_t end = min(i + length - place, steps.count);
       for (std::int64_t offset = start + place * stride; i < end; ++i, offset += stride) {
@@ -29,14 +30,15 @@ void list_offsets(const Walk<1>& walk, const Range steps, std::int64_t* const of
 }
 
 /// Whether some steps of a walk are several whole runs, evenly spaced.
-bool is_sheet(const Walk<1>& walk, const Range steps) {
-  if (steps.count <= walk.run_length()) {
+bool is_sheet(const StridedIndexer<1>& indexer, const Range steps) {
+  if (steps.count <= indexer.run_length()) {
     return false;
   }
-  const Divisor& second = walk.axes[1].extent;
-  const std::int64_t first = walk.axes[0].extent.quotient(steps.first);
-  const std::int64_t runs = walk.axes[0].extent.quotient(steps.count);
-  return first * walk.run_length() == steps.first && runs * walk.run_length() == steps.count &&
+  const Divisor& second = indexer.axes[1].extent;
+  const std::int64_t first = indexer.axes[0].extent.quotient(steps.first);
+  const std::int64_t runs = indexer.axes[0].extent.quotient(steps.count);
+  return first * indexer.run_length() == steps.first &&
+         runs * indexer.run_length() == steps.count &&
          second.quotient(first) == second.quotient(first + runs - 1);
 }
 
@@ -94,14 +96,14 @@ Box::Box(const ScatterProblem& problem, const Frame& frame, const Numbering numb
       continue;
     }
     if (part <= part::out && numbering == Numbering::cells) {
-      walks_[part] = targets.walk(part);
+      walks_[part] = targets.indexer(part);
     } else {
-      walks_[part] = points.walk(part);
+      walks_[part] = points.indexer(part);
       run_length_ = min(run_length_, walks_[part].run_length());
     }
   }
-  const auto is_even = [&](const Walk<1>& walk) {
-    return walk.rank == 1 || (walk.rank == 2 && walk.run_length() == run_length_);
+  const auto is_even = [&](const StridedIndexer<1>& indexer) {
+    return indexer.rank == 1 || (indexer.rank == 2 && indexer.run_length() == run_length_);
   };
   are_runs_even_ =
       problem.index_count > 0 && columns_.extent == 1 &&
@@ -111,11 +113,12 @@ Box::Box(const ScatterProblem& problem, const Frame& frame, const Numbering numb
 }
 
 std::int64_t Box::pitch_of_out(const std::int64_t width) const {
-  const Walk<1>& walk = walks_[part::out];
-  if (!problem_.out || walk.rank > 1 || (columns_.extent > 1 && columns_.strides[part::out] != 1)) {
+  const StridedIndexer<1>& indexer = walks_[part::out];
+  if (!problem_.out || indexer.rank > 1 ||
+      (columns_.extent > 1 && columns_.strides[part::out] != 1)) {
     return 0;
   }
-  const std::int64_t pitch = walk.size == 1 ? width : walk.run_stride(0);
+  const std::int64_t pitch = indexer.size == 1 ? width : indexer.run_stride(0);
   return pitch == width || columns_.role == Role::slice ? pitch : 0;
 }
 
@@ -148,29 +151,29 @@ Places Site::origin_of(const int part) const {
 
 Places Site::places(const int part, const Range rows, Table& table) const {
   Places places = origin_of(part);
-  const Walk<1>& walk = box_.walks_[part];
-  if (walk.place_in_run(rows.first) + rows.count > walk.run_length()) {
-    list_offsets(walk, rows, table.entries);
+  const StridedIndexer<1>& indexer = box_.walks_[part];
+  if (indexer.place_in_run(rows.first) + rows.count > indexer.run_length()) {
+    list_offsets(indexer, rows, table.entries);
     return places.listed(table.entries, rows.count);
   }
-  places.data += walk(rows.first)[0] * size_of(places.type);
+  places.data += indexer(rows.first)[0] * size_of(places.type);
   places.rows = rows.count;
-  places.row_stride = walk.run_stride(0);
+  places.row_stride = indexer.run_stride(0);
   return places;
 }
 
 Places Site::elements(const int part, const Range rows, Table& table) const {
-  const Walk<1>& walk = box_.walks_[part];
+  const StridedIndexer<1>& indexer = box_.walks_[part];
   const bool has_single_elements = box_.is_row_wise() ? part >= part::index : width_ == 1;
-  if (!has_single_elements || !is_sheet(walk, rows)) {
+  if (!has_single_elements || !is_sheet(indexer, rows)) {
     return places(part, rows, table);
   }
   Places sheet = origin_of(part);
-  sheet.data += walk(rows.first)[0] * size_of(sheet.type);
-  sheet.rows = walk.axes[0].extent.quotient(rows.count);
-  sheet.width = walk.run_length();
-  sheet.row_stride = walk.axes[1].stride[0];
-  sheet.column_stride = walk.run_stride(0);
+  sheet.data += indexer(rows.first)[0] * size_of(sheet.type);
+  sheet.rows = indexer.axes[0].extent.quotient(rows.count);
+  sheet.width = indexer.run_length();
+  sheet.row_stride = indexer.axes[1].stride[0];
+  sheet.column_stride = indexer.run_stride(0);
   return sheet;
 }
 
@@ -183,7 +186,7 @@ Points Site::locate(const Range rows, Table& table, const bool is_decoded) const
   points.alarm = &box_.alarm_;
   points.ordinal = rows.first;
 
-  const Walk<1>& lanes = box_.walks_[part::cell];
+  const StridedIndexer<1>& lanes = box_.walks_[part::cell];
   const bool is_one_run = lanes.place_in_run(rows.first) + rows.count <= lanes.run_length();
   const bool are_lines =
       lanes.run_stride(0) == 0 &&

@@ -15,7 +15,7 @@ struct Step {
   const Tuning& tuning;
   Alarm& alarm;
 
-  Team team(const std::int64_t elements) const {
+  ThreadGroup threads(const std::int64_t elements) const {
     return {host, elements, tuning.elements_per_thread};
   }
 };
@@ -35,7 +35,7 @@ class Box {
   std::int64_t point_rows() const { return point_rows_; }
   std::int64_t target_rows() const { return target_rows_; }
   const Axis& columns() const { return columns_; }
-  const Walk<1>& walk(const int part) const { return walks_[part]; }
+  const StridedIndexer<1>& indexer(const int part) const { return walks_[part]; }
   bool is_row_wise() const { return columns_.extent > 1 && columns_.role == Role::slice; }
 
   /// Whether whole rows should be written past the caches.
@@ -57,7 +57,7 @@ class Box {
   std::int64_t run_length_;  ///< No walk of the points has a shorter run.
   bool are_runs_even_;  ///< Of the indices and all that a Points holds: each has one or two axes.
   std::int64_t slot_strides_[max_rank];
-  Walk<1> walks_[part::count];
+  StridedIndexer<1> walks_[part::count];
 };
 
 /// What the Points of a block refer to.
@@ -152,7 +152,7 @@ void for_each_stretch(const Step& step, const char* const label, const Box& box,
   const Range columns{0, box.columns().extent};
   const std::int64_t length = ceil_div(step.tuning.piece_elements, strip);
   const std::int64_t strips = columns.parts(strip);
-  step.team(rows.count * columns.count)
+  step.threads(rows.count * columns.count)
       .for_each(label, rows.parts(length) * strips, [&](const std::int64_t item, int /*worker*/) {
         visit(Site(box, {}, columns.part(item % strips, strip)), rows.part(item / strips, length));
       });

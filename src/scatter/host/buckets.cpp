@@ -29,14 +29,14 @@ int skewed_shift(const Tuning& tuning, const Box& whole, const Kernel& kernel) {
 /// Of a hash table with room for a target of each point.
 std::int64_t hashed_rows(const Box& whole) { return whole.point_rows() * 3 / 2 + 1; }
 
-int choose_shift(const Tuning& tuning, const Team& team, const Box& whole, const Kernel& kernel,
-                 const Bucketing bucketing) {
+int choose_shift(const Tuning& tuning, const ThreadGroup& threads, const Box& whole,
+                 const Kernel& kernel, const Bucketing bucketing) {
   // The tiles of all workers take at most 16 bytes for each point.
   const std::int64_t tile_bytes =
-      min(tuning.tile_bytes, 16 * whole.point_rows() * whole.columns().extent / team.size());
+      min(tuning.tile_bytes, 16 * whole.point_rows() * whole.columns().extent / threads.size());
   if (bucketing == Bucketing::hashed) {
     // Few points need not be spread over ample buckets.
-    return bucket_shift(hashed_rows(whole) * (team.size() == 1 ? ample_items : 1),
+    return bucket_shift(hashed_rows(whole) * (threads.size() == 1 ? ample_items : 1),
                         strip_of(whole) * kernel.needs().cell_bytes,
                         min(tile_bytes, tuning.tile_bytes / 4));
   }
@@ -51,8 +51,8 @@ int choose_shift(const Tuning& tuning, const Team& team, const Box& whole, const
 
 class Buckets {
  public:
-  Buckets(const Step& step, const Team& team, const ScatterProblem& problem, const Box& whole,
-          const Kernel& kernel, Bucketing bucketing);
+  Buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
+          const Box& whole, const Kernel& kernel, Bucketing bucketing);
 
   void run() const;
 
@@ -73,7 +73,7 @@ class Buckets {
     return rows_.part(bucket, std::int64_t{1} << shift_);
   }
 
-  const Team& team_;
+  const ThreadGroup& threads_;
   const ScatterProblem& problem_;
   const Box& whole_;
   const Kernel& kernel_;
@@ -97,9 +97,9 @@ class Buckets {
   States tile_states_{};
 };
 
-Buckets::Buckets(const Step& step, const Team& team, const ScatterProblem& problem,
+Buckets::Buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
                  const Box& whole, const Kernel& kernel, const Bucketing bucketing)
-    : team_(team),
+    : threads_(threads),
       problem_(problem),
       whole_(whole),
       kernel_(kernel),
@@ -107,7 +107,7 @@ Buckets::Buckets(const Step& step, const Team& team, const ScatterProblem& probl
       rows_{0, bucketing == Bucketing::hashed ? hashed_rows(whole) : whole.target_rows()},
       strip_(strip_of(whole)),
       strip_count_(columns_.parts(strip_)),
-      shift_(choose_shift(step.tuning, team, whole, kernel, bucketing)),
+      shift_(choose_shift(step.tuning, threads, whole, kernel, bucketing)),
       bucket_count_(rows_.parts(std::int64_t{1} << shift_)),
       sorted_(step.tuning, problem, whole, kernel.needs(), shift_, bucket_count_, layout_) {
   if (bucketing == Bucketing::hashed) {
@@ -129,9 +129,9 @@ void Buckets::allocate(Host& host, const Bucketing bucketing) {
     cell_bytes = 0;
   }
   sorting_.stride = round_up(sorted_.scratch_bytes(), cache_line_bytes);
-  sorting_.count = team_.at_most(sorted_.chunk_count()).size();
+  sorting_.count = threads_.at_most(sorted_.chunk_count()).size();
   tile_states_.stride = round_up(tile_cells * cell_bytes, cache_line_bytes);
-  tile_states_.count = team_.at_most(bucket_count_ * strip_count_).size();
+  tile_states_.count = threads_.at_most(bucket_count_ * strip_count_).size();
   piece_states_.stride = piece_stride(tile_cells, kernel_);
   piece_states_.count = piece_length_ == 0 ? 0 : points / piece_length_ * strip_count_;
 
@@ -156,17 +156,18 @@ Tile Buckets::tile(const std::int64_t bucket, const std::int64_t strip) const {
 
 void Buckets::sort() const {
   if (table_.keys != nullptr) {
-    team_.for_each("kograd::scatter::clear", bucket_count_, [&](const auto bucket, int /*worker*/) {
-      const Range places = rows_of(bucket);
-      for (std::int64_t place = places.first; place < places.end(); ++place) {
-        new (table_.keys + place) std::atomic<std::int64_t>(0);
-      }
-    });
+    threads_.for_each("kograd::scatter::clear", bucket_count_,
+                      [&](const auto bucket, int /*worker*/) {
+                        const Range places = rows_of(bucket);
+                        for (std::int64_t place = places.first; place < places.end(); ++place) {
+                          new (table_.keys + place) std::atomic<std::int64_t>(0);
+                        }
+                      });
   }
-  team_.for_each("kograd::scatter::sort", sorted_.chunk_count(),
-                 [&](const auto chunk, const int worker) {
-                   sorted_.sort_chunk(chunk, table_, sorting_[worker]);
-                 });
+  threads_.for_each("kograd::scatter::sort", sorted_.chunk_count(),
+                    [&](const auto chunk, const int worker) {
+                      sorted_.sort_chunk(chunk, table_, sorting_[worker]);
+                    });
 }
 
 /// Each piece ends with the chunk that brings its bucket to the next multiple of the length.
@@ -204,7 +205,7 @@ void Buckets::run() const {
   sort();
   const std::vector<Cut> cuts = cut_crowded_buckets();
   if (const auto count = static_cast<std::int64_t>(cuts.size()); count > 0) {
-    run_pieces(team_, problem_, kernel_, count * strip_count_,
+    run_pieces(threads_, problem_, kernel_, count * strip_count_,
                [&](const auto item, const auto& visit) {
                  const Cut& cut = cuts[item % count];
                  const Tile whole = tile(cut.bucket, item / count);
@@ -215,18 +216,18 @@ void Buckets::run() const {
                });
   }
   const Range chunks{0, sorted_.chunk_count()};
-  team_.for_each("kograd::scatter::buckets", bucket_count_ * strip_count_,
-                 [&](const auto item, const int worker) {
-                   const std::int64_t bucket = item / strip_count_;
-                   if (std::none_of(cuts.begin(), cuts.end(),
-                                    [&](const Cut& cut) { return cut.bucket == bucket; })) {
-                     const Tile whole = tile(bucket, item % strip_count_);
-                     kernel_.run(whole, tile_states_[worker], Segments(sorted_, whole, chunks));
-                   }
-                 });
+  threads_.for_each("kograd::scatter::buckets", bucket_count_ * strip_count_,
+                    [&](const auto item, const int worker) {
+                      const std::int64_t bucket = item / strip_count_;
+                      if (std::none_of(cuts.begin(), cuts.end(),
+                                       [&](const Cut& cut) { return cut.bucket == bucket; })) {
+                        const Tile whole = tile(bucket, item % strip_count_);
+                        kernel_.run(whole, tile_states_[worker], Segments(sorted_, whole, chunks));
+                      }
+                    });
   if (sorted_.holds_results()) {
-    team_.for_each("kograd::scatter::unsort", chunks.count,
-                   [&](const auto chunk, int /*worker*/) { sorted_.unsort_results(chunk); });
+    threads_.for_each("kograd::scatter::unsort", chunks.count,
+                      [&](const auto chunk, int /*worker*/) { sorted_.unsort_results(chunk); });
   }
 }
 
@@ -251,9 +252,9 @@ bool are_indices_skewed(const Step& step, const Box& whole, const Kernel& kernel
   return false;
 }
 
-void run_in_buckets(const Step& step, const Team& team, const ScatterProblem& problem,
+void run_in_buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
                     const Box& whole, const Kernel& kernel, const Bucketing bucketing) {
-  Buckets(step, team, problem, whole, kernel, bucketing).run();
+  Buckets(step, threads, problem, whole, kernel, bucketing).run();
 }
 
 }  // namespace kograd::impl::host_scatter

@@ -19,7 +19,7 @@ enum class Bucketing : std::uint8_t {
 bool are_indices_skewed(const Step& step, const Box& whole, const Kernel& kernel);
 
 /// \pre `whole` spans the problem, and its columns are no line axis.
-void run_in_buckets(const Step& step, const Team& team, const ScatterProblem& problem,
+void run_in_buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
                     const Box& whole, const Kernel& kernel, Bucketing bucketing);
 
 }  // namespace kograd::impl::host_scatter

@@ -84,7 +84,7 @@ bool may_have_crowded_target(const Step& step, ScatterProblem problem) {
   }
   const Box box(problem, ordered_frame(problem, Columns::slices), Box::Numbering::cells, step);
   const HitCounters counters(box);
-  const Team counting = step.team(box.point_rows()).at_most(max_counting_threads);
+  const ThreadGroup counting = step.threads(box.point_rows()).at_most(max_counting_threads);
   const std::int64_t stride = round_up(counters.size(), cache_line_bytes);
   const States tables{step.host.workspace(counting.size() * stride), counting.size(), stride};
   counting.for_each("kograd::scatter::count", tables.count, [&](const auto table, int /*worker*/) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/index_error.hpp"
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 #include "scatter/engine.hpp"
 #include "scatter/host/tuning.hpp"
 

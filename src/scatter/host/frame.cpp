@@ -107,8 +107,8 @@ std::int64_t Axes::size() const {
   return size;
 }
 
-Walk<1> Axes::walk(const int part) const {
-  WalkBuilder<1> builder;
+StridedIndexer<1> Axes::indexer(const int part) const {
+  IndexerBuilder<1> builder;
   for (const Axis& axis : *this) {
     builder.add(axis.extent, {{axis.strides[part]}});
   }

@@ -2,7 +2,7 @@
 /// The axes of a problem, in the order in which a regime walks them.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 #include "scatter/host/places.hpp"
 #include "scatter/problem.hpp"
 
@@ -72,7 +72,7 @@ class Axes {
   void merge();
 
   std::int64_t size() const;
-  Walk<1> walk(int part) const;
+  StridedIndexer<1> indexer(int part) const;
   Strides offsets(std::int64_t step) const;
 
  private:

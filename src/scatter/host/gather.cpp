@@ -36,10 +36,10 @@ bool gather_through_panels(const Step& step, const ScatterProblem& problem) {
   with_word(problem.type, [&](auto word) {
     const GatherFromTile<decltype(word)> kernel(problem);
     const Panels panels(step, problem, kernel);
-    const Team team = step.team(problem.point_count());
-    is_done = panels.fit() && 2 * panels.count() >= team.size();
+    const ThreadGroup threads = step.threads(problem.point_count());
+    is_done = panels.fit() && 2 * panels.count() >= threads.size();
     if (is_done) {
-      panels.run(team);
+      panels.run(threads);
     }
   });
   return is_done;
@@ -86,7 +86,7 @@ void gather(const Step& step, const ScatterProblem& problem) {
                                    PointTables& tables) {
     Points points = site.points(block, tables);
     // In place of the values, the loop looks ahead through the next line of `x`.
-    const Walk<1>& lanes = box.walk(part::cell);
+    const StridedIndexer<1>& lanes = box.indexer(part::cell);
     const std::int64_t place = lanes.place_in_run(block.first);
     const std::int64_t next_line = block.first - place + lanes.run_length();
     if (points.extent > place && next_line < box.point_rows()) {

@@ -143,8 +143,8 @@ Tile Panels::tile(const std::int64_t panel, std::byte* const notes) const {
           notes};
 }
 
-void Panels::run(const Team& team) const {
-  const Team workers = team.at_most(count());
+void Panels::run(const ThreadGroup& threads) const {
+  const ThreadGroup workers = threads.at_most(count());
   const std::int64_t state_bytes =
       are_in_out() ? 0 : round_up(cells() * kernel_.needs().whole_cell_bytes, cache_line_bytes);
   const std::int64_t bytes = state_bytes + note_bytes();
@@ -156,16 +156,16 @@ void Panels::run(const Team& team) const {
   });
 }
 
-void Panels::run_in_pieces(const Team& team) const {
+void Panels::run_in_pieces(const ThreadGroup& threads) const {
   const std::int64_t piece_count = pieces();
   const std::int64_t stride = piece_stride(cells(), kernel_);
   const auto points_of = [&](const Tile& whole, const std::int64_t piece) {
     return SiteStream(whole.site, even_part(whole.site.box().point_rows(), piece_count, piece));
   };
-  if (team.size() == 1 && kernel_.needs().can_fold) {
+  if (threads.size() == 1 && kernel_.needs().can_fold) {
     // Two states stay in the cache, and give the same bits.
     const States two{step_.host.workspace(2 * stride), 2, stride};
-    team.for_each("kograd::scatter::fold", count(), [&](const auto panel, int /*worker*/) {
+    threads.for_each("kograd::scatter::fold", count(), [&](const auto panel, int /*worker*/) {
       const Tile whole = tile(panel, nullptr);
       kernel_.collect(whole, two, 0, points_of(whole, 0));
       for (std::int64_t piece = 1; piece < piece_count; ++piece) {
@@ -179,7 +179,7 @@ void Panels::run_in_pieces(const Team& team) const {
 
   const std::int64_t bytes = piece_count * stride + note_bytes();
   std::byte* const memory = step_.host.workspace(count() * bytes);
-  run_pieces(team, problem_, kernel_, count() * piece_count,
+  run_pieces(threads, problem_, kernel_, count() * piece_count,
              [&](const auto item, const auto& visit) {
                const std::int64_t panel = item / piece_count;
                const std::int64_t piece = item % piece_count;

@@ -44,10 +44,10 @@ class Panels {
   bool are_pieces_cheap() const;
 
   /// Each thread does whole panels.
-  void run(const Team& team) const;
+  void run(const ThreadGroup& threads) const;
 
   /// Each piece has a state of its own.
-  void run_in_pieces(const Team& team) const;
+  void run_in_pieces(const ThreadGroup& threads) const;
 
  private:
   std::int64_t cuts() const { return ceil_div(cut_.extent, lanes_per_cut_); }

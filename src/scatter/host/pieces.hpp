@@ -38,10 +38,11 @@ struct Piece {
 /// Takes `count` pieces through the Kernel's phases. `with_piece(item, visit)` calls
 /// `visit(piece)` with one of them.
 template <class WithPiece>
-void run_pieces(const Team& team, const ScatterProblem& problem, const Kernel& kernel,
+void run_pieces(const ThreadGroup& threads, const ScatterProblem& problem, const Kernel& kernel,
                 const std::int64_t count, const WithPiece& with_piece) {
   const auto run_phase = [&](const char* const label, const auto& visit) {
-    team.for_each(label, count, [&](const auto item, int /*worker*/) { with_piece(item, visit); });
+    threads.for_each(label, count,
+                     [&](const auto item, int /*worker*/) { with_piece(item, visit); });
   };
   run_phase("kograd::scatter::collect", [&](const Piece& own) {
     kernel.collect(own.tile, own.states, own.number, own.points);

@@ -2,10 +2,10 @@
 /// Reads and writes blocks of elements of any type and strides, so that kernels see packed arrays.
 #pragma once
 
-#include "primitives/host_team.hpp"
 #include "primitives/number.hpp"
 #include "primitives/simd/common.hpp"
 #include "primitives/stream_out.hpp"
+#include "primitives/thread_group.hpp"
 #include "scatter/host/tuning.hpp"
 
 #include <cstddef>
@@ -19,7 +19,7 @@ using cpu::for_each_part;
 using cpu::Host;
 using cpu::Range;
 using cpu::round_up;
-using cpu::Team;
+using cpu::ThreadGroup;
 
 /// Room for one number for each row or point of a block.
 struct Table {

@@ -44,15 +44,15 @@ void run_unordered(const Step& step, const ScatterProblem& problem, const Kernel
 }
 
 /// If the points outweigh the targets, one thread does best to read them in the order of memory.
-void run_alone(const Team& team, const Box& whole, const Kernel& kernel) {
+void run_alone(const ThreadGroup& threads, const Box& whole, const Kernel& kernel) {
   const Range columns{0, whole.columns().extent};
   const std::int64_t strip = even_strip(columns.count, block_size);
-  team.for_each("kograd::scatter::alone", columns.parts(strip),
-                [&](const auto item, int /*worker*/) {
-                  const Site site(whole, {}, columns.part(item, strip));
-                  kernel.run({site, {0, whole.target_rows()}}, nullptr,
-                             SiteStream(site, {0, whole.point_rows()}));
-                });
+  threads.for_each("kograd::scatter::alone", columns.parts(strip),
+                   [&](const auto item, int /*worker*/) {
+                     const Site site(whole, {}, columns.part(item, strip));
+                     kernel.run({site, {0, whole.target_rows()}}, nullptr,
+                                SiteStream(site, {0, whole.point_rows()}));
+                   });
 }
 
 }  // namespace
@@ -62,15 +62,16 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   const bool is_sparse =
       problem.hits_only &&
       problem.slot_count() > step.tuning.sparse_targets_per_point * problem.count(Role::entry);
-  const Team team = step.team(is_sparse ? points : max(points, problem.target_count()));
+  const ThreadGroup threads =
+      step.threads(is_sparse ? points : max(points, problem.target_count()));
 
   const Panels panels(step, problem, kernel);
-  const bool may_cut = !is_sparse && (team.size() > 1 || rounds(problem));
+  const bool may_cut = !is_sparse && (threads.size() > 1 || rounds(problem));
   if (may_cut && panels.pieces() > 1) {
     if (are_pieces_wanted(step, problem, kernel, panels)) {
-      panels.run_in_pieces(team);
+      panels.run_in_pieces(threads);
     } else {
-      panels.run(team);
+      panels.run(threads);
     }
     return;
   }
@@ -79,8 +80,8 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
       problem.count(Role::line) < enough_items && (panels.count() < enough_items || !panels.fit());
   const bool are_panels_possible = panels.are_in_out() || (panels.fit() && !is_sparse);
   if (!may_be_skewed && are_panels_possible && (panels.fit() || is_sparse) &&
-      team.is_filled_by(panels.count())) {
-    panels.run(team);
+      threads.is_filled_by(panels.count())) {
+    panels.run(threads);
     return;
   }
 
@@ -91,20 +92,20 @@ void run_kernel(const Step& step, const ScatterProblem& problem, const Kernel& k
   const bool has_wide_rows = frame.columns.extent * size_of(problem.type) >= cache_line_bytes;
   const bool are_panels_enough =
       are_panels_possible &&
-      (has_wide_rows ? panels.fit() && team.size() == 1 : 2 * panels.count() >= team.size());
+      (has_wide_rows ? panels.fit() && threads.size() == 1 : 2 * panels.count() >= threads.size());
   // So one thread on a large panel still beats two that sort.
   const bool is_alone_with_panels =
-      team.size() <= 2 && !is_sparse && !has_wide_rows && panels.fit_one_thread();
+      threads.size() <= 2 && !is_sparse && !has_wide_rows && panels.fit_one_thread();
   const auto sort_into = [&](const Bucketing bucketing) {
-    run_in_buckets(step, team, problem, whole, kernel, bucketing);
+    run_in_buckets(step, threads, problem, whole, kernel, bucketing);
   };
   if (may_be_skewed && are_indices_skewed(step, whole, kernel)) {
     sort_into(Bucketing::skewed);
   } else if (are_panels_enough || is_alone_with_panels) {
-    panels.run(team);
-  } else if (team.size() == 1 && is_in_out && problem.reduce != Reduce::assign &&
+    panels.run(threads);
+  } else if (threads.size() == 1 && is_in_out && problem.reduce != Reduce::assign &&
              whole.point_rows() >= 2 * whole.target_rows()) {
-    run_alone(team, whole, kernel);
+    run_alone(threads, whole, kernel);
   } else if (problem.is_conflict_free && is_in_out && (problem.hits_only || !has_wide_rows)) {
     run_unordered(step, problem, kernel);
   } else if (!is_sparse) {

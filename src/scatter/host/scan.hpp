@@ -20,13 +20,14 @@ class Scan {
         box_(problem_, frame_of(problem_, order), Box::Numbering::offsets, step),
         elements_{0, box_.point_rows()},
         chunk_length_(max(step.tuning.piece_elements, elements_.count / (16 * ample_items))),
-        team_(step.team(elements_.count)) {}
+        threads_(step.threads(elements_.count)) {}
 
   std::int64_t chunk_count() const { return elements_.parts(chunk_length_); }
 
   template <class Visit>
   void for_each_chunk(const char* const label, const Visit& visit) const {
-    team_.for_each(label, chunk_count(), [&](const auto chunk, int /*worker*/) { visit(chunk); });
+    threads_.for_each(label, chunk_count(),
+                      [&](const auto chunk, int /*worker*/) { visit(chunk); });
   }
 
   /// Calls `visit(array, positions, lookahead)`.
@@ -57,8 +58,9 @@ class Scan {
 
  private:
   bool is_transposed() const {
-    const Walk<1>& walk = box_.walk(part::x);
-    return walk.rank == 2 && std::abs(walk.axes[1].stride[0]) < std::abs(walk.run_stride(0));
+    const StridedIndexer<1>& indexer = box_.indexer(part::x);
+    return indexer.rank == 2 &&
+           std::abs(indexer.axes[1].stride[0]) < std::abs(indexer.run_stride(0));
   }
 
   static ScatterProblem problem_of(const Tensor& tensor) {
@@ -81,7 +83,7 @@ class Scan {
   Box box_;
   Range elements_;
   std::int64_t chunk_length_;
-  Team team_;
+  ThreadGroup threads_;
 };
 
 }  // namespace kograd::impl::host_scatter

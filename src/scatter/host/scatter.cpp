@@ -30,8 +30,8 @@ struct SteadyExtreme : Extreme<Number> {
 /// All of a tile without keys in an operand, if that is one run; and otherwise nothing.
 Places as_array(const Tile& tile, const int part) {
   Table unused;
-  return tile.site.box().walk(part).rank == 1 ? tile.places(part, tile.all_rows(), unused)
-                                              : Places();
+  return tile.site.box().indexer(part).rank == 1 ? tile.places(part, tile.all_rows(), unused)
+                                                 : Places();
 }
 
 template <class Reduction>

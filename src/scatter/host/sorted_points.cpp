@@ -217,10 +217,10 @@ void SortedPoints::Segments::list(const std::int64_t chunk, const Range places,
     if (sorted_.is_carried_ || !operand_of(sorted_.problem_, part)) {
       return;
     }
-    const Walk<1>& walk = site_.box().walk(part);
+    const StridedIndexer<1>& indexer = site_.box().indexer(part);
     const std::int64_t first = chunk * sorted_.chunk_length_;
     for (std::int64_t i = 0; i < places.count; ++i) {
-      table.entries[entry + i] = walk(first + sorted_.links_[places.first + i])[0];
+      table.entries[entry + i] = indexer(first + sorted_.links_[places.first + i])[0];
     }
   };
   list_offsets(part::value, tables.value);

@@ -90,7 +90,8 @@ class Summer {
         std::copy_n(totals, site.width(), partials + item * strip_);
       }
     };
-    step_.team(problem_.point_count()).for_each("kograd::scatter::sum", groups * chunks, add_chunk);
+    step_.threads(problem_.point_count())
+        .for_each("kograd::scatter::sum", groups * chunks, add_chunk);
     if (chunks == 1) {
       return;
     }
@@ -103,7 +104,8 @@ class Summer {
       }
       store(site, first_row(group), totals);
     };
-    step_.team(groups * chunks * strip_).for_each("kograd::scatter::total", groups, add_partials);
+    step_.threads(groups * chunks * strip_)
+        .for_each("kograd::scatter::total", groups, add_partials);
   }
 
  private:

@@ -21,10 +21,10 @@ Places Tile::places(const int part, const Range block, Table& table) const {
     places.column_stride = 0;
     return places;
   }
-  const Walk<1>& walk = site.box().walk(part);
+  const StridedIndexer<1>& indexer = site.box().indexer(part);
   for (std::int64_t row = 0; row < block.count; ++row) {
     const std::int64_t own = keys[first + row].load(std::memory_order_relaxed);
-    table.entries[row] = walk(choose(own != 0, own, key) - 1)[0];
+    table.entries[row] = indexer(choose(own != 0, own, key) - 1)[0];
   }
   return places.listed(table.entries, block.count);
 }
@@ -35,7 +35,8 @@ void Tile::copy_to_out(const int source) const {
   }
   Table from;
   Table to;
-  const bool is_one_run = site.box().walk(source).rank == 1 && site.box().walk(part::out).rank == 1;
+  const bool is_one_run =
+      site.box().indexer(source).rank == 1 && site.box().indexer(part::out).rank == 1;
   for_each_part(all_rows(), is_one_run ? rows.count : block_size, [&](const Range block) {
     move(places(source, block, from), places(part::out, block, to));
   });

@@ -105,7 +105,7 @@ void transfer(const Step& step, const ScatterProblem& problem) {
     }
     Table from;
     Table to;
-    const bool is_one_run = box.walk(part::x).rank == 1 && box.walk(part::out).rank == 1;
+    const bool is_one_run = box.indexer(part::x).rank == 1 && box.indexer(part::out).rank == 1;
     site.for_each_block(rows, is_one_run ? rows.count : block_size, [&](const Range block) {
       convey(site.places(part::x, block, from), site.places(part::out, block, to));
     });

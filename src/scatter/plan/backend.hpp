@@ -2,11 +2,11 @@
 /// What a plan needs from an execution space, for code that includes no Kokkos.
 #pragma once
 
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 #include "scatter/plan/build_steps.hpp"
 #include "scatter/problem.hpp"
 
-#include <kograd/impl/scatter_plan_arguments.hpp>
+#include <kograd/impl/entry/scatter_plan_arguments.hpp>
 
 #include <cstddef>
 #include <cstdint>

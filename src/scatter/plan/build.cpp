@@ -98,8 +98,8 @@ class Builder {
     plan_.are_lines_adjacent =
         order.begin() != order.end() && problem_.roles[*order.begin()] == Role::line;
 
-    WalkBuilder<1> places;
-    WalkBuilder<1> lines;
+    IndexerBuilder<1> places;
+    IndexerBuilder<1> lines;
     std::int64_t strides[max_axes] = {};
     std::int64_t stride = 1;
     std::int64_t line_stride = plan_.are_lines_adjacent ? 1 : index.extent;

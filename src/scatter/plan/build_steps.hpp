@@ -14,7 +14,7 @@ namespace kograd::impl::planned {
 /// Packs an index, without negative coordinates.
 struct CopyIndex {
   static constexpr const char* label = "kograd::scatter_plan::copy_index";
-  Walk<1> places;
+  StridedIndexer<1> places;
   Numbers index;
   std::int64_t extent;
   Numbers slots;
@@ -55,7 +55,7 @@ struct InvertOrder {
 
 /// From an ordinal to its key, or with `places` to the place of that key in some order.
 struct TargetOf {
-  Walk<1> lines;
+  StridedIndexer<1> lines;
   Numbers slots;
   std::int64_t slot_stride;
   Numbers places;

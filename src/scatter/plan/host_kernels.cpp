@@ -19,15 +19,15 @@ struct Side {
 
 /// One pass of a stable radix sort, in which each thread counts and moves a stretch of the keys.
 template <class Key>
-void sort_by_digit(const cpu::Team& team, const std::int64_t size, const int shift, const int bits,
-                   const Side<Key> from, const Side<Key> to) {
+void sort_by_digit(const cpu::ThreadGroup& threads, const std::int64_t size, const int shift,
+                   const int bits, const Side<Key> from, const Side<Key> to) {
   const Range all{0, size};
-  const std::int64_t length = ceil_div(size, team.size());
+  const std::int64_t length = ceil_div(size, threads.size());
   const std::int64_t stretches = all.parts(length);
   const std::int64_t bins = std::int64_t{1} << bits;
   std::vector<std::int64_t> counts(stretches * bins);
   const auto for_each_key = [&](const char* label, const auto& visit) {
-    team.for_each(label, stretches, [&](const std::int64_t number, int /*worker*/) {
+    threads.for_each(label, stretches, [&](const std::int64_t number, int /*worker*/) {
       std::int64_t* const own = counts.data() + number * bins;
       const Range stretch = all.part(number, length);
       for (std::int64_t i = stretch.first; i < stretch.end(); ++i) {
@@ -73,7 +73,7 @@ class HostKernels final : public Kernels {
   template <class Step>
   void run_step(const std::int64_t count, const Step& step) const {
     const Range all{0, count};
-    cpu::Team(host_, count, host_task_elements)
+    cpu::ThreadGroup(host_, count, host_task_elements)
         .for_each(Step::label, all.parts(host_task_elements),
                   [&](const std::int64_t number, int /*worker*/) {
                     const Step own = step;  // No store can change a copy, so it stays in registers.
@@ -98,9 +98,10 @@ class HostKernels final : public Kernels {
 
     const int key_bits = max(ceil_log2(key_count), 1);
     const int bits = ceil_div(key_bits, ceil_div(key_bits, host_digit_bits));
-    const cpu::Team team(host_, size, host_task_elements);
+    const cpu::ThreadGroup threads(host_, size, host_task_elements);
     for (int shift = 0; shift < key_bits; shift += bits) {
-      sort_by_digit(team, size, shift, bits, {from.keys, shift == 0 ? nullptr : from.places}, to);
+      sort_by_digit(threads, size, shift, bits, {from.keys, shift == 0 ? nullptr : from.places},
+                    to);
       std::swap(from, to);
     }
     return {allocation, numbers(from.keys), numbers(from.places)};

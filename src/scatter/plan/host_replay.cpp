@@ -27,7 +27,7 @@ void run_tasks(const cpu::Host& host, const Replay& replay, const char* const la
   const Range numbers{0, count};
   const std::int64_t length = ceil_div(host_task_elements, points_each * width);
   const std::int64_t stretches = numbers.parts(length);
-  cpu::Team(host, count * points_each * replay.slice.size, host_task_elements)
+  cpu::ThreadGroup(host, count * points_each * replay.slice.size, host_task_elements)
       .for_each(label, stretches * strips, [&](const std::int64_t i, int /*worker*/) {
         const std::int64_t strip = i / stretches;
         Range steps = run.part(strip % run.parts(width), width);
@@ -118,7 +118,7 @@ bool finish_by_stream(const cpu::Host& host, const Rule& rule, const ScatterProb
   if constexpr (has_stream<Rule>) {
     const PointStream<Rule> stream(problem, replay, rule);
     if (host.concurrency() <= max_threads_beside_stream && stream.is_suitable()) {
-      cpu::Team(host, 1, 1)
+      cpu::ThreadGroup(host, 1, 1)
           .for_each("kograd::scatter_plan::stream", 1, [&](auto /*item*/, int /*worker*/) {
             stream.total();
             stream.finish([&](const std::int64_t item) { finish({item, 1}, {0, 1}); });

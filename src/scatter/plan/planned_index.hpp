@@ -5,8 +5,8 @@
 #include "scatter/engine.hpp"
 #include "scatter/plan/backend.hpp"
 
-#include <kograd/impl/scatter_arguments.hpp>
-#include <kograd/impl/scatter_plan_arguments.hpp>
+#include <kograd/impl/entry/scatter_arguments.hpp>
+#include <kograd/impl/entry/scatter_plan_arguments.hpp>
 
 #include <cstddef>
 #include <vector>

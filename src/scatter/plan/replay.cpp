@@ -28,10 +28,10 @@ AxisOrder key_axes(const ScatterProblem& problem, const PlannedIndex& plan) {
 
 }  // namespace
 
-Walk<2> points_by_ordinal(const ScatterProblem& problem) {
+StridedIndexer<2> points_by_ordinal(const ScatterProblem& problem) {
   AxisOrder order(problem, {Role::entry, Role::line});
-  return gpu::walk_along<2>(problem, order.follow(gpu::operand_of(problem.indices[0])),
-                            {problem.value, problem.result});
+  return gpu::indexer_along<2>(problem, order.follow(gpu::operand_of(problem.indices[0])),
+                               {problem.value, problem.result});
 }
 
 Replay::Replay(const ScatterProblem& problem, const PlannedIndex& plan, const gpu::RuleSizes& rule,
@@ -40,10 +40,10 @@ Replay::Replay(const ScatterProblem& problem, const PlannedIndex& plan, const gp
            gpu::data_of(problem.value), gpu::data_of(problem.result)},
       include_self(problem.include_self && problem.reduce != Reduce::assign),
       hits_only(problem.hits_only),
-      targets(gpu::walk_along<3>(problem, key_axes(problem, plan),
-                                 {problem.x, problem.out_grad, problem.out})),
+      targets(gpu::indexer_along<3>(problem, key_axes(problem, plan),
+                                    {problem.x, problem.out_grad, problem.out})),
       points(points_by_ordinal(problem)),
-      slice(gpu::walk_along<operand::count>(
+      slice(gpu::indexer_along<operand::count>(
           problem,
           AxisOrder(problem, {Role::slice})
               .follow(gpu::target_leader(problem))

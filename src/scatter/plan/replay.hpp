@@ -17,7 +17,7 @@ enum : std::uint8_t { x, out_grad, out, value, result, count };
 }
 
 /// `value` and `result`, in bytes.
-Walk<2> points_by_ordinal(const ScatterProblem& problem);
+StridedIndexer<2> points_by_ordinal(const ScatterProblem& problem);
 
 /// Offsets count bytes.
 struct Replay {
@@ -28,9 +28,9 @@ struct Replay {
   bool include_self;  ///< False under assign.
   bool hits_only;
 
-  Walk<3> targets;  ///< By key: `x`, `out_grad` and `out`.
-  Walk<2> points;   ///< By ordinal: `value` and `result`.
-  Walk<operand::count> slice;
+  StridedIndexer<3> targets;  ///< By key: `x`, `out_grad` and `out`.
+  StridedIndexer<2> points;   ///< By ordinal: `value` and `result`.
+  StridedIndexer<operand::count> slice;
   bool is_slice_adjacent;  ///< Its elements are closer to each other than to other slices.
 
   Runs runs;

@@ -10,7 +10,7 @@ std::optional<Staging> plan_staging(const ScatterProblem& problem, const Planned
       is_complex(problem.type) || problem.count(Role::slice) > 1) {
     return {};
   }
-  const Walk<2> points = points_by_ordinal(problem);
+  const StridedIndexer<2> points = points_by_ordinal(problem);
   const std::int64_t size = size_of(problem.type);
   if (points.rank > 1 || points.run_stride(0) == 0) {
     return {};
@@ -27,7 +27,7 @@ std::optional<Staging> plan_staging(const ScatterProblem& problem, const Planned
   if (values == nullptr) {
     room_after_values(0);
   }
-  WalkBuilder<2> staged;
+  IndexerBuilder<2> staged;
   staged.add(points.size, {{size, 0}});
   replay.points = staged.in_order();
   replay.data[operand::value].bytes = values;

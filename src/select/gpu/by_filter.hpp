@@ -155,12 +155,12 @@ void launch_filter(const Space& space, const SelectProblem& problem, const Filte
   const int team_warps = plan.team_size / Teams<Space>::Warp::width;
   launch("kograd::select::count_ties", ceil_div(tasks * plan.segments, team_warps), plan.team_size,
          [&](WorkspaceLayout& /*scratch*/) {
-           return CountTies<Key, Drops>{job, walk_of(problem.by_address, element_position),
+           return CountTies<Key, Drops>{job, indexer_of(problem.by_address, element_position),
                                         is_in_position_order(problem)};
          });
   launch("kograd::select::find_position", 2 * tasks, plan.team_size, [&](WorkspaceLayout& scratch) {
     return FindPosition<Key, Drops>{{problem, problem.by_position, plan, workspace, first_target},
-                                    walk_of(problem.by_position, element_position),
+                                    indexer_of(problem.by_position, element_position),
                                     {scratch, 1, gpu_tuning::log2_team_bins},
                                     scratch.add<Bin>(1)};
   });

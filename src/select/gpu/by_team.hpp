@@ -22,7 +22,7 @@ class SelectByTeam {
 
   SelectByTeam(const SelectProblem& problem, const TeamPlan& plan, WorkspaceLayout& layout)
       : job_(problem, problem.by_address),
-        positions_(walk_of(problem.by_address, element_position)),
+        positions_(indexer_of(problem.by_address, element_position)),
         turns_(ceil_div(problem.rule.targets, plan.targets)),
         plan_(plan),
         scratch_(layout, max(plan.targets << plan.log2_across, 2),
@@ -133,7 +133,7 @@ class SelectByTeam {
   }
 
   SelectJob<Key> job_;
-  Walk<1> positions_;
+  StridedIndexer<1> positions_;
   Divisor turns_;  // The teams of a row.
   TeamPlan plan_;
   SearchScratch<Key> scratch_;

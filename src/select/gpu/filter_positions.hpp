@@ -15,8 +15,8 @@ struct CountTies {
   static constexpr int registers = 64;
 
   FilterJob<Key> job;
-  Walk<1> positions;  ///< Of the steps of the filter.
-  bool in_order;      ///< Whether the filter's steps are positions.
+  StridedIndexer<1> positions;  ///< Of the steps of the filter.
+  bool in_order;                ///< Whether the filter's steps are positions.
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
@@ -114,7 +114,7 @@ struct FindPosition {
   static constexpr int registers = 128;
 
   FilterJob<Key> job;  ///< Its reader walks by position.
-  Walk<1> positions;
+  StridedIndexer<1> positions;
   SearchScratch<Key> scratch;
   Placed<Bin> shared_bin;
 

@@ -62,7 +62,7 @@ struct FilterJob : SelectJob<Key> {
   int first_target;
   Divisor targets;  ///< In this turn.
 
-  FilterJob(const SelectProblem& problem, const ElementWalk& elements,
+  FilterJob(const SelectProblem& problem, const ElementIndexer& elements,
             const FilterPlan& filter_plan, std::byte* memory, const int first)
       : SelectJob<Key>(problem, elements),
         plan(filter_plan),

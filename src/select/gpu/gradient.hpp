@@ -30,7 +30,7 @@ struct ShareGradient {
 
   GradProblem problem;
   RowReader<Key> reader;
-  Walk<1> x_grad_walk;
+  StridedIndexer<1> x_grad_indexer;
   GradPlan plan;
   Divisor tiles;
   IndexErrorSink errors;
@@ -171,7 +171,7 @@ struct ShareGradient {
     if (plan.packed) {
       const std::int64_t rows = min<std::int64_t>(layout.across, problem.row_count() - first_row);
       const std::int64_t start =
-          problem.rows(first_row)[grad_row_x_grad] + x_grad_walk.origin[0] + begin;
+          problem.rows(first_row)[grad_row_x_grad] + x_grad_indexer.origin[0] + begin;
       fill_zeros(team, static_cast<std::byte*>(x_grad.data) + start * x_grad.size,
                  static_cast<int>(rows) * length * x_grad.size);
       return;
@@ -187,12 +187,12 @@ struct ShareGradient {
     const GradientStore& x_grad = problem.x_grad;
     batch.first += begin;
     const auto word = [&](const int i) { return (takers & (1U << i)) != 0 ? share : 0; };
-    const Stretch stretch = stretch_of(x_grad_walk, row[grad_row_x_grad], batch);
+    const Stretch stretch = stretch_of(x_grad_indexer, row[grad_row_x_grad], batch);
     if (x_grad.add || !stretch.straight) {
       for (std::uint32_t rest = x_grad.add ? takers : (1U << batch.count) - 1; rest != 0;
            rest &= rest - 1) {
         const int i = lowest_bit(rest);
-        x_grad(row[grad_row_x_grad] + x_grad_walk(batch.step(i))[0], word(i));
+        x_grad(row[grad_row_x_grad] + x_grad_indexer(batch.step(i))[0], word(i));
       }
       return;
     }
@@ -273,8 +273,8 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
     Teams<Space>::launch(
         space, label, {tiles * segments, plan.team_size, counts * sizeof(std::uint32_t)},
         ShareGradient<Key, Rule>{problem,
-                                 {problem.x, codec, walk_of(problem.by_address, grad_x)},
-                                 walk_of(problem.by_address, grad_x_grad),
+                                 {problem.x, codec, indexer_of(problem.by_address, grad_x)},
+                                 indexer_of(problem.by_address, grad_x_grad),
                                  plan,
                                  Divisor(tiles),
                                  errors,

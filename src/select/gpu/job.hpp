@@ -13,16 +13,16 @@ namespace kograd::impl {
 
 template <class Key>
 struct SelectJob {
-  RowWalk rows;
+  RowIndexer rows;
   RowReader<Key> reader;
   MissingReader<Key> missing;
   ResultWriter<Key> result;
   RankRule rule;
 
   /// `elements` is the order in which rows are read.
-  SelectJob(const SelectProblem& problem, const ElementWalk& elements)
+  SelectJob(const SelectProblem& problem, const ElementIndexer& elements)
       : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(elements, element_x)},
+        reader{problem.x, KeyCodec<Key>(problem.type), indexer_of(elements, element_x)},
         missing(problem.missing, elements),
         result(problem),
         rule(problem.rule) {}

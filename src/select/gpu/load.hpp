@@ -5,7 +5,7 @@
 /// need no alignment and suit every stride.
 #pragma once
 
-#include "core/walk.hpp"
+#include "core/strided_indexer.hpp"
 #include "select/key.hpp"
 #include "select/problem.hpp"
 
@@ -30,12 +30,12 @@ struct Stretch {
   bool straight;
 };
 
-KOGRAD_FUNCTION Stretch stretch_of(const Walk<1>& walk, const std::int64_t row,
+KOGRAD_FUNCTION Stretch stretch_of(const StridedIndexer<1>& indexer, const std::int64_t row,
                                    const Batch& batch) {
   const bool in_one_run =
-      walk.rank == 1 ||
-      walk.place_in_run(batch.first) + (batch.count - 1) * batch.gap < walk.run_length();
-  return {row + walk(batch.first)[0], walk.run_stride(0) * batch.gap, in_one_run};
+      indexer.rank == 1 ||
+      indexer.place_in_run(batch.first) + (batch.count - 1) * batch.gap < indexer.run_length();
+  return {row + indexer(batch.first)[0], indexer.run_stride(0) * batch.gap, in_one_run};
 }
 
 /// words[i] = *address(i) for i below `count`, and `missing_key` after it. \pre count >= Sure
@@ -64,15 +64,15 @@ template <class Key>
 struct RowReader {
   const void* x;
   KeyCodec<Key> codec;
-  Walk<1> walk;
+  StridedIndexer<1> indexer;
 
-  KOGRAD_FUNCTION std::int64_t length() const { return walk.size; }
+  KOGRAD_FUNCTION std::int64_t length() const { return indexer.size; }
 
   /// The keys of a batch, padded with `missing_key`. `Usual` is the stride of a batch in a
   /// contiguous row: that one is compiled into the loads, which then need no address arithmetic.
   template <int Usual, int Size>
   KOGRAD_FUNCTION void load(const std::int64_t row, const Batch& batch, Key (&keys)[Size]) const {
-    load<Usual>(x, stretch_of(walk, row, batch), row, batch, keys);
+    load<Usual>(x, stretch_of(indexer, row, batch), row, batch, keys);
   }
 
   /// The same, for a batch at a known `stretch` of `data`, which if straight need not be x.
@@ -103,9 +103,9 @@ struct RowReader {
   /// The words at `step(i)`. Encoding them later lets other loads start meanwhile.
   template <int Size, class Step>
   KOGRAD_FUNCTION void gather(const std::int64_t row, const Step& step, Key (&words)[Size]) const {
-    if (walk.rank == 1) {
+    if (indexer.rank == 1) {
       const auto offset = [&](const int i) {
-        return row + walk.origin[0] + step(i) * walk.run_stride(0);
+        return row + indexer.origin[0] + step(i) * indexer.run_stride(0);
       };
       load_at<Size>(Size, offset, words);
     } else {
@@ -143,7 +143,7 @@ struct RowReader {
       std::int64_t offsets[together];
       KOGRAD_UNROLL
       for (int i = 0; i < together; ++i) {
-        offsets[i] = first + i < count ? walk(step(first + i))[0] : 0;
+        offsets[i] = first + i < count ? indexer(step(first + i))[0] : 0;
       }
       Key some[together];
       const auto offset = [&](const int i) { return row + offsets[i]; };

@@ -12,7 +12,7 @@ namespace kograd::impl {
 
 template <class Key>
 struct MedianRows {
-  RowWalk rows;
+  RowIndexer rows;
   RowReader<Key> reader;
   ResultWriter<Key> result;
   MiddleRule rule;
@@ -20,7 +20,7 @@ struct MedianRows {
   /// \pre problem.is_plain_median()
   explicit MedianRows(const SelectProblem& problem)
       : rows(problem.rows),
-        reader{problem.x, KeyCodec<Key>(problem.type), walk_of(problem.elements(), element_x)},
+        reader{problem.x, KeyCodec<Key>(problem.type), indexer_of(problem.elements(), element_x)},
         result(problem),
         rule(problem.rule) {}
 

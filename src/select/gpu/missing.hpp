@@ -17,12 +17,12 @@ template <class Key>
 class MissingReader {
  public:
   /// `elements` is the walk whose steps the batches name.
-  MissingReader(const Missing& missing, const ElementWalk& elements)
+  MissingReader(const Missing& missing, const ElementIndexer& elements)
       : mask_(missing.mask),
         fill_(static_cast<Key>(missing.fill_key)),
         has_fill_(missing.has_fill),
         any_(missing.any()),
-        walk_(walk_of(elements, element_mask)) {}
+        indexer_(indexer_of(elements, element_mask)) {}
 
   KOGRAD_FUNCTION bool any() const { return any_; }
 
@@ -44,7 +44,7 @@ class MissingReader {
   /// The same for one key of a sample.
   KOGRAD_FUNCTION bool drop(const std::int64_t row, const std::int64_t step, Key& key) const {
     const bool is_missing = (has_fill_ && key == fill_) ||
-                            (mask_ != nullptr && mask_[row + walk_.offset(step, 0)] != 0);
+                            (mask_ != nullptr && mask_[row + indexer_.offset(step, 0)] != 0);
     key = is_missing ? missing_key<Key>() : key;
     return is_missing;
   }
@@ -52,12 +52,12 @@ class MissingReader {
  private:
   template <int Size>
   KOGRAD_FUNCTION LaneMask<Size> masked(const std::int64_t row, const Batch& batch) const {
-    const Stretch stretch = stretch_of(walk_, row, batch);
+    const Stretch stretch = stretch_of(indexer_, row, batch);
     LaneMask<Size> marks = 0;
     if (!stretch.straight) {
       KOGRAD_NO_UNROLL
       for (int i = 0; i < batch.count; ++i) {
-        marks |= LaneMask<Size>{mask_[row + walk_.offset(batch.step(i), 0)] != 0} << i;
+        marks |= LaneMask<Size>{mask_[row + indexer_.offset(batch.step(i), 0)] != 0} << i;
       }
       return marks;
     }
@@ -81,7 +81,7 @@ class MissingReader {
   Key fill_;
   bool has_fill_;
   bool any_;
-  Walk<1> walk_;
+  StridedIndexer<1> indexer_;
 };
 
 }  // namespace kograd::impl

@@ -104,9 +104,9 @@ int max_guided_length(const DType type, const Device& device) {
 }
 
 bool can_stage(const SelectProblem& problem) {
-  const ElementWalk& walk = problem.elements();
+  const ElementIndexer& indexer = problem.elements();
   // The offsets within a warp's rows are ints.
-  return walk.rank == 1 && walk.run_stride(element_x) == 1 && problem.rows.rank == 1 &&
+  return indexer.rank == 1 && indexer.run_stride(element_x) == 1 && problem.rows.rank == 1 &&
          problem.rows.run_stride(row_x) < (1 << 24);
 }
 
@@ -229,8 +229,8 @@ std::size_t workspace_bytes(const SelectProblem& problem, const FilterPlan& plan
 
 bool fills_range(const GradProblem& problem) {
   // They are known not to overlap, and both walks move up through them.
-  const auto reach = [](const auto& walk, const int operand) {
-    return walk(walk.size - 1)[operand] - walk.origin[operand];
+  const auto reach = [](const auto& indexer, const int operand) {
+    return indexer(indexer.size - 1)[operand] - indexer.origin[operand];
   };
   return reach(problem.rows, grad_row_x_grad) + reach(problem.by_address, grad_x_grad) + 1 ==
          problem.row_count() * problem.row_length();

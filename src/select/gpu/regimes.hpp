@@ -3,7 +3,7 @@
 /// the source file beside it; the tests also compile them for a simulated GPU.
 #pragma once
 
-#include "primitives/index_error_sink.hpp"
+#include "core/index_error_sink.hpp"
 #include "primitives/team.hpp"
 #include "select/gpu/plan.hpp"
 #include "select/problem.hpp"

@@ -7,7 +7,7 @@
 #include "select/gpu/lane_mask.hpp"
 #include "select/gpu/load.hpp"
 
-#include <kograd/impl/network.hpp>
+#include <kograd/impl/kernels/network.hpp>
 
 #include <cstdint>
 

@@ -83,7 +83,7 @@ class RowSource {
         data_(survivors != nullptr ? survivors : reader.x),
         whole_{first, 1, true} {
     if (survivors == nullptr) {
-      whole_ = stretch_of(reader.walk, row, {first, 1, steps});
+      whole_ = stretch_of(reader.indexer, row, {first, 1, steps});
     }
   }
 
@@ -94,7 +94,7 @@ class RowSource {
     const Batch in_row{begin + batch.first, batch.gap, batch.count};
     const Stretch stretch = whole_.straight ? Stretch{whole_.offset + batch.first * whole_.stride,
                                                       batch.gap * whole_.stride, true}
-                                            : stretch_of(reader.walk, row_, in_row);
+                                            : stretch_of(reader.indexer, row_, in_row);
     reader.template load<32>(data_, stretch, row_, in_row, keys);
   }
 
@@ -220,7 +220,7 @@ struct TieSource {
   static constexpr int batch_size = Source::batch_size;
 
   Source source;
-  const Walk<1>& positions;  ///< Of the steps of the row.
+  const StridedIndexer<1>& positions;  ///< Of the steps of the row.
   int length;
   TieTest<Key> lower;
   Key upper;
@@ -229,7 +229,7 @@ struct TieSource {
   int span;
 
   /// `found` is done, and its ties are among the `span` positions from `origin`.
-  KOGRAD_FUNCTION TieSource(const Source& elements, const Walk<1>& positions_of_steps,
+  KOGRAD_FUNCTION TieSource(const Source& elements, const StridedIndexer<1>& positions_of_steps,
                             const KeyCodec<Key>& codec, const Pair<Key> found,
                             const std::int64_t first, const int count)
       : source(elements),

@@ -21,7 +21,7 @@ class Staging {
   /// elements, and returns this lane's place for `fetch`. The rest of the tile is left as it is;
   /// what is made of it is never written.
   template <class Warp>
-  KOGRAD_FUNCTION const Key* stage(const RowWalk& all_rows, const RowReader<Key>& reader,
+  KOGRAD_FUNCTION const Key* stage(const RowIndexer& all_rows, const RowReader<Key>& reader,
                                    const int warp_lane, const std::int64_t first_row,
                                    Key* const tile, Key (&words)[Size]) const {
     const auto rows =
@@ -35,7 +35,7 @@ class Staging {
     const std::int64_t row_stride = all_rows.run_stride(row_x);
     const int row_gap = static_cast<int>(row_stride) - length_;
     const std::int64_t start =
-        all_rows.origin[row_x] + first_row * row_stride + reader.walk.origin[0] + warp_lane;
+        all_rows.origin[row_x] + first_row * row_stride + reader.indexer.origin[0] + warp_lane;
     with_bits<Key>(reader.codec.size, [&](auto bits) {
       const auto* const x = static_cast<const decltype(bits)*>(reader.x);
       if (sizeof(bits) == sizeof(Key) && row_gap == 0) {

@@ -46,7 +46,7 @@ struct Tiling {
  private:
   explicit Tiling(const GradProblem& problem)
       : x(problem.x_grad.type,
-          {walk_of(problem.rows, grad_row_x), walk_of(problem.by_address, grad_x)}),
+          {indexer_of(problem.rows, grad_row_x), indexer_of(problem.by_address, grad_x)}),
         x_grad(problem.x_grad.type, x_grad_grid(problem)) {
     constexpr std::int64_t lanes = max_lanes<Key>;
     const std::int64_t length = problem.row_length();
@@ -85,7 +85,7 @@ class TileGradient {
     std::fill_n(ties_, rows.count, 0);
   }
 
-  void run(const Team& team) {
+  void run(const ThreadGroup& threads) {
     const Range steps{0, job_.problem.row_length()};
     const std::int64_t length =
         round_up(max(job_.tuning.segment_length / rows_.count, steps.parts(max_segments)),
@@ -93,9 +93,9 @@ class TileGradient {
     const std::int64_t segments = steps.parts(length);
     Range tied[max_segments];
     const auto for_each_segment = [&](const char* label, const auto& visit) {
-      team.for_each(label, segments, [&](const std::int64_t segment, int /*worker*/) {
+      threads.for_each(label, segments, [&](const std::int64_t segment, int /*worker*/) {
         visit(segment);
-        if (tiling_.streams && (team.size() > 1 || segment == segments - 1)) {
+        if (tiling_.streams && (threads.size() > 1 || segment == segments - 1)) {
           finish_streaming();
         }
       });
@@ -144,9 +144,10 @@ class TileGradient {
     if (problem.missing.mask == nullptr) {
       return;
     }
-    Holes<Key> holes{{false, 0, problem.missing.mask},
-                     {walk_of(problem.rows, grad_row_mask), walk_of(problem.by_address, grad_mask)},
-                     least_key<Key>()};
+    Holes<Key> holes{
+        {false, 0, problem.missing.mask},
+        {indexer_of(problem.rows, grad_row_mask), indexer_of(problem.by_address, grad_mask)},
+        least_key<Key>()};
     while (std::count(tie_keys_, tie_keys_ + rows_.count, holes.marker) != 0) {
       // An odd step reaches every key; a long one leaves a run of neighbouring tie keys at once.
       holes.marker = step_up(holes.marker, 0x9e3779b1U);
@@ -227,21 +228,23 @@ template <class Key>
 void store_even_gradient(const Differentiation& job) {
   const Tiling<Key> tiling(job);
   const Range rows{0, job.problem.row_count()};
-  const int workers = job.team.size();
+  const int workers = job.threads.size();
   std::int64_t width = min(tiling.width, rows.count);
   // If the tiles are too few for the threads, and large, they come one at a time with all of them.
-  if (!job.team.is_filled_by(rows.parts(width))) {
+  if (!job.threads.is_filled_by(rows.parts(width))) {
     if (width * job.problem.row_length() / workers >= job.tuning.elements_per_thread) {
-      for_each_part(rows, width,
-                    [&](const Range tile) { TileGradient<Key>(job, tiling, tile).run(job.team); });
+      for_each_part(rows, width, [&](const Range tile) {
+        TileGradient<Key>(job, tiling, tile).run(job.threads);
+      });
       return;
     }
     width = min(width, rows.parts(workers));
   }
-  job.team.for_each("kograd::median_grad::evenly", rows.parts(width),
-                    [&](const std::int64_t number, int /*worker*/) {
-                      TileGradient<Key>(job, tiling, rows.part(number, width)).run(Team());
-                    });
+  job.threads.for_each(
+      "kograd::median_grad::evenly", rows.parts(width),
+      [&](const std::int64_t number, int /*worker*/) {
+        TileGradient<Key>(job, tiling, rows.part(number, width)).run(ThreadGroup());
+      });
 }
 
 template void store_even_gradient<std::int32_t>(const Differentiation&);

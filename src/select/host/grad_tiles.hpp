@@ -12,7 +12,7 @@
 namespace kograd::impl::cpu {
 
 inline Grid x_grad_grid(const GradProblem& problem) {
-  return {walk_of(problem.rows, grad_row_x_grad), walk_of(problem.by_address, grad_x_grad)};
+  return {indexer_of(problem.rows, grad_row_x_grad), indexer_of(problem.by_address, grad_x_grad)};
 }
 
 /// Whether each of so many equal `parts` of the gradient is large enough to be streamed.

@@ -2,8 +2,8 @@
 /// A tensor as rows and steps along them, and the moving of its tiles to and from buffers.
 #pragma once
 
-#include "core/walk.hpp"
-#include "primitives/host_team.hpp"
+#include "core/strided_indexer.hpp"
+#include "primitives/thread_group.hpp"
 #include "select/host/kernels.hpp"
 
 #include <cstdint>
@@ -13,21 +13,21 @@ namespace kograd::impl::cpu {
 
 /// Calls `visit(part, offsets of its first step)` for the parts of `range` in each run.
 template <int Operands, class Visit>
-void for_each_run(const Walk<Operands>& walk, const Range range, const Visit& visit) {
-  std::int64_t rest_of_run = walk.run_length() - walk.place_in_run(range.first);
+void for_each_run(const StridedIndexer<Operands>& indexer, const Range range, const Visit& visit) {
+  std::int64_t rest_of_run = indexer.run_length() - indexer.place_in_run(range.first);
   for (std::int64_t first = range.first; first < range.end();) {
     const Range part{first, min(rest_of_run, range.end() - first)};
-    visit(part, walk(first));
+    visit(part, indexer(first));
     first = part.end();
-    rest_of_run = walk.run_length();
+    rest_of_run = indexer.run_length();
   }
 }
 
 /// Calls `visit(step, offsets)` for each step of `range`, with no division within a run.
 template <int Operands, class Visit>
-void for_each_step(const Walk<Operands>& walk, const Range range, const Visit& visit) {
-  const Offsets<Operands> stride = walk.axes[0].stride;
-  for_each_run(walk, range, [&](const Range part, Offsets<Operands> offsets) {
+void for_each_step(const StridedIndexer<Operands>& indexer, const Range range, const Visit& visit) {
+  const Offsets<Operands> stride = indexer.axes[0].stride;
+  for_each_run(indexer, range, [&](const Range part, Offsets<Operands> offsets) {
     for (std::int64_t step = part.first; step < part.end(); ++step) {
       visit(step, offsets);
       for (int operand = 0; operand < Operands; ++operand) {
@@ -51,8 +51,8 @@ constexpr std::int64_t pitch_for(const std::int64_t length) {
 }
 
 struct Grid {
-  Walk<1> rows;
-  Walk<1> steps;
+  StridedIndexer<1> rows;
+  StridedIndexer<1> steps;
 
   /// Whether a line of memory runs across the rows.
   bool interleaves() const { return rows_interleave(rows, steps) || steps.size == 1; }
@@ -75,7 +75,7 @@ struct Grid {
 
   /// Whether the lines of memory are many and so short that a block costs more than its elements.
   bool is_fragmented() const {
-    const Walk<1>& inner = interleaves() ? rows : steps;
+    const StridedIndexer<1>& inner = interleaves() ? rows : steps;
     return inner.rank > 1 && inner.run_length() < least_run_length;
   }
 
@@ -84,8 +84,8 @@ struct Grid {
   template <class Visit>
   void for_each_block(const Patch& patch, const bool across, const std::int64_t pitch,
                       const Visit& visit) const {
-    const Walk<1>& inner = across ? rows : steps;
-    const Walk<1>& outer = across ? steps : rows;
+    const StridedIndexer<1>& inner = across ? rows : steps;
+    const StridedIndexer<1>& outer = across ? steps : rows;
     const Range inner_range = across ? patch.rows : patch.steps;
     const Range outer_range = across ? patch.steps : patch.rows;
     for_each_run(outer, outer_range, [&](const Range lines, const Offsets<1> lines_start) {
@@ -171,13 +171,13 @@ class TileMover {
 
 /// A mover of the x of a selection. For `marker` and `ceiling`, see Holes.
 template <class Key>
-TileMover<Key> reader_of(const DType type, const RowWalk& rows, const ElementWalk& elements,
+TileMover<Key> reader_of(const DType type, const RowIndexer& rows, const ElementIndexer& elements,
                          const Missing& missing, const Key marker, const Key ceiling) {
-  const Grid grid{walk_of(rows, row_x), walk_of(elements, element_x)};
+  const Grid grid{indexer_of(rows, row_x), indexer_of(elements, element_x)};
   if (!missing.any()) {
     return {type, grid};
   }
-  const Grid mask_grid{walk_of(rows, row_mask), walk_of(elements, element_mask)};
+  const Grid mask_grid{indexer_of(rows, row_mask), indexer_of(elements, element_mask)};
   return {type, grid, Holes<Key>{missing, mask_grid, marker, ceiling}};
 }
 

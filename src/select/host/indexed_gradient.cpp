@@ -10,18 +10,18 @@ namespace {
 /// Each thread takes a stretch of memory.
 void store_all_zeros(const Differentiation& job, const bool streams) {
   const GradProblem& problem = job.problem;
-  WalkBuilder<1> builder;
+  IndexerBuilder<1> builder;
   const Grid grid = x_grad_grid(problem);
-  for (const Walk<1>& walk : {grid.rows, grid.steps}) {
-    for (int axis = 0; axis < walk.rank; ++axis) {
-      builder.add(walk.axes[axis].extent.value(), walk.axes[axis].stride);
+  for (const StridedIndexer<1>& indexer : {grid.rows, grid.steps}) {
+    for (int axis = 0; axis < indexer.rank; ++axis) {
+      builder.add(indexer.axes[axis].extent.value(), indexer.axes[axis].stride);
     }
   }
-  Grid one_row{WalkBuilder<1>().in_order(), builder.following(0)};
+  Grid one_row{IndexerBuilder<1>().in_order(), builder.following(0)};
   one_row.rows.origin[0] = grid.rows.origin[0] + grid.steps.origin[0];
   const Range all{0, one_row.steps.size};
-  const std::int64_t length = all.parts(job.team.size());
-  job.team.for_each(
+  const std::int64_t length = all.parts(job.threads.size());
+  job.threads.for_each(
       "kograd::median_grad::zeros", all.parts(length),
       [&](const std::int64_t number, int /*worker*/) {
         store_zeros(problem.x_grad, one_row, {{0, 1}, all.part(number, length)}, streams);
@@ -61,23 +61,23 @@ void store_indexed_gradient(const Differentiation& job) {
   const std::int64_t whole_width = max<std::int64_t>(
       tile_bytes / row_bytes, min<std::int64_t>(grid.neighbours(x_grad.size), 4 * max_tile_rows));
   // Zeros alone gain from streaming only where each thread has that many.
-  const bool streams = should_stream(job, job.team.size());
+  const bool streams = should_stream(job, job.threads.size());
   const bool zeros_first =
       !x_grad.add && (whole_width * row_bytes >= job.tuning.uncached_tile_bytes ||
-                      !job.team.is_filled_by(rows.parts(whole_width)) || streams);
+                      !job.threads.is_filled_by(rows.parts(whole_width)) || streams);
   if (zeros_first) {
     store_all_zeros(job, streams);
   }
   const bool zeros_in_tiles = !x_grad.add && !zeros_first;
   const std::int64_t width = zeros_in_tiles ? whole_width : max_tile_rows;
-  job.team.for_each("kograd::median_grad::indexed", rows.parts(width),
-                    [&](const std::int64_t number, int /*worker*/) {
-                      const Range tile = rows.part(number, width);
-                      if (zeros_in_tiles) {
-                        store_zeros(x_grad, grid, {tile, steps}, false);
-                      }
-                      store_takers<Key>(job, tile);
-                    });
+  job.threads.for_each("kograd::median_grad::indexed", rows.parts(width),
+                       [&](const std::int64_t number, int /*worker*/) {
+                         const Range tile = rows.part(number, width);
+                         if (zeros_in_tiles) {
+                           store_zeros(x_grad, grid, {tile, steps}, false);
+                         }
+                         store_takers<Key>(job, tile);
+                       });
 }
 
 template void store_indexed_gradient<std::int32_t>(const Differentiation&);

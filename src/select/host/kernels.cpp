@@ -4,7 +4,7 @@
 
 #include "primitives/stream_out.hpp"
 
-#include <kograd/impl/network.hpp>
+#include <kograd/impl/kernels/network.hpp>
 
 #include <array>
 #include <cmath>

@@ -15,7 +15,7 @@ struct Batch {
   const Selection<Key>& selection;
   const TileMover<Key>& reader;  ///< Follows `by_address`.
   const LongPlan<Key>& plan;
-  Team team;
+  ThreadGroup threads;
   Range rows;
   std::byte* slots;
 
@@ -46,7 +46,7 @@ struct Batch {
   /// Calls `visit(row, number)` for numbers 0 to `count` - 1 of each row, in parallel.
   template <class Visit>
   void for_each_of_rows(const char* label, const std::int64_t count, const Visit& visit) const {
-    team.for_each(label, rows.count * count, [&](const std::int64_t item, int /*worker*/) {
+    threads.for_each(label, rows.count * count, [&](const std::int64_t item, int /*worker*/) {
       visit(rows.first + item / count, static_cast<int>(item % count));
     });
   }
@@ -56,9 +56,10 @@ struct Batch {
   void for_each_tile_part(const char* label, const Range range, const std::int64_t length,
                           const Visit& visit) const {
     const std::int64_t tiles = rows.parts(plan.width);
-    team.for_each(label, tiles * range.parts(length), [&](const std::int64_t item, int /*worker*/) {
-      visit(rows.part(item % tiles, plan.width), range.part(item / tiles, length));
-    });
+    threads.for_each(label, tiles * range.parts(length),
+                     [&](const std::int64_t item, int /*worker*/) {
+                       visit(rows.part(item % tiles, plan.width), range.part(item / tiles, length));
+                     });
   }
 };
 

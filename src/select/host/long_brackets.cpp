@@ -65,7 +65,7 @@ void choose_brackets(const Batch<Key>& batch) {
   const KeyCodec<Key>& codec = batch.reader.codec;
   const std::int64_t size = batch.plan.sample_size;
   batch.for_each_tile_part(
-      "kograd::select::sample", {0, size}, ceil_div(size, batch.team.size()),
+      "kograd::select::sample", {0, size}, ceil_div(size, batch.threads.size()),
       [&](const Range rows, const Range part) { draw_sample(batch, rows, part); });
 
   // Searches side by side must not each write the padding of the sample.

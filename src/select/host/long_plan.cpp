@@ -40,7 +40,7 @@ template <class Key>
 LongPlan<Key>::LongPlan(const Selection<Key>& selection, const Grid& grid) {
   const std::int64_t rows = selection.problem.row_count();
   const int targets = selection.problem.rule.targets;
-  const int workers = selection.team.size();
+  const int workers = selection.threads.size();
   const bool tiles = grid.rows_share_lines(selection.result.codec.size);
   const std::int64_t wanted_width =
       min(max_width<Key>, grid.neighbours(selection.result.codec.size));
@@ -65,7 +65,8 @@ LongPlan<Key>::LongPlan(const Selection<Key>& selection, const Grid& grid) {
   if (affordable >= workers && affordable < workers * width && segments < workers) {
     width = affordable / workers;
   }
-  shares_rows = affordable < workers * width || !selection.team.is_filled_by(ceil_div(rows, width));
+  shares_rows =
+      affordable < workers * width || !selection.threads.is_filled_by(ceil_div(rows, width));
   slots = shares_rows ? min(rows, affordable / width * width) : workers * width;
 }
 
@@ -74,7 +75,7 @@ void LongPlan<Key>::cut_segments(const Selection<Key>& selection) {
   const Range steps = selection.steps();
   const std::int64_t wanted = selection.result.wants_positions()
                                   ? max_segments
-                                  : min(8 * selection.team.size() - 7, max_segments);
+                                  : min(8 * selection.threads.size() - 7, max_segments);
   segment_length =
       max(selection.tuning.segment_length * turn_size, round_up(steps.parts(wanted), filter_steps));
   segments = steps.parts(segment_length);

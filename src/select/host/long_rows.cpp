@@ -37,7 +37,7 @@ class Finisher {
         sieved_(batch.contents(sieve_)) {}
 
   /// Writes the results; or, if that takes more passes and not `may_scan`, returns false.
-  bool finish(const Team& team, const bool may_scan) const {
+  bool finish(const ThreadGroup& threads, const bool may_scan) const {
     const SelectProblem& problem = selection_.problem;
     const std::int64_t values = sieved_.tally.values;
     const bool is_undefined = problem.rule.is_undefined(values, problem.row_length());
@@ -47,7 +47,7 @@ class Finisher {
     if (!may_scan && (falls_back || bins_ties)) {
       return false;
     }
-    const RowScanner<Key> scanner(selection_, batch_.reader, team, row_.number,
+    const RowScanner<Key> scanner(selection_, batch_.reader, threads, row_.number,
                                   batch_.plan.segment_length);
     const auto find = [&](const Key key, const std::int64_t skip) {
       SegmentTies ties;
@@ -122,16 +122,16 @@ class Finisher {
 template <class Key>
 void finish_turn(const Batch<Key>& batch, const Range turn) {
   // A target that needs further passes gets the whole team for them, unless all rows may.
-  const bool may_scan_alone = batch.team.is_filled_by(batch.rows.count);
+  const bool may_scan_alone = batch.threads.is_filled_by(batch.rows.count);
   batch.for_each_of_rows(
       "kograd::select::finish", turn.count, [&](const std::int64_t row, const int number) {
         batch.sieve(row, number).is_done =
-            Finisher<Key>(batch, row, turn, number).finish(Team(), may_scan_alone);
+            Finisher<Key>(batch, row, turn, number).finish(ThreadGroup(), may_scan_alone);
       });
   for (std::int64_t row = batch.rows.first; row < batch.rows.end(); ++row) {
     for (int number = 0; number < turn.count; ++number) {
       if (!batch.sieve(row, number).is_done) {
-        Finisher<Key>(batch, row, turn, number).finish(batch.team, true);
+        Finisher<Key>(batch, row, turn, number).finish(batch.threads, true);
       }
     }
   }
@@ -159,16 +159,17 @@ void select_long_rows(const Selection<Key>& selection) {
   std::byte* const slots = selection.host.workspace(plan.slots * plan.slot_bytes);
   if (plan.shares_rows) {
     for_each_part(selection.rows(), plan.slots, [&](const Range rows) {
-      select_batch<Key>({selection, reader, plan, selection.team, rows, slots});
+      select_batch<Key>({selection, reader, plan, selection.threads, rows, slots});
     });
     return;
   }
   const auto select_tile = [&](const std::int64_t number, const int worker) {
-    select_batch<Key>({selection, reader, plan, Team(), selection.rows().part(number, plan.width),
+    select_batch<Key>({selection, reader, plan, ThreadGroup(),
+                       selection.rows().part(number, plan.width),
                        slots + worker * plan.width * plan.slot_bytes});
   };
-  selection.team.for_each("kograd::select::long_rows", selection.rows().parts(plan.width),
-                          select_tile);
+  selection.threads.for_each("kograd::select::long_rows", selection.rows().parts(plan.width),
+                             select_tile);
 }
 
 template void select_long_rows(const Selection<std::int32_t>&);

@@ -9,7 +9,7 @@ namespace {
 /// The memory of the next row, if it is one piece.
 template <class Key>
 Upcoming row_after(const SelectProblem& problem, const TileMover<Key>& reader, const Row& row) {
-  const Walk<1>& steps = reader.grid.steps;
+  const StridedIndexer<1>& steps = reader.grid.steps;
   if (steps.rank > 1 || steps.run_stride(0) != 1 || row.number + 1 == problem.row_count()) {
     return {};
   }
@@ -77,7 +77,7 @@ bool select_middle_rows(const Selection<Key>& selection) {
     width = clamp<std::int64_t>(in_cache * max_lanes<Key>, least_width, max_tile_rows / 4);
   }
   const std::int64_t limit = selection.workspace_limit() / key_size;
-  const int workers = selection.team.size();
+  const int workers = selection.threads.size();
   const std::int64_t affordable =
       min((limit / workers - scratch_size) / pitch, ceil_div(problem.row_count(), workers));
   const bool is_crowded = affordable < least_width || problem.row_count() < workers;
@@ -90,11 +90,12 @@ bool select_middle_rows(const Selection<Key>& selection) {
   }
 
   const std::int64_t share = width * pitch + scratch_size;
-  const Team team = selection.team.at_most(limit / share);
+  const ThreadGroup threads = selection.threads.at_most(limit / share);
   const bool fits_stack = share * key_size <= tile_bytes;
   Key* const workspace =
-      fits_stack ? nullptr
-                 : reinterpret_cast<Key*>(selection.host.workspace(team.size() * share * key_size));
+      fits_stack
+          ? nullptr
+          : reinterpret_cast<Key*>(selection.host.workspace(threads.size() * share * key_size));
   const auto select_tile = [&](const std::int64_t number, const int worker) {
     alignas(cache_line_bytes) Key stack[tile_bytes / sizeof(Key)];
     Key* const scratch = fits_stack ? stack : workspace + worker * share;
@@ -105,7 +106,7 @@ bool select_middle_rows(const Selection<Key>& selection) {
       select_row(selection, reader, {step, row}, tile.line(step - rows.first), scratch);
     });
   };
-  team.for_each("kograd::select::middle_rows", selection.rows().parts(width), select_tile);
+  threads.for_each("kograd::select::middle_rows", selection.rows().parts(width), select_tile);
   return true;
 }
 

@@ -15,8 +15,9 @@ void select(Host& host, const SelectProblem& problem, const Tuning& tuning) {
 
 void store_gradient(Host& host, const GradProblem& problem, const PairErrors& errors,
                     const Tuning& tuning) {
-  const Team team(host, problem.row_count() * problem.row_length(), tuning.elements_per_thread);
-  const Differentiation job{host, problem, tuning, errors, team};
+  const ThreadGroup threads(host, problem.row_count() * problem.row_length(),
+                            tuning.elements_per_thread);
+  const Differentiation job{host, problem, tuning, errors, threads};
   with_key_type(problem.x_grad.type, [&](auto key) {
     if (problem.evenly) {
       store_even_gradient<decltype(key)>(job);

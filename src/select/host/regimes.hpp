@@ -2,7 +2,7 @@
 /// The regimes for CPUs, free of Kokkos. All need a row with an element.
 #pragma once
 
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 #include "select/host/grid.hpp"
 #include "select/host/selection.hpp"
 #include "select/host/tuning.hpp"
@@ -43,7 +43,7 @@ struct Differentiation {
   const GradProblem& problem;
   const Tuning& tuning;
   const PairErrors& errors;
-  Team team;
+  ThreadGroup threads;
 };
 
 template <class Key>

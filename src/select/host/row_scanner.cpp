@@ -28,8 +28,8 @@ typename RowScanner<Key>::Bin RowScanner<Key>::find_bin(const char* label, const
   Histogram total{};
   std::mutex mutex;
   const Range segments{0, selection_.steps().parts(segment_length_)};
-  const std::int64_t share = ceil_div(segments.count, team_.size());
-  team_.for_each(label, segments.parts(share), [&](const std::int64_t number, int /*worker*/) {
+  const std::int64_t share = ceil_div(segments.count, threads_.size());
+  threads_.for_each(label, segments.parts(share), [&](const std::int64_t number, int /*worker*/) {
     Histogram histogram{};
     const Range own = segments.part(number, share);
     for (std::int64_t segment = own.first; segment < own.end(); ++segment) {
@@ -89,8 +89,8 @@ void RowScanner<Key>::count_ties(const Key key, SegmentTies& ties) const {
     });
     ties[segment] = total;
   };
-  team_.for_each("kograd::select::count_ties", selection_.steps().parts(segment_length_),
-                 count_segment);
+  threads_.for_each("kograd::select::count_ties", selection_.steps().parts(segment_length_),
+                    count_segment);
 }
 
 template <class Key>

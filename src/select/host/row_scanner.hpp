@@ -15,11 +15,11 @@ template <class Key>
 class RowScanner {
  public:
   /// `reader` follows `by_address`, and segments are `segment_length` of its steps.
-  RowScanner(const Selection<Key>& selection, const TileMover<Key>& reader, const Team& team,
-             const std::int64_t row, const std::int64_t segment_length)
+  RowScanner(const Selection<Key>& selection, const TileMover<Key>& reader,
+             const ThreadGroup& threads, const std::int64_t row, const std::int64_t segment_length)
       : selection_(selection),
         reader_(reader),
-        team_(team),
+        threads_(threads),
         row_(row),
         segment_length_(segment_length) {}
 
@@ -45,7 +45,7 @@ class RowScanner {
 
   const Selection<Key>& selection_;
   const TileMover<Key>& reader_;
-  Team team_;
+  ThreadGroup threads_;
   std::int64_t row_;
   std::int64_t segment_length_;
 };

@@ -9,7 +9,7 @@ Selection<Key>::Selection(Host& host, const SelectProblem& problem, const Tuning
     : host(host),
       problem(problem),
       tuning(tuning),
-      team(host, problem.row_count() * problem.row_length(), tuning.elements_per_thread),
+      threads(host, problem.row_count() * problem.row_length(), tuning.elements_per_thread),
       result(problem) {
   const auto is_less = [&](const int a, const int b) {
     return problem.rule.q[a] < problem.rule.q[b];
@@ -25,13 +25,13 @@ Selection<Key>::Selection(Host& host, const SelectProblem& problem, const Tuning
 }
 
 template <class Key>
-TileMover<Key> Selection<Key>::reader(const ElementWalk& elements, const Key marker,
+TileMover<Key> Selection<Key>::reader(const ElementIndexer& elements, const Key marker,
                                       const Key ceiling) const {
   return reader_of(problem.type, problem.rows, elements, problem.missing, marker, ceiling);
 }
 
 template <class Key>
-TileMover<Key> Selection<Key>::reader(const ElementWalk& elements) const {
+TileMover<Key> Selection<Key>::reader(const ElementIndexer& elements) const {
   return reader(elements, missing_key<Key>(), exact_reader_ ? shared_key : missing_key<Key>());
 }
 

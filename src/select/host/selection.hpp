@@ -2,7 +2,7 @@
 /// What every regime of a selection works with: threads, readers of x, and the writing of results.
 #pragma once
 
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 #include "select/host/grid.hpp"
 #include "select/host/tuning.hpp"
 #include "select/problem.hpp"
@@ -36,7 +36,7 @@ class Selection {
   Range rows() const { return {0, problem.row_count()}; }
   Range steps() const { return {0, problem.row_length()}; }
 
-  TileMover<Key> reader(const ElementWalk& elements) const;
+  TileMover<Key> reader(const ElementIndexer& elements) const;
 
   std::int64_t workspace_limit() const {
     return tuning.workspace_limit(problem.row_count() * problem.row_length() * result.codec.size);
@@ -81,14 +81,14 @@ class Selection {
   Host& host;
   const SelectProblem& problem;
   const Tuning& tuning;
-  const Team team;
+  const ThreadGroup threads;
   const ResultWriter<Key> result;
   int ascending[RankRule::max_targets] = {};  ///< The targets in the order of their ranks.
 
  private:
   static constexpr Key shared_key = missing_key<Key>() - 1;
 
-  TileMover<Key> reader(const ElementWalk& elements, Key marker, Key ceiling) const;
+  TileMover<Key> reader(const ElementIndexer& elements, Key marker, Key ceiling) const;
 
   Answer<Key> tell_apart(std::int64_t row, std::int64_t values, Pair<std::int64_t> ranks,
                          Answer<Key> answer) const;

@@ -225,7 +225,7 @@ bool is_worth_sorting(const Selection<Key>& selection) {
   const std::int64_t longest = min(per_lane * kernels_for<Key>().lanes * halves / 2,
                                    tuning.sorted_length / (sizeof(Key) == 8 ? 2 : 1));
   return problem.row_length() <= longest &&
-         problem.row_count() >= selection.team.size() * max_lanes<Key> / 2;
+         problem.row_count() >= selection.threads.size() * max_lanes<Key> / 2;
 }
 
 }  // namespace
@@ -243,7 +243,7 @@ bool select_short_rows(const Selection<Key>& selection) {
   Buffer<Key> buffer{length, sorts && selection.result.wants_positions() ? 2 : 1};
   // Interleaved rows need a wide tile to be read well; others stay in the first-level cache.
   const bool interleaves = reader.grid.interleaves();
-  const int workers = selection.team.size();
+  const int workers = selection.threads.size();
   Key* workspace = nullptr;
   if (is_short || !interleaves) {
     buffer.widen_to((interleaves ? tile_bytes : slice_bytes) / buffer.tiles, max_tile_rows);
@@ -281,8 +281,8 @@ bool select_short_rows(const Selection<Key>& selection) {
       selector.select_middles(keys);
     }
   };
-  selection.team.for_each("kograd::select::short_rows", selection.rows().parts(buffer.width),
-                          select_tile);
+  selection.threads.for_each("kograd::select::short_rows", selection.rows().parts(buffer.width),
+                             select_tile);
   return true;
 }
 

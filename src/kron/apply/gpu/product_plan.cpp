@@ -8,9 +8,9 @@ namespace kograd::impl::kron_apply::gpu {
 namespace {
 
 /// How far apart neighbours are; a walk of one step has none.
-std::int64_t distance(const Walk<3>& walk, const int operand) {
-  return walk.size > 1 ? std::abs(walk.run_stride(operand))
-                       : std::numeric_limits<std::int64_t>::max();
+std::int64_t distance(const StridedIndexer<3>& indexer, const int operand) {
+  return indexer.size > 1 ? std::abs(indexer.run_stride(operand))
+                          : std::numeric_limits<std::int64_t>::max();
 }
 
 }  // namespace

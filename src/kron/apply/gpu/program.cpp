@@ -46,7 +46,7 @@ class Planner {
       : pass_(pass), tuning_(tuning), size_(size_of(pass.type)), warps_(std::min(warps, 4)) {
     const auto add_columns = [&](const bool are_inner) {
       for (int number = 0; number <= whole_axes; ++number) {
-        const Walk<3>::Axis& axis = pass.columns.axes[number];
+        const StridedIndexer<3>::Axis& axis = pass.columns.axes[number];
         const std::int64_t stride = axis.stride[in_x];
         if (are_inner == (stride != 0 && stride < std::abs(pass.stride[in_x]))) {
           const auto extent = static_cast<int>(number < whole_axes ? axis.extent.value() : taken);
@@ -105,7 +105,7 @@ class Planner {
   int axis_of(const int stage) const { return first_factor_axis_ - pass_.order[stage]; }
 
   /// Scratch and memory for a tile that has had `done` stages, but for the axis `skipped`.
-  Walk<2> walk_through(const int done, const int skipped, const Op& op) const {
+  StridedIndexer<2> indexer_through(const int done, const int skipped, const Op& op) const {
     std::vector<int> extents;
     extents.reserve(axes_.size());
     for (const Axis& axis : axes_) {
@@ -114,7 +114,7 @@ class Planner {
     for (int stage = 0; stage < done; ++stage) {
       extents[axis_of(stage)] = axes_[axis_of(stage)].out_extent;
     }
-    WalkBuilder<2> builder;
+    IndexerBuilder<2> builder;
     for (int number = 0; number < static_cast<int>(axes_.size()); ++number) {
       const Axis& axis = axes_[number];
       builder.add(
@@ -124,21 +124,21 @@ class Planner {
     return op.access == Op::Access::none ? builder.in_order() : lanes_in_memory(builder);
   }
 
-  Places places(const Walk<2>& walk) const {
-    Places result{static_cast<int>(walk.size), walk.rank, {}};
-    for (int number = 0; number < walk.rank; ++number) {
-      const std::int64_t extent = walk.axes[number].extent.value();
-      result.axes[number] = {walk.axes[number].stride[1] * size_,
+  Places places(const StridedIndexer<2>& indexer) const {
+    Places result{static_cast<int>(indexer.size), indexer.rank, {}};
+    for (int number = 0; number < indexer.rank; ++number) {
+      const std::int64_t extent = indexer.axes[number].extent.value();
+      result.axes[number] = {indexer.axes[number].stride[1] * size_,
                              static_cast<std::uint32_t>((std::int64_t{1} << 32) / extent + 1),
                              static_cast<std::uint16_t>(extent),
-                             static_cast<std::uint16_t>(walk.axes[number].stride[0] * size_)};
+                             static_cast<std::uint16_t>(indexer.axes[number].stride[0] * size_)};
     }
     return result;
   }
 
   /// A tile is laid out as `x` is, but lanes should follow the operand that they access.
-  static Walk<2> lanes_in_memory(const WalkBuilder<2>& builder) {
-    const Walk<2> sorted = builder.following(1);
+  static StridedIndexer<2> lanes_in_memory(const IndexerBuilder<2>& builder) {
+    const StridedIndexer<2> sorted = builder.following(1);
     return sorted.origin[0] == 0 ? sorted : builder.in_order();
   }
 
@@ -158,18 +158,18 @@ class Planner {
 
   void copy(const Op::Access access, const int operand, const int tile) {
     Op& op = add_op(Op::Kind::copy, access, operand, tile);
-    Walk<2> walk = walk_through(operand == in_out ? stages() : 0, -1, op);
+    StridedIndexer<2> indexer = indexer_through(operand == in_out ? stages() : 0, -1, op);
     // The team covers the start of the slowest axis, and then steps along it.
-    Walk<2>::Axis& slowest = walk.axes[walk.rank - 1];
-    const std::int64_t elements = walk.size;
+    StridedIndexer<2>::Axis& slowest = indexer.axes[indexer.rank - 1];
+    const std::int64_t elements = indexer.size;
     const std::int64_t inner = elements / slowest.extent.value();
     const std::int64_t taken =
         clamp<std::int64_t>(tuning_.team_size / inner, 1, slowest.extent.value());
     slowest.extent = Divisor(taken);
-    walk.size = inner * taken;
-    op.places = places(walk);
-    op.rows = static_cast<int>(elements / walk.size);
-    op.columns = static_cast<int>(elements % walk.size);
+    indexer.size = inner * taken;
+    op.places = places(indexer);
+    op.rows = static_cast<int>(elements / indexer.size);
+    op.columns = static_cast<int>(elements % indexer.size);
     op.scratch_step = static_cast<int>(taken * slowest.stride[0]) * size_;
     op.step = taken * slowest.stride[1] * size_;
   }
@@ -179,7 +179,7 @@ class Planner {
     op.columns = static_cast<int>(matrix.columns);
     op.scratch_step = axes_[axis_of(stage)].scratch_stride * size_;
     op.step = axes_[axis_of(stage)].stride[op.operand] * size_;
-    op.places = places(walk_through(stage, axis_of(stage), op));
+    op.places = places(indexer_through(stage, axis_of(stage), op));
   }
 
   void apply(const int stage, const bool is_adjoint, const Op::Access access, const int operand) {
@@ -290,7 +290,7 @@ std::int64_t columns_per_tile(const Pass& pass, const Tuning& tuning) {
 }
 
 /// At most `most` of the steps along `axis`.
-std::int64_t steps_per_tile(const Walk<3>::Axis& axis, const std::int64_t most) {
+std::int64_t steps_per_tile(const StridedIndexer<3>::Axis& axis, const std::int64_t most) {
   const std::int64_t extent = axis.extent.value();
   if (most >= extent) {
     return extent;
@@ -327,14 +327,14 @@ bool fits_a_tile(const Candidate& candidate, const Tuning& tuning) {
 }
 
 std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuning& tuning) {
-  const Walk<3>& columns = pass.columns;
+  const StridedIndexer<3>& columns = pass.columns;
   std::int64_t most = columns_per_tile(pass, tuning);
   int whole_axes = 0;
   for (; whole_axes + 1 < columns.rank && columns.axes[whole_axes].extent.value() <= most;
        ++whole_axes) {
     most /= columns.axes[whole_axes].extent.value();
   }
-  const Walk<3>::Axis& cut = columns.axes[whole_axes];
+  const StridedIndexer<3>::Axis& cut = columns.axes[whole_axes];
   const bool is_gradient = has_gradients(pass.factors);
   const auto result = reinterpret_cast<std::uintptr_t>(pass.data[is_gradient ? in_x_grad : in_out]);
 
@@ -350,7 +350,7 @@ std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuni
       program.data[operand] = advanced(pass.data[operand], first * cut.stride[operand], pass.type);
       stride[operand] = taken * cut.stride[operand];
     }
-    WalkBuilder<3> tiles;
+    IndexerBuilder<3> tiles;
     tiles.add(count, stride);
     for (int axis = whole_axes + 1; axis < columns.rank; ++axis) {
       tiles.add(columns.axes[axis].extent.value(), columns.axes[axis].stride);

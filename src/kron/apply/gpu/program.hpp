@@ -65,7 +65,7 @@ struct Program {
   void* data[3];
   bool add;
   bool is_aligned;  ///< Whether the result is, to whole elements, which complex ones need not be.
-  Walk<3> tiles;
+  StridedIndexer<3> tiles;
   std::int64_t tiles_per_team;
   int scratch_elements;
   int gradient_tile;  ///< That of `out_grad`. The other starts at 0.

@@ -106,17 +106,18 @@ struct TiledProduct {
 
   /// Past the edge it repeats the last, whose sums are dropped.
   template <int Operand, int Count>
-  KOGRAD_FUNCTION void list_side(Scratch& scratch, const Walk<3>& walk, const std::int64_t first,
-                                 const std::int64_t packed_stride, const int position) const {
+  KOGRAD_FUNCTION void list_side(Scratch& scratch, const StridedIndexer<3>& indexer,
+                                 const std::int64_t first, const std::int64_t packed_stride,
+                                 const int position) const {
     const int index = index_at<Number, Count>(position);
-    const std::int64_t step = min(first + index, walk.size - 1);
-    const Offsets<3> offsets = walk(step);
+    const std::int64_t step = min(first + index, indexer.size - 1);
+    const Offsets<3> offsets = indexer(step);
     constexpr int apart = threads / depth;
     const int slot =
         plan.follows_depth[Operand] ? position % apart * reads + position / apart : position;
     scratch.side_offsets[Operand][slot] = offsets[Operand] * size;
     if (position == 0) {
-      scratch.extents[Operand] = static_cast<int>(min<std::int64_t>(walk.size - first, side));
+      scratch.extents[Operand] = static_cast<int>(min<std::int64_t>(indexer.size - first, side));
     }
     scratch.c_offsets[Operand][index] =
         (plan.parts > 1 ? step * packed_stride : offsets[in_c]) * size;

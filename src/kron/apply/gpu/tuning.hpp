@@ -3,8 +3,8 @@
 /// every path with small tensors.
 #pragma once
 
-#include <kograd/impl/dtype.hpp>
-#include <kograd/impl/macros.hpp>
+#include <kograd/impl/base/dtype.hpp>
+#include <kograd/impl/base/macros.hpp>
 
 #include <cstdint>
 #include <limits>

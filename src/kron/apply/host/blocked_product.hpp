@@ -8,7 +8,7 @@
 #include "kron/apply/steps.hpp"
 #include "kron/host/pieces.hpp"
 #include "kron/problem.hpp"
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -38,15 +38,15 @@ class BlockedProduct {
     parts_ = depth_.parts(part_depth_);
 
     // The size of a block changes no sum, so it may follow the threads.
-    team_ = cpu::Team(host, rows_.count * columns_.count,
-                      ceil_div(tuning.work_per_thread, depth_.count));
+    threads_ = cpu::ThreadGroup(host, rows_.count * columns_.count,
+                                ceil_div(tuning.work_per_thread, depth_.count));
     block_rows_ = kronecker::even_length(rows_.count, tuning.block_rows, line);
     block_columns_ = kronecker::even_length(columns_.count, tuning.block_columns, line);
-    while (!team_.is_filled_by(tasks()) && max(block_rows_, block_columns_) > 2 * line) {
+    while (!threads_.is_filled_by(tasks()) && max(block_rows_, block_columns_) > 2 * line) {
       std::int64_t& longer = block_rows_ > block_columns_ ? block_rows_ : block_columns_;
       longer = cpu::round_up(longer / 2, line);
     }
-    team_ = team_.at_most(tasks());
+    threads_ = threads_.at_most(tasks());
 
     const std::int64_t all_of_a = cpu::round_up(rows_.count, line) * depth_.count * planes_;
     shares_a_ = columns_.parts(block_columns_) > 1 &&
@@ -63,7 +63,7 @@ class BlockedProduct {
     worker_bytes_ = own.bytes();
 
     WorkspaceLayout layout;
-    const auto shares = layout.add<std::byte>(team_.size() * worker_bytes_);
+    const auto shares = layout.add<std::byte>(threads_.size() * worker_bytes_);
     const auto shared_a = layout.add<Real>(shares_a_ ? all_of_a : 0);
     const auto sums =
         layout.add<Real>(parts_ > 1 ? parts_ * rows_.count * columns_.count * planes_ : 0);
@@ -77,17 +77,17 @@ class BlockedProduct {
   std::vector<Fold> run() const {
     if (shares_a_) {
       const std::int64_t row_blocks = rows_.parts(block_rows_);
-      team_.for_each("kograd::kron_apply::pack", row_blocks * depth_.parts(block_depth_),
-                     [&](const std::int64_t task, const int worker) {
-                       pack_a(rows_.part(task % row_blocks, block_rows_),
-                              depth_.part(task / row_blocks, block_depth_),
-                              shares_ + worker * worker_bytes_);
-                     });
+      threads_.for_each("kograd::kron_apply::pack", row_blocks * depth_.parts(block_depth_),
+                        [&](const std::int64_t task, const int worker) {
+                          pack_a(rows_.part(task % row_blocks, block_rows_),
+                                 depth_.part(task / row_blocks, block_depth_),
+                                 shares_ + worker * worker_bytes_);
+                        });
     }
-    team_.for_each("kograd::kron_apply::product", tasks(),
-                   [&](const std::int64_t task, const int worker) {
-                     run_task(task, shares_ + worker * worker_bytes_);
-                   });
+    threads_.for_each("kograd::kron_apply::product", tasks(),
+                      [&](const std::int64_t task, const int worker) {
+                        run_task(task, shares_ + worker * worker_bytes_);
+                      });
     if (parts_ == 1) {
       return {};
     }
@@ -103,7 +103,7 @@ class BlockedProduct {
 
   void pack(const int operand, const std::int64_t* starts, const std::int64_t count,
             const cpu::Range steps, Real* strips) const {
-    const Walk<3>& depth = product_.depth;
+    const StridedIndexer<3>& depth = product_.depth;
     kronecker::host::for_each_piece(
         depth, steps, [&](const cpu::Range run, const Offsets<3> start) {
           kernels_.load({advanced(product_.data[operand], start[operand], product_.type), starts,
@@ -184,7 +184,7 @@ class BlockedProduct {
   std::int64_t parts_ = 0;
   bool shares_a_ = false;    ///< Whether `a` is packed once, and not by each task.
   bool is_carried_ = false;  ///< Whether a part is too deep for one running sum.
-  cpu::Team team_;
+  cpu::ThreadGroup threads_;
 
   /// In each worker's share of the workspace.
   Placed<Real> a_{};

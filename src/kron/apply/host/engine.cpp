@@ -38,7 +38,7 @@ void fold_entries(const Fold& fold, const cpu::Range entries) {
 
 /// A depth is packed run by run, so one with very short runs is walked along its second axis first.
 Product with_long_runs(Product product) {
-  Walk<3>& depth = product.depth;
+  StridedIndexer<3>& depth = product.depth;
   if (depth.rank > 1 && depth.run_length() < min(min_depth_run, depth.axes[1].extent.value())) {
     std::swap(depth.axes[0], depth.axes[1]);
   }
@@ -74,12 +74,12 @@ void HostEngine::run(const Product& product) {
 
 void HostEngine::run(const Fold& fold) {
   const cpu::Range entries{0, fold.entries.size};
-  const cpu::Team team(host_, entries.count * (fold.count + 1), tuning_.work_per_thread);
+  const cpu::ThreadGroup threads(host_, entries.count * (fold.count + 1), tuning_.work_per_thread);
   with_field(fold.type, [&](auto number) {
-    team.for_each("kograd::kron_apply::fold", entries.parts(fold_width),
-                  [&](const std::int64_t item, int /*worker*/) {
-                    fold_entries<decltype(number)>(fold, entries.part(item, fold_width));
-                  });
+    threads.for_each("kograd::kron_apply::fold", entries.parts(fold_width),
+                     [&](const std::int64_t item, int /*worker*/) {
+                       fold_entries<decltype(number)>(fold, entries.part(item, fold_width));
+                     });
   });
 }
 

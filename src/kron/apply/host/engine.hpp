@@ -5,7 +5,7 @@
 
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 
 #include <utility>
 

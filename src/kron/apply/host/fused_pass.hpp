@@ -7,7 +7,7 @@
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
 #include "kron/host/pieces.hpp"
-#include "primitives/host_team.hpp"
+#include "primitives/thread_group.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -24,7 +24,7 @@ class FusedPass {
         planes_(is_complex(pass.type) ? 2 : 1),
         is_gradient_(has_gradients(pass.factors)) {
     const std::int64_t work = list_stages();
-    team_ = cpu::Team(host, pass.columns.size, ceil_div(tuning.work_per_thread, work));
+    threads_ = cpu::ThreadGroup(host, pass.columns.size, ceil_div(tuning.work_per_thread, work));
 
     const std::int64_t strip_reals = max(x_length_, out_length_) * planes_ * line;
     const std::int64_t least = pass.columns.run_stride(in_x) == 1 ? tuning.min_run_strips : 1;
@@ -34,28 +34,28 @@ class FusedPass {
     tile_reals_ = tile_columns_ / line * strip_reals;
     tiles_ = ceil_div(pass.columns.size, tile_columns_);
     parts_ = is_gradient_ ? min(tiles_, tuning.max_parts) : 0;
-    team_ = team_.at_most(is_gradient_ ? parts_ : tiles_);
+    threads_ = threads_.at_most(is_gradient_ ? parts_ : tiles_);
     prepare_workspace(host);
   }
 
   /// Returns what is left to do for the gradients of the factors.
   std::vector<Fold> run() const {
     if (!is_gradient_) {
-      team_.for_each("kograd::kron_apply::fused", tiles_,
-                     [&](const std::int64_t tile, const int worker) { forward(tile, worker); });
+      threads_.for_each("kograd::kron_apply::fused", tiles_,
+                        [&](const std::int64_t tile, const int worker) { forward(tile, worker); });
       return {};
     }
-    team_.for_each("kograd::kron_apply_grad::fused", parts_,
-                   [&](const std::int64_t part, const int worker) {
-                     double* const sums = running_sums_ + worker * part_reals_;
-                     std::fill_n(sums, part_reals_, 0.0);
-                     for (std::int64_t tile = part * tiles_ / parts_;
-                          tile < (part + 1) * tiles_ / parts_; ++tile) {
-                       backward(tile, worker, sums);
-                     }
-                     std::transform(sums, sums + part_reals_, sums_ + part * part_reals_,
-                                    convert<Real, double>);
-                   });
+    threads_.for_each("kograd::kron_apply_grad::fused", parts_,
+                      [&](const std::int64_t part, const int worker) {
+                        double* const sums = running_sums_ + worker * part_reals_;
+                        std::fill_n(sums, part_reals_, 0.0);
+                        for (std::int64_t tile = part * tiles_ / parts_;
+                             tile < (part + 1) * tiles_ / parts_; ++tile) {
+                          backward(tile, worker, sums);
+                        }
+                        std::transform(sums, sums + part_reals_, sums_ + part * part_reals_,
+                                       convert<Real, double>);
+                      });
     std::vector<Fold> folds;
     for (const Stage& stage : stages_) {
       if (stage.factor->has_gradient()) {
@@ -121,10 +121,10 @@ class FusedPass {
     // Parts start at cache lines, so that threads share none.
     part_reals_ = cpu::round_up(part_reals_, line);
     const auto sums = layout.add<Real>(parts_ * part_reals_);
-    const auto running_sums = layout.add<double>(team_.size() * part_reals_);
-    const auto starts = layout.add<std::int64_t>(team_.size() * tile_columns_);
+    const auto running_sums = layout.add<double>(threads_.size() * part_reals_);
+    const auto starts = layout.add<std::int64_t>(threads_.size() * tile_columns_);
     buffers_per_worker_ = is_gradient_ ? last_wanted_ + 3 : 2;
-    const auto buffers = layout.add<Real>(team_.size() * buffers_per_worker_ * tile_reals_);
+    const auto buffers = layout.add<Real>(threads_.size() * buffers_per_worker_ * tile_reals_);
     workspace_ = host.workspace(layout.bytes());
     sums_ = sums.in(workspace_);
     running_sums_ = running_sums.in(workspace_);
@@ -226,7 +226,7 @@ class FusedPass {
   int first_needed_ = static_cast<int>(pass_.factors.size());
   int last_wanted_ = 0;
 
-  cpu::Team team_;
+  cpu::ThreadGroup threads_;
   std::int64_t tile_columns_ = 0;
   std::int64_t tile_reals_ = 0;
   std::int64_t tiles_ = 0;

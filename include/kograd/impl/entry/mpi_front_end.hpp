@@ -1,0 +1,73 @@
+/// \file
+/// The way of the operators over ranks into the compiled library. They pass an OnRanks for the
+/// space to the front ends of the single-process operators, which then find these overloads.
+#pragma once
+
+#include <kograd/impl/entry/median_front_end.hpp>
+#include <kograd/impl/entry/quantile_front_end.hpp>
+
+#include <mpi.h>
+
+namespace kograd::impl {
+
+namespace distributed {
+struct Tuning;
+}
+
+template <class ExecSpace>
+struct OnRanks {
+  Context<ExecSpace> context;
+  MPI_Comm comm;
+  const distributed::Tuning* tuning = nullptr;  ///< Null for the library's own.
+};
+
+template <class ExecSpace>
+struct SpaceOf<OnRanks<ExecSpace>> : SpaceOf<ExecSpace> {};
+
+template <class Space>
+OnRanks<typename SpaceOf<Space>::type> on_ranks(const Space& space, MPI_Comm comm) {
+  return {to_context(space), comm};
+}
+
+template <class ExecSpace>
+const OnRanks<ExecSpace>& to_context(const OnRanks<ExecSpace>& ranks) {
+  return ranks;
+}
+
+template <class ExecSpace, class Arguments>
+void select_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments);
+
+template <class ExecSpace, class Arguments>
+void differentiate_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments);
+
+template <class ExecSpace>
+void run_median(const OnRanks<ExecSpace>& ranks, const MedianArguments& arguments) {
+  select_on_ranks(ranks, arguments);
+}
+
+template <class ExecSpace>
+void run_quantile(const OnRanks<ExecSpace>& ranks, const QuantileArguments& arguments) {
+  select_on_ranks(ranks, arguments);
+}
+
+template <class ExecSpace>
+void run_kth_value(const OnRanks<ExecSpace>& ranks, const KthValueArguments& arguments) {
+  select_on_ranks(ranks, arguments);
+}
+
+template <class ExecSpace>
+void run_median_grad(const OnRanks<ExecSpace>& ranks, const MedianGradArguments& arguments) {
+  differentiate_on_ranks(ranks, arguments);
+}
+
+template <class ExecSpace>
+void run_quantile_grad(const OnRanks<ExecSpace>& ranks, const QuantileGradArguments& arguments) {
+  differentiate_on_ranks(ranks, arguments);
+}
+
+template <class ExecSpace>
+void run_kth_value_grad(const OnRanks<ExecSpace>& ranks, const KthValueGradArguments& arguments) {
+  differentiate_on_ranks(ranks, arguments);
+}
+
+}  // namespace kograd::impl

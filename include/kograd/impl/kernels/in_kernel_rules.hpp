@@ -1,0 +1,180 @@
+/// \file
+/// What all selections of in_kernel.hpp share: the order of elements, and the ranks that are meant.
+///
+/// A *row* there has a type `Element`, its `length()`, the count of its `values()` that are not
+/// NaN, and `keys_at(rank, with_next)`.
+#pragma once
+
+#include <kograd/half.hpp>
+#include <kograd/impl/base/bit_cast.hpp>
+#include <kograd/median_options.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace kograd::impl::in_kernel {
+
+template <class T>
+inline constexpr bool has_nan = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                                std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
+
+template <class T>
+constexpr bool is_element_type() {
+  if constexpr (std::is_integral_v<T>) {
+    return !std::is_same_v<T, bool> && sizeof(T) <= 8;
+  } else {
+    return has_nan<T>;
+  }
+}
+
+/// Unsigned keys that order as the elements do. Unlike the library's KeyCodec it knows the type at
+/// compile time, and so costs the caller's kernel no registers.
+template <class T>
+struct Ordering {
+  using Key = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+  /// The greatest key. Every NaN has it.
+  static constexpr Key last = ~Key{0};
+
+  KOGRAD_FUNCTION static Key key_of(const T value) {
+    if constexpr (has_nan<T>) {
+      const Key bits = bit_cast<Bits>(value);
+      const Key magnitude = bits & (sign - 1);
+      return magnitude > infinity ? last : (bits < sign ? zero + magnitude : zero - magnitude);
+    } else {
+      return static_cast<Key>(static_cast<Key>(+value) + zero);
+    }
+  }
+
+  KOGRAD_FUNCTION static bool is_nan(const Key key) { return has_nan<T> && key == last; }
+
+  KOGRAD_FUNCTION static T value_of(const Key key) {
+    if constexpr (has_nan<T>) {
+      const Key quiet_nan = infinity | Key{1} << (fraction_bits - 1);
+      const Key bits = key < zero ? sign | (zero - key) : key - zero;
+      return bit_cast<T>(static_cast<Bits>(key == last ? quiet_nan : bits));
+    } else {
+      return static_cast<T>(key - zero);
+    }
+  }
+
+  /// The key of the exact mean, rounded once or truncated toward zero. \pre low <= high
+  KOGRAD_FUNCTION static Key mean(const Key low, const Key high) {
+    if constexpr (has_nan<T>) {
+      using Real = std::conditional_t<sizeof(T) == 8, double, float>;
+      const Real a = value_of(low);
+      const Real b = value_of(high);
+      // Halving first would round subnormals twice; summing first may overflow.
+      const Real sum = a + b;
+      using Wide = Ordering<Real>;
+      const bool overflows = !Wide::is_finite(sum) && Wide::is_finite(a) && Wide::is_finite(b);
+      const Real half = overflows ? Wide::halved(a) + Wide::halved(b) : sum / 2;
+      return low == high ? low : key_of(static_cast<T>(half));
+    } else {
+      const Key floor = low + (high - low) / 2;
+      return floor + (std::is_signed_v<T> && floor < Key{1} << (8 * sizeof(Key) - 1)
+                          ? (high - low) % 2
+                          : 0);
+    }
+  }
+
+  /// By the exponent, since -ffast-math would turn `a / 2 + b / 2` into `(a + b) / 2`.
+  /// \pre The half is a normal number.
+  KOGRAD_FUNCTION static T halved(const T value) {
+    return bit_cast<T>(bit_cast<Bits>(value) - (Bits{1} << fraction_bits));
+  }
+
+  KOGRAD_FUNCTION static bool is_finite(const T value) {
+    return (bit_cast<Bits>(value) & infinity) != infinity;
+  }
+
+ private:
+  using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, Key>;
+
+  static constexpr Key zero = std::is_unsigned_v<T> ? 0 : last / 2 + 1;  ///< The key of 0.
+  static constexpr Key sign = Key{1} << (8 * sizeof(T) - 1);
+  static constexpr int fraction_bits =
+      sizeof(T) == 2 ? (std::is_same_v<T, float16> ? 10 : 7) : (sizeof(T) == 4 ? 23 : 52);
+  static constexpr Key infinity = sign - (Key{1} << (has_nan<T> ? fraction_bits : 0));
+};
+
+/// The keys at a rank and, if asked for, at the next; else the same twice.
+template <class Key>
+struct RankKeys {
+  Key lower;
+  Key upper;
+};
+
+template <class Values, class = void>
+inline constexpr bool is_called_with_index = false;
+
+template <class Values>
+inline constexpr bool
+    is_called_with_index<Values, std::void_t<decltype(std::declval<Values&>()(0))>> = true;
+
+template <class Values>
+KOGRAD_FUNCTION decltype(auto) element_at(Values& values, const int i) {
+  if constexpr (is_called_with_index<Values>) {
+    return values(i);
+  } else {
+    return values[i];
+  }
+}
+
+template <class Values>
+using ElementReference = decltype(element_at(std::declval<Values&>(), 0));
+
+template <class Array, class = void>
+inline constexpr std::size_t fixed_length = std::extent_v<Array>;
+
+template <class Array>
+inline constexpr std::size_t fixed_length<Array, std::enable_if_t<(Array::size() > 0)>> =
+    Array::size();
+
+template <class Values>
+KOGRAD_FUNCTION int checked_length([[maybe_unused]] const Values& values, const std::int64_t n) {
+  if (n < 0 || n > INT32_MAX) {
+    Kokkos::abort("kograd/in_kernel.hpp: n is not from 0 to 2^31 - 1");
+  }
+  std::size_t extent = fixed_length<Values> > 0 ? fixed_length<Values> : INT32_MAX;
+  if constexpr (Kokkos::is_view<Values>::value) {
+    extent = values.extent(0);
+  }
+  if (static_cast<std::size_t>(n) > extent) {
+    Kokkos::abort("kograd/in_kernel.hpp: n is more than the extent of values");
+  }
+  return static_cast<int>(n);
+}
+
+template <bool SkipsNans, class Row>
+KOGRAD_FUNCTION typename Row::Element median_in(Row row, const Mode mode) {
+  using Order = Ordering<typename Row::Element>;
+  if (!has_nan<typename Row::Element> && row.length() == 0) {
+    Kokkos::abort("kograd/in_kernel.hpp: n is 0, and integers have no NaN");
+  }
+  const int values = row.values();
+  if (values == 0 || (!SkipsNans && values < row.length())) {
+    return Order::value_of(Order::last);
+  }
+  // The length of a network is a constant, and then so are the wires that it must compute.
+  const int count = SkipsNans ? values : row.length();
+  const bool has_two = mode == Mode::avg && count % 2 == 0;
+  const auto keys = row.keys_at((count - 1) / 2, has_two);
+  return Order::value_of(has_two ? Order::mean(keys.lower, keys.upper) : keys.lower);
+}
+
+template <class Row>
+KOGRAD_FUNCTION typename Row::Element kth_value_in(Row row, const std::int64_t k) {
+  using Order = Ordering<typename Row::Element>;
+  if (k < -row.length() || k >= row.length()) {
+    Kokkos::abort("kograd/in_kernel.hpp: k is not from -n to n - 1");
+  }
+  const int rank = static_cast<int>(k < 0 ? k + row.length() : k);
+  return Order::value_of(rank < row.values() ? row.keys_at(rank, false).lower : Order::last);
+}
+
+}  // namespace kograd::impl::in_kernel
