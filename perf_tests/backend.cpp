@@ -71,41 +71,14 @@ class SpaceBackend final : public Backend {
   }
 
   void launch_nothing() const override { launch("benchmark::nothing", 1, DoNothing{}); }
-  void run(const impl::MedianArguments& arguments) const override {
-    impl::run_median(context_, arguments);
-  }
-  void run(const impl::MedianGradArguments& arguments) const override {
-    impl::run_median_grad(context_, arguments);
-  }
-  void run(const impl::QuantileArguments& arguments) const override {
-    impl::run_quantile(context_, arguments);
-  }
-  void run(const impl::QuantileGradArguments& arguments) const override {
-    impl::run_quantile_grad(context_, arguments);
-  }
-  void run(const impl::KthValueArguments& arguments) const override {
-    impl::run_kth_value(context_, arguments);
-  }
-  void run(const impl::ScatterArguments& arguments) const override {
-    impl::run_scatter(context_, arguments);
+  void run(const impl::AnyArguments& any) const override {
+    std::visit([this](const auto* arguments) { impl::run(context_, *arguments); }, any);
   }
   impl::PlanHandle make_plan(const impl::ScatterPlanArguments& arguments) const override {
     return impl::make_scatter_plan(context_, arguments);
   }
   void run(const impl::ScatterArguments& arguments, const impl::PlanHandle& plan) const override {
-    impl::run_planned_scatter(context_, arguments, plan);
-  }
-  void run(const impl::KronArguments& arguments) const override {
-    impl::run_kron(context_, arguments);
-  }
-  void run(const impl::KronGradArguments& arguments) const override {
-    impl::run_kron_grad(context_, arguments);
-  }
-  void run(const impl::KronApplyArguments& arguments) const override {
-    impl::run_kron_apply(context_, arguments);
-  }
-  void run(const impl::KronApplyGradArguments& arguments) const override {
-    impl::run_kron_apply_grad(context_, arguments);
+    impl::run(context_, arguments, plan);
   }
   void fence() const override { context_.space().fence(); }
 

@@ -4,11 +4,7 @@
 
 #include "data.hpp"
 
-#include <kograd/impl/entry/kron_apply_arguments.hpp>
-#include <kograd/impl/entry/kron_arguments.hpp>
-#include <kograd/impl/entry/median_arguments.hpp>
-#include <kograd/impl/entry/quantile_arguments.hpp>
-#include <kograd/impl/entry/scatter_arguments.hpp>
+#include <kograd/impl/entry/any_arguments.hpp>
 #include <kograd/impl/entry/scatter_plan_arguments.hpp>
 #include <kograd/summation.hpp>
 
@@ -37,23 +33,14 @@ class Backend {
   virtual void generate(const Generator& generator) const = 0;
   virtual void copy(void* to, const void* from, std::int64_t bytes) const = 0;
   virtual void launch_nothing() const = 0;
-  virtual void run(const impl::MedianArguments& arguments) const = 0;
-  virtual void run(const impl::MedianGradArguments& arguments) const = 0;
-  virtual void run(const impl::QuantileArguments& arguments) const = 0;
-  virtual void run(const impl::QuantileGradArguments& arguments) const = 0;
-  virtual void run(const impl::KthValueArguments& arguments) const = 0;
-  virtual void run(const impl::ScatterArguments& arguments) const = 0;
+  virtual void run(const impl::AnyArguments& arguments) const = 0;
   virtual impl::PlanHandle make_plan(const impl::ScatterPlanArguments& arguments) const = 0;
   virtual void run(const impl::ScatterArguments& arguments, const impl::PlanHandle& plan) const = 0;
-  virtual void run(const impl::KronArguments& arguments) const = 0;
-  virtual void run(const impl::KronGradArguments& arguments) const = 0;
-  virtual void run(const impl::KronApplyArguments& arguments) const = 0;
-  virtual void run(const impl::KronApplyGradArguments& arguments) const = 0;
   virtual void fence() const = 0;
 
   template <class Arguments>
   Call bind(const Arguments& arguments) const {
-    return [this, arguments] { run(arguments); };
+    return [this, arguments] { run(&arguments); };
   }
 
   virtual void set_summation(Summation summation) const = 0;

@@ -23,6 +23,11 @@ struct Resources;
 template <class ExecSpace>
 class Call;
 
+/// Has the calls of a host Context use at most `threads` of its pool. A Context on Serial then
+/// stands for a pool too, and gives the bits of one.
+template <class ExecSpace>
+void limit_threads(const Context<ExecSpace>& context, int threads);
+
 template <class ExecSpace>
 inline constexpr bool is_compiled_space = false;
 
@@ -78,6 +83,7 @@ class Context {
 
  private:
   friend class impl::Call<ExecSpace>;
+  friend void impl::limit_threads<ExecSpace>(const Context&, int);
   friend Context impl::context_of_instance<ExecSpace>(const ExecSpace&);
 
   Context(const ExecSpace& space, std::shared_ptr<impl::Resources<ExecSpace>> resources);

@@ -45,9 +45,9 @@ void index_put(const Space& space, const X& x, const Subscript& key, const Value
                       impl::AsOutOfSameRank<Out>>();
   using Front = impl::ScatterFrontEnd<X>;
   using Arguments = impl::IndexPutArguments;
-  impl::run_scatter(impl::to_context(space),
-                    Arguments{Front::tensor(x), Front::key(key), Front::value(Arguments::op, value),
-                              Front::tensor(out), options});
+  impl::run(impl::to_context(space),
+            Arguments{Front::tensor(x), Front::key(key), Front::value(Arguments::op, value),
+                      Front::tensor(out), options});
 }
 
 /// The gradients of `index_put`. Each may be `add_to(tensor)` or `none`, and `x_grad` may be
@@ -63,7 +63,7 @@ void index_put_grad(const Space& space, const Subscript& key, const OutGrad& out
   impl::check_scatter<Space, OutGrad, impl::AsKey<Subscript>, impl::AsGradientOfSameRank<XGrad>,
                       impl::AsGradient<ValueGrad>>();
   using Front = impl::ScatterFrontEnd<OutGrad>;
-  impl::run_scatter(
+  impl::run(
       impl::to_context(space),
       impl::IndexPutGradArguments{Front::key(key), Front::tensor(out_grad), Front::gradient(x_grad),
                                   Front::gradient(value_grad), options});
@@ -74,8 +74,8 @@ template <class Space, class X, class Subscript, class Out>
 void index_get(const Space& space, const X& x, const Subscript& key, const Out& out) {
   impl::check_scatter<Space, X, impl::AsKey<Subscript>, impl::AsOut<Out>>();
   using Front = impl::ScatterFrontEnd<X>;
-  impl::run_scatter(impl::to_context(space),
-                    impl::IndexGetArguments{Front::tensor(x), Front::key(key), Front::tensor(out)});
+  impl::run(impl::to_context(space),
+            impl::IndexGetArguments{Front::tensor(x), Front::key(key), Front::tensor(out)});
 }
 
 /// The gradient of `index_get`: each element of `x_grad` gets the sum of `out_grad` over the points
@@ -85,9 +85,9 @@ void index_get_grad(const Space& space, const Subscript& key, const OutGrad& out
                     const XGrad& x_grad) {
   impl::check_scatter<Space, OutGrad, impl::AsKey<Subscript>, impl::AsGradient<XGrad>>();
   using Front = impl::ScatterFrontEnd<OutGrad>;
-  impl::run_scatter(impl::to_context(space),
-                    impl::IndexGetGradArguments{Front::key(key), Front::tensor(out_grad),
-                                                Front::gradient(x_grad)});
+  impl::run(impl::to_context(space),
+            impl::IndexGetGradArguments{Front::key(key), Front::tensor(out_grad),
+                                        Front::gradient(x_grad)});
 }
 
 /// The extents of the selection, with which to allocate the `out` of `index_get`. Waits for the

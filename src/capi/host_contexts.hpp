@@ -3,11 +3,9 @@
 #pragma once
 
 #include "capi/dispatch.hpp"
-#include "core/thread_limit.hpp"
 
 #include <kograd/context.hpp>
 
-#include <limits>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -65,15 +63,13 @@ struct SerialContexts<Space, true> {
     explicit Loan(SerialContexts& from) : lender(from) {
       const std::lock_guard<std::mutex> lock(lender.mutex);
       if (lender.spare_.empty()) {
-        context.emplace_back(new_instance());
+        limit_threads(context.emplace_back(new_instance()), 1);
       } else {
         context.splice(context.end(), lender.spare_, lender.spare_.begin());
       }
-      stands_in_for_pool = true;
     }
 
     ~Loan() {
-      stands_in_for_pool = false;
       const std::lock_guard<std::mutex> lock(lender.mutex);
       lender.spare_.splice(lender.spare_.begin(), context);
     }
@@ -121,7 +117,7 @@ struct PoolContext<Space, true> {
     if (!context_) {
       context_.emplace(Space());
     }
-    const Limit limit(threads);
+    limit_threads(*context_, threads);
     std::visit(Dispatch<Space>{*context_}, request);
   }
 
@@ -131,11 +127,6 @@ struct PoolContext<Space, true> {
   }
 
  private:
-  struct Limit {
-    explicit Limit(const int threads) { thread_limit = threads; }
-    ~Limit() { thread_limit = std::numeric_limits<int>::max(); }
-  };
-
   std::mutex mutex_;
   std::optional<Context<Space>> context_;
 };

@@ -2,10 +2,7 @@
 /// Runs the calls of the C interface: starts Kokkos, and finds each call a space and a Context.
 #pragma once
 
-#include <kograd/impl/entry/kron_apply_arguments.hpp>
-#include <kograd/impl/entry/kron_arguments.hpp>
-#include <kograd/impl/entry/quantile_arguments.hpp>
-#include <kograd/impl/entry/scatter_arguments.hpp>
+#include <kograd/impl/entry/any_arguments.hpp>
 #include <kograd/impl/entry/scatter_plan_arguments.hpp>
 #include <kograd/summation.hpp>
 
@@ -43,12 +40,7 @@ struct PlanRequest {
   kograd_scatter_plan*& plan;
 };
 
-using Request =
-    std::variant<const MedianArguments*, const MedianGradArguments*, const QuantileArguments*,
-                 const QuantileGradArguments*, const KthValueArguments*,
-                 const KthValueGradArguments*, ScatterRequest, ShapeRequest, PlanRequest,
-                 const KronArguments*, const KronGradArguments*, const KronApplyArguments*,
-                 const KronApplyGradArguments*>;
+using Request = std::variant<AnyArguments, ScatterRequest, ShapeRequest, PlanRequest>;
 
 bool has_gpu_space();
 

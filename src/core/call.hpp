@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 
 namespace kograd::impl {
 
@@ -37,6 +38,9 @@ class Call {
 
   Summation summation() const;
   bool defers_index_errors() const;
+
+  /// See `limit_threads`.
+  std::optional<int> thread_limit() const;
 
   /// Where the kernels of this call report indices that are out of range for `extent`. Of several
   /// sinks with an error, the one made first is heard.

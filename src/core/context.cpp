@@ -59,6 +59,11 @@ Context<ExecSpace> context_of_instance(const ExecSpace& space) {
 }
 
 template <class ExecSpace>
+void limit_threads(const Context<ExecSpace>& context, const int threads) {
+  context.resources_->thread_limit = threads;
+}
+
+template <class ExecSpace>
 Call<ExecSpace>::Call(const Context<ExecSpace>& context, const char* op)
     : space_(context.space_), resources_(*context.resources_), op_(op), lock_(resources_.mutex) {
   require_initialized();
@@ -103,6 +108,11 @@ Summation Call<ExecSpace>::summation() const {
 template <class ExecSpace>
 bool Call<ExecSpace>::defers_index_errors() const {
   return resources_.defer_index_errors;
+}
+
+template <class ExecSpace>
+std::optional<int> Call<ExecSpace>::thread_limit() const {
+  return resources_.thread_limit;
 }
 
 template <class ExecSpace>
@@ -189,6 +199,7 @@ void release_workspace() {
   template class impl::Call<Space>;                                                \
   template void impl::run_in_call(const Context<Space>&, const char*, std::size_t, \
                                   const std::function<void(std::byte*)>&);         \
+  template void impl::limit_threads(const Context<Space>&, int);                   \
   template Context<Space> impl::context_of_instance(const Space&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/call.hpp"
-#include "core/thread_limit.hpp"
 #include "primitives/kokkos_compat.hpp"
 #include "primitives/thread_group.hpp"
 
@@ -24,7 +23,10 @@ class HostOfCall final : public cpu::Host {
  public:
   explicit HostOfCall(Call<ExecSpace>& call) : call_(call) {}
 
-  int concurrency() const override { return min<int>(call_.space().concurrency(), thread_limit); }
+  int concurrency() const override {
+    const int available = call_.space().concurrency();
+    return min(available, call_.thread_limit().value_or(available));
+  }
 
   /// Serial, OpenMP and Threads finish a kernel before `parallel_for` returns.
   void launch(const char* label, const int workers, const Task task,

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 
 namespace kograd::impl {
 
@@ -104,6 +105,7 @@ struct Resources {
   IndexErrorMailbox<ExecSpace> index_errors;
   std::uint64_t checked_calls = 0;
   std::uint64_t last_thread = 0;  ///< The number of the last to call on a per-thread stream.
+  std::optional<int> thread_limit;
   Summation summation = Summation::repeatable;
   bool defer_index_errors = false;
   bool teams_are_prepared = false;

@@ -10,7 +10,7 @@
 namespace kograd::impl {
 
 template <class ExecSpace>
-void run_kron(const Context<ExecSpace>& context, const KronArguments& arguments) {
+void run(const Context<ExecSpace>& context, const KronArguments& arguments) {
   Call<ExecSpace> call(context, kronecker::forward_op);
   const kronecker::Problem problem = kronecker::make_problem(arguments);
   if (problem.size() == 0) {
@@ -25,7 +25,7 @@ void run_kron(const Context<ExecSpace>& context, const KronArguments& arguments)
 }
 
 template <class ExecSpace>
-void run_kron_grad(const Context<ExecSpace>& context, const KronGradArguments& arguments) {
+void run(const Context<ExecSpace>& context, const KronGradArguments& arguments) {
   Call<ExecSpace> call(context, kronecker::gradient_op);
   const kronecker::Problem problem = kronecker::make_problem(arguments);
   if constexpr (runs_on_host<ExecSpace>) {
@@ -38,9 +38,9 @@ void run_kron_grad(const Context<ExecSpace>& context, const KronGradArguments& a
   }
 }
 
-#define KOGRAD_INSTANTIATE(Space)                                      \
-  template void run_kron(const Context<Space>&, const KronArguments&); \
-  template void run_kron_grad(const Context<Space>&, const KronGradArguments&);
+#define KOGRAD_INSTANTIATE(Space)                                 \
+  template void run(const Context<Space>&, const KronArguments&); \
+  template void run(const Context<Space>&, const KronGradArguments&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl

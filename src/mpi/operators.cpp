@@ -93,12 +93,16 @@ class BackendOfCall final : public Backend {
   Call<ExecSpace>& call_;
 };
 
-template <class AnyJob, class ExecSpace, class Arguments>
+}  // namespace distributed
+
+template <class ExecSpace, class Arguments>
 void run(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
+  using namespace distributed;
+  constexpr bool is_gradient = std::is_same_v<decltype(make_problem(arguments)), GradProblem>;
   Call<ExecSpace> call(ranks.context, arguments.op);
   BackendOfCall<ExecSpace> backend(ranks.context, call);
   const Tuning tuning = ranks.tuning == nullptr ? Tuning() : *ranks.tuning;
-  AnyJob job(arguments, ranks.comm, backend, tuning);
+  std::conditional_t<is_gradient, GradJob, SelectJob> job(arguments, ranks.comm, backend, tuning);
   if constexpr (runs_on_host<ExecSpace>) {
     run_on_host(job, HostOfCall<ExecSpace>(call));
   } else {
@@ -106,25 +110,13 @@ void run(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
   }
 }
 
-}  // namespace distributed
-
-template <class ExecSpace, class Arguments>
-void select_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
-  distributed::run<distributed::SelectJob>(ranks, arguments);
-}
-
-template <class ExecSpace, class Arguments>
-void differentiate_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
-  distributed::run<distributed::GradJob>(ranks, arguments);
-}
-
-#define KOGRAD_INSTANTIATE(Space)                                                            \
-  template void select_on_ranks(const OnRanks<Space>&, const MedianArguments&);              \
-  template void select_on_ranks(const OnRanks<Space>&, const QuantileArguments&);            \
-  template void select_on_ranks(const OnRanks<Space>&, const KthValueArguments&);            \
-  template void differentiate_on_ranks(const OnRanks<Space>&, const MedianGradArguments&);   \
-  template void differentiate_on_ranks(const OnRanks<Space>&, const QuantileGradArguments&); \
-  template void differentiate_on_ranks(const OnRanks<Space>&, const KthValueGradArguments&);
+#define KOGRAD_INSTANTIATE(Space)                                         \
+  template void run(const OnRanks<Space>&, const MedianArguments&);       \
+  template void run(const OnRanks<Space>&, const QuantileArguments&);     \
+  template void run(const OnRanks<Space>&, const KthValueArguments&);     \
+  template void run(const OnRanks<Space>&, const MedianGradArguments&);   \
+  template void run(const OnRanks<Space>&, const QuantileGradArguments&); \
+  template void run(const OnRanks<Space>&, const KthValueGradArguments&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl

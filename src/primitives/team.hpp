@@ -8,7 +8,6 @@
 /// A team is a whole number of warps, and all of them must wait at the same call of `barrier`.
 #pragma once
 
-#include "core/rehearsal.hpp"
 #include "primitives/device.hpp"
 #include "primitives/device_query.hpp"
 #include "primitives/intrinsics.hpp"
@@ -136,9 +135,6 @@ struct Teams {
         architecture_of<ExecSpace>.bounds(Kernel::max_threads, Kernel::registers);
     using Policy = Kokkos::TeamPolicy<ExecSpace, LightWeight,
                                       Kokkos::LaunchBounds<bounds.threads, bounds.teams>>;
-    if (is_rehearsing) {
-      return;
-    }
     // HIP counts the threads of a launch in 32 bits.
     const std::int64_t max_league = UINT32_MAX / shape.team_size;
     for (std::int64_t first = 0; first < shape.teams; first += max_league) {
@@ -165,6 +161,21 @@ struct Teams {
                                " bytes of scratch");
     }
     Kokkos::parallel_for(label, policy, functor);
+  }
+};
+
+/// Launches team kernels on one instance. In a dry run it launches none, so that the steps of a
+/// call do no more than ask for their workspace.
+template <class Space>
+struct TeamLauncher {
+  const Space& space;
+  bool is_dry_run = false;
+
+  template <class Kernel>
+  void operator()(const char* label, const TeamLaunch& shape, const Kernel& kernel) const {
+    if (!is_dry_run) {
+      Teams<Space>::launch(space, label, shape, kernel);
+    }
   }
 };
 

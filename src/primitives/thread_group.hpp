@@ -2,7 +2,6 @@
 /// The threads and the workspace of a call, for code that includes no Kokkos.
 #pragma once
 
-#include "core/rehearsal.hpp"
 #include "primitives/scalar.hpp"
 
 #include <atomic>
@@ -22,6 +21,10 @@ class Host {
   virtual void launch(const char* label, int workers, Task task, const void* closure) const = 0;
 
   virtual std::byte* workspace(std::size_t bytes) = 0;
+
+  /// While this is set, `ThreadGroup::for_each` visits nothing. Steps that touch tensors and
+  /// workspace only in there then do no more than ask for their workspace.
+  bool is_dry_run = false;
 
  protected:
   ~Host() = default;
@@ -100,6 +103,7 @@ class ThreadGroup {
         host_(&host) {}
 
   int size() const { return size_; }
+  bool is_dry_run() const { return host_ != nullptr && host_->is_dry_run; }
 
   ThreadGroup at_most(const std::int64_t workers) const {
     ThreadGroup fewer = *this;
@@ -115,7 +119,7 @@ class ThreadGroup {
   /// Calls `visit(item, worker)` for items 0 to `items` - 1.
   template <class Visit>
   void for_each(const char* label, const std::int64_t items, const Visit& visit) const {
-    if (is_rehearsing) {
+    if (is_dry_run()) {
       return;
     }
     if (host_ == nullptr || (items == 1 && size_ > 1)) {

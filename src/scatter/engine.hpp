@@ -56,6 +56,9 @@ class Engine {
   /// A copy that the steps can read, in place of any earlier one.
   virtual const Constants* place(const Constants& constants) = 0;
 
+  /// In a dry run the steps ask for their workspace, and write nothing else.
+  virtual void set_dry_run(bool is_dry_run) = 0;
+
   /// May be called before `begin`. \pre The mask is not empty.
   virtual std::int64_t count_true(const Tensor& mask) = 0;
 

@@ -1,6 +1,5 @@
 #include "scatter/put_grad.hpp"
 
-#include "core/rehearsal.hpp"
 #include "core/tensor.hpp"
 #include "core/workspace_layout.hpp"
 #include "scatter/put_and_take.hpp"
@@ -303,8 +302,11 @@ bool put_grad(Engine& engine, const Summation summation, Selection& selection,
   const bool protect = plan.in_place || plan.adds || arguments.value_grad.store == Store::add;
   Steps steps(engine, summation, selection, protect, arguments.value, plan.layout.bytes());
   if (protect) {
+    // A lack of memory must throw before a tensor that has to survive it has changed.
     Steps copy = steps;  // So that `steps` still places the constants.
-    rehearse([&] { Backward(copy, arguments, plan).run(); });
+    engine.set_dry_run(true);
+    Backward(copy, arguments, plan).run();
+    engine.set_dry_run(false);
   }
   Backward(steps, arguments, plan).run();
   return steps.finish();

@@ -53,7 +53,7 @@ const char* op_of(const ScatterArguments& arguments) {
 }  // namespace
 
 template <class ExecSpace>
-void run_scatter(const Context<ExecSpace>& context, const ScatterArguments& arguments) {
+void run(const Context<ExecSpace>& context, const ScatterArguments& arguments) {
   Call<ExecSpace> call(context, op_of(arguments));
   bool may_have_failed = false;
   run_on_engine(call, [&](Engine& engine) {
@@ -94,8 +94,8 @@ PlanHandle make_scatter_plan(const Context<ExecSpace>& context,
 }
 
 template <class ExecSpace>
-void run_planned_scatter(const Context<ExecSpace>& context, const ScatterArguments& arguments,
-                         const PlanHandle& plan) {
+void run(const Context<ExecSpace>& context, const ScatterArguments& arguments,
+         const PlanHandle& plan) {
   Call<ExecSpace> call(context, op_of(arguments));
   with_plan_kernels(call, [&](planned::Kernels& kernels) {
     run_on_engine(call, [&](Engine& engine) {
@@ -105,13 +105,12 @@ void run_planned_scatter(const Context<ExecSpace>& context, const ScatterArgumen
 }
 
 #define KOGRAD_INSTANTIATE(Space)                                                            \
-  template void run_scatter(const Context<Space>&, const ScatterArguments&);                 \
+  template void run(const Context<Space>&, const ScatterArguments&);                         \
   template Shape run_indexed_shape(const Context<Space>&, const IndexedShapeArguments&);     \
   template PlanHandle make_tuned_plan(const Context<Space>&, const ScatterPlanArguments&,    \
                                       const planned::Tuning&);                               \
   template PlanHandle make_scatter_plan(const Context<Space>&, const ScatterPlanArguments&); \
-  template void run_planned_scatter(const Context<Space>&, const ScatterArguments&,          \
-                                    const PlanHandle&);
+  template void run(const Context<Space>&, const ScatterArguments&, const PlanHandle&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl

@@ -108,31 +108,31 @@ void differentiate(Call<ExecSpace>& call, const GradProblem& problem) {
 }  // namespace
 
 template <class ExecSpace>
-void run_median(const Context<ExecSpace>& context, const MedianArguments& arguments) {
+void run(const Context<ExecSpace>& context, const MedianArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
   select(call, make_problem(arguments));
 }
 
 template <class ExecSpace>
-void run_quantile(const Context<ExecSpace>& context, const QuantileArguments& arguments) {
+void run(const Context<ExecSpace>& context, const QuantileArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
   for_each_turn(arguments, [&](const SelectProblem& problem) { select(call, problem); });
 }
 
 template <class ExecSpace>
-void run_kth_value(const Context<ExecSpace>& context, const KthValueArguments& arguments) {
+void run(const Context<ExecSpace>& context, const KthValueArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
   select(call, make_problem(arguments));
 }
 
 template <class ExecSpace>
-void run_median_grad(const Context<ExecSpace>& context, const MedianGradArguments& arguments) {
+void run(const Context<ExecSpace>& context, const MedianGradArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
   differentiate(call, make_problem(arguments));
 }
 
 template <class ExecSpace>
-void run_quantile_grad(const Context<ExecSpace>& context, const QuantileGradArguments& arguments) {
+void run(const Context<ExecSpace>& context, const QuantileGradArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
   GradProblem problem = make_problem(arguments);
   if (problem.quantiles.is_long() && problem.row_count() != 0) {
@@ -142,18 +142,18 @@ void run_quantile_grad(const Context<ExecSpace>& context, const QuantileGradArgu
 }
 
 template <class ExecSpace>
-void run_kth_value_grad(const Context<ExecSpace>& context, const KthValueGradArguments& arguments) {
+void run(const Context<ExecSpace>& context, const KthValueGradArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
   differentiate(call, make_problem(arguments));
 }
 
-#define KOGRAD_INSTANTIATE(Space)                                                       \
-  template void run_median(const Context<Space>&, const MedianArguments&);              \
-  template void run_quantile(const Context<Space>&, const QuantileArguments&);          \
-  template void run_kth_value(const Context<Space>&, const KthValueArguments&);         \
-  template void run_median_grad(const Context<Space>&, const MedianGradArguments&);     \
-  template void run_quantile_grad(const Context<Space>&, const QuantileGradArguments&); \
-  template void run_kth_value_grad(const Context<Space>&, const KthValueGradArguments&);
+#define KOGRAD_INSTANTIATE(Space)                                         \
+  template void run(const Context<Space>&, const MedianArguments&);       \
+  template void run(const Context<Space>&, const QuantileArguments&);     \
+  template void run(const Context<Space>&, const KthValueArguments&);     \
+  template void run(const Context<Space>&, const MedianGradArguments&);   \
+  template void run(const Context<Space>&, const QuantileGradArguments&); \
+  template void run(const Context<Space>&, const KthValueGradArguments&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl

@@ -32,14 +32,14 @@ class Workload {
         index_(matrix(DType::i64, rows, 2)) {}
 
   void forward(const TestContext& context, const bool with_index) const {
-    impl::run_median(context,
-                     forward_arguments(settings_, x_.tensor(), out_.tensor(),
-                                       with_index ? std::optional(index_.tensor()) : std::nullopt));
+    impl::run(context,
+              forward_arguments(settings_, x_.tensor(), out_.tensor(),
+                                with_index ? std::optional(index_.tensor()) : std::nullopt));
   }
 
   void backward(const TestContext& context) const {
-    impl::run_median_grad(context, gradient_arguments(settings_, x_.tensor(), index_.tensor(),
-                                                      out_.tensor(), x_grad_.tensor()));
+    impl::run(context, gradient_arguments(settings_, x_.tensor(), index_.tensor(), out_.tensor(),
+                                          x_grad_.tensor()));
   }
 
  private:
@@ -172,8 +172,8 @@ TEST_CASE("a deferred index error waits for check, and is reported once",
   const StoredArray x_grad(poisoned_array(DType::f32, {2, 3}));
   const auto send = [&](const std::vector<double>& pairs, const bool add) {
     const StoredArray index(make_array(DType::i64, {2, 2}, pairs));
-    impl::run_median_grad(context, gradient_arguments({Extents{1}}, x.tensor(), index.tensor(),
-                                                      out_grad.tensor(), x_grad.tensor(), add));
+    impl::run(context, gradient_arguments({Extents{1}}, x.tensor(), index.tensor(),
+                                          out_grad.tensor(), x_grad.tensor(), add));
     context.space().fence();
   };
   CHECK_NOTHROW(context.check());

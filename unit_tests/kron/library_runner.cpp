@@ -9,19 +9,19 @@ namespace kograd::test {
 
 KronRunner library_kron() {
   return {[](const impl::KronArguments& arguments) {
-            impl::run_kron(impl::to_context(TestSpace()), arguments);
+            impl::run(impl::to_context(TestSpace()), arguments);
           },
           [](const impl::KronGradArguments& arguments) {
-            impl::run_kron_grad(impl::to_context(TestSpace()), arguments);
+            impl::run(impl::to_context(TestSpace()), arguments);
           }};
 }
 
 ApplyRunner library_kron_apply() {
   return {[](const impl::KronApplyArguments& arguments) {
-            impl::run_kron_apply(impl::to_context(TestSpace()), arguments);
+            impl::run(impl::to_context(TestSpace()), arguments);
           },
           [](const impl::KronApplyGradArguments& arguments) {
-            impl::run_kron_apply_grad(impl::to_context(TestSpace()), arguments);
+            impl::run(impl::to_context(TestSpace()), arguments);
           }};
 }
 

@@ -34,12 +34,11 @@ int world_rank() { return ask_world(MPI_Comm_rank); }
 int world_size() { return ask_world(MPI_Comm_size); }
 
 void select_on(MPI_Comm comm, const SelectCall& call, const Tuning& tuning) {
-  std::visit([&](const auto& given) { impl::select_on_ranks(tuned(comm, tuning), given); }, call);
+  std::visit([&](const auto& given) { impl::run(tuned(comm, tuning), given); }, call);
 }
 
 void differentiate_on(MPI_Comm comm, const GradCall& call, const Tuning& tuning) {
-  std::visit([&](const auto& given) { impl::differentiate_on_ranks(tuned(comm, tuning), given); },
-             call);
+  std::visit([&](const auto& given) { impl::run(tuned(comm, tuning), given); }, call);
 }
 
 }  // namespace kograd::test

@@ -28,6 +28,9 @@ class RecordingEngine final : public Engine {
     }
   }
   void end() override {}
+  void set_dry_run(const bool is_dry_run) override {
+    lines.emplace_back(is_dry_run ? "dry run" : "run");
+  }
   std::byte* staging(const std::size_t bytes) override {
     staged_bytes = bytes;
     staging_.resize(bytes / sizeof(Line) + 1);

@@ -62,36 +62,25 @@ const Memory& backend_memory() {
 }
 
 void run_forward(const impl::MedianArguments& arguments) {
-  impl::run_median(impl::to_context(TestSpace()), arguments);
+  impl::run(impl::to_context(TestSpace()), arguments);
 }
 
 void run_gradient(const impl::MedianGradArguments& arguments) {
-  impl::run_median_grad(impl::to_context(TestSpace()), arguments);
+  impl::run(impl::to_context(TestSpace()), arguments);
 }
 
 void run_selection(const SelectCall& selection) {
-  if (const auto* const quantile = std::get_if<impl::QuantileArguments>(&selection)) {
-    impl::run_quantile(impl::to_context(TestSpace()), *quantile);
-  } else if (const auto* const kth_value = std::get_if<impl::KthValueArguments>(&selection)) {
-    impl::run_kth_value(impl::to_context(TestSpace()), *kth_value);
-  } else {
-    run_forward(std::get<impl::MedianArguments>(selection));
-  }
+  std::visit([](const auto& call) { impl::run(impl::to_context(TestSpace()), call); }, selection);
 }
 
 void run_differentiation(const GradCall& differentiation) {
-  if (const auto* const quantile = std::get_if<impl::QuantileGradArguments>(&differentiation)) {
-    impl::run_quantile_grad(impl::to_context(TestSpace()), *quantile);
-  } else if (const auto* const kth = std::get_if<impl::KthValueGradArguments>(&differentiation)) {
-    impl::run_kth_value_grad(impl::to_context(TestSpace()), *kth);
-  } else {
-    run_gradient(std::get<impl::MedianGradArguments>(differentiation));
-  }
+  std::visit([](const auto& call) { impl::run(impl::to_context(TestSpace()), call); },
+             differentiation);
 }
 
 void run_scatter_operator(const impl::ScatterArguments& arguments, const Summation summation) {
   scatter_context->set_summation(summation);
-  impl::run_scatter(*scatter_context, arguments);
+  impl::run(*scatter_context, arguments);
 }
 
 impl::Shape run_indexed_shape(const impl::IndexedShapeArguments& arguments) {

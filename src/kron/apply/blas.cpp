@@ -1,7 +1,5 @@
 #include "kron/apply/blas.hpp"
 
-#include "core/rehearsal.hpp"
-
 #include <algorithm>
 #include <limits>
 #include <optional>
@@ -43,14 +41,14 @@ std::optional<Gemm::Operand> as_operand(const Product& product, const int operan
 }
 
 /// One call for each run of the walks, if `c` is column-major.
-bool call_for_runs(const Blas& blas, const Product& product) {
+bool call_for_runs(const Blas& blas, const Product& product, const bool is_dry_run) {
   const auto a = as_operand(product, in_a, product.rows, product.depth);
   const auto b = as_operand(product, in_b, product.depth, product.columns);
   const auto c = as_operand(product, in_c, product.rows, product.columns);
   if (!a || !b || !c) {
     return false;
   }
-  for (std::int64_t row = 0; row < product.rows.size && !is_rehearsing; row += c->rows) {
+  for (std::int64_t row = 0; row < product.rows.size && !is_dry_run; row += c->rows) {
     for (std::int64_t column = 0; column < product.columns.size; column += c->columns) {
       for (std::int64_t step = 0; step < product.depth.size; step += product.depth.run_length()) {
         const auto moved = [&](Gemm::Operand matrix, const int operand) {
@@ -70,7 +68,7 @@ bool call_for_runs(const Blas& blas, const Product& product) {
 
 }  // namespace
 
-bool Blas::take(const Product& product) const {
+bool Blas::take(const Product& product, const bool is_dry_run) const {
   const std::int64_t terms = product.depth.size * (is_complex(product.type) ? 2 : 1);
   if (component_of(product.type) == DType::f32 && terms > max_terms_in_float) {
     return false;
@@ -82,7 +80,8 @@ bool Blas::take(const Product& product) const {
   // One call may be thin, as for a few vectors. Many thin ones would each read the whole factor.
   const bool is_one_call = product.columns.rank == 1 && product.depth.rank == 1;
   return gemm && sides[is_one_call ? 1 : 0] >= min_side && work >= min_work &&
-         (call_for_runs(*this, product) || call_for_runs(*this, transposed(product)));
+         (call_for_runs(*this, product, is_dry_run) ||
+          call_for_runs(*this, transposed(product), is_dry_run));
 }
 
 }  // namespace kograd::impl::kron_apply

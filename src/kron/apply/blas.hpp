@@ -33,8 +33,8 @@ struct Blas {
   std::int64_t min_side = 0;
   std::int64_t min_work = 0;
 
-  /// Does all of `product`, or nothing.
-  bool take(const Product& product) const;
+  /// Does all of `product`, or nothing, and says which. A dry run only says so.
+  bool take(const Product& product, bool is_dry_run) const;
 };
 
 }  // namespace kograd::impl::kron_apply

@@ -30,21 +30,20 @@ void solve_on(Call<ExecSpace>& call, const kron_apply::Problem& problem) {
 }  // namespace
 
 template <class ExecSpace>
-void run_kron_apply(const Context<ExecSpace>& context, const KronApplyArguments& arguments) {
+void run(const Context<ExecSpace>& context, const KronApplyArguments& arguments) {
   Call<ExecSpace> call(context, kron_apply::forward_op);
   solve_on(call, kron_apply::make_problem(arguments));
 }
 
 template <class ExecSpace>
-void run_kron_apply_grad(const Context<ExecSpace>& context,
-                         const KronApplyGradArguments& arguments) {
+void run(const Context<ExecSpace>& context, const KronApplyGradArguments& arguments) {
   Call<ExecSpace> call(context, kron_apply::gradient_op);
   solve_on(call, kron_apply::make_problem(arguments));
 }
 
-#define KOGRAD_INSTANTIATE(Space)                                                 \
-  template void run_kron_apply(const Context<Space>&, const KronApplyArguments&); \
-  template void run_kron_apply_grad(const Context<Space>&, const KronApplyGradArguments&);
+#define KOGRAD_INSTANTIATE(Space)                                      \
+  template void run(const Context<Space>&, const KronApplyArguments&); \
+  template void run(const Context<Space>&, const KronApplyGradArguments&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)
 
 }  // namespace kograd::impl

@@ -1,6 +1,5 @@
 #include "kron/apply/schedule.hpp"
 
-#include "core/rehearsal.hpp"
 #include "core/workspace_layout.hpp"
 #include "kron/problem.hpp"
 
@@ -249,9 +248,17 @@ class Schedule {
     };
     if (problem_.add || std::any_of(problem_.factors.begin(), problem_.factors.end(),
                                     [](const Factor& factor) { return factor.add; })) {
-      rehearse(visit_all);
+      // A lack of memory must throw before a tensor that is added to has changed.
+      set_dry_run(true);
+      visit_all();
+      set_dry_run(false);
     }
     visit_all();
+  }
+
+  void set_dry_run(const bool is_dry_run) {
+    is_dry_run_ = is_dry_run;
+    engine_.set_dry_run(is_dry_run);
   }
 
   std::int64_t gradient_entries() const {
@@ -380,7 +387,7 @@ class Schedule {
       return;
     }
     for (const Product& product : products_of(pass)) {
-      if (!blas_.take(product)) {
+      if (!blas_.take(product, is_dry_run_)) {
         engine_.run(product);
       }
     }
@@ -389,6 +396,7 @@ class Schedule {
   const Problem& problem_;
   Engine& engine_;
   const Blas& blas_;
+  bool is_dry_run_ = false;
   bool is_batch_inner_[2];     ///< In `x`, and in `out`.
   std::vector<Group> groups_;  ///< In the order of the forward passes.
 };

@@ -109,6 +109,9 @@ class Engine {
   virtual void run(const Product& product) = 0;
   virtual void run(const Fold& fold) = 0;
 
+  /// In a dry run the steps ask for their workspace, and launch nothing.
+  virtual void set_dry_run(bool is_dry_run) = 0;
+
  protected:
   ~Engine() = default;
 };

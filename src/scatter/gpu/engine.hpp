@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/call.hpp"
-#include "core/rehearsal.hpp"
 #include "scatter/engine.hpp"
 #include "scatter/gpu/launch.hpp"
 #include "scatter/gpu/listing.hpp"
@@ -21,7 +20,7 @@ template <class Space, class CallSpace = Space>
 class GpuEngine final : public Engine {
  public:
   GpuEngine(const Space& space, Call<CallSpace>& call, const Tuning& tuning)
-      : space_(space),
+      : launcher_{space},
         call_(call),
         setting_(setting_for(space, tuning,
                              [&call](const std::size_t bytes) { return call.workspace(bytes); })) {}
@@ -47,13 +46,15 @@ class GpuEngine final : public Engine {
   const Constants* place(const Constants& constants) override {
     static_assert(sizeof(Constants) <= Call<CallSpace>::constant_bytes);
     auto* const place = reinterpret_cast<Constants*>(call_.constants());
-    place_constants(space_, constants, place);
+    place_constants(launcher_, constants, place);
     return place;
   }
 
+  void set_dry_run(const bool is_dry_run) override { launcher_.is_dry_run = is_dry_run; }
+
   std::int64_t count_true(const Tensor& mask) override {
     const MaskPlan plan = plan_mask({mask, 0, 0, false, {}, nullptr}, setting_);
-    count_mask(space_, plan);
+    count_mask(launcher_, plan);
     return static_cast<std::int64_t>(read_back(call_.space(), plan.scan.row(plan.scan.rows)));
   }
 
@@ -61,13 +62,13 @@ class GpuEngine final : public Engine {
     const IndexErrorSink errors = errors_for(list.count, {list.item, true});
     const ListingPlan plan = plan_listing(list, setting_);
     copy(plan.repacking.before);
-    count_mask(space_, plan.mask);
-    list_mask(space_, plan.mask, errors);
+    count_mask(launcher_, plan.mask);
+    list_mask(launcher_, plan.mask, errors);
   }
 
   void transfer(const ScatterProblem& problem) override {
     prepare_to_write();
-    gpu::transfer(space_, plan_transfer(problem, setting_));
+    gpu::transfer(launcher_, plan_transfer(problem, setting_));
   }
 
   void gather(const ScatterProblem& problem) override {
@@ -79,7 +80,7 @@ class GpuEngine final : public Engine {
 
   void sum(const ScatterProblem& problem) override {
     prepare_to_write();
-    gpu::sum(space_, problem, setting_);
+    gpu::sum(launcher_, problem, setting_);
     note_reading(problem);
   }
 
@@ -94,9 +95,9 @@ class GpuEngine final : public Engine {
   void copy(const std::vector<CopyPlan>& plans) {
     for (const CopyPlan& plan : plans) {
       if (const auto* transposition = std::get_if<TransposePlan>(&plan)) {
-        transpose(space_, *transposition);
+        transpose(launcher_, *transposition);
       } else {
-        gpu::transfer(space_, std::get<TransferPlan>(plan));
+        gpu::transfer(launcher_, std::get<TransferPlan>(plan));
       }
     }
   }
@@ -106,7 +107,7 @@ class GpuEngine final : public Engine {
     if (plan.action != DirectPlan::Action::gather && !problem.hits_only) {
       transfer(region_copy(problem));
     }
-    go_directly(space_, plan);
+    go_directly(launcher_, plan);
     note_reading(problem);
   }
 
@@ -115,36 +116,37 @@ class GpuEngine final : public Engine {
     if (!problem.hits_only) {
       transfer(region_copy(problem));
     }
-    tally(space_, plan);
+    tally(launcher_, plan);
     note_reading(problem);
   }
 
   void run(const ScatterProblem& problem, const TilePlan& plan) {
     prepare_to_write();
-    (problem.out_grad ? share_in_tiles<Space> : scatter_in_tiles<Space>)(space_, problem, plan);
+    (problem.out_grad ? share_in_tiles<Space> : scatter_in_tiles<Space>)(launcher_, problem, plan);
     note_reading(problem);
   }
 
   void run(const ScatterProblem& problem, const PartitionPlan& plan) {
-    make_keys(space_, plan.keys);
-    sort(space_, plan.sort);
+    make_keys(launcher_, plan.keys);
+    sort(launcher_, plan.sort);
     note_reading(problem);
     run(problem, plan.tiles);
     if (plan.delivery) {
-      sort(space_, plan.delivery->sort);
-      go_directly(space_, plan.delivery->direct);
+      sort(launcher_, plan.delivery->sort);
+      go_directly(launcher_, plan.delivery->direct);
     }
     if (plan.verdicts) {
-      read_verdicts(space_, problem, *plan.verdicts);
+      read_verdicts(launcher_, problem, *plan.verdicts);
     }
   }
 
   void run(const ScatterProblem& problem, const RunsPlan& plan) {
-    make_keys(space_, plan.keys);
-    sort(space_, plan.sort);
+    make_keys(launcher_, plan.keys);
+    sort(launcher_, plan.sort);
     note_reading(problem);
     prepare_to_write();
-    (problem.out_grad ? share_in_runs<Space> : scatter_in_runs<Space>)(space_, problem, plan.runs);
+    (problem.out_grad ? share_in_runs<Space> : scatter_in_runs<Space>)(launcher_, problem,
+                                                                       plan.runs);
   }
 
   IndexErrorSink errors_for(const std::int64_t extent, const IndexOrigin origin) {
@@ -158,7 +160,7 @@ class GpuEngine final : public Engine {
 
   /// A kernel that reads all indices notices a bad one, which spares a pass over them.
   void note_reading(const ScatterProblem& problem) {
-    if (is_rehearsing) {
+    if (launcher_.is_dry_run) {
       return;
     }
     const auto is_read = [&](const IndexCheck& check) {
@@ -171,19 +173,19 @@ class GpuEngine final : public Engine {
   }
 
   void prepare_to_write() {
-    if (protect_ && !has_read_indices_ && !is_rehearsing) {
+    if (protect_ && !has_read_indices_ && !launcher_.is_dry_run) {
       check(false);
     }
   }
 
   void check(const bool only_if_noticed) {
     for (std::size_t i = 0; i < checks_.size(); ++i) {
-      check_indices(space_, plan_check(checks_[i].index, only_if_noticed, setting_), errors_[i]);
+      check_indices(launcher_, plan_check(checks_[i].index, only_if_noticed, setting_), errors_[i]);
     }
     checks_.clear();
   }
 
-  const Space& space_;
+  TeamLauncher<Space> launcher_;
   Call<CallSpace>& call_;
   Setting setting_;
   std::vector<IndexCheck> checks_;  ///< Those that no kernel has been launched for yet.

@@ -39,9 +39,9 @@ Setting setting_for(const Space& space, const Tuning& tuning,
 }
 
 template <class Space, class Kernel>
-void launch(const Space& space, const char* label, const Threads& threads, const Kernel& kernel,
-            const std::size_t scratch_bytes = 0) {
-  Teams<Space>::launch(space, label, {threads.teams, threads.team_size, scratch_bytes}, kernel);
+void launch(const TeamLauncher<Space>& launcher, const char* label, const Threads& threads,
+            const Kernel& kernel, const std::size_t scratch_bytes = 0) {
+  launcher(label, {threads.teams, threads.team_size, scratch_bytes}, kernel);
 }
 
 }  // namespace kograd::impl::gpu

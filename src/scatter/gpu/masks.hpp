@@ -197,18 +197,19 @@ struct StretchList : Bounds<32> {
 };
 
 template <class Space>
-void count_mask(const Space& space, const MaskPlan& plan) {
-  launch(space, "kograd::scatter::count_mask", plan.threads, CountMask{{}, plan},
+void count_mask(const TeamLauncher<Space>& launcher, const MaskPlan& plan) {
+  launch(launcher, "kograd::scatter::count_mask", plan.threads, CountMask{{}, plan},
          team_group_scratch_bytes);
-  scan_columns(space, plan.scan);
+  scan_columns(launcher, plan.scan);
 }
 
 template <class Space>
-void list_mask(const Space& space, const MaskPlan& plan, const IndexErrorSink& errors) {
-  launch(space, "kograd::scatter::list_mask", plan.threads, ListMask{{}, plan, errors},
+void list_mask(const TeamLauncher<Space>& launcher, const MaskPlan& plan,
+               const IndexErrorSink& errors) {
+  launch(launcher, "kograd::scatter::list_mask", plan.threads, ListMask{{}, plan, errors},
          team_group_scratch_bytes);
   if (plan.may_stretch && plan.count > 1) {
-    launch(space, "kograd::scatter::stretch_list",
+    launch(launcher, "kograd::scatter::stretch_list",
            Threads::for_each_of(plan.count, plan.threads.team_size), StretchList{{}, plan});
   }
 }

@@ -200,44 +200,46 @@ struct SharePoints : RunBounds<Rule> {
 };
 
 template <class Space, class Rule>
-void work_on_runs(const Space& space, const RunPlan& plan, const Rule& rule) {
+void work_on_runs(const TeamLauncher<Space>& launcher, const RunPlan& plan, const Rule& rule) {
   if constexpr (folds(needs<Rule>)) {
     for (int level = 1; level <= plan.levels; ++level) {
-      launch(space, "kograd::scatter::summarise", plan.of_summaries[level - 1].threads,
+      launch(launcher, "kograd::scatter::summarise", plan.of_summaries[level - 1].threads,
              Summarise<Rule>{{}, plan, rule, level});
     }
   }
   // Points come before the targets, which may overwrite out_grad.
   if constexpr (needs<Rule> == Needs::places) {
     if (plan.tensors.result && !plan.shares_by_target) {
-      launch(space, "kograd::scatter::share_points", plan.of_points.threads,
+      launch(launcher, "kograd::scatter::share_points", plan.of_points.threads,
              SharePoints<Rule>{{}, plan, rule});
     }
   }
   if constexpr (is_for_gradient<Rule>) {
     if (plan.shares_by_target && plan.may_have_long_runs) {
-      launch(space, "kograd::scatter::share_long_runs", plan.of_blocks.threads,
+      launch(launcher, "kograd::scatter::share_long_runs", plan.of_blocks.threads,
              ShareLongRuns<Rule>{{}, plan, rule});
     }
   }
   if (plan.ends) {
-    launch(space, "kograd::scatter::clear_ends", plan.for_each_key, MarkEnds{{}, plan, true});
-    launch(space, "kograd::scatter::mark_ends", plan.for_each_point, MarkEnds{{}, plan, false});
+    launch(launcher, "kograd::scatter::clear_ends", plan.for_each_key, MarkEnds{{}, plan, true});
+    launch(launcher, "kograd::scatter::mark_ends", plan.for_each_point, MarkEnds{{}, plan, false});
   }
   if (plan.tensors.out || plan.shares_by_target) {
-    launch(space, "kograd::scatter::finish_targets", plan.of_targets.threads,
+    launch(launcher, "kograd::scatter::finish_targets", plan.of_targets.threads,
            FinishTargets<Rule>{{}, plan, rule});
   }
 }
 
 template <class Space>
-void scatter_in_runs(const Space& space, const ScatterProblem& problem, const RunPlan& plan) {
-  with_scatter_rule(problem, [&](const auto& rule) { work_on_runs(space, plan, rule); });
+void scatter_in_runs(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
+                     const RunPlan& plan) {
+  with_scatter_rule(problem, [&](const auto& rule) { work_on_runs(launcher, plan, rule); });
 }
 
 template <class Space>
-void share_in_runs(const Space& space, const ScatterProblem& problem, const RunPlan& plan) {
-  with_share_rule(problem, [&](const auto& rule) { work_on_runs(space, plan, rule); });
+void share_in_runs(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
+                   const RunPlan& plan) {
+  with_share_rule(problem, [&](const auto& rule) { work_on_runs(launcher, plan, rule); });
 }
 
 }  // namespace kograd::impl::gpu

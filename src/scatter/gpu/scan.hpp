@@ -51,8 +51,8 @@ struct ScanColumns : Bounds<64> {
 };
 
 template <class Space>
-void scan_columns(const Space& space, const ScanPlan& plan) {
-  launch(space, "kograd::scatter::scan", {plan.columns, plan.team_size}, ScanColumns{{}, plan},
+void scan_columns(const TeamLauncher<Space>& launcher, const ScanPlan& plan) {
+  launch(launcher, "kograd::scatter::scan", {plan.columns, plan.team_size}, ScanColumns{{}, plan},
          team_group_scratch_bytes);
 }
 

@@ -295,7 +295,7 @@ struct SortFew : Bounds<32, max_team_warps> {
 };
 
 template <class Key, class Payload, class Space>
-void sort_as(const Space& space, const SortPlan& plan) {
+void sort_as(const TeamLauncher<Space>& launcher, const SortPlan& plan) {
   WorkspaceLayout layout(scratch_alignment);
   const typename MoveBatches<Key, Payload>::Scratch scratch{
       layout.add<std::byte>(team_group_scratch_bytes), layout.add<std::uint16_t>(plan.bins()),
@@ -305,38 +305,39 @@ void sort_as(const Space& space, const SortPlan& plan) {
               sizeof(std::uint16_t) * (plan.batches.team_size / Teams<Space>::Warp::width)
                   << plan.row_bits()))};
   if (plan.are_few) {
-    launch(space, "kograd::scatter::sort_few", {1, plan.batches.team_size}, SortFew<Key>{{}, plan},
-           plan.size * sizeof(Key));
+    launch(launcher, "kograd::scatter::sort_few", {1, plan.batches.team_size},
+           SortFew<Key>{{}, plan}, plan.size * sizeof(Key));
     return;
   }
   for (int pass = 0; pass < plan.pass_count; ++pass) {
     if (plan.batches.teams > 1) {
-      launch(space, "kograd::scatter::count_digits", {plan.groups.rows, plan.batches.team_size},
+      launch(launcher, "kograd::scatter::count_digits", {plan.groups.rows, plan.batches.team_size},
              CountDigits<Key>{{}, plan, pass}, plan.bins() * sizeof(std::uint32_t));
-      scan_columns(space, plan.groups);
-      scan_columns(space,
+      scan_columns(launcher, plan.groups);
+      scan_columns(launcher,
                    {plan.groups.row(plan.groups.rows), plan.bins(), 1, plan.groups.team_size});
     }
-    launch(space, "kograd::scatter::move_batches", plan.batches,
+    launch(launcher, "kograd::scatter::move_batches", plan.batches,
            MoveBatches<Key, Payload>{{}, plan, scratch, pass}, layout.bytes());
   }
 }
 
 template <class Space>
-void make_keys(const Space& space, const KeysPlan& plan) {
+void make_keys(const TeamLauncher<Space>& launcher, const KeysPlan& plan) {
   with_word(plan.keys.type, [&](auto key) {
-    launch(space, "kograd::scatter::keys", plan.stream.threads, MakeKeys<decltype(key)>{{}, plan});
+    launch(launcher, "kograd::scatter::keys", plan.stream.threads,
+           MakeKeys<decltype(key)>{{}, plan});
   });
 }
 
 template <class Space>
-void sort(const Space& space, const SortPlan& plan) {
+void sort(const TeamLauncher<Space>& launcher, const SortPlan& plan) {
   if (plan.keys[0].size == 8) {
-    sort_as<std::uint64_t, std::int64_t>(space, plan);
+    sort_as<std::uint64_t, std::int64_t>(launcher, plan);
   } else if (plan.payloads[0].size == 8) {
-    sort_as<std::uint32_t, std::int64_t>(space, plan);
+    sort_as<std::uint32_t, std::int64_t>(launcher, plan);
   } else {
-    sort_as<std::uint32_t, std::int32_t>(space, plan);
+    sort_as<std::uint32_t, std::int32_t>(launcher, plan);
   }
 }
 

@@ -141,42 +141,44 @@ struct PlaceConstants : Bounds<32> {
 };
 
 template <class Space>
-void transfer(const Space& space, const TransferPlan& plan) {
+void transfer(const TeamLauncher<Space>& launcher, const TransferPlan& plan) {
   with_word_or_real(plan.out.type, [&](auto number) {
-    launch(space, "kograd::scatter::transfer", plan.stream.threads,
+    launch(launcher, "kograd::scatter::transfer", plan.stream.threads,
            Transfer<decltype(number)>{{}, plan});
   });
 }
 
 template <class Space>
-void go_directly(const Space& space, const DirectPlan& plan) {
+void go_directly(const TeamLauncher<Space>& launcher, const DirectPlan& plan) {
   if (plan.action == DirectPlan::Action::gather) {
     with_word(plan.target.type, [&](auto word) {
       using Word = decltype(word);
       if (plan.stream.points.runs_in_slices) {
-        launch(space, "kograd::scatter::gather_slices", plan.stream.threads,
+        launch(launcher, "kograd::scatter::gather_slices", plan.stream.threads,
                Gather<Word, true>{{}, plan});
       } else {
-        launch(space, "kograd::scatter::gather", plan.stream.threads,
+        launch(launcher, "kograd::scatter::gather", plan.stream.threads,
                Gather<Word, false>{{}, plan});
       }
     });
   } else {
     with_word_or_real(plan.target.type, [&](auto number) {
-      launch(space, "kograd::scatter::directly", plan.stream.threads,
+      launch(launcher, "kograd::scatter::directly", plan.stream.threads,
              ScatterDirectly<decltype(number)>{{}, plan});
     });
   }
 }
 
 template <class Space>
-void check_indices(const Space& space, const CheckPlan& plan, const IndexErrorSink& errors) {
-  launch(space, "kograd::scatter::check", plan.threads, CheckIndices{{}, plan, errors});
+void check_indices(const TeamLauncher<Space>& launcher, const CheckPlan& plan,
+                   const IndexErrorSink& errors) {
+  launch(launcher, "kograd::scatter::check", plan.threads, CheckIndices{{}, plan, errors});
 }
 
 template <class Space>
-void place_constants(const Space& space, const Constants& constants, Constants* const place) {
-  launch(space, "kograd::scatter::constants", {1, Teams<Space>::Warp::width},
+void place_constants(const TeamLauncher<Space>& launcher, const Constants& constants,
+                     Constants* const place) {
+  launch(launcher, "kograd::scatter::constants", {1, Teams<Space>::Warp::width},
          PlaceConstants{{}, constants, place});
 }
 

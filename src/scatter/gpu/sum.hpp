@@ -147,16 +147,17 @@ struct SumChunks : Bounds<64> {
 };
 
 template <class Space>
-void sum(const Space& space, const ScatterProblem& problem, const Setting& setting) {
+void sum(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
+         const Setting& setting) {
   with_sum_rule(problem, [&](auto rule) {
     using Rule = decltype(rule);
     constexpr std::size_t total_bytes = sizeof(typename Rule::Total);
     const SumPlan plan = plan_sum(problem, total_bytes, setting);
     const std::size_t scratch_bytes = total_bytes * plan.of_terms.threads.team_size;
-    launch(space, "kograd::scatter::sum_terms", plan.of_terms.threads, SumTerms<Rule>{{}, plan},
+    launch(launcher, "kograd::scatter::sum_terms", plan.of_terms.threads, SumTerms<Rule>{{}, plan},
            scratch_bytes);
     if (plan.chunks > 1) {
-      launch(space, "kograd::scatter::sum_chunks", plan.of_chunks.threads,
+      launch(launcher, "kograd::scatter::sum_chunks", plan.of_chunks.threads,
              SumChunks<Rule>{{}, plan}, scratch_bytes);
     }
   });

@@ -137,10 +137,10 @@ struct Tally : Bounds<64> {
 };
 
 template <class Space>
-void tally(const Space& space, const TallyPlan& plan) {
+void tally(const TeamLauncher<Space>& launcher, const TallyPlan& plan) {
   with_word(plan.direct.target.type, [&](auto word) {
     using Kernel = Tally<decltype(word)>;
-    launch(space, "kograd::scatter::tally", plan.threads, Kernel{{}, plan},
+    launch(launcher, "kograd::scatter::tally", plan.threads, Kernel{{}, plan},
            std::size_t{Kernel::place_bytes} * batch_length * plan.threads.team_size);
   });
 }

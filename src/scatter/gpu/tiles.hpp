@@ -118,28 +118,29 @@ struct FindLists : Bounds<32> {
 };
 
 template <class Space, class Rule>
-void work_on_tiles(const Space& space, const TilePlan& plan, const Rule& rule) {
+void work_on_tiles(const TeamLauncher<Space>& launcher, const TilePlan& plan, const Rule& rule) {
   if (plan.list_starts != nullptr) {
-    launch(space, "kograd::scatter::find_lists",
+    launch(launcher, "kograd::scatter::find_lists",
            Threads::for_each_of(plan.tiles.teams + 1, Teams<Space>::Warp::width),
            FindLists{{}, plan});
   }
   constexpr bool is_product = needs<Rule> == Needs::other_values;
   if constexpr (is_product) {
     if (plan.is_one_batch) {
-      launch(space, "kograd::scatter::tiles", plan.tiles, ShareFewFactors<Rule>{{}, plan, rule},
+      launch(launcher, "kograd::scatter::tiles", plan.tiles, ShareFewFactors<Rule>{{}, plan, rule},
              plan.scratch_bytes);
       return;
     }
   }
   using Kernel = std::conditional_t<is_product, ShareFactors<Rule>, WorkOnTiles<Rule>>;
   const auto run = [&](const char* label, const TileStage stage, const std::int64_t teams) {
-    launch(space, label, {teams, plan.tiles.team_size}, Kernel{{}, plan, rule, stage},
+    launch(launcher, label, {teams, plan.tiles.team_size}, Kernel{{}, plan, rule, stage},
            plan.scratch_bytes);
   };
   if (plan.piece_count > 0) {
     run("kograd::scatter::total_pieces", TileStage::total_pieces, plan.piece_count);
-    launch(space, "kograd::scatter::merge_pieces", plan.merges, MergePieces<Rule>{{}, plan, rule},
+    launch(launcher, "kograd::scatter::merge_pieces", plan.merges,
+           MergePieces<Rule>{{}, plan, rule},
            plan.merges.team_size * sizeof(typename MergePieces<Rule>::Merged));
     // Before the tiles, which may overwrite out_grad.
     if (plan.tensors.result) {
@@ -150,21 +151,23 @@ void work_on_tiles(const Space& space, const TilePlan& plan, const Rule& rule) {
 }
 
 template <class Space>
-void scatter_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan) {
+void scatter_in_tiles(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
+                      const TilePlan& plan) {
   with_scatter_rule(problem, [&](const auto rule) {
     if constexpr (std::is_same_v<std::decay_t<decltype(rule)>, Sum<float>>) {
       if (plan.is_compensated) {
-        work_on_tiles(space, plan, CompensatedSum());
+        work_on_tiles(launcher, plan, CompensatedSum());
         return;
       }
     }
-    work_on_tiles(space, plan, rule);
+    work_on_tiles(launcher, plan, rule);
   });
 }
 
 template <class Space>
-void share_in_tiles(const Space& space, const ScatterProblem& problem, const TilePlan& plan) {
-  with_share_rule(problem, [&](const auto& rule) { work_on_tiles(space, plan, rule); });
+void share_in_tiles(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
+                    const TilePlan& plan) {
+  with_share_rule(problem, [&](const auto& rule) { work_on_tiles(launcher, plan, rule); });
 }
 
 }  // namespace kograd::impl::gpu

@@ -66,9 +66,10 @@ struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
 };
 
 template <class Space>
-void transpose(const Space& space, const TransposePlan& plan) {
+void transpose(const TeamLauncher<Space>& launcher, const TransposePlan& plan) {
   const auto move = [&](auto word) {
-    launch(space, "kograd::scatter::transpose", plan.threads, Transpose<decltype(word)>{{}, plan},
+    launch(launcher, "kograd::scatter::transpose", plan.threads,
+           Transpose<decltype(word)>{{}, plan},
            sizeof(word) * plan.sides[1].staged_stride << plan.sides[1].bits);
   };
   // A complex number is aligned only as its components, which is too little for a word.

@@ -51,11 +51,12 @@ struct ReadVerdicts : Bounds<sizeof(typename Rule::Number) == 4 ? 64 : 80> {
 };
 
 template <class Space>
-void read_verdicts(const Space& space, const ScatterProblem& problem, const VerdictsPlan& plan) {
+void read_verdicts(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
+                   const VerdictsPlan& plan) {
   with_share_rule(problem, [&](auto rule) {
     using Rule = decltype(rule);
     if constexpr (is_unordered(needs<Rule>)) {
-      launch(space, "kograd::scatter::read_verdicts", plan.stream.threads,
+      launch(launcher, "kograd::scatter::read_verdicts", plan.stream.threads,
              ReadVerdicts<Rule>{{}, plan, rule});
     }
   });

@@ -1,6 +1,5 @@
 #include "scatter/host/buckets.hpp"
 
-#include "core/rehearsal.hpp"
 #include "scatter/host/pieces.hpp"
 #include "scatter/host/sorted_points.hpp"
 
@@ -199,7 +198,7 @@ std::vector<Buckets::Cut> Buckets::cut_crowded_buckets() const {
 
 void Buckets::run() const {
   using Segments = SortedPoints::Segments;
-  if (is_rehearsing) {
+  if (threads_.is_dry_run()) {
     return;  // Between the kernels it reads what they have counted.
   }
   sort();

@@ -2,7 +2,6 @@
 /// Runs the steps, and turns the bad indices that they notice into one report.
 #include "scatter/host/engine.hpp"
 
-#include "core/rehearsal.hpp"
 #include "scatter/host/index_check.hpp"
 #include "scatter/host/masks.hpp"
 #include "scatter/host/steps.hpp"
@@ -61,6 +60,8 @@ class HostEngine final : public Engine {
     return &constants_;
   }
 
+  void set_dry_run(const bool is_dry_run) override { step_.host.is_dry_run = is_dry_run; }
+
   std::int64_t count_true(const Tensor& mask) override {
     return host_scatter::count_true(step_, mask);
   }
@@ -110,10 +111,10 @@ class HostEngine final : public Engine {
 
   void write_lists() {
     if (unlisted_) {
-      // Even a rehearsal samples the indices.
-      const bool was_rehearsing = std::exchange(is_rehearsing, false);
+      // Even a dry run samples the indices.
+      const bool was_dry_run = std::exchange(step_.host.is_dry_run, false);
       unlisted_->write_lists();
-      is_rehearsing = was_rehearsing;
+      step_.host.is_dry_run = was_dry_run;
       unlisted_.reset();
     }
   }

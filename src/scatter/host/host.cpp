@@ -1,7 +1,6 @@
 /// \file
 /// Hands a Call to the Engine, which includes no Kokkos.
 #include "core/host_of_call.hpp"
-#include "core/thread_limit.hpp"
 #include "scatter/host/engine.hpp"
 
 #include <type_traits>
@@ -34,7 +33,7 @@ void run_on_host_engine(Call<ExecSpace>& call, const EngineTask& task) {
   CallerOfCall<ExecSpace> caller(call);
   host_scatter::Tuning tuning;
 #ifdef KOKKOS_ENABLE_SERIAL
-  tuning.is_serial = std::is_same_v<ExecSpace, Kokkos::Serial> && !stands_in_for_pool;
+  tuning.is_serial = std::is_same_v<ExecSpace, Kokkos::Serial> && !call.thread_limit();
 #endif
   host_scatter::run_engine(host, caller, tuning, task);
 }

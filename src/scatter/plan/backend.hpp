@@ -55,6 +55,8 @@ class Kernels {
   /// Engine::scatter, or Engine::share if there is an `out_grad`.
   virtual void replay(const ScatterProblem& problem, const PlannedIndex& plan) = 0;
 
+  virtual void set_dry_run(bool is_dry_run) = 0;
+
   /// Whether `replay` stages scattered values, if the plan says how.
   virtual bool stages_values() const = 0;
 

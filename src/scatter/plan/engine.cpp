@@ -28,6 +28,10 @@ class PlannedEngine final : public Engine {
 
   std::byte* staging(const std::size_t bytes) override { return engine_.staging(bytes); }
   const Constants* place(const Constants& constants) override { return engine_.place(constants); }
+  void set_dry_run(const bool is_dry_run) override {
+    engine_.set_dry_run(is_dry_run);
+    kernels_.set_dry_run(is_dry_run);
+  }
   std::int64_t count_true(const Tensor& mask) override { return engine_.count_true(mask); }
   void list(const MaskList& list) override { engine_.list(list); }
   void transfer(const ScatterProblem& problem) override { engine_.transfer(problem); }

@@ -110,12 +110,12 @@ class GpuKernels final : public Kernels {
  public:
   GpuKernels(const Space& space, const gpu::Tuning& tuning,
              std::function<std::byte*(std::size_t)> workspace)
-      : space_(space), setting_(gpu::setting_for(space, tuning, std::move(workspace))) {}
+      : launcher_{space}, setting_(gpu::setting_for(space, tuning, std::move(workspace))) {}
 
   void run(const std::int64_t count, const BuildStep& step) override {
     std::visit(
         [&](const auto& any) {
-          gpu::launch(space_, any.label, threads_for(count),
+          gpu::launch(launcher_, any.label, threads_for(count),
                       RunBuildStep<std::decay_t<decltype(any)>>{{}, any, count});
         },
         step);
@@ -128,7 +128,7 @@ class GpuKernels final : public Kernels {
     const Allocation allocation = memory.allocate(layout.bytes());
     const gpu::SortPlan plan = planner.in(allocation.get());
     fill({plan.keys[0]});
-    gpu::sort(space_, plan);
+    gpu::sort(launcher_, plan);
     return {allocation, {plan.sorted_keys()}, {plan.sorted_payloads()}};
   }
 
@@ -137,12 +137,14 @@ class GpuKernels final : public Kernels {
     // gradients, only that of a product depends on how they are grouped.
     if (plan.runs.levels > 0 && problem.result && problem.reduce != Reduce::mul) {
       if (const auto tiles = gpu::plan_lean_lines(problem, setting_)) {
-        gpu::share_in_tiles(space_, problem, *tiles);
+        gpu::share_in_tiles(launcher_, problem, *tiles);
         return;
       }
     }
     with_rule(problem, [&](const auto& rule) { this->replay_by(rule, problem, plan); });
   }
+
+  void set_dry_run(const bool is_dry_run) override { launcher_.is_dry_run = is_dry_run; }
 
   bool stages_values() const override { return true; }
 
@@ -163,19 +165,19 @@ class GpuKernels final : public Kernels {
     const std::optional<Staging> staging =
         plan_staging(problem, plan, gpu::sizes_of<Rule>, setting_);
     if (staging) {
-      gpu::go_directly(space_, staging->gather);
+      gpu::go_directly(launcher_, staging->gather);
     }
     const Replay job =
         staging ? staging->replay : Replay(problem, plan, gpu::sizes_of<Rule>, setting_.workspace);
     for_each_pass<Rule>(
         job, [&](auto pass, const char* label, const int level, const std::int64_t count) {
           const Divisor inner(job.is_slice_adjacent ? job.slice.size : count);
-          gpu::launch(space_, label, threads_for(count * job.slice.size),
+          gpu::launch(launcher_, label, threads_for(count * job.slice.size),
                       RunPass<Rule, decltype(pass)>{{}, job, rule, level, count, inner});
         });
   }
 
-  const Space& space_;
+  TeamLauncher<Space> launcher_;
   gpu::Setting setting_;
 };
 

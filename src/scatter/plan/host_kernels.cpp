@@ -65,6 +65,8 @@ class HostKernels final : public Kernels {
     replay_on_host(host_, problem, plan);
   }
 
+  void set_dry_run(const bool is_dry_run) override { host_.is_dry_run = is_dry_run; }
+
   bool stages_values() const override { return false; }
 
   bool gathers_by_target(const ScatterProblem& /*problem*/) const override { return false; }

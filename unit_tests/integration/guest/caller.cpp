@@ -77,23 +77,14 @@ struct Dispatch {
   const TestContext& context;
   Returned& returned;
 
-  void operator()(const MedianArguments& call) const { run_median(context, call); }
-  void operator()(const MedianGradArguments& call) const { run_median_grad(context, call); }
-  void operator()(const QuantileArguments& call) const { run_quantile(context, call); }
-  void operator()(const QuantileGradArguments& call) const { run_quantile_grad(context, call); }
-  void operator()(const KthValueArguments& call) const { run_kth_value(context, call); }
-  void operator()(const KthValueGradArguments& call) const { run_kth_value_grad(context, call); }
-  void operator()(const ScatterArguments& call) const { run_scatter(context, call); }
-  void operator()(const KronArguments& call) const { run_kron(context, call); }
-  void operator()(const KronGradArguments& call) const { run_kron_grad(context, call); }
-  void operator()(const KronApplyArguments& call) const { run_kron_apply(context, call); }
-  void operator()(const KronApplyGradArguments& call) const { run_kron_apply_grad(context, call); }
+  template <class Arguments>
+  void operator()(const Arguments& call) const {
+    impl::run(context, call);
+  }
   void operator()(const SparseKronArguments& call) const { returned = call_sparse(context, call); }
   void operator()(const SparseKronGradArguments& call) const { call_sparse(context, call); }
 
-  void operator()(const PlannedArguments& call) const {
-    run_planned_scatter(context, call.arguments, call.plan);
-  }
+  void operator()(const PlannedArguments& call) const { run(context, call.arguments, call.plan); }
   void operator()(const IndexedShapeArguments& call) const {
     returned.shape = run_indexed_shape(context, call);
   }

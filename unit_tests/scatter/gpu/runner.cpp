@@ -19,8 +19,8 @@
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
 // The simulated plans use it too.
-template void kograd::impl::gpu::share_in_tiles(const test::Gpu&, const ScatterProblem&,
-                                                const TilePlan&);
+template void kograd::impl::gpu::share_in_tiles(const TeamLauncher<test::Gpu>&,
+                                                const ScatterProblem&, const TilePlan&);
 #endif
 
 namespace kograd::test {

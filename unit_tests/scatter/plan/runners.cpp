@@ -27,8 +27,8 @@ ScatterRunner runner_on(const PlanTuning& tuning) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
     const Context<Space> context{Space()};
     context.set_summation(summation);
-    impl::run_planned_scatter(context, arguments,
-                              impl::make_tuned_plan(context, plan_arguments(arguments), tuning));
+    impl::run(context, arguments,
+              impl::make_tuned_plan(context, plan_arguments(arguments), tuning));
   };
 }
 

@@ -27,7 +27,7 @@ struct Teams<test::SimulatedGpu> {
   template <class Kernel>
   static void launch(test::SimulatedGpu /*space*/, const char* label, const TeamLaunch& shape,
                      const Kernel& kernel) {
-    if (is_rehearsing || shape.teams == 0) {
+    if (shape.teams == 0) {
       return;
     }
     test::check_launch(label, test::record_of<Kernel>, shape.team_size, shape.scratch_bytes);

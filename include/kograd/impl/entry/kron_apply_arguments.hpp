@@ -1,10 +1,6 @@
 /// \file
 /// The arguments of `kron_apply` and its gradient, as the compiled library receives them. It checks
 /// all of them again at run time, element types included.
-///
-/// The entry templates, declared in kron_apply_front_end.hpp, are
-/// `run_kron_apply(const Context<Space>&, const KronApplyArguments&)` and
-/// `run_kron_apply_grad(const Context<Space>&, const KronApplyGradArguments&)`.
 #pragma once
 
 #include <kograd/impl/base/tensor.hpp>

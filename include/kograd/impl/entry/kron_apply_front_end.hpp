@@ -15,11 +15,10 @@
 namespace kograd::impl {
 
 template <class ExecSpace>
-void run_kron_apply(const Context<ExecSpace>& context, const KronApplyArguments& arguments);
+void run(const Context<ExecSpace>& context, const KronApplyArguments& arguments);
 
 template <class ExecSpace>
-void run_kron_apply_grad(const Context<ExecSpace>& context,
-                         const KronApplyGradArguments& arguments);
+void run(const Context<ExecSpace>& context, const KronApplyGradArguments& arguments);
 
 constexpr bool is_blas_type(const DType type) {
   return component_of(type) == DType::f32 || component_of(type) == DType::f64;
@@ -136,7 +135,8 @@ void enter_kron_apply(const Space& space, const std::vector<KronFactor<Tensor>>&
                  "TensorRef" KOGRAD_TENSOR_HINT)
   KOGRAD_REQUIRE(Traits<Out>::is_writable, "kograd::kron_apply: out must hold non-const values")
   KOGRAD_REQUIRE_VECTORS(Space, Out, X, None) {
-    run_kron_apply(to_context(space), {factors, impl::erase(x), impl::erase(out), options});
+    impl::run(to_context(space),
+              KronApplyArguments{factors, impl::erase(x), impl::erase(out), options});
   }
 }
 
@@ -157,8 +157,9 @@ void enter_kron_apply_grad(const Space& space, const std::vector<KronFactor<Tens
   KOGRAD_REQUIRE(Traits<XGrad>::is_writable,
                  "kograd::kron_apply_grad: x_grad must hold non-const values")
   KOGRAD_REQUIRE_VECTORS(Space, OutGrad, X, XGrad) {
-    run_kron_apply_grad(to_context(space), {factors, erase_unless_none(x), impl::erase(out_grad),
-                                            factor_grads, erase_gradient(x_grad), options});
+    impl::run(to_context(space),
+              KronApplyGradArguments{factors, erase_unless_none(x), impl::erase(out_grad),
+                                     factor_grads, erase_gradient(x_grad), options});
   }
 }
 

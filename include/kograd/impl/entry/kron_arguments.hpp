@@ -1,9 +1,5 @@
 /// \file
 /// The arguments of the Kronecker operators, as the compiled library receives them.
-///
-/// The entry templates, declared in kron_front_end.hpp, are
-/// `run_kron(const Context<Space>&, const KronArguments&)` and
-/// `run_kron_grad(const Context<Space>&, const KronGradArguments&)`.
 #pragma once
 
 #include <kograd/impl/base/tensor.hpp>

@@ -8,10 +8,10 @@
 namespace kograd::impl {
 
 template <class ExecSpace>
-void run_kron(const Context<ExecSpace>& context, const KronArguments& arguments);
+void run(const Context<ExecSpace>& context, const KronArguments& arguments);
 
 template <class ExecSpace>
-void run_kron_grad(const Context<ExecSpace>& context, const KronGradArguments& arguments);
+void run(const Context<ExecSpace>& context, const KronGradArguments& arguments);
 
 /// Whether `Result` has the greater of the ranks of `X` and `Y`, or a rank is not yet known.
 template <class Result, class X, class Y>
@@ -44,7 +44,7 @@ void enter_kron(const Space& space, const X& x, const Y& y, const Out& out) {
       "kograd::kron: x, y and out must each be a View, DynRankView or TensorRef" KOGRAD_TENSOR_HINT)
   KOGRAD_REQUIRE(Traits<Out>::is_writable, "kograd::kron: out must hold non-const values")
   KOGRAD_REQUIRE_KRON(Space, Out, X, Y, None, None) {
-    run_kron(to_context(space), {impl::erase(x), impl::erase(y), impl::erase(out)});
+    impl::run(to_context(space), KronArguments{impl::erase(x), impl::erase(y), impl::erase(out)});
   }
 }
 
@@ -71,9 +71,9 @@ void enter_kron_grad(const Space& space, const X& x, const Y& y, const OutGrad& 
   KOGRAD_REQUIRE((may_have_one_rank<X, XGrad> && may_have_one_rank<Y, YGrad>),
                  "kograd::kron_grad: a gradient must have the rank of its factor")
   KOGRAD_REQUIRE_KRON(Space, OutGrad, X, Y, XGrad, YGrad) {
-    run_kron_grad(to_context(space),
-                  {erase_unless_none(x), erase_unless_none(y), impl::erase(out_grad),
-                   erase_gradient(x_grad), erase_gradient(y_grad)});
+    impl::run(to_context(space),
+              KronGradArguments{erase_unless_none(x), erase_unless_none(y), impl::erase(out_grad),
+                                erase_gradient(x_grad), erase_gradient(y_grad)});
   }
 }
 

@@ -9,10 +9,10 @@
 namespace kograd::impl {
 
 template <class ExecSpace>
-void run_median(const Context<ExecSpace>& context, const MedianArguments& arguments);
+void run(const Context<ExecSpace>& context, const MedianArguments& arguments);
 
 template <class ExecSpace>
-void run_median_grad(const Context<ExecSpace>& context, const MedianGradArguments& arguments);
+void run(const Context<ExecSpace>& context, const MedianGradArguments& arguments);
 
 /// `Result` is `out` or `out_grad`.
 #define KOGRAD_REQUIRE_MEDIAN_RANKS(X, Result, Index)                               \
@@ -34,9 +34,9 @@ void enter_median(const char* op, const Space& space, const Input& x, const Outp
   KOGRAD_REQUIRE((holds_means<X, Out>),
                  "kograd::median: out must have the element type of x, or double for integers")
   KOGRAD_REQUIRE_MEDIAN_RANKS(X, Out, Index) {
-    run_median(to_context(space),
-               {op, SkipNan, impl::erase(Given::data(x)), impl::erase(Wanted::data(out)),
-                erase_unless_none(index), axes, options, Given::missing(x), Wanted::count(out)});
+    run(to_context(space), MedianArguments{op, SkipNan, impl::erase(Given::data(x)),
+                                           impl::erase(Wanted::data(out)), erase_unless_none(index),
+                                           axes, options, Given::missing(x), Wanted::count(out)});
   }
 }
 
@@ -56,9 +56,10 @@ void enter_median_grad(const char* op, const Space& space, const Input& x, const
   KOGRAD_REQUIRE((may_have_one_rank<X, XGrad>),
                  "kograd::median_grad: x_grad must have the rank of x")
   KOGRAD_REQUIRE_MEDIAN_RANKS(X, OutGrad, Index) {
-    run_median_grad(to_context(space), {op, erase_unless_none(Given::data(x)), impl::erase(index),
-                                        impl::erase(out_grad), erase_gradient(x_grad), axes,
-                                        options, Given::missing(x)});
+    run(to_context(space),
+        MedianGradArguments{op, erase_unless_none(Given::data(x)), impl::erase(index),
+                            impl::erase(out_grad), erase_gradient(x_grad), axes, options,
+                            Given::missing(x)});
   }
 }
 

@@ -34,40 +34,8 @@ const OnRanks<ExecSpace>& to_context(const OnRanks<ExecSpace>& ranks) {
   return ranks;
 }
 
+/// `Arguments` are those of a selection or of its gradient.
 template <class ExecSpace, class Arguments>
-void select_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments);
-
-template <class ExecSpace, class Arguments>
-void differentiate_on_ranks(const OnRanks<ExecSpace>& ranks, const Arguments& arguments);
-
-template <class ExecSpace>
-void run_median(const OnRanks<ExecSpace>& ranks, const MedianArguments& arguments) {
-  select_on_ranks(ranks, arguments);
-}
-
-template <class ExecSpace>
-void run_quantile(const OnRanks<ExecSpace>& ranks, const QuantileArguments& arguments) {
-  select_on_ranks(ranks, arguments);
-}
-
-template <class ExecSpace>
-void run_kth_value(const OnRanks<ExecSpace>& ranks, const KthValueArguments& arguments) {
-  select_on_ranks(ranks, arguments);
-}
-
-template <class ExecSpace>
-void run_median_grad(const OnRanks<ExecSpace>& ranks, const MedianGradArguments& arguments) {
-  differentiate_on_ranks(ranks, arguments);
-}
-
-template <class ExecSpace>
-void run_quantile_grad(const OnRanks<ExecSpace>& ranks, const QuantileGradArguments& arguments) {
-  differentiate_on_ranks(ranks, arguments);
-}
-
-template <class ExecSpace>
-void run_kth_value_grad(const OnRanks<ExecSpace>& ranks, const KthValueGradArguments& arguments) {
-  differentiate_on_ranks(ranks, arguments);
-}
+void run(const OnRanks<ExecSpace>& ranks, const Arguments& arguments);
 
 }  // namespace kograd::impl

@@ -12,16 +12,16 @@
 namespace kograd::impl {
 
 template <class ExecSpace>
-void run_quantile(const Context<ExecSpace>& context, const QuantileArguments& arguments);
+void run(const Context<ExecSpace>& context, const QuantileArguments& arguments);
 
 template <class ExecSpace>
-void run_quantile_grad(const Context<ExecSpace>& context, const QuantileGradArguments& arguments);
+void run(const Context<ExecSpace>& context, const QuantileGradArguments& arguments);
 
 template <class ExecSpace>
-void run_kth_value(const Context<ExecSpace>& context, const KthValueArguments& arguments);
+void run(const Context<ExecSpace>& context, const KthValueArguments& arguments);
 
 template <class ExecSpace>
-void run_kth_value_grad(const Context<ExecSpace>& context, const KthValueGradArguments& arguments);
+void run(const Context<ExecSpace>& context, const KthValueGradArguments& arguments);
 
 /// `Result` is `out` or `out_grad`, and `X` is `x` or `x_grad`.
 #define KOGRAD_REQUIRE_QUANTILE_RANKS(X, Result, Index)                                  \
@@ -51,9 +51,10 @@ void enter_quantile(const char* op, const Space& space, const Input& x, const Qu
   KOGRAD_REQUIRE((holds_means<X, Out>),
                  "kograd::quantile: out must have the element type of x, or double for integers")
   KOGRAD_REQUIRE_QUANTILE_RANKS(X, Out, Index) {
-    run_quantile(to_context(space),
-                 {op, SkipNan, impl::erase(Given::data(x)), q, impl::erase(Wanted::data(out)),
-                  erase_unless_none(index), axes, options, Given::missing(x), Wanted::count(out)});
+    run(to_context(space),
+        QuantileArguments{op, SkipNan, impl::erase(Given::data(x)), q,
+                          impl::erase(Wanted::data(out)), erase_unless_none(index), axes, options,
+                          Given::missing(x), Wanted::count(out)});
   }
 }
 
@@ -72,9 +73,9 @@ void enter_quantile_grad(const char* op, const bool skip_nan, const Space& space
   KOGRAD_REQUIRE(has_type<XGrad>(Traits<OutGrad>::type),
                  "kograd::quantile_grad: out_grad and x_grad must have one element type")
   KOGRAD_REQUIRE_QUANTILE_RANKS(XGrad, OutGrad, Index) {
-    run_quantile_grad(to_context(space),
-                      {op, skip_nan, q, impl::erase(index), erase_unless_none(count),
-                       impl::erase(out_grad), erase_gradient(x_grad), axes, options});
+    run(to_context(space),
+        QuantileGradArguments{op, skip_nan, q, impl::erase(index), erase_unless_none(count),
+                              impl::erase(out_grad), erase_gradient(x_grad), axes, options});
   }
 }
 
@@ -85,8 +86,8 @@ void enter_kth_value(const char* op, const Space& space, const X& x, const std::
   KOGRAD_REQUIRE(has_type<Out>(Traits<X>::type),
                  "kograd::kth_value: out must have the element type of x")
   KOGRAD_REQUIRE_KTH_VALUE_RANKS(X, Out, Index) {
-    run_kth_value(to_context(space),
-                  {op, impl::erase(x), k, impl::erase(out), erase_unless_none(index), axes});
+    run(to_context(space),
+        KthValueArguments{op, impl::erase(x), k, impl::erase(out), erase_unless_none(index), axes});
   }
 }
 
@@ -97,8 +98,8 @@ void enter_kth_value_grad(const char* op, const Space& space, const Index& index
   KOGRAD_REQUIRE(has_type<XGrad>(Traits<OutGrad>::type),
                  "kograd::kth_value_grad: out_grad and x_grad must have one element type")
   KOGRAD_REQUIRE_KTH_VALUE_RANKS(XGrad, OutGrad, Index) {
-    run_kth_value_grad(to_context(space), {op, impl::erase(index), impl::erase(out_grad),
-                                           erase_gradient(x_grad), axes});
+    run(to_context(space), KthValueGradArguments{op, impl::erase(index), impl::erase(out_grad),
+                                                 erase_gradient(x_grad), axes});
   }
 }
 

@@ -1,11 +1,5 @@
 /// \file
 /// The arguments of the scatter and gather operators, as the compiled library receives them.
-///
-/// <kograd/impl/scatter_front_end.hpp> declares the two ways in, for each compiled space:
-///
-///     void  run_scatter      (const Context<Space>&, const ScatterArguments&);
-///     Shape run_indexed_shape(const Context<Space>&, const IndexedShapeArguments&);
-///
 /// Element types are checked at compile time, before they are erased.
 #pragma once
 

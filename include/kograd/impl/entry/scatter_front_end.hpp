@@ -13,7 +13,7 @@
 namespace kograd::impl {
 
 template <class ExecSpace>
-void run_scatter(const Context<ExecSpace>& context, const ScatterArguments& arguments);
+void run(const Context<ExecSpace>& context, const ScatterArguments& arguments);
 
 template <class ExecSpace>
 Shape run_indexed_shape(const Context<ExecSpace>& context, const IndexedShapeArguments& arguments);
@@ -23,8 +23,8 @@ PlanHandle make_scatter_plan(const Context<ExecSpace>& context,
                              const ScatterPlanArguments& arguments);
 
 template <class ExecSpace>
-void run_planned_scatter(const Context<ExecSpace>& context, const ScatterArguments& arguments,
-                         const PlanHandle& plan);
+void run(const Context<ExecSpace>& context, const ScatterArguments& arguments,
+         const PlanHandle& plan);
 
 /// Erases the arguments of a call whose element type is that of `Lead`: `x` or `out_grad`. It
 /// passes over what `check_scatter` has refused, so that no other error follows.
@@ -89,13 +89,13 @@ struct ScatterFrontEnd {
   template <class Space, class IndexTensor>
   static void run(const Space& space, const IndexTensor& /*index*/,
                   const ScatterArguments& arguments) {
-    impl::run_scatter(impl::to_context(space), arguments);
+    impl::run(impl::to_context(space), arguments);
   }
 
   template <class Space, class PlanSpace>
   static void run(const Space& space, const ScatterPlan<PlanSpace>& plan,
                   const ScatterArguments& arguments) {
-    impl::run_planned_scatter(impl::to_context(space), arguments, plan.plan_);
+    impl::run(impl::to_context(space), arguments, plan.plan_);
   }
 };
 

@@ -1,14 +1,5 @@
 /// \file
 /// A ScatterPlan as the compiled library makes and receives it.
-///
-/// <kograd/impl/scatter_front_end.hpp> declares the ways in, for each compiled space:
-///
-///     PlanHandle make_scatter_plan  (const Context<Space>&, const ScatterPlanArguments&);
-///     void       run_planned_scatter(const Context<Space>&, const ScatterArguments&,
-///                                    const PlanHandle&);
-///
-/// The second takes the arguments of the four operators along an axis, and ignores their `index`.
-/// Its space must be able to access the memory of the one that made the plan.
 #pragma once
 
 #include <kograd/impl/base/tensor.hpp>

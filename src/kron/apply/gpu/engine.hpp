@@ -17,7 +17,7 @@ template <class Space>
 class GpuEngine final : public Engine {
  public:
   GpuEngine(const Space& space, Allocate workspace, Allocate staging, const Tuning& tuning = {})
-      : space_(space),
+      : launch_{space},
         workspace_(std::move(workspace)),
         staging_(std::move(staging)),
         tuning_(tuning) {
@@ -37,12 +37,13 @@ class GpuEngine final : public Engine {
   void run(const Pass& pass) override;
   void run(const Product& product) override;
   void run(const Fold& fold) override { run_folds({fold}); }
+  void set_dry_run(const bool is_dry_run) override { launch_.is_dry_run = is_dry_run; }
 
  private:
   /// \pre They have one type and one count of parts.
   void run_folds(const std::vector<Fold>& folds);
 
-  const Space& space_;
+  TeamLauncher<Space> launch_;
   Allocate workspace_;
   Allocate staging_;
   Tuning tuning_;

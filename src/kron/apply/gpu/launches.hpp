@@ -29,10 +29,9 @@ void GpuEngine<Space>::run(const Pass& pass) {
     program.parts = next;
     next += program.teams() * pitch * size;
     with_field(pass.type, [&](auto number) {
-      Teams<Space>::launch(
-          space_, pitch > 0 ? "kograd::kron_apply_grad::fused" : "kograd::kron_apply::fused",
-          {program.teams(), tuning_.team_size, sizeof(number) * program.scratch_elements},
-          FusedPass<decltype(number)>{program});
+      launch_(pitch > 0 ? "kograd::kron_apply_grad::fused" : "kograd::kron_apply::fused",
+              {program.teams(), tuning_.team_size, sizeof(number) * program.scratch_elements},
+              FusedPass<decltype(number)>{program});
     });
   }
 
@@ -56,9 +55,8 @@ void GpuEngine<Space>::run(const Product& product) {
   const ProductPlan plan = plan_product(product, workspace_, tuning_);
   with_field(product.type, [&](auto number) {
     using Kernel = TiledProduct<decltype(number)>;
-    Teams<Space>::launch(space_, "kograd::kron_apply::product",
-                         {plan.teams(), Kernel::threads, sizeof(typename Kernel::Scratch)},
-                         Kernel{plan});
+    launch_("kograd::kron_apply::product",
+            {plan.teams(), Kernel::threads, sizeof(typename Kernel::Scratch)}, Kernel{plan});
   });
   if (plan.parts > 1) {
     run(fold_into(plan.product, plan.partial_sums, plan.parts));
@@ -80,10 +78,10 @@ void GpuEngine<Space>::run_folds(const std::vector<Fold>& folds) {
   with_field(folds.front().type, [&](auto number) {
     FoldParts<decltype(number)> kernel{{}, ceil_div(entries, width), ceil_log2(width)};
     std::copy(folds.begin(), folds.end(), kernel.folds);
-    Teams<Space>::launch(space_, "kograd::kron_apply::fold",
-                         {kernel.teams_per_fold * static_cast<std::int64_t>(folds.size()),
-                          max_team_size, max_team_size * sizeof(Wide<decltype(number)>)},
-                         kernel);
+    launch_("kograd::kron_apply::fold",
+            {kernel.teams_per_fold * static_cast<std::int64_t>(folds.size()), max_team_size,
+             max_team_size * sizeof(Wide<decltype(number)>)},
+            kernel);
   });
 }
 

@@ -25,6 +25,7 @@ class HostEngine final : public Engine {
   void run(const Pass& pass) override;
   void run(const Product& product) override;
   void run(const Fold& fold) override;
+  void set_dry_run(const bool is_dry_run) override { host_.is_dry_run = is_dry_run; }
 
  private:
   cpu::Host& host_;
