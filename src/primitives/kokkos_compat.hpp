@@ -15,6 +15,14 @@ template <class ExecSpace>
 inline constexpr bool runs_on_host =
     Kokkos::SpaceAccessibility<ExecSpace, Kokkos::HostSpace>::accessible;
 
+/// Whether the space has a single thread on every machine.
+template <class ExecSpace>
+inline constexpr bool has_one_thread = false;
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool has_one_thread<Kokkos::Serial> = true;
+#endif
+
 /// Memory that kernels of `ExecSpace` write and the host reads after a fence.
 template <class ExecSpace>
 using HostVisibleSpace =
@@ -24,18 +32,21 @@ using HostVisibleSpace =
     Kokkos::HostSpace;
 #endif
 
-/// Passes functors of up to 4 KiB as kernel arguments. Without the hint, one of 512 bytes goes
-/// through constant memory, and the host waits for the previous such launch.
+/// Passes functors of up to 4 KiB as kernel arguments. Without this hint, one of 512 bytes or more
+/// goes through constant memory, and the host waits for the previous such launch.
 using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 
 template <class ExecSpace>
 using RangePolicy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<std::int64_t>, LightWeight>;
 
 template <class ExecSpace>
-void fence(const ExecSpace& space, [[maybe_unused]] const char* label) {
+void fence(const ExecSpace& space, const char* label) {
 #if KOKKOS_VERSION >= 30500
   space.fence(label);
 #else
+  if (Kokkos::Profiling::profileLibraryLoaded()) {
+    Kokkos::Profiling::markEvent(label);  // These versions tell no tool of a fence.
+  }
   space.fence();
 #endif
 }

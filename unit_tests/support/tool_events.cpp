@@ -68,13 +68,17 @@ ToolEvents ToolEvents::during(const std::function<void()>& call) {
           watch.seen.fenced.push_back(instance);
         }
       });
+#else
+  // Here kograd marks its own fences as events, and those of Kokkos go unseen.
+  tools::set_profile_event_callback(
+      [](const char* label) { watch.seen.fences.emplace_back(label); });
 #endif
   watch.heap_before = heap_in_use();
   call();
   return watch.seen;
 }
 
-bool tools_see_fences() { return KOKKOS_VERSION >= 40000; }
+bool tools_see_all_fences() { return KOKKOS_VERSION >= 40000; }
 
 std::int64_t bytes_left_by(const std::function<void()>& call, const std::string& prefix) {
   const Attached attached;

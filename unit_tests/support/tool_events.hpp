@@ -19,15 +19,15 @@ struct ToolEvents {
   Labels allocations;
   Labels releases;
   Labels copies;
-  Labels fences;                        ///< See `tools_see_fences`.
+  Labels fences;                        ///< See `tools_see_all_fences`.
   std::vector<std::uint32_t> fenced{};  ///< The instance of each fence; a global one has its own.
   std::int64_t heap_bytes = 0;          ///< The most that the heap had grown by at a launch.
 
   static ToolEvents during(const std::function<void()>& call);
 };
 
-/// From Kokkos 4 on.
-bool tools_see_fences();
+/// From Kokkos 4 on. Before that they see only those of kograd, and not their instances.
+bool tools_see_all_fences();
 
 /// What `call` allocates under labels that start with `prefix`, less what it frees.
 std::int64_t bytes_left_by(const std::function<void()>& call, const std::string& prefix = "");

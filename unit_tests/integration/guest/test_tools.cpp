@@ -36,8 +36,7 @@ void check_warm_call(const Caller& caller, const Entry& entry, const Example& ex
                      const bool defers) {
   const ToolEvents events = watch(caller, entry, example);
   CAPTURE(defers, events.fences);
-  // A host with several threads does a single piece of work without them.
-  CHECK((!events.kernels.empty() || (!backend_is_gpu() && backend_concurrency() > 1)));
+  CHECK(!events.kernels.empty());
   if (entry.waits == Waits::to_build) {
     return;
   }
@@ -46,7 +45,7 @@ void check_warm_call(const Caller& caller, const Entry& entry, const Example& ex
   CHECK(events.heap_bytes < max_heap_bytes);
   if (entry.can_be_captured()) {
     const bool waits = entry.waits == Waits::for_indices && !defers;
-    CHECK(events.fences.size() == (waits && tools_see_fences() ? 1 : 0));
+    CHECK(events.fences.size() == (waits ? 1 : 0));
     CHECK(events.copies == Labels());
   }
 }
@@ -60,6 +59,9 @@ Caller on_a_used_instance(const Caller::Handle handle, const Caller::Instance in
 
 TEST_CASE("calls label all they do and fence no other instance; warm ones allocate nothing",
           "[guest]") {
+  if (!tools_see_all_fences()) {
+    WARN("Skipped: which instances are fenced. Before version 4, Kokkos tells no tool of that.");
+  }
   // Their workspaces grow from one entry to the next.
   const Caller context = on_a_used_instance(Caller::Handle::context, Caller::Instance::fresh);
   const Caller bare = on_a_used_instance(Caller::Handle::bare, Caller::Instance::by_default);
