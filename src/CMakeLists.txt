@@ -28,6 +28,7 @@ kograd_add_part(kograd_core_checks WITHOUT_KOKKOS
   core/overlap.cpp core/tensor.cpp)
 kograd_add_part(kograd_core core/context.cpp)
 
+add_subdirectory(primitives)
 add_subdirectory(select)
 add_subdirectory(scatter)
 add_subdirectory(kron)

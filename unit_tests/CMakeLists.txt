@@ -44,7 +44,7 @@ else()
   kograd_add_test_executable(kograd_test_simulated_gpu SPACE ${space} ONE_THREAD)
   set(KOGRAD_TEST_ON_GPU EXECUTABLE kograd_test_simulated_gpu)
   kograd_add_test_sources(gpu_simulator ${KOGRAD_TEST_ON_GPU} SOURCES
-    support/simulator/simulated_device.cpp support/simulator/simulator.cpp)
+    support/simulator/simulated_device.cpp support/simulator/simulator.cpp support/tool_events.cpp)
   set_source_files_properties(support/simulator/simulator.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
   # Never built. It gives clang-tidy the flags for the tests that need a real GPU.

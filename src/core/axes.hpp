@@ -11,7 +11,8 @@ namespace kograd::impl {
 
 using AxisSet = std::bitset<max_axes>;
 
-/// `axis` in 0 to rank - 1, or a refusal. A tensor of rank 0 accepts 0 and -1, and gives 0.
+/// Counts a negative axis from the end, and throws if it is out of range. A tensor of rank 0
+/// accepts 0 and -1, and gives 0.
 int wrap_axis(const char* op, std::int64_t axis, const Shape& shape);
 
 /// Refuses an empty list, and axes that are out of range or repeated.

@@ -6,7 +6,7 @@
 
 namespace kograd::impl {
 
-/// The shape to which both stretch, or a refusal that names both.
+/// Returns the shape to which both broadcast, or throws an error that names both.
 Shape broadcast_shapes(const char* op, const Shape& a, const Shape& b);
 
 /// `tensor` seen with `shape`: stretched axes get stride 0, and surplus leading axes of extent 1

@@ -42,14 +42,15 @@ class Call {
   /// See `limit_threads`.
   std::optional<int> thread_limit() const;
 
-  /// Where the kernels of this call report indices that are out of range for `extent`. Of several
-  /// sinks with an error, the one made first is heard.
+  /// Returns where the kernels of this call report indices that are out of range for `extent`. If
+  /// several sinks get an error, that of the first one is reported.
   IndexErrorSink index_errors(std::int64_t extent);
 
   /// Waits, and says whether a kernel has met a bad index. If none has, the call launches no more.
   bool wait_for_index_errors();
 
-  /// Unless the Context defers index errors: waits, and throws if a kernel reported one.
+  /// Waits, and throws if a kernel reported a bad index. It does nothing if the Context defers such
+  /// errors.
   void report_index_errors();
 
  private:

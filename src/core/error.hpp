@@ -1,5 +1,5 @@
 /// \file
-/// Messages that hold the facts.
+/// Builds and throws the errors for bad arguments.
 #pragma once
 
 #include <kograd/impl/base/tensor.hpp>

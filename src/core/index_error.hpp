@@ -36,7 +36,7 @@ struct IndexErrorRecord {
   std::int64_t extent = 0;
   IndexOrigin origin;
 
-  /// The last call in which a kernel met a bad index and left it to another to say which.
+  /// The last call in which a kernel noticed a bad index. A later kernel then finds its position.
   std::uint64_t suspect = unset;
 
   KOGRAD_FUNCTION static std::uint64_t word(const int piece, const std::int64_t position,

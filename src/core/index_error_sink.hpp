@@ -1,3 +1,5 @@
+/// \file
+/// The kernel's side of reporting a bad index.
 #pragma once
 
 #include "core/index_error.hpp"

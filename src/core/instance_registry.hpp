@@ -14,8 +14,9 @@
 
 namespace kograd::impl {
 
-/// Nothing tells us when an instance is gone, so the one used longest ago gives way. A program
-/// that takes turns with more instances than this allocates at every call, or uses Contexts.
+/// Kokkos does not say when an instance is gone, so the one that was used longest ago is dropped. A
+/// program that takes turns with more instances than this allocates at every call, unless it uses
+/// Contexts.
 inline constexpr std::size_t max_kept_instances = 64;
 
 /// One for all spaces, as `Kokkos::push_finalize_hook` has no lock of its own.

@@ -11,8 +11,9 @@
 namespace kograd::impl {
 namespace {
 
-/// Strides that nest leave at most two choices an axis, so 2^(max_axes + 1) steps decide them.
-/// Others get a step for each element too, so that the search costs no more than the call.
+/// The most steps of the search for an overlap. Strides that nest leave at most two choices an
+/// axis, so 2^(max_axes + 1) steps decide them. Others get a step for each element too, so that the
+/// search costs no more than the call.
 std::int64_t search_budget(const Tensor& tensor) {
   return std::max(std::int64_t{1} << 14, element_count(tensor.shape));
 }

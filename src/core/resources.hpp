@@ -104,7 +104,7 @@ struct Resources {
   GrowingBlock<ExecSpace> constants{"kograd::constants"};
   IndexErrorMailbox<ExecSpace> index_errors;
   std::uint64_t checked_calls = 0;
-  std::uint64_t last_thread = 0;  ///< The number of the last to call on a per-thread stream.
+  std::uint64_t last_thread = 0;  ///< The thread that made the last call on a per-thread stream.
   std::optional<int> thread_limit;
   Summation summation = Summation::repeatable;
   bool defer_index_errors = false;

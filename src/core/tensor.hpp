@@ -23,7 +23,7 @@ void check_tensor(const char* op, const char* name, const Tensor& tensor,
 /// workspace of some dozens of bytes for each still has a size.
 inline constexpr std::int64_t max_visited_elements = std::int64_t{1} << 56;
 
-/// For a tensor of which a call visits every element.
+/// Refuses a tensor with more elements than that.
 inline void check_visited_elements(const char* op, const char* name, const Shape& shape) {
   if (element_count(shape) > max_visited_elements) {
     refuse(op, name + (" of shape " + to_string(shape)) + " has more than 2^56 elements");

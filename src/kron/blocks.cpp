@@ -1,6 +1,6 @@
 #include "kron/blocks.hpp"
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 
 namespace kograd::impl::kronecker {
 namespace {

@@ -2,7 +2,7 @@
 /// Sizes and memory. What shapes a message follows only from what all ranks know alike.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "mpi/tie_tree.hpp"
 #include "select/quantile_shares.hpp"
 #include "select/whole.hpp"

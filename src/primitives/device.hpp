@@ -1,5 +1,5 @@
 /// \file
-/// What the plans of team kernels know of a GPU. It needs no Kokkos header.
+/// The limits of a GPU, from which the host sizes its launches. It needs no Kokkos header.
 #pragma once
 
 #include "primitives/scalar.hpp"

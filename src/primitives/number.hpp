@@ -104,7 +104,8 @@ KOGRAD_FUNCTION Number widen(const std::int32_t word, const DType type) {
   }
 }
 
-/// The way back: floats round to nearest-even, integers wrap, and a bool is true unless zero.
+/// The inverse of `widen`. Floats round to nearest-even, integers wrap, and a bool is true unless
+/// zero.
 template <class Number>
 KOGRAD_FUNCTION std::int32_t narrow(const Number number, const DType type) {
   if constexpr (std::is_integral_v<Number>) {

@@ -97,7 +97,8 @@ KOGRAD_FUNCTION int highest_bit(const std::uint32_t bits) {
 #endif
 }
 
-/// The first number from `begin` on for which `holds`, or `end`. It must hold for all after that.
+/// Binary search for the first number from `begin` on for which `holds`, or `end`. It must hold for
+/// all numbers after that.
 template <class Predicate>
 KOGRAD_FUNCTION std::int64_t first_where(std::int64_t begin, std::int64_t end,
                                          const Predicate& holds) {

@@ -12,6 +12,7 @@
 #include "primitives/device_query.hpp"
 #include "primitives/intrinsics.hpp"
 #include "primitives/kokkos_compat.hpp"
+#include "primitives/league.hpp"
 #include "primitives/scalar.hpp"
 #include "primitives/warp.hpp"
 
@@ -176,6 +177,12 @@ struct TeamLauncher {
     if (!is_dry_run) {
       Teams<Space>::launch(space, label, shape, kernel);
     }
+  }
+
+  template <class Kernel>
+  void launch(const char* label, const League& league, const Kernel& kernel,
+              const std::size_t scratch_bytes = 0) const {
+    (*this)(label, TeamLaunch{league.teams, league.team_size, scratch_bytes}, kernel);
   }
 };
 

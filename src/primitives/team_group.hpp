@@ -1,3 +1,5 @@
+/// \file
+/// Reductions and scans over a whole team, as CUB's block collectives are.
 #pragma once
 
 #include "primitives/lane_group.hpp"
@@ -7,7 +9,7 @@
 
 namespace kograd::impl {
 
-/// Two halves, each with 8 bytes for each of 32 warps.
+/// The shared memory of a TeamGroup, which is two halves with 8 bytes for each of 32 warps.
 inline constexpr std::size_t team_group_scratch_bytes = 512;
 
 /// A whole team with the interface of a LaneGroup. The team is any number of warps up to

@@ -10,7 +10,7 @@
 
 namespace kograd::impl::cpu {
 
-/// What the regimes need from a Call on a host execution space.
+/// What the CPU regimes need from a Call on a host execution space.
 class Host {
  public:
   using Task = void (*)(const void* closure, int worker);
@@ -30,7 +30,7 @@ class Host {
   ~Host() = default;
 };
 
-/// Rows, or steps along a row, from `first` to `first + count - 1`.
+/// The numbers from `first` to `first + count - 1`.
 struct Range {
   std::int64_t first;
   std::int64_t count;
@@ -77,7 +77,7 @@ class WorkStealingQueue {
   }
 
  private:
-  static constexpr int max_shares = 64;  ///< More workers have them in common.
+  static constexpr int max_shares = 64;  ///< With more workers, several begin in one share.
   static constexpr std::int64_t batches_per_worker = 16;
 
   /// Processors fetch cache lines in pairs.
@@ -96,7 +96,7 @@ class ThreadGroup {
  public:
   ThreadGroup() = default;
 
-  /// As many threads as `elements` keep busy.
+  /// Takes one thread for every `elements_per_thread`, up to all that the host has.
   ThreadGroup(const Host& host, const std::int64_t elements, const std::int64_t elements_per_thread)
       : size_(static_cast<int>(
             clamp<std::int64_t>(elements / elements_per_thread, 1, host.concurrency()))),

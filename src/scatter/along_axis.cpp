@@ -7,10 +7,10 @@
 
 #include <string>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
-Selection select_along_axis(const char* op, const char* x_name, const Shape& x, const Tensor& index,
-                            const std::int64_t axis, const Stretch stretch) {
+IndexMap map_along_axis(const char* op, const char* x_name, const Shape& x, const Tensor& index,
+                        const std::int64_t axis, const Stretch stretch) {
   const auto refuse_index = [&](const std::string& cause) {
     refuse(op, "index has shape " + to_string(index.shape) + " and " + x_name + " " + to_string(x) +
                    ", but " + cause);
@@ -41,16 +41,16 @@ Selection select_along_axis(const char* op, const char* x_name, const Shape& x, 
   }
 
   // Tensors of rank 0 act as if they had one axis.
-  Selection selection(op, x.rank == 0 ? Shape{1, {1}} : x, shape);
+  IndexMap index_map(op, x.rank == 0 ? Shape{1, {1}} : x, shape);
   for (int each = 0; each < shape.rank; ++each) {
     const bool moves_in_x = each != indexed && x.extents[each] != 1;
-    selection.add_axis(each, shape.extents[each], moves_in_x ? each : Selection::no_axis);
+    index_map.add_axis(each, shape.extents[each], moves_in_x ? each : IndexMap::no_axis);
   }
-  selection.add_index(broadcast_to(op, "index", index, shape), indexed);
+  index_map.add_index(broadcast_to(op, "index", index, shape), indexed);
   if (element_count(shape) > 0) {
-    selection.add_check({index, x.rank == 0 ? 1 : x.extents[indexed], -1});
+    index_map.add_check({index, x.rank == 0 ? 1 : x.extents[indexed], -1});
   }
-  return selection;
+  return index_map;
 }
 
 Tensor fit_value_along_axis(const char* op, const char* name, const Tensor& value,
@@ -72,4 +72,4 @@ Tensor fit_value_along_axis(const char* op, const char* name, const Tensor& valu
   return fitted;
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

@@ -2,22 +2,22 @@
 /// The shapes of put_along_axis and take_along_axis.
 #pragma once
 
-#include "scatter/selection.hpp"
+#include "scatter/index_map.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
-/// Which extents of 1 stretch, off the axis.
+/// Says whose extents of 1 are broadcast, on the axes other than the indexed one.
 enum class Stretch : std::uint8_t { neither, index, index_or_x };
 
-/// Refuses an axis or an index that does not suit `x`, a shape that the argument `x_name` has.
-Selection select_along_axis(const char* op, const char* x_name, const Shape& x, const Tensor& index,
-                            std::int64_t axis, Stretch stretch);
+/// Throws if the axis or the index does not suit `x`, which is the shape of the argument `x_name`.
+IndexMap map_along_axis(const char* op, const char* x_name, const Shape& x, const Tensor& index,
+                        std::int64_t axis, Stretch stretch);
 
-/// A value, or its gradient, with the shape of the selection; or a refusal. With `allows_excess`
-/// an extent may be greater, and only its leading part is used.
+/// Broadcasts a value, or its gradient, to the shape of the selection, or throws. With
+/// `allows_excess` an extent may be greater, and only its leading part is used.
 Tensor fit_value_along_axis(const char* op, const char* name, const Tensor& value,
                             const Shape& selected, bool allows_excess);
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

@@ -6,7 +6,7 @@
 
 #include <string>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 namespace {
 
 constexpr const char* key_tensor = "a tensor of the key";
@@ -110,4 +110,4 @@ void check_tensors(const char* op, const CallTensors& tensors) {
   }
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

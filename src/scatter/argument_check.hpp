@@ -8,7 +8,7 @@
 
 #include <initializer_list>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
 /// The tensor that stands behind an argument, or null.
 const Tensor* tensor_of(const Value& value);
@@ -38,4 +38,4 @@ struct CallTensors {
 /// Refuses a wrong type, rank or address, and an output that overlaps anything.
 void check_tensors(const char* op, const CallTensors& tensors);
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

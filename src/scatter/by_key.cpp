@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 namespace {
 
 using Targets = std::initializer_list<const Tensor*>;
@@ -25,8 +25,8 @@ std::optional<std::int64_t> length_from(const PointsArgument& points, const Subs
 
 /// Sets the length of the lists. Returns the place among the masks of one that must have exactly
 /// this count, if there is one; the others may have a single true element instead.
-std::optional<std::size_t> settle_length(Engine& engine, Subscript& subscript,
-                                         const std::optional<std::int64_t> told) {
+std::optional<std::size_t> set_list_length(Engine& engine, Subscript& subscript,
+                                           const std::optional<std::int64_t> told) {
   std::int64_t& length = subscript.list_length();
   if (length != 1) {
     return std::nullopt;
@@ -49,50 +49,50 @@ std::optional<std::size_t> settle_length(Engine& engine, Subscript& subscript,
 
 /// Adds the axes in the order of the shape; `add_block` adds those of the advanced items.
 template <class AddBlock>
-Selection lay_out(const char* op, const Shape& x, const Subscript& subscript,
-                  const AddBlock& add_block) {
-  Selection selection(op, x, subscript.shape());
+IndexMap lay_out(const char* op, const Shape& x, const Subscript& subscript,
+                 const AddBlock& add_block) {
+  IndexMap index_map(op, x, subscript.shape());
   for (int x_axis = 0; x_axis < x.rank; ++x_axis) {
-    selection.start_at(x_axis, subscript.starts[x_axis]);
+    index_map.start_at(x_axis, subscript.starts[x_axis]);
   }
   for (int place = 0; place <= subscript.basic_count; ++place) {
     if (place == subscript.block_place) {
-      add_block(selection);
+      add_block(index_map);
     }
     if (place < subscript.basic_count) {
       const Subscript::BasicAxis& basic = subscript.basic_axes[place];
-      selection.add_axis(place < subscript.block_place ? place : place + subscript.block.rank,
+      index_map.add_axis(place < subscript.block_place ? place : place + subscript.block.rank,
                          basic.extent, basic.x_axis, basic.step);
     }
   }
-  return selection;
+  return index_map;
 }
 
 /// The points run over all of the mask, which picks those that count.
-Selection select_by_filter(const char* op, const Shape& x, const Subscript& subscript) {
+IndexMap map_by_filter(const char* op, const Shape& x, const Subscript& subscript) {
   const Subscript::AdvancedItem& mask = subscript.masks.front();
-  Selection selection = lay_out(op, x, subscript, [&](Selection& growing) {
+  IndexMap index_map = lay_out(op, x, subscript, [&](IndexMap& growing) {
     for (int axis = 0; axis < mask.tensor->shape.rank; ++axis) {
       growing.add_axis(subscript.list_axis(), mask.tensor->shape.extents[axis], mask.x_axis + axis);
     }
   });
-  selection.filter_by(*mask.tensor, mask.x_axis);
-  return selection;
+  index_map.filter_by(*mask.tensor, mask.x_axis);
+  return index_map;
 }
 
-void add_index(Selection& selection, const char* op, const Shape& x, const Subscript& subscript,
+void add_index(IndexMap& index_map, const char* op, const Shape& x, const Subscript& subscript,
                const Subscript::AdvancedItem& index) {
   const Tensor in_block = broadcast_to(op, "an index of the key", *index.tensor, subscript.block);
-  Tensor at_points{in_block.data, in_block.type, selection.shape()};
+  Tensor at_points{in_block.data, in_block.type, index_map.shape()};
   std::copy_n(in_block.strides, subscript.block.rank, at_points.strides + subscript.block_place);
-  selection.add_index(at_points, index.x_axis);
+  index_map.add_index(at_points, index.x_axis);
   if (element_count(subscript.block) > 0) {
-    selection.add_check({*index.tensor, x.extents[index.x_axis], index.item});
+    index_map.add_check({*index.tensor, x.extents[index.x_axis], index.item});
   }
 }
 
 /// Axes of the mask that merge in all of `targets` share one list.
-void add_list(Selection& selection, const char* op, const Targets targets,
+void add_list(IndexMap& index_map, const char* op, const Targets targets,
               const Subscript& subscript, const Subscript::AdvancedItem& mask,
               const bool may_stretch) {
   const Shape& shape = mask.tensor->shape;
@@ -116,7 +116,7 @@ void add_list(Selection& selection, const char* op, const Targets targets,
   }
 
   const int axis = subscript.list_axis();
-  std::int64_t count = selection.shape().extents[axis];
+  std::int64_t count = index_map.shape().extents[axis];
   // No list is longer than its mask, whatever the other shapes claim.
   if (count > element_count(shape)) {
     if (!may_stretch) {
@@ -126,17 +126,17 @@ void add_list(Selection& selection, const char* op, const Targets targets,
     }
     count = 1;
   }
-  selection.add_listed_mask({*mask.tensor, mask.item, count, may_stretch, parts, nullptr}, axis,
+  index_map.add_listed_mask({*mask.tensor, mask.item, count, may_stretch, parts, nullptr}, axis,
                             shape.rank == 0 ? nullptr : x_axes);
   if (!may_stretch && count == element_count(subscript.block)) {
-    selection.mark_unique();
+    index_map.mark_unique();
   }
 }
 
 }  // namespace
 
-Selection select_by_key(Engine& engine, const char* op, const char* x_name, const KeyItems& key,
-                        const Targets targets, const PointsArgument& points) {
+IndexMap map_by_key(Engine& engine, const char* op, const char* x_name, const KeyItems& key,
+                    const Targets targets, const PointsArgument& points) {
   const Shape& x = (*targets.begin())->shape;
   Subscript subscript(op, x_name, x, key);
 
@@ -145,25 +145,25 @@ Selection select_by_key(Engine& engine, const char* op, const char* x_name, cons
     const std::optional<std::int64_t> told = length_from(points, subscript);
     if (points.stretches && !told && subscript.list_length() == 1 && subscript.masks.size() == 1 &&
         subscript.indices.empty()) {
-      return select_by_filter(op, x, subscript);
+      return map_by_filter(op, x, subscript);
     }
-    exact_mask = settle_length(engine, subscript, told);
+    exact_mask = set_list_length(engine, subscript, told);
   }
 
-  Selection selection = lay_out(op, x, subscript, [&](Selection& growing) {
+  IndexMap index_map = lay_out(op, x, subscript, [&](IndexMap& growing) {
     for (int axis = 0; axis < subscript.block.rank; ++axis) {
       growing.add_axis(subscript.block_place + axis, subscript.block.extents[axis],
-                       Selection::no_axis);
+                       IndexMap::no_axis);
     }
   });
   for (const Subscript::AdvancedItem& index : subscript.indices) {
-    add_index(selection, op, x, subscript, index);
+    add_index(index_map, op, x, subscript, index);
   }
   for (std::size_t place = 0; place < subscript.masks.size(); ++place) {
-    add_list(selection, op, targets, subscript, subscript.masks[place],
+    add_list(index_map, op, targets, subscript, subscript.masks[place],
              place != exact_mask && subscript.list_length() != 1);
   }
-  return selection;
+  return index_map;
 }
 
 Shape shape_by_key(Engine& engine, const char* op, const Shape& x, const KeyItems& key) {
@@ -171,7 +171,7 @@ Shape shape_by_key(Engine& engine, const char* op, const Shape& x, const KeyItem
   for (const Subscript::AdvancedItem& mask : subscript.masks) {
     subscript.block = broadcast_shapes(op, subscript.block, {1, {engine.count_true(*mask.tensor)}});
   }
-  return Selection(op, x, subscript.shape()).shape();
+  return IndexMap(op, x, subscript.shape()).shape();
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

@@ -1,18 +1,22 @@
 #include "scatter/compose.hpp"
 
+#include "core/axes.hpp"
 #include "core/broadcast.hpp"
 #include "core/error.hpp"
 #include "core/tensor.hpp"
 #include "scatter/along_axis.hpp"
 #include "scatter/argument_check.hpp"
 #include "scatter/by_key.hpp"
+#include "scatter/plan/planned_index.hpp"
 #include "scatter/put_and_take.hpp"
 #include "scatter/put_grad.hpp"
 
 #include <optional>
+#include <string>
+#include <type_traits>
 #include <variant>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 namespace {
 
 constexpr const char* selected = "the selection";
@@ -32,12 +36,12 @@ Reduce reduce_of(const IndexPutOptions& options) {
 /// `x_grad` may be `out_grad`, but cannot then be added to.
 bool may_be_in_place(const Gradient& x_grad) { return x_grad.store == Gradient::Store::overwrite; }
 
-Value fit_along_axis(const char* op, const Value& value, const Selection& selection,
+Value fit_along_axis(const char* op, const Value& value, const IndexMap& index_map,
                      const PutOptions& options) {
   const Tensor* tensor = tensor_of(value);
   return tensor == nullptr
              ? value
-             : fit_value_along_axis(op, "value", *tensor, selection.shape(), !options.broadcast);
+             : fit_value_along_axis(op, "value", *tensor, index_map.shape(), !options.broadcast);
 }
 
 void check_operands_are_given(const PutAlongAxisGradArguments& call) {
@@ -52,8 +56,8 @@ void check_operands_are_given(const PutAlongAxisGradArguments& call) {
   }
 }
 
-/// `value_grad` with the shape of the selection.
-Tensor fit_value_grad(const PutAlongAxisGradArguments& call, const Selection& selection) {
+/// Returns `value_grad`, broadcast to the shape of the selection.
+Tensor fit_value_grad(const PutAlongAxisGradArguments& call, const IndexMap& index_map) {
   Tensor value_grad = call.value_grad.tensor;
   const Tensor* value = call.value ? tensor_of(*call.value) : nullptr;
   if (value != nullptr) {
@@ -64,14 +68,52 @@ Tensor fit_value_grad(const PutAlongAxisGradArguments& call, const Selection& se
     refuse(call.op, "value_grad has shape " + to_string(value_grad.shape) +
                         ", but the gradient of a scalar value has one element");
   }
-  return fit_value_along_axis(call.op, "value_grad", value_grad, selection.shape(),
+  return fit_value_along_axis(call.op, "value_grad", value_grad, index_map.shape(),
                               !call.options.broadcast);
 }
 
-/// Each operator checks its arguments, makes its selection and hands both on.
+/// Refuses a plan that was built for another shape of `x` or another axis.
+void check_fit(const char* op, const NamedTensor x, const std::int64_t axis,
+               const PlanHandle& plan) {
+  if (!plan) {
+    refuse(op, "the plan was not built from an index, or was moved from");
+  }
+  check_same_shape(op, x, "the x of the plan", plan->x);
+  if (wrap_axis(op, axis, plan->x) != plan->axis) {
+    refuse(op, "axis is " + std::to_string(axis) + ", but the plan is for axis " +
+                   std::to_string(plan->axis));
+  }
+}
+
+/// The argument of an operator that has the shape of `x`.
+NamedTensor like_x(const PutAlongAxisArguments& call) { return {"x", &call.x}; }
+NamedTensor like_x(const PutAlongAxisGradArguments& call) { return {"out_grad", &call.out_grad}; }
+NamedTensor like_x(const TakeAlongAxisArguments& call) { return {"x", &call.x}; }
+NamedTensor like_x(const TakeAlongAxisGradArguments& call) {
+  return {"x_grad", tensor_of(call.x_grad)};
+}
+
+template <class Arguments, class = void>
+constexpr bool is_along_axis = false;
+template <class Arguments>
+constexpr bool is_along_axis<Arguments, std::void_t<decltype(Arguments::axis)>> = true;
+
+/// Each operator checks its arguments, builds its IndexMap, and passes both to the function that
+/// composes it from steps.
 struct Composer {
   Engine& engine;
   Summation summation;
+  const PlannedIndex* plan;  ///< Null unless it stands in for the index.
+
+  template <class Arguments>
+  IndexMap along_axis(const Arguments& call, const char* x_name, const Shape& x) const {
+    IndexMap index_map =
+        map_along_axis(call.op, x_name, x, call.index, call.axis, stretch_of(call.options));
+    if (plan != nullptr) {
+      index_map.use_plan(*plan);
+    }
+    return index_map;
+  }
 
   bool operator()(const PutAlongAxisArguments& call) const {
     check_tensors(call.op, {&call.index,
@@ -82,10 +124,9 @@ struct Composer {
     const PutOptions& options = call.options;
     check_reduce(call.op, options.reduce, call.x.type);
     check_same_shape(call.op, {"out", &call.out}, "x", call.x.shape);
-    Selection selection =
-        select_along_axis(call.op, "x", call.x.shape, call.index, call.axis, stretch_of(options));
-    return put(engine, summation, selection, call.x,
-               fit_along_axis(call.op, call.value, selection, options), call.out, options.reduce,
+    IndexMap index_map = along_axis(call, "x", call.x.shape);
+    return put(engine, summation, index_map, call.x,
+               fit_along_axis(call.op, call.value, index_map, options), call.out, options.reduce,
                options.include_self);
   }
 
@@ -104,25 +145,23 @@ struct Composer {
     check_operands_are_given(call);
     check_same_shape(call.op, x, "out_grad", call.out_grad.shape);
     check_same_shape(call.op, x_grad, "out_grad", call.out_grad.shape);
-    Selection selection = select_along_axis(call.op, "out_grad", call.out_grad.shape, call.index,
-                                            call.axis, stretch_of(options));
+    IndexMap index_map = along_axis(call, "out_grad", call.out_grad.shape);
     std::optional<Value> fitted;
     if (call.value) {
-      fitted = fit_along_axis(call.op, *call.value, selection, options);
+      fitted = fit_along_axis(call.op, *call.value, index_map, options);
     }
-    return put_grad(engine, summation, selection,
+    return put_grad(engine, summation, index_map,
                     {call.out_grad, call.x_grad, call.value_grad,
-                     value_grad.tensor != nullptr ? fit_value_grad(call, selection) : Tensor(),
+                     value_grad.tensor != nullptr ? fit_value_grad(call, index_map) : Tensor(),
                      options.reduce, options.include_self, x.tensor, fitted ? &*fitted : nullptr});
   }
 
   bool operator()(const TakeAlongAxisArguments& call) const {
     const NamedTensor out{"out", &call.out};
     check_tensors(call.op, {&call.index, nullptr, {{"x", &call.x}}, {out}});
-    Selection selection = select_along_axis(call.op, "x", call.x.shape, call.index, call.axis,
-                                            stretch_of(call.options));
-    check_same_shape(call.op, out, selected, selection.shape());
-    return take(engine, selection, call.x, call.out);
+    IndexMap index_map = along_axis(call, "x", call.x.shape);
+    check_same_shape(call.op, out, selected, index_map.shape());
+    return take(engine, index_map, call.x, call.out);
   }
 
   bool operator()(const TakeAlongAxisGradArguments& call) const {
@@ -132,10 +171,9 @@ struct Composer {
     if (x_grad == nullptr) {
       return false;
     }
-    Selection selection = select_along_axis(call.op, "x_grad", x_grad->shape, call.index, call.axis,
-                                            stretch_of(call.options));
-    check_same_shape(call.op, out_grad, selected, selection.shape());
-    return take_grad(engine, summation, selection, call.out_grad, call.x_grad);
+    IndexMap index_map = along_axis(call, "x_grad", x_grad->shape);
+    check_same_shape(call.op, out_grad, selected, index_map.shape());
+    return take_grad(engine, summation, index_map, call.out_grad, call.x_grad);
   }
 
   bool operator()(const IndexPutArguments& call) const {
@@ -143,11 +181,11 @@ struct Composer {
     const NamedTensor out{"out", &call.out};
     check_tensors(call.op, {nullptr, &call.key, {{"x", &call.x}, {"value", value}}, {out}, true});
     check_same_shape(call.op, out, "x", call.x.shape);
-    Selection selection = select_by_key(engine, call.op, "x", call.key, {&call.x, &call.out},
-                                        {value != nullptr ? value->shape : Shape(), true});
+    IndexMap index_map = map_by_key(engine, call.op, "x", call.key, {&call.x, &call.out},
+                                    {value != nullptr ? value->shape : Shape(), true});
     const Value fitted =
-        value != nullptr ? broadcast_to(call.op, "value", *value, selection.shape()) : call.value;
-    return put(engine, summation, selection, call.x, fitted, call.out, reduce_of(call.options),
+        value != nullptr ? broadcast_to(call.op, "value", *value, index_map.shape()) : call.value;
+    return put(engine, summation, index_map, call.x, fitted, call.out, reduce_of(call.options),
                true);
   }
 
@@ -160,24 +198,24 @@ struct Composer {
                             {x_grad, {"value_grad", value_grad}},
                             may_be_in_place(call.x_grad)});
     check_same_shape(call.op, x_grad, "out_grad", call.out_grad.shape);
-    Selection selection =
-        select_by_key(engine, call.op, "out_grad", call.key, {&call.out_grad, x_grad.tensor},
-                      {value_grad != nullptr ? value_grad->shape : Shape(), true});
+    IndexMap index_map =
+        map_by_key(engine, call.op, "out_grad", call.key, {&call.out_grad, x_grad.tensor},
+                   {value_grad != nullptr ? value_grad->shape : Shape(), true});
     const Tensor fitted = value_grad != nullptr
-                              ? broadcast_to(call.op, "value_grad", *value_grad, selection.shape())
+                              ? broadcast_to(call.op, "value_grad", *value_grad, index_map.shape())
                               : Tensor();
     return put_grad(
-        engine, summation, selection,
+        engine, summation, index_map,
         {call.out_grad, call.x_grad, call.value_grad, fitted, reduce_of(call.options), true});
   }
 
   bool operator()(const IndexGetArguments& call) const {
     const NamedTensor out{"out", &call.out};
     check_tensors(call.op, {nullptr, &call.key, {{"x", &call.x}}, {out}});
-    Selection selection =
-        select_by_key(engine, call.op, "x", call.key, {&call.x}, {call.out.shape, false});
-    check_same_shape(call.op, out, selected, selection.shape());
-    return take(engine, selection, call.x, call.out);
+    IndexMap index_map =
+        map_by_key(engine, call.op, "x", call.key, {&call.x}, {call.out.shape, false});
+    check_same_shape(call.op, out, selected, index_map.shape());
+    return take(engine, index_map, call.x, call.out);
   }
 
   bool operator()(const IndexGetGradArguments& call) const {
@@ -187,17 +225,32 @@ struct Composer {
     if (x_grad == nullptr) {
       return false;
     }
-    Selection selection =
-        select_by_key(engine, call.op, "x_grad", call.key, {x_grad}, {call.out_grad.shape, false});
-    check_same_shape(call.op, out_grad, selected, selection.shape());
-    return take_grad(engine, summation, selection, call.out_grad, call.x_grad);
+    IndexMap index_map =
+        map_by_key(engine, call.op, "x_grad", call.key, {x_grad}, {call.out_grad.shape, false});
+    check_same_shape(call.op, out_grad, selected, index_map.shape());
+    return take_grad(engine, summation, index_map, call.out_grad, call.x_grad);
   }
 };
 
 }  // namespace
 
 bool compose(Engine& engine, const ScatterArguments& arguments, const Summation summation) {
-  return std::visit(Composer{engine, summation}, arguments);
+  return std::visit(Composer{engine, summation, nullptr}, arguments);
+}
+
+void compose(Engine& engine, ScatterArguments arguments, const Summation summation,
+             const PlanHandle& plan) {
+  std::visit(
+      [&](auto& call) {
+        if constexpr (is_along_axis<std::decay_t<decltype(call)>>) {
+          check_fit(call.op, like_x(call), call.axis, plan);
+          call.index = plan->index;
+          Composer{engine, summation, plan.get()}(call);
+        } else {
+          refuse(call.op, "a plan cannot stand in for a key");
+        }
+      },
+      arguments);
 }
 
 Shape indexed_shape_on(Engine& engine, const IndexedShapeArguments& arguments) {
@@ -209,4 +262,4 @@ Shape indexed_shape_on(Engine& engine, const IndexedShapeArguments& arguments) {
   return shape_by_key(engine, arguments.op, arguments.x, arguments.key);
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

@@ -5,13 +5,16 @@
 
 #include "scatter/problem.hpp"
 
+#include <kograd/impl/entry/scatter_plan_arguments.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
-/// An index tensor as the user gave it, in which errors are located. It is not empty.
+/// An index tensor as the user gave it, so that an error can name a position in it. It is not
+/// empty.
 struct IndexCheck {
   Tensor index;
   std::int64_t extent;
@@ -32,7 +35,7 @@ struct MaskList {
   std::int64_t* lists;  ///< Coordinate `p` of true element `i` is at `p * count + i`.
 };
 
-/// The values that stand behind scalars, and behind tensors of one value.
+/// The elements that a scalar value, and a tensor of zeros or ones, point to.
 struct Constants {
   alignas(16) std::byte scalar[16] = {};
   std::byte zeros[16] = {};
@@ -43,17 +46,19 @@ struct Constants {
 /// which they are called, and only `count_true` may wait for the device.
 class Engine {
  public:
-  /// Comes first, once. With `protect`, no step writes outside the staging memory if an index or
-  /// the count of a mask is bad; all masks must then be listed before the first such step.
+  /// This is called first, once. With `protect`, no step writes outside the staging memory if an
+  /// index or the count of a mask is bad. All masks must then be listed before the first step that
+  /// writes.
   virtual void begin(std::vector<IndexCheck> checks, bool protect) = 0;
 
-  /// Comes last. By now the first bad index of the checks is reported, even if no step has met it.
+  /// This is called last. It reports the first bad index of the checks, even if no step has met it.
   virtual void end() = 0;
 
-  /// Memory for temporaries that last until `end`, aligned to 64 bytes. At most once.
+  /// Returns memory for temporaries that last until `end`, aligned to 64 bytes. It may be called
+  /// once.
   virtual std::byte* staging(std::size_t bytes) = 0;
 
-  /// A copy that the steps can read, in place of any earlier one.
+  /// Copies the constants to where the steps can read them, in place of any earlier ones.
   virtual const Constants* place(const Constants& constants) = 0;
 
   /// In a dry run the steps ask for their workspace, and write nothing else.
@@ -62,51 +67,42 @@ class Engine {
   /// May be called before `begin`. \pre The mask is not empty.
   virtual std::int64_t count_true(const Tensor& mask) = 0;
 
-  /// Reports a wrong count. The lists are then zeros or valid coordinates.
+  /// Writes the coordinates of a mask's true elements. A wrong count is reported, and the lists
+  /// then hold zeros or valid coordinates.
   virtual void list(const MaskList& list) = 0;
 
-  /// Without indices, all axes being slices: `out = x`, but `value` where there is a `mask` and it
-  /// is true, or `x + value` under Reduce::add. With `hits_only`, only there is `out` written.
+  /// An elementwise step without indices, all of whose axes are slices. It sets `out = x`. Where a
+  /// `mask` is true it writes `value` instead, or `x + value` under Reduce::add. With `hits_only`
+  /// it writes only there.
   virtual void transfer(const ScatterProblem& problem) = 0;
 
   /// `result = x[target]`. It only moves elements: `add` is not set.
   virtual void gather(const ScatterProblem& problem) = 0;
 
-  /// `out[target]` = the reduction of `x[target]`, if `include_self`, and of the values that hit
-  /// it; or `x[target]` if none does. `out.add` is not set.
+  /// Sets `out[target]` to the reduction of the values that hit it, with `x[target]` first if
+  /// `include_self`. A target that no value hits gets `x[target]`. `out.add` is not set.
   virtual void scatter(const ScatterProblem& problem) = 0;
 
-  /// The gradient of `scatter`: shares `out_grad[target]` among the operands, of which the first's
-  /// share goes to `out` and the points' to `result`. Either may be absent, and `result` has an
-  /// element of its own for each point. `x` and `value` are there only under mul, amin and amax.
-  virtual void share(const ScatterProblem& problem) = 0;
+  /// The gradient of `scatter`. It divides `out_grad[target]` among the operands, and writes the
+  /// gradient of `x` to `out` and that of each point to `result`. Either may be absent, and
+  /// `result` has an element of its own for each point. `x` and `value` are there only under mul,
+  /// amin and amax.
+  virtual void scatter_grad(const ScatterProblem& problem) = 0;
 
   /// `result` = the sum of `x[target]` over the axes along which `result` has stride 0, where
   /// `mask` is true if there is one. There may be no index, and then there may be an `out`: it gets
   /// 0 where `mask` is true and, unless `hits_only`, `x` elsewhere.
   virtual void sum(const ScatterProblem& problem) = 0;
 
+  /// `scatter`, or `scatter_grad` if there is an `out_grad`, with the segments that a plan has
+  /// sorted.
+  virtual void replay(const ScatterProblem& problem, const PlannedIndex& plan) = 0;
+
+  /// Whether a `gather` with a plan is faster as a `replay`, which reads each target only once.
+  virtual bool gathers_faster_by_replay(const ScatterProblem& /*problem*/) const { return false; }
+
  protected:
   ~Engine() = default;
 };
 
-template <class ExecSpace>
-class Call;
-
-/// Something to do with an Engine.
-class EngineTask {
- public:
-  virtual void operator()(Engine& engine) const = 0;
-
- protected:
-  ~EngineTask() = default;
-};
-
-/// Run `task` on an Engine that reports to `call.index_errors`; the caller then has `call` report.
-template <class ExecSpace>
-void run_on_host_engine(Call<ExecSpace>& call, const EngineTask& task);
-
-template <class ExecSpace>
-void run_on_gpu_engine(Call<ExecSpace>& call, const EngineTask& task);
-
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

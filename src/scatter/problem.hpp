@@ -13,7 +13,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
 enum class Role : std::uint8_t {
   entry,  ///< The targets have no such axis: their stride is 0.
@@ -26,7 +26,8 @@ struct Operand {
   void* data = nullptr;
   DType type = DType::unsupported;
 
-  /// Of an operand that is written: add to it, and leave it alone where the addend is zero.
+  /// Whether a step adds to the operand instead of overwriting it. It then leaves an element alone
+  /// where the addend is zero.
   bool add = false;
 
   std::int64_t strides[max_axes] = {};       ///< Along the axes of the shape.
@@ -42,6 +43,11 @@ struct Index {
   std::int64_t extent = 0;
   std::int64_t strides[max_axes] = {};  ///< Along the axes of the shape.
 };
+
+/// Counts a negative index from the end. The result is below `extent` only if the index is valid.
+KOGRAD_FUNCTION std::uint64_t wrap_index(const std::int64_t index, const std::int64_t extent) {
+  return static_cast<std::uint64_t>(index < 0 ? index + extent : index);
+}
 
 /// No extent is 0, of the shape or of an index. Each step of an Engine says which operands it uses.
 struct ScatterProblem {
@@ -61,9 +67,10 @@ struct ScatterProblem {
   Operand mask;    ///< One byte an element, true unless 0.
   Operand result;  ///< Written: the result of a take, or value_grad.
 
-  /// The type of all operands but `mask`. Beside f16 and bf16, a `result` of `share` and an `x` of
-  /// `sum` may be f32. It is complex only under Reduce::mul: otherwise the components are a slice
-  /// axis. Where elements are only moved, it is i8, i16, i32 or i64, whatever KOGRAD_TYPES lists.
+  /// The type of all operands but `mask`. Beside f16 and bf16, a `result` of `scatter_grad` and an
+  /// `x` of `sum` may be f32. It is complex only under Reduce::mul: otherwise the components are a
+  /// slice axis. Where elements are only moved, it is i8, i16, i32 or i64, whatever KOGRAD_TYPES
+  /// lists.
   DType type = DType::unsupported;
 
   Reduce reduce = Reduce::assign;
@@ -107,4 +114,4 @@ struct ScatterProblem {
   }
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

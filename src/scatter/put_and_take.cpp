@@ -1,6 +1,6 @@
 #include "scatter/put_and_take.hpp"
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 namespace {
 
 bool is_constant_along_entries(const ScatterProblem& problem) {
@@ -15,9 +15,9 @@ bool is_constant_along_entries(const ScatterProblem& problem) {
 }  // namespace
 
 void read_targets(Steps& steps, const Tensor& x, const Operand& result) {
-  ScatterProblem problem = steps.selection().problem(x.type);
-  problem.x = steps.selection().at_targets(x);
-  if (steps.selection().has_index()) {
+  ScatterProblem problem = steps.index_map().problem(x.type);
+  problem.x = steps.index_map().at_targets(x);
+  if (steps.index_map().has_index()) {
     problem.result = result;
     steps.gather(problem);
   } else {
@@ -29,16 +29,16 @@ void read_targets(Steps& steps, const Tensor& x, const Operand& result) {
 
 void write_targets(Steps& steps, const Tensor& x, const Operand& value, const Tensor& out,
                    const Reduce reduce, const bool include_self) {
-  const Selection& selection = steps.selection();
+  const IndexMap& index_map = steps.index_map();
   const bool in_place = is_same_tensor(x, out);
-  const bool hits_only = in_place || !selection.is_dense_cover();
+  const bool hits_only = in_place || !index_map.is_dense_cover();
   if (hits_only && !in_place) {
     steps.copy(x, out);
   }
 
-  ScatterProblem problem = selection.problem(out.type);
-  problem.out = selection.at_targets(out);
-  if (!selection.has_index() && !selection.is_filtered() &&
+  ScatterProblem problem = index_map.problem(out.type);
+  problem.out = index_map.at_targets(out);
+  if (!index_map.has_index() && !index_map.is_filtered() &&
       (reduce == Reduce::assign || hits_only)) {
     problem.x = value;
     problem.out.add = reduce == Reduce::add;
@@ -46,12 +46,12 @@ void write_targets(Steps& steps, const Tensor& x, const Operand& value, const Te
     return;
   }
 
-  problem.x = hits_only ? problem.out : selection.at_targets(x);
+  problem.x = hits_only ? problem.out : index_map.at_targets(x);
   problem.value = value;
   problem.reduce = reduce;
   problem.include_self = include_self;
   problem.hits_only = hits_only;
-  if (selection.has_index()) {
+  if (index_map.has_index()) {
     problem.is_conflict_free |= reduce == Reduce::assign && is_constant_along_entries(problem);
     steps.scatter(problem);
   } else {
@@ -62,34 +62,34 @@ void write_targets(Steps& steps, const Tensor& x, const Operand& value, const Te
   }
 }
 
-bool take(Engine& engine, Selection& selection, const Tensor& x, const Tensor& out) {
-  Steps steps(engine, Summation::repeatable, selection, false);
-  if (!selection.is_empty()) {
-    read_targets(steps, x, selection.at_points(out));
+bool take(Engine& engine, IndexMap& index_map, const Tensor& x, const Tensor& out) {
+  Steps steps(engine, Summation::repeatable, index_map, false);
+  if (!index_map.is_empty()) {
+    read_targets(steps, x, index_map.at_points(out));
   }
   return steps.finish();
 }
 
-bool take_grad(Engine& engine, const Summation summation, Selection& selection,
+bool take_grad(Engine& engine, const Summation summation, IndexMap& index_map,
                const Tensor& out_grad, const Gradient& x_grad) {
   const bool adds = x_grad.store == Gradient::Store::add;
-  Steps steps(engine, summation, selection, adds);
+  Steps steps(engine, summation, index_map, adds);
   const Tensor& out = x_grad.tensor;
-  if (!selection.is_empty()) {
+  if (!index_map.is_empty()) {
     write_targets(steps, adds ? out : steps.zeros(out.type, out.shape),
-                  selection.at_points(out_grad), out,
-                  selection.is_unique() && !adds ? Reduce::assign : Reduce::add);
+                  index_map.at_points(out_grad), out,
+                  index_map.is_unique() && !adds ? Reduce::assign : Reduce::add);
   } else if (!adds) {
     steps.copy(steps.zeros(out.type, out.shape), out);
   }
   return steps.finish();
 }
 
-bool put(Engine& engine, const Summation summation, Selection& selection, const Tensor& x,
+bool put(Engine& engine, const Summation summation, IndexMap& index_map, const Tensor& x,
          const Value& value, const Tensor& out, const Reduce reduce, const bool include_self) {
   const bool in_place = is_same_tensor(x, out);
-  Steps steps(engine, summation, selection, in_place, &value);
-  if (!selection.is_empty()) {
+  Steps steps(engine, summation, index_map, in_place, &value);
+  if (!index_map.is_empty()) {
     write_targets(steps, x, steps.value(x.type), out, reduce, include_self);
   } else if (!in_place) {
     steps.copy(x, out);
@@ -97,4 +97,4 @@ bool put(Engine& engine, const Summation summation, Selection& selection, const 
   return steps.finish();
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

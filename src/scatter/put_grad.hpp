@@ -2,13 +2,13 @@
 /// The gradient of put_along_axis and index_put.
 #pragma once
 
-#include "scatter/selection.hpp"
+#include "scatter/index_map.hpp"
 
 #include <kograd/impl/entry/scatter_arguments.hpp>
 
 #include <optional>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
 /// Whether the gradient depends on the operands themselves.
 constexpr bool reads_operands(const Reduce reduce) {
@@ -30,6 +30,6 @@ struct PutGrad {
 };
 
 /// Returns whether a step may have reported an error.
-bool put_grad(Engine& engine, Summation summation, Selection& selection, const PutGrad& arguments);
+bool put_grad(Engine& engine, Summation summation, IndexMap& index_map, const PutGrad& arguments);
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

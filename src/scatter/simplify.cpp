@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 namespace {
 
 constexpr int widest_element = 8;
@@ -177,4 +177,4 @@ void simplify(ScatterProblem& problem, const bool only_moves, const void* zeros)
   }
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

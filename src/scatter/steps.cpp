@@ -1,13 +1,13 @@
 #include "scatter/steps.hpp"
 
 #include "core/tensor.hpp"
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "scatter/simplify.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
 bool is_same_tensor(const Tensor& a, const Tensor& b) {
   bool is_same = a.data == b.data && a.shape == b.shape;
@@ -17,21 +17,21 @@ bool is_same_tensor(const Tensor& a, const Tensor& b) {
   return is_same;
 }
 
-Steps::Steps(Engine& engine, const Summation summation, Selection& selection, const bool protect,
+Steps::Steps(Engine& engine, const Summation summation, IndexMap& index_map, const bool protect,
              const Value* value, const std::size_t temporary_bytes)
-    : engine_(engine), summation_(summation), selection_(selection), value_(value) {
-  engine.begin(selection.checks(), protect && selection.may_fail());
+    : engine_(engine), summation_(summation), index_map_(index_map), value_(value) {
+  engine.begin(index_map.checks(), protect && index_map.may_fail());
   WorkspaceLayout layout;
-  const auto lists = layout.add<std::int64_t>(selection.list_size());
+  const auto lists = layout.add<std::int64_t>(index_map.list_size());
   const auto temporaries = layout.add<std::byte>(static_cast<std::int64_t>(temporary_bytes));
   std::byte* const staging = layout.bytes() > 0 ? engine.staging(layout.bytes()) : nullptr;
   temporaries_ = temporaries.in(staging);
-  selection.list_masks(engine, lists.in(staging));
+  index_map.list_masks(engine, lists.in(staging));
 }
 
 bool Steps::finish() {
   engine_.end();
-  return selection_.may_fail();
+  return index_map_.may_fail();
 }
 
 Constants* Steps::constants() {
@@ -48,7 +48,7 @@ Constants* Steps::constants() {
 
 Operand Steps::value(const DType type) {
   const auto* tensor = std::get_if<Tensor>(value_);
-  return tensor != nullptr ? selection_.at_points(*tensor) : Operand{constants()->scalar, type};
+  return tensor != nullptr ? index_map_.at_points(*tensor) : Operand{constants()->scalar, type};
 }
 
 Tensor Steps::zeros(const DType type, const Shape& shape) {
@@ -81,13 +81,38 @@ const ScatterProblem& Steps::prepare(ScatterProblem& problem) const {
 }
 
 void Steps::transfer(ScatterProblem& problem) { engine_.transfer(prepare(problem)); }
-void Steps::gather(ScatterProblem& problem) { engine_.gather(prepare(problem)); }
-void Steps::scatter(ScatterProblem& problem) { engine_.scatter(prepare(problem)); }
-void Steps::share(ScatterProblem& problem) { engine_.share(prepare(problem)); }
+
+void Steps::gather(ScatterProblem& problem) {
+  prepare(problem);
+  if (index_map_.plan() != nullptr && engine_.gathers_faster_by_replay(problem)) {
+    // A gather is the gradient of a sum.
+    problem.out_grad = problem.x;
+    problem.reduce = Reduce::add;
+    engine_.replay(problem, *index_map_.plan());
+  } else {
+    engine_.gather(problem);
+  }
+}
+
+void Steps::scatter(ScatterProblem& problem) {
+  prepare(problem);
+  if (const PlannedIndex* plan = index_map_.plan()) {
+    engine_.replay(problem, *plan);
+  } else if (problem.out_grad) {
+    engine_.scatter_grad(problem);
+  } else {
+    engine_.scatter(problem);
+  }
+}
 
 void Steps::sum(ScatterProblem& problem) {
   problem.reduce = Reduce::add;
-  engine_.sum(prepare(problem));
+  prepare(problem);
+  if (index_map_.plan() != nullptr) {
+    // Each backend groups these sums in its own way, and only the portable sum hides that.
+    problem.summation = Summation::portable;
+  }
+  engine_.sum(problem);
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 namespace {
 
 bool is_mask(const Tensor& tensor) { return tensor.type == DType::boolean; }
@@ -166,4 +166,4 @@ Shape Subscript::shape() const {
   return shape;
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

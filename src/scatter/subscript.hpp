@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace kograd::impl {
+namespace kograd::impl::scatter {
 
 /// For messages.
 std::string name_of_item(int item);
@@ -54,4 +54,4 @@ struct Subscript {
   std::vector<AdvancedItem> masks;  ///< An empty mask is not among them: it makes the block empty.
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::scatter

@@ -25,18 +25,6 @@ namespace {
 
 using namespace impl;
 
-class Simulating {
- public:
-  explicit Simulating(const SimulatedDevice& device)
-      : before_(std::exchange(simulated_device(), device)) {}
-  ~Simulating() { simulated_device() = before_; }
-  Simulating(const Simulating&) = delete;
-  Simulating& operator=(const Simulating&) = delete;
-
- private:
-  SimulatedDevice before_;
-};
-
 /// Each number of bits is equally likely. A third are powers of two, which fill teams and tiles.
 std::int64_t draw_extent(const std::int64_t most, Random& random) {
   const double bits = random.uniform() * std::log2(static_cast<double>(most) + 1);

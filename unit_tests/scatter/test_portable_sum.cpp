@@ -1,6 +1,6 @@
 /// \file
 /// PortableSum against exact arithmetic.
-#include "scatter/portable_sum.hpp"
+#include "scatter/rules/portable_sum.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 
@@ -10,7 +10,7 @@
 namespace kograd::test {
 namespace {
 
-using impl::PortableSum;
+using impl::scatter::PortableSum;
 using Terms = std::vector<double>;
 
 std::uint64_t bits_of(const double value) { return impl::bit_cast<std::uint64_t>(value); }

@@ -12,6 +12,7 @@ namespace kograd::test {
 namespace {
 
 using namespace impl;
+using namespace impl::scatter;
 using Lines = std::vector<std::string>;
 using Store = Gradient::Store;
 
@@ -47,8 +48,12 @@ class RecordingEngine final : public Engine {
   void transfer(const ScatterProblem& problem) override { record("transfer", problem); }
   void gather(const ScatterProblem& problem) override { record("gather", problem); }
   void scatter(const ScatterProblem& problem) override { record("scatter", problem); }
-  void share(const ScatterProblem& problem) override { record("share", problem); }
+  void scatter_grad(const ScatterProblem& problem) override { record("scatter_grad", problem); }
   void sum(const ScatterProblem& problem) override { record("sum", problem); }
+
+  void replay(const ScatterProblem& problem, const PlannedIndex& /*plan*/) override {
+    record("replay", problem);
+  }
 
  private:
   struct alignas(64) Line {
@@ -139,12 +144,12 @@ TEST_CASE("the gradient of a broadcast value needs no temporary of its uses",
         rows, out_grad, x_grad, {Store::overwrite, make(DType::f64, shape)}, {accumulate}};
   };
   std::size_t bytes = 0;
-  CHECK(steps_of(gradient({50, 30}, false), &bytes) == Lines{"share 8B e50 s30"});
+  CHECK(steps_of(gradient({50, 30}, false), &bytes) == Lines{"scatter_grad 8B e50 s30"});
   CHECK(bytes == 0);
   CHECK(steps_of(gradient({30}, true), &bytes) == Lines{"transfer 8B s600", "sum 8B e50 s30"});
   CHECK(bytes == 0);
   CHECK(steps_of(gradient({30}, false), &bytes) ==
-        Lines{"share 1B e50", "sum 8B e50 s30", "scatter 8B e50 s30 free"});
+        Lines{"scatter_grad 1B e50", "sum 8B e50 s30", "scatter 8B e50 s30 free"});
   CHECK(bytes == 64);
 }
 

@@ -1,7 +1,7 @@
 /// \file
 /// What each Summation promises.
 #include "scatter/long_sums.hpp"
-#include "scatter/portable_sum.hpp"
+#include "scatter/rules/portable_sum.hpp"
 #include "support/catch.hpp"
 #include "support/repeated_array.hpp"
 #include "support/scatter_sweep.hpp"
@@ -57,14 +57,14 @@ std::size_t differences(const std::vector<Word>& a, const std::vector<Word>& b) 
 std::vector<Word> portable_sums(Array start, const Extents& targets, const Array& terms) {
   const DType type = component_of(start.type);
   const int parts = words_per_element(start.type);
-  std::vector<impl::PortableSum> sums;
+  std::vector<impl::scatter::PortableSum> sums;
   for (const double value : values_of(start)) {
     sums.emplace_back(value);
   }
   const std::vector<double> values = values_of(terms);
   for (std::size_t word = 0; word < values.size(); ++word) {
     const std::size_t target = targets[word / parts] * parts + word % parts;
-    sums[target] = sums[target] + impl::PortableSum(values[word]);
+    sums[target] = sums[target] + impl::scatter::PortableSum(values[word]);
     const double sum = sums[target].value();
     start.words[target] = from_double(type, type == DType::f64 ? sum : static_cast<float>(sum));
   }

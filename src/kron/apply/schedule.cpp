@@ -1,6 +1,6 @@
 #include "kron/apply/schedule.hpp"
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "kron/problem.hpp"
 
 #include <algorithm>

@@ -1,8 +1,11 @@
-# The plans are always compiled: the tests run the GPU regimes on a simulated GPU too.
-kograd_add_part(kograd_scatter_gpu_plans WITHOUT_KOKKOS
-  axes.cpp lines_plan.cpp listing.cpp numbering.cpp partition_plan.cpp plans.cpp repacking.cpp
-  route.cpp run_plan.cpp sort_plan.cpp tile_planner.cpp)
+# The parameters are always compiled, as the tests run the kernels on a simulated GPU too.
+kograd_add_part(kograd_scatter_gpu_params WITHOUT_KOKKOS
+  line_tiles.cpp listing.cpp numbering.cpp params.cpp partition.cpp plan_staging.cpp repacking.cpp
+  route.cpp segment_params.cpp tile_builder.cpp)
 
 if(KOGRAD_GPU_SPACES)
-  kograd_add_part(kograd_scatter_gpu engine.cpp runs.cpp sort.cpp streams.cpp tiles.cpp)
+  kograd_add_part(kograd_scatter_gpu elementwise.cpp reordering.cpp segmented_reduce.cpp tiles.cpp)
+  kograd_add_part(kograd_scatter_gpu_replay plan_replay.cpp)
+  target_compile_options(kograd_scatter_gpu_replay PRIVATE
+    $<IF:$<BOOL:${KOGRAD_USES_NVCC}>,--fmad=false,-ffp-contract=off>)
 endif()

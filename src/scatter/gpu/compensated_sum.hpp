@@ -3,11 +3,11 @@
 /// hit. Cells of `double` would halve a tile, and cost a partition a second pass.
 #pragma once
 
-#include "scatter/reductions.hpp"
+#include "scatter/rules/reductions.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 struct CompensatedSum : Sum<float> {
   /// The upper 7 bits of `flag` hold what `total` lacks, in 64ths of its ulp, and the lowest is
@@ -31,4 +31,4 @@ struct CompensatedSum : Sum<float> {
   }
 };
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -2,17 +2,17 @@
 /// Chooses how the true elements of a mask are listed.
 #pragma once
 
-#include "scatter/gpu/plans.hpp"
+#include "scatter/gpu/params.hpp"
 #include "scatter/gpu/repacking.hpp"
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-struct ListingPlan {
-  MaskPlan mask;
+struct ListingParams {
+  MaskParams mask;
   Repacking repacking;
 };
 
-/// A mask is listed in row-major order, so one that lies across that is transposed first.
-ListingPlan plan_listing(const MaskList& list, const Setting& setting);
+/// A mask is listed in row-major order, so a large one in another order is transposed first.
+ListingParams listing_params(const MaskList& list, const LaunchSetup& setup);
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,42 +1,46 @@
 /// \file
-/// Counts and lists the true elements of a mask.
+/// Stream compaction of a mask. One kernel counts the true elements in each team's span, the counts
+/// are scanned, and a second kernel writes the coordinates.
 #pragma once
 
-#include "scatter/gpu/peers.hpp"
-#include "scatter/gpu/regimes.hpp"
-#include "scatter/gpu/scan.hpp"
+#include "primitives/peers.hpp"
+#include "primitives/sort/scan.hpp"
+#include "scatter/gpu/launchers.hpp"
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-/// Calls `visit(first, set)` for each batch of the team's stretch. Bit `k` of `set` is the element
-/// at position `first + k * Warp::width`.
+/// Calls `visit(first, set)` for each batch of the team's span. Bit `k` of `set` is the element at
+/// position `first + k * Warp::width`.
 template <class Team, class Visit>
-KOGRAD_FUNCTION void for_each_mask_batch(const Team& team, const MaskPlan& plan,
+KOGRAD_FUNCTION void for_each_mask_batch(const Team& team, const MaskParams& params,
                                          const Visit& visit) {
   constexpr int width = Team::Warp::width;
-  const std::int64_t begin = team.number() * plan.stretch;
-  const std::int64_t end = min(begin + plan.stretch, plan.indexer.size);
+  const std::int64_t begin = team.number() * params.span;
+  const std::int64_t end = min(begin + params.span, params.indexer.size);
   for (std::int64_t batch = begin; batch < end; batch += team.size() * batch_length) {
     const std::int64_t first = batch + place_in_batch(team);
     const unsigned valid = valid_below<width>(end - first);
     unsigned set = 0;
-    if (plan.indexer.rank == 1 ||
-        plan.indexer.place_in_run(first) + (batch_length - 1) * width < plan.indexer.run_length()) {
+    if (params.indexer.rank == 1 ||
+        params.indexer.place_in_run(first) + (batch_length - 1) * width <
+            params.indexer.run_length()) {
       set = load_mask<batch_length>(
-          plan.mask, Spaced{plan.indexer.offset(first, 0), width * plan.indexer.run_stride(0)},
-          valid);
+          params.mask,
+          Spaced{params.indexer.offset(first, 0), width * params.indexer.run_stride(0)}, valid);
     } else {
       KOGRAD_NO_UNROLL
       for (int k = 0; has(valid, k); ++k) {
-        set |= load_mask<1>(plan.mask, plan.indexer(first + std::int64_t{k} * width).of, 1) << k;
+        set |= load_mask<1>(params.mask, params.indexer(first + std::int64_t{k} * width).of, 1)
+               << k;
       }
     }
     visit(first, set);
   }
 }
 
-/// Of a packed mask: bit `i` is the element at position `first + i`, if that is below `end`.
-KOGRAD_FUNCTION std::uint32_t load_mask_word(const MaskPlan& plan, const std::int64_t first,
+/// Loads 32 elements of a packed mask. Bit `i` is the element at `first + i`, if that is below
+/// `end`.
+KOGRAD_FUNCTION std::uint32_t load_mask_word(const MaskParams& params, const std::int64_t first,
                                              const std::int64_t end) {
   constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
   constexpr std::uint64_t to_high_byte = 0x0002040810204081;  // Collects the top bit of each byte.
@@ -44,80 +48,80 @@ KOGRAD_FUNCTION std::uint32_t load_mask_word(const MaskPlan& plan, const std::in
   if (first + mask_word_length <= end) {
     KOGRAD_UNROLL
     for (int i = 0; i < mask_word_length; i += 8) {
-      const auto bytes = element_at<std::uint64_t>(plan.mask.bytes, first + i);
+      const auto bytes = element_at<std::uint64_t>(params.mask.bytes, first + i);
       const std::uint64_t tops = (((bytes & low_bits) + low_bits) | bytes) & ~low_bits;
       set |= static_cast<std::uint32_t>(tops * to_high_byte >> 56) << i;
     }
   } else {
     KOGRAD_NO_UNROLL
     for (int i = 0; first + i < end; ++i) {
-      set |= element_at<std::uint8_t>(plan.mask.bytes, first + i) != 0 ? 1U << i : 0;
+      set |= element_at<std::uint8_t>(params.mask.bytes, first + i) != 0 ? 1U << i : 0;
     }
   }
   return set;
 }
 
-/// Calls `visit(first, set)` for each of this thread's words of the team's stretch.
+/// Calls `visit(first, set)` for each of this thread's words in the team's span.
 template <class Team, class Visit>
-KOGRAD_FUNCTION void for_each_mask_word(const Team& team, const MaskPlan& plan,
+KOGRAD_FUNCTION void for_each_mask_word(const Team& team, const MaskParams& params,
                                         const Visit& visit) {
-  const std::int64_t begin = team.number() * plan.stretch;
-  const std::int64_t end = min(begin + plan.stretch, plan.indexer.size);
+  const std::int64_t begin = team.number() * params.span;
+  const std::int64_t end = min(begin + params.span, params.indexer.size);
   for (std::int64_t batch = begin; batch < end; batch += team.size() * mask_word_length) {
     const std::int64_t first = batch + team.rank() * mask_word_length;
-    visit(first, load_mask_word(plan, first, end));
+    visit(first, load_mask_word(params, first, end));
   }
 }
 
-struct CountMask : Bounds<40> {
-  MaskPlan plan;
+struct CountMask : KernelLimits<40> {
+  MaskParams params;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     std::uint64_t count = 0;
     const auto add = [&](std::int64_t /*first*/, const unsigned set) { count += popcount(set); };
-    if (plan.is_packed) {
-      for_each_mask_word(team, plan, add);
+    if (params.is_packed) {
+      for_each_mask_word(team, params, add);
     } else {
-      for_each_mask_batch(team, plan, add);
+      for_each_mask_batch(team, params, add);
     }
     count = TeamGroup<Team>(team, team.scratch()).sum(count);
     if (team.rank() == 0) {
-      *plan.scan.row(team.number()) = count;
+      *params.scan.row(team.number()) = count;
     }
   }
 };
 
-struct ListMask : Bounds<48> {
-  MaskPlan plan;
+struct ListMask : KernelLimits<48> {
+  MaskParams params;
   IndexErrorSink errors;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     using Warp = typename Team::Warp;
-    const auto found = static_cast<std::int64_t>(*plan.scan.row(plan.scan.rows));
-    if (found != plan.count && !(plan.may_stretch && found == 1)) {
+    const auto found = static_cast<std::int64_t>(*params.scan.row(params.scan.rows));
+    if (found != params.count && !(params.may_stretch && found == 1)) {
       refuse(team, found);
       return;
     }
-    if (plan.count == 0) {
+    if (params.count == 0) {
       return;
     }
     const TeamGroup<Team> group(team, team.scratch());
-    auto listed = static_cast<std::int64_t>(*plan.scan.row(team.number()));
+    auto listed = static_cast<std::int64_t>(*params.scan.row(team.number()));
     const auto claim = [&](const unsigned set) {
       const int mine = popcount(set);
       const std::int64_t place = listed + group.sum_so_far(mine) - mine;
       listed += group.sum(mine);
       return place;
     };
-    if (plan.is_packed) {
-      for_each_mask_word(team, plan, [&](const std::int64_t first, const unsigned set) {
+    if (params.is_packed) {
+      for_each_mask_word(team, params, [&](const std::int64_t first, const unsigned set) {
         write_words(team, claim(set), first, set);
       });
       return;
     }
-    for_each_mask_batch(team, plan, [&](const std::int64_t first, const unsigned set) {
+    for_each_mask_batch(team, params, [&](const std::int64_t first, const unsigned set) {
       std::int64_t place = shuffle_any<Warp>(claim(set), 0);
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
@@ -158,60 +162,61 @@ struct ListMask : Bounds<48> {
 
   KOGRAD_FUNCTION void write(const std::int64_t place, std::int64_t position) const {
     KOGRAD_NO_UNROLL
-    for (int part = plan.part_count - 1; part > 0; --part) {
-      const std::int64_t outer = plan.parts[part].quotient(position);
-      plan.lists[part * plan.count + place] = position - outer * plan.parts[part].value();
+    for (int part = params.part_count - 1; part > 0; --part) {
+      const std::int64_t outer = params.parts[part].quotient(position);
+      params.lists[part * params.count + place] = position - outer * params.parts[part].value();
       position = outer;
     }
-    if (plan.part_count > 0) {
-      plan.lists[place] = position;
+    if (params.part_count > 0) {
+      params.lists[place] = position;
     }
   }
 
   template <class Team>
   KOGRAD_FUNCTION void refuse(const Team& team, const std::int64_t found) const {
     if (thread_number(team) == 0) {
-      plan.guard.notice();
+      params.guard.notice();
       errors.report(0, found);
     }
-    for (std::int64_t i = thread_number(team); i < plan.part_count * plan.count;
-         i += plan.threads.teams * team.size()) {
-      plan.lists[i] = 0;
+    for (std::int64_t i = thread_number(team); i < params.part_count * params.count;
+         i += params.threads.teams * team.size()) {
+      params.lists[i] = 0;
     }
   }
 };
 
 /// Repeats the only true element.
-struct StretchList : Bounds<32> {
-  MaskPlan plan;
+struct StretchList : KernelLimits<32> {
+  MaskParams params;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     const std::int64_t place = thread_number(team);
-    if (*plan.scan.row(plan.scan.rows) == 1 && place > 0 && place < plan.count) {
-      for (int part = 0; part < plan.part_count; ++part) {
-        plan.lists[part * plan.count + place] = plan.lists[part * plan.count];
+    if (*params.scan.row(params.scan.rows) == 1 && place > 0 && place < params.count) {
+      for (int part = 0; part < params.part_count; ++part) {
+        params.lists[part * params.count + place] = params.lists[part * params.count];
       }
     }
   }
 };
 
 template <class Space>
-void count_mask(const TeamLauncher<Space>& launcher, const MaskPlan& plan) {
-  launch(launcher, "kograd::scatter::count_mask", plan.threads, CountMask{{}, plan},
-         team_group_scratch_bytes);
-  scan_columns(launcher, plan.scan);
+void count_mask(const TeamLauncher<Space>& launcher, const MaskParams& params) {
+  launcher.launch("kograd::scatter::count_mask", params.threads, CountMask{{}, params},
+                  team_group_scratch_bytes);
+  scan_columns(launcher, params.scan);
 }
 
 template <class Space>
-void list_mask(const TeamLauncher<Space>& launcher, const MaskPlan& plan,
+void list_mask(const TeamLauncher<Space>& launcher, const MaskParams& params,
                const IndexErrorSink& errors) {
-  launch(launcher, "kograd::scatter::list_mask", plan.threads, ListMask{{}, plan, errors},
-         team_group_scratch_bytes);
-  if (plan.may_stretch && plan.count > 1) {
-    launch(launcher, "kograd::scatter::stretch_list",
-           Threads::for_each_of(plan.count, plan.threads.team_size), StretchList{{}, plan});
+  launcher.launch("kograd::scatter::list_mask", params.threads, ListMask{{}, params, errors},
+                  team_group_scratch_bytes);
+  if (params.may_stretch && params.count > 1) {
+    launcher.launch("kograd::scatter::stretch_list",
+                    League::for_each_of(params.count, params.threads.team_size),
+                    StretchList{{}, params});
   }
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,8 +1,8 @@
 #include "scatter/gpu/numbering.hpp"
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-Tensors::Tensors(const ScatterProblem& problem, const Guard& call_guard)
+Tensors::Tensors(const ScatterProblem& problem, const IndexGuard& call_guard)
     : x(data_of(problem.x)),
       out_grad(data_of(problem.out_grad)),
       out(data_of(problem.out)),
@@ -42,4 +42,4 @@ Numbering::Numbering(const ScatterProblem& problem, const bool with_slices)
   points = indexer_along<2>(problem, of_points, {problem.value, problem.result});
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,28 +1,28 @@
 /// \file
-/// The tensors of a `scatter` or a `share`, and the numbers of their elements. The *key* of a point
-/// is the number of its target in memory order, and its *ordinal* its own number, in an order that
-/// keeps that of the entries.
+/// Numbers the targets and the points of a problem for sorting. The *key* of a point is the number
+/// of its target in memory order. Its *ordinal* is its own number, in an order that keeps that of
+/// the entries.
 #pragma once
 
-#include "scatter/gpu/axes.hpp"
-#include "scatter/gpu/plans.hpp"
+#include "scatter/axes.hpp"
+#include "scatter/gpu/params.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-/// The operands of walks over targets, and over points.
+/// The operands of the indexers over targets, and over points.
 enum : std::uint8_t { at_x, at_out_grad, at_out };
 enum : std::uint8_t { at_value, at_result, at_index };
 
 struct Tensors {
-  Data x, out_grad, out, value, result;
+  TypedData x, out_grad, out, value, result;
   bool include_self;  ///< False under assign.
   bool hits_only;
-  Guard guard;
+  IndexGuard guard;
 
   Tensors() = default;
-  Tensors(const ScatterProblem& problem, const Guard& guard);
+  Tensors(const ScatterProblem& problem, const IndexGuard& guard);
 };
 
 /// Renumbers the targets of lines that lie side by side: groups of 2^`bits` lines come one after
@@ -30,7 +30,7 @@ struct Tensors {
 struct Grouping {
   int bits = 0;  ///< 0 leaves the keys as they are.
   Divisor lines;
-  std::int64_t slots = 0;  ///< Of a line, and some more that no key has.
+  std::int64_t slots = 0;  ///< The slots of a line, padded with some that no key has.
 
   KOGRAD_FUNCTION std::int64_t operator()(const std::int64_t key) const {
     const std::int64_t slot = lines.quotient(key);
@@ -52,10 +52,10 @@ struct Numbering {
   StridedIndexer<2> points;   ///< By ordinal.
 };
 
-struct KeysPlan {
-  Stream stream;
+struct KeysParams {
+  StripLaunch grid;
   Grouping grouping;
-  Data keys;
+  TypedData keys;
 };
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,13 +1,15 @@
 /// \file
-/// How kernels that stream points find their elements: each thread takes a strip of a walk.
+/// How an elementwise kernel finds its elements. Each thread takes a *strip* of a StridedIndexer's
+/// steps.
 #pragma once
 
 #include "core/strided_indexer.hpp"
-#include "scatter/gpu/batch.hpp"
+#include "primitives/league.hpp"
+#include "scatter/gpu/indices.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// Some steps of one run, evenly spaced.
 struct Strip {
@@ -15,7 +17,7 @@ struct Strip {
   int spacing;
   unsigned valid;
 
-  /// Of one operand of the walk, whose offset at `step` is `first`.
+  /// The offsets in one operand, whose offset at `step` is `first`.
   template <int Operands>
   KOGRAD_FUNCTION Spaced places(const StridedIndexer<Operands>& indexer, const int operand,
                                 const std::int64_t first) const {
@@ -23,8 +25,8 @@ struct Strip {
   }
 };
 
-/// Cuts runs into strips. Neighbouring strips interleave, so that a warp's accesses coalesce, and
-/// a thread decodes the walk only once for all its elements.
+/// Cuts runs into strips. Neighbouring strips interleave, so that a warp's accesses coalesce, and a
+/// thread evaluates the indexer only once for all its elements.
 class Strips {
  public:
   Strips() = default;
@@ -85,8 +87,9 @@ class Strips {
   int spacing_ = 1;
   int lane_mask_ = -1;
   int across_shift_ = -1;
-  std::int64_t last_bundle_ = 0;  ///< Its first strip.
-  int last_length_ = 1;           ///< Of its strips; the first `longer_lanes_` have a step more.
+  std::int64_t last_bundle_ = 0;  ///< The number of the first strip of the last bundle.
+  /// The length of that bundle's strips. The first `longer_lanes_` have one step more.
+  int last_length_ = 1;
   int longer_lanes_ = 0;
   Divisor divisor_;
   Divisor side_by_side_;
@@ -98,7 +101,7 @@ struct Points {
   static constexpr int operands = 4;
 
   struct Coordinates {
-    Data index;
+    TypedData index;
     std::int64_t extent;
     std::int64_t slot_stride;
   };
@@ -127,9 +130,9 @@ struct Points {
       return strip_.places(points_.indexer, operand, first_[operand]);
     }
 
-    /// Of the first operand, with the slots.
+    /// Finds the offsets in the first operand, which the indices move.
     KOGRAD_FUNCTION void find_targets(std::int64_t (&targets)[batch_length],
-                                      const Guard& guard) const {
+                                      const IndexGuard& guard) const {
       const Spaced bases = (*this)[0];
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
@@ -138,8 +141,8 @@ struct Points {
       add_slots(targets, strip_.valid, guard);
     }
 
-    /// The same in fewer instructions. \pre `runs_in_slices`
-    KOGRAD_FUNCTION Spaced find_slice(const Guard& guard) const {
+    /// Does the same in fewer instructions. \pre `runs_in_slices`
+    KOGRAD_FUNCTION Spaced find_slice(const IndexGuard& guard) const {
       std::int64_t first[1] = {first_[0]};
       add_slots(first, strip_.valid & 1, guard);
       return strip_.places(points_.indexer, 0, first[0]);
@@ -148,7 +151,7 @@ struct Points {
    private:
     template <int N>
     KOGRAD_FUNCTION void add_slots(std::int64_t (&targets)[N], const unsigned valid,
-                                   const Guard& guard) const {
+                                   const IndexGuard& guard) const {
       KOGRAD_NO_UNROLL
       for (int number = 0; number < points_.index_count; ++number) {
         const Coordinates& axis = points_.indices[number];
@@ -171,19 +174,4 @@ struct Points {
   };
 };
 
-/// A kernel's share of the device: one thread for each of some number of things.
-struct Threads {
-  std::int64_t teams;
-  int team_size;
-
-  static Threads for_each_of(const std::int64_t count, const int team_size) {
-    return {ceil_div(count, team_size), team_size};
-  }
-};
-
-template <class Team>
-KOGRAD_FUNCTION std::int64_t thread_number(const Team& team) {
-  return team.number() * team.size() + team.rank();
-}
-
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 namespace {
 
 /// The axes along which the operand moves, the fastest first.
@@ -22,9 +22,9 @@ AxisOrder axes_of(const ScatterProblem& problem, const Operand& operand) {
 
 }  // namespace
 
-Repacker::Repacker(const ScatterProblem& problem, const Packing packing, const Setting& setting)
-    : problem_(problem), index_(operand_of(problem.indices[0])), setting_(setting) {
-  setting_.workspace = [this, workspace = setting.workspace](const std::size_t own_bytes) {
+Repacker::Repacker(const ScatterProblem& problem, const Packing packing, const LaunchSetup& setup)
+    : problem_(problem), index_(operand_of(problem.indices[0])), setup_(setup) {
+  setup_.workspace = [this, workspace = setup.workspace](const std::size_t own_bytes) {
     workspace_ = workspace_ != nullptr ? workspace_ : workspace(bytes() + own_bytes);
     return workspace_ + bytes();
   };
@@ -105,41 +105,41 @@ Repacker::Copy Repacker::copy_in_order(const Operand& operand, const AxisOrder& 
   return copy;
 }
 
-CopyPlan Repacker::plan_copy(const Copy& copy, const bool is_back) const {
+CopyParams Repacker::copy_params(const Copy& copy, const bool is_back) const {
   Operand packed = copy.packed;
   packed.data = copy.place.in(workspace_);
   const Operand& from = is_back ? packed : copy.original;
   const Operand& to = is_back ? copy.original : packed;
   const AxisOrder all = axes_of(problem_, packed);
   if (copy.fastest[0] != copy.fastest[1]) {
-    return plan_transpose(from, to, all,
-                          {copy.fastest[is_back ? 1 : 0], copy.fastest[is_back ? 0 : 1]});
+    return transpose_params(from, to, all,
+                            {copy.fastest[is_back ? 1 : 0], copy.fastest[is_back ? 0 : 1]});
   }
   ScatterProblem transfer = copy_along(problem_, all, from, to);
   simplify(transfer, true, nullptr);
-  return plan_transfer(transfer, setting_);
+  return transfer_params(transfer, setup_);
 }
 
-TransposePlan Repacker::plan_transpose(const Operand& from, const Operand& to, const AxisOrder& all,
-                                       const int (&axes)[2]) const {
+TransposeParams Repacker::transpose_params(const Operand& from, const Operand& to,
+                                           const AxisOrder& all, const int (&axes)[2]) const {
   const auto strides = [&](const int axis) {
     return Offsets<2>{{stride_along(from, axis), stride_along(to, axis)}};
   };
 
-  TransposePlan plan{};
+  TransposeParams params{};
   for (int side = 0; side < 2; ++side) {
-    plan.sides[side] = {extent_along(problem_, axes[side]), strides(axes[side]), 0, 1};
+    params.sides[side] = {extent_along(problem_, axes[side]), strides(axes[side]), 0, 1};
   }
   // As square as the extents allow, with a batch for each thread.
-  const int team_bits = ceil_log2(setting_.stream_team_size());
+  const int team_bits = ceil_log2(setup_.elementwise_team_size());
   const int patch_bits = team_bits + ceil_log2(batch_length);
   const auto fit = [&](const int side, const int most) {
-    plan.sides[side].bits = min(ceil_log2(plan.sides[side].extent), min(most, team_bits));
+    params.sides[side].bits = min(ceil_log2(params.sides[side].extent), min(most, team_bits));
   };
   fit(0, patch_bits / 2);
-  fit(1, patch_bits - plan.sides[0].bits);
-  fit(0, patch_bits - plan.sides[1].bits);
-  plan.sides[1].staged_stride = (1 << plan.sides[0].bits) + 1;  // Odd, for the banks.
+  fit(1, patch_bits - params.sides[0].bits);
+  fit(0, patch_bits - params.sides[1].bits);
+  params.sides[1].staged_stride = (1 << params.sides[0].bits) + 1;  // Odd, for the banks.
 
   IndexerBuilder<4> patches;
   for (const int axis : all) {
@@ -147,19 +147,19 @@ TransposePlan Repacker::plan_transpose(const Operand& from, const Operand& to, c
     std::int64_t span = 1;
     for (int side = 0; side < 2; ++side) {
       if (axis == axes[side]) {
-        span = steps[2 + side] = 1 << plan.sides[side].bits;
+        span = steps[2 + side] = 1 << params.sides[side].bits;
       }
     }
     steps[0] = span * strides(axis)[0];
     steps[1] = span * strides(axis)[1];
     patches.add(ceil_div(extent_along(problem_, axis), span), steps);
   }
-  plan.patches = patches.in_order();
-  plan.from = Data::of(from.data, from.type);
-  plan.to = Data::of(to.data, to.type);
-  plan.threads = {plan.patches.size, setting_.stream_team_size()};
-  plan.guard = setting_.guard;
-  return plan;
+  params.patches = patches.in_order();
+  params.from = TypedData::of(from.data, from.type);
+  params.to = TypedData::of(to.data, to.type);
+  params.threads = {params.patches.size, setup_.elementwise_team_size()};
+  params.guard = setup_.guard;
+  return params;
 }
 
 Repacking Repacker::place() {
@@ -173,14 +173,14 @@ Repacking Repacker::place() {
     const bool is_written = name == out || name == result;
     const bool keeps_elements = operand_named(name)->add || (name == out && problem_.hits_only);
     if (!is_written || (keeps_elements && !(name == out && is_in_place_))) {
-      repacking.before.push_back(plan_copy(*copy, false));
+      repacking.before.push_back(copy_params(*copy, false));
     }
     if (is_written) {
-      repacking.after.push_back(plan_copy(*copy, true));
+      repacking.after.push_back(copy_params(*copy, true));
     }
   }
   problem_.indices[0].data = index_.data;
   return repacking;
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,9 +1,9 @@
 /// \file
-/// Where the layout of an operand would waste most of each sector, or bar a route, that works on a
-/// copy in the workspace.
+/// Copies operands into the workspace in a better layout. A route works on such copies if the
+/// user's layout would waste most of each sector, or rules the route out.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "scatter/gpu/numbering.hpp"
 
 #include <array>
@@ -13,10 +13,10 @@
 #include <variant>
 #include <vector>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-/// Copies `from` to `to`, which are operands 0 and 1. A team moves a *patch* through scratch.
-struct TransposePlan {
+/// A tiled transpose from operand 0 to operand 1. A team moves one *patch* through shared memory.
+struct TransposeParams {
   struct Side {
     std::int64_t extent;
     Offsets<2> strides;
@@ -26,37 +26,37 @@ struct TransposePlan {
 
   Side sides[2];              ///< The fastest axis of each operand.
   StridedIndexer<4> patches;  ///< The two operands, and the first coordinate on each side.
-  Data from, to;
-  Threads threads;
-  Guard guard;
+  TypedData from, to;
+  League threads;
+  IndexGuard guard;
 };
 
-using CopyPlan = std::variant<TransposePlan, TransferPlan>;
+using CopyParams = std::variant<TransposeParams, TransferParams>;
 
 /// What runs before and after a route.
 struct Repacking {
-  std::vector<CopyPlan> before, after;
+  std::vector<CopyParams> before, after;
 };
 
 enum class Packing : std::uint8_t {
-  slices,  ///< Those of the points' operands.
-  lines,   ///< Each line, of all operands.
-  flat,    ///< Keys and ordinals step evenly through all operands but the indices.
+  slices,  ///< Makes the slices contiguous, in the operands at the points.
+  lines,   ///< Makes each line contiguous, in all operands.
+  flat,    ///< Makes keys and ordinals step evenly through all operands but the indices.
 };
 
-/// A route is planned twice for `problem()` and `setting()`: to ask for its workspace, and again
-/// once `place` has given the copies their addresses in it.
+/// The parameters of a route are computed twice from `problem()` and `setup()`. The first time asks
+/// for the workspace. The second follows `place`, which gives the copies their addresses in it.
 class Repacker {
  public:
-  Repacker(const ScatterProblem& problem, Packing packing, const Setting& setting);
+  Repacker(const ScatterProblem& problem, Packing packing, const LaunchSetup& setup);
   Repacker(const Repacker&) = delete;
   Repacker& operator=(const Repacker&) = delete;
 
-  /// Of the copies; 0 if no operand needs one.
+  /// The size of the copies, or 0 if no operand needs one.
   std::size_t bytes() const { return layout_.bytes(); }
 
   const ScatterProblem& problem() const { return problem_; }
-  const Setting& setting() const { return setting_; }
+  const LaunchSetup& setup() const { return setup_; }
 
   Repacking place();
 
@@ -73,17 +73,17 @@ class Repacker {
   std::optional<Copy> transposed_copy(const Operand& operand, Role packed);
   std::optional<Copy> flat_copy(const Operand& operand, const AxisOrder& order);
   Copy copy_in_order(const Operand& operand, const AxisOrder& order, int fastest, int wanted);
-  CopyPlan plan_copy(const Copy& copy, bool is_back) const;
-  TransposePlan plan_transpose(const Operand& from, const Operand& to, const AxisOrder& all,
-                               const int (&axes)[2]) const;
+  CopyParams copy_params(const Copy& copy, bool is_back) const;
+  TransposeParams transpose_params(const Operand& from, const Operand& to, const AxisOrder& all,
+                                   const int (&axes)[2]) const;
 
   ScatterProblem problem_;
   Operand index_;
-  Setting setting_;
+  LaunchSetup setup_;
   std::array<std::optional<Copy>, names> copies_;
   bool is_in_place_ = false;
   WorkspaceLayout layout_;
   std::byte* workspace_ = nullptr;
 };
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,12 +1,13 @@
 /// \file
-/// Sums over axes, in a tree that the shapes fix.
+/// A reduction over axes. Threads sum strips, a team adds those in a tree, and a second kernel adds
+/// the teams' totals. The shapes alone fix the grouping.
 #pragma once
 
-#include "scatter/gpu/launch.hpp"
-#include "scatter/gpu/regimes.hpp"
-#include "scatter/gpu/rules.hpp"
+#include "scatter/gpu/launchers.hpp"
+#include "scatter/gpu/setup.hpp"
+#include "scatter/rules/rules.hpp"
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// One thread's part in a sum.
 template <class Rule, class Team>
@@ -14,7 +15,7 @@ class SumWorker {
  public:
   using Total = typename Rule::Total;
 
-  KOGRAD_FUNCTION SumWorker(const Team& team, const SumPlan::Shape& shape)
+  KOGRAD_FUNCTION SumWorker(const Team& team, const SumParams::Shape& shape)
       : team_(team), shape_(shape) {}
 
   KOGRAD_FUNCTION std::int64_t chunk() const { return shape_.groups.quotient(team_.number()); }
@@ -42,11 +43,11 @@ class SumWorker {
     return total;
   }
 
-  KOGRAD_FUNCTION void finish(const SumPlan& plan, const Total& total) const {
+  KOGRAD_FUNCTION void finish(const SumParams& params, const Total& total) const {
     typename Rule::Number sum[1] = {Rule().finish(total, 1)};
     const std::int64_t offset[1] = {
-        plan.points.indexer.offset(result() * plan.term_count, SumPlan::at_result)};
-    store_or_add(sum, plan.result, offset, 1);
+        params.points.indexer.offset(result() * params.term_count, SumParams::at_result)};
+    store_or_add(sum, params.result, offset, 1);
   }
 
  private:
@@ -55,36 +56,37 @@ class SumWorker {
   }
 
   const Team& team_;
-  const SumPlan::Shape& shape_;
+  const SumParams::Shape& shape_;
 };
 
 template <class Rule>
-struct SumTerms : Bounds<sizeof(typename Rule::Total) == 4 ? 64 : 128> {
+struct SumTerms : KernelLimits<sizeof(typename Rule::Total) == 4 ? 64 : 128> {
   using Total = typename Rule::Total;
 
-  SumPlan plan;
+  SumParams params;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
-    if (plan.guard.halts()) {
+    if (params.guard.halts()) {
       return;
     }
-    const SumWorker<Rule, Team> me(team, plan.of_terms);
-    const bool has_result = me.result() < plan.result_count;
-    const std::int64_t first = me.chunk() * plan.chunk_strips;
-    const std::int64_t end = has_result ? min(first + plan.chunk_strips, plan.strips.count()) : 0;
+    const SumWorker<Rule, Team> me(team, params.of_terms);
+    const bool has_result = me.result() < params.result_count;
+    const std::int64_t first = me.chunk() * params.chunk_strips;
+    const std::int64_t end =
+        has_result ? min(first + params.chunk_strips, params.strips.count()) : 0;
     LongChainTotal<Rule> chain = Rule::identity();
     for (std::int64_t number = first + me.worker(); number < end; number += me.workers()) {
-      Strip strip = plan.strips[number];
-      strip.step += me.result() * plan.term_count;
+      Strip strip = params.strips[number];
+      strip.step += me.result() * params.term_count;
       chain = for_long_chains(Rule()).combine(chain, sum_strip(strip));
     }
     const Total total = me.join(static_cast<Total>(chain));
     if (has_result && me.worker() == 0) {
-      if (plan.chunks == 1) {
-        me.finish(plan, total);
+      if (params.chunks == 1) {
+        me.finish(params, total);
       } else {
-        reinterpret_cast<Total*>(plan.totals)[me.result() * plan.chunks + me.chunk()] = total;
+        reinterpret_cast<Total*>(params.totals)[me.result() * params.chunks + me.chunk()] = total;
       }
     }
   }
@@ -92,18 +94,18 @@ struct SumTerms : Bounds<sizeof(typename Rule::Total) == 4 ? 64 : 128> {
  private:
   KOGRAD_FUNCTION Total sum_strip(const Strip& strip) const {
     using Number = typename Rule::Number;
-    const Points::Cursor at(plan.points, strip);
+    const Points::Cursor at(params.points, strip);
     Number terms[batch_length];
-    if (plan.points.runs_in_slices) {
-      load(terms, plan.x, at.find_slice(plan.guard), strip.valid);
+    if (params.points.runs_in_slices) {
+      load(terms, params.x, at.find_slice(params.guard), strip.valid);
     } else {
       std::int64_t targets[batch_length];
-      at.find_targets(targets, plan.guard);
-      load(terms, plan.x, targets, strip.valid);
+      at.find_targets(targets, params.guard);
+      load(terms, params.x, targets, strip.valid);
     }
     const unsigned hits =
-        plan.mask ? load_mask<batch_length>(plan.mask, at[SumPlan::at_mask], strip.valid)
-                  : strip.valid;
+        params.mask ? load_mask<batch_length>(params.mask, at[SumParams::at_mask], strip.valid)
+                    : strip.valid;
     Total total = Rule::identity();
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
@@ -112,55 +114,56 @@ struct SumTerms : Bounds<sizeof(typename Rule::Total) == 4 ? 64 : 128> {
         terms[k] = 0;
       }
     }
-    if (plan.out) {
-      store_or_add(terms, plan.out, at[SumPlan::at_out], plan.hits_only ? hits : strip.valid);
+    if (params.out) {
+      store_or_add(terms, params.out, at[SumParams::at_out], params.hits_only ? hits : strip.valid);
     }
     return total;
   }
 };
 
 template <class Rule>
-struct SumChunks : Bounds<64> {
-  SumPlan plan;
+struct SumChunks : KernelLimits<64> {
+  SumParams params;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     using Total = typename Rule::Total;
-    if (plan.guard.halts()) {
+    if (params.guard.halts()) {
       return;
     }
-    const SumWorker<Rule, Team> me(team, plan.of_chunks);
-    const bool has_result = me.result() < plan.result_count;
+    const SumWorker<Rule, Team> me(team, params.of_chunks);
+    const bool has_result = me.result() < params.result_count;
     LongChainTotal<Rule> chain = Rule::identity();
     if (has_result) {
-      const Total* const totals = reinterpret_cast<Total*>(plan.totals) + me.result() * plan.chunks;
+      const Total* const totals =
+          reinterpret_cast<Total*>(params.totals) + me.result() * params.chunks;
       KOGRAD_UNROLL_BY_8
-      for (std::int64_t chunk = me.worker(); chunk < plan.chunks; chunk += me.workers()) {
+      for (std::int64_t chunk = me.worker(); chunk < params.chunks; chunk += me.workers()) {
         chain = for_long_chains(Rule()).combine(chain, totals[chunk]);
       }
     }
     const Total total = me.join(static_cast<Total>(chain));
     if (has_result && me.worker() == 0) {
-      me.finish(plan, total);
+      me.finish(params, total);
     }
   }
 };
 
 template <class Space>
 void sum(const TeamLauncher<Space>& launcher, const ScatterProblem& problem,
-         const Setting& setting) {
+         const LaunchSetup& setup) {
   with_sum_rule(problem, [&](auto rule) {
     using Rule = decltype(rule);
     constexpr std::size_t total_bytes = sizeof(typename Rule::Total);
-    const SumPlan plan = plan_sum(problem, total_bytes, setting);
-    const std::size_t scratch_bytes = total_bytes * plan.of_terms.threads.team_size;
-    launch(launcher, "kograd::scatter::sum_terms", plan.of_terms.threads, SumTerms<Rule>{{}, plan},
-           scratch_bytes);
-    if (plan.chunks > 1) {
-      launch(launcher, "kograd::scatter::sum_chunks", plan.of_chunks.threads,
-             SumChunks<Rule>{{}, plan}, scratch_bytes);
+    const SumParams params = sum_params(problem, total_bytes, setup);
+    const std::size_t scratch_bytes = total_bytes * params.of_terms.threads.team_size;
+    launcher.launch("kograd::scatter::sum_terms", params.of_terms.threads,
+                    SumTerms<Rule>{{}, params}, scratch_bytes);
+    if (params.chunks > 1) {
+      launcher.launch("kograd::scatter::sum_chunks", params.of_chunks.threads,
+                      SumChunks<Rule>{{}, params}, scratch_bytes);
     }
   });
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -1,6 +1,6 @@
 /// \file
-/// Brings entries to their cells under a rule that `is_unordered`: by integer atomics, in one round
-/// or two. The team must meet at a barrier after each.
+/// Reduces entries into shared memory by integer atomics, in one round or two, for a rule that
+/// `is_unordered`. The team must meet at a barrier after each round.
 #pragma once
 
 #include "primitives/atomic.hpp"
@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// Calls `visit(k, Total of its cell)`.
 template <class Rule, class Team, class Visit>
@@ -29,15 +29,15 @@ KOGRAD_FUNCTION void for_each_inside(const TileWork<Rule, Team>& work, const Ent
   }
 }
 
-/// Finds the last place, the number of entries, the best rank or the highest bin.
+/// Finds the last position, the number of entries, the greatest order key or the highest bin.
 template <class Rule, class Team>
 KOGRAD_FUNCTION void add_first_round(const TileWork<Rule, Team>& work,
                                      [[maybe_unused]] const std::int64_t batch,
                                      const Entries<Rule>& entries) {
   using Total = typename Rule::Total;
-  if constexpr (needs<Rule> == Needs::ranks) {
+  if constexpr (needs<Rule> == Needs::order_keys) {
     for_each_inside(work, entries, [&](const int k, Total& total) {
-      fetch_max(&total.best, work.rule.rank_of(entries.values[k]));
+      fetch_max(&total.best, work.rule.order_key(entries.values[k]));
     });
   } else if constexpr (needs<Rule> == Needs::digits) {
     for_each_inside(work, entries, [&](const int k, Total& total) {
@@ -55,14 +55,14 @@ KOGRAD_FUNCTION void add_first_round(const TileWork<Rule, Team>& work,
   }
 }
 
-/// Counts the entries of the best rank, or adds the digits.
+/// Counts the entries with the greatest order key, or adds the digits.
 template <class Rule, class Team>
 KOGRAD_FUNCTION void add_second_round(const TileWork<Rule, Team>& work,
                                       const Entries<Rule>& entries) {
   using Total = typename Rule::Total;
-  if constexpr (needs<Rule> == Needs::ranks) {
+  if constexpr (needs<Rule> == Needs::order_keys) {
     for_each_inside(work, entries, [&](const int k, Total& total) {
-      if (total.best == work.rule.rank_of(entries.values[k])) {
+      if (total.best == work.rule.order_key(entries.values[k])) {
         fetch_add(&total.ties, 1);
       }
     });
@@ -73,4 +73,4 @@ KOGRAD_FUNCTION void add_second_round(const TileWork<Rule, Team>& work,
   }
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

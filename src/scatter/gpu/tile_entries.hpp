@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// A thread's entries of one batch.
 template <class Rule>
@@ -18,9 +18,9 @@ struct Entries {
 };
 
 template <class Rule, class Team>
-KOGRAD_FUNCTION SweepCursor entry_cursor(const TileWork<Rule, Team>& work,
-                                         const std::int64_t batch) {
-  return {work.plan.entries, work.tile, batch + place_in_batch(work.team), work.tile.first_entry,
+KOGRAD_FUNCTION TileCursor entry_cursor(const TileWork<Rule, Team>& work,
+                                        const std::int64_t batch) {
+  return {work.params.entries, work.tile, batch + place_in_batch(work.team), work.tile.first_entry,
           work.tile.entry_end};
 }
 
@@ -28,7 +28,7 @@ KOGRAD_FUNCTION SweepCursor entry_cursor(const TileWork<Rule, Team>& work,
 template <class Rule, class Team>
 KOGRAD_FUNCTION std::uint32_t place_of_entry(const TileWork<Rule, Team>& work,
                                              const std::int64_t batch, const int k) {
-  const Sweep& sweep = work.plan.entries;
+  const TileIndexer& sweep = work.params.entries;
   return static_cast<std::uint32_t>(work.tile.first_entry + 1 +
                                     sweep.item(batch + place_in_batch(work.team))) +
          sweep.item_steps[k];
@@ -36,15 +36,15 @@ KOGRAD_FUNCTION std::uint32_t place_of_entry(const TileWork<Rule, Team>& work,
 
 /// Calls `visit(places)` for `at_value` or `at_result`.
 template <class Rule, class Team, class Visit>
-KOGRAD_FUNCTION void with_entry_places(const TileWork<Rule, Team>& work, const SweepCursor& at,
+KOGRAD_FUNCTION void with_entry_places(const TileWork<Rule, Team>& work, const TileCursor& at,
                                        const Offsets<3>& of_tile, const int operand,
                                        const Visit& visit) {
   if constexpr (is_for_gradient<Rule>) {
-    if (work.plan.ordinals[operand] != nullptr) {
+    if (work.params.ordinals[operand] != nullptr) {
       std::uint32_t ordinals[batch_length];
-      load_as<std::uint32_t>(ordinals, work.plan.ordinals[operand], at.places(of_tile, at_index),
+      load_as<std::uint32_t>(ordinals, work.params.ordinals[operand], at.places(of_tile, at_index),
                              at.valid);
-      visit(Scaled<std::uint32_t>{ordinals, work.plan.ordinal_strides[operand]});
+      visit(Scaled<std::uint32_t>{ordinals, work.params.ordinal_strides[operand]});
       return;
     }
   }
@@ -54,31 +54,32 @@ KOGRAD_FUNCTION void with_entry_places(const TileWork<Rule, Team>& work, const S
 template <class Rule, class Team>
 KOGRAD_FUNCTION void load_entries(const TileWork<Rule, Team>& work, const std::int64_t batch,
                                   Entries<Rule>& entries) {
-  const TilePlan& plan = work.plan;
-  const SweepCursor at = entry_cursor(work, batch);
-  const Offsets<3> of_tile = plan.entries.lines(work.tile.first_line);
-  if constexpr (needs<Rule> != Needs::places) {
+  const TileParams& params = work.params;
+  const TileCursor at = entry_cursor(work, batch);
+  const Offsets<3> of_tile = params.entries.lines(work.tile.first_line);
+  if constexpr (needs<Rule> != Needs::positions) {
     with_entry_places(work, at, of_tile, at_value, [&](const auto& places) {
-      load(entries.values, plan.tensors.value, places, at.valid);
+      load(entries.values, params.tensors.value, places, at.valid);
     });
   }
   entries.inside = at.valid;
-  if (plan.list_starts != nullptr) {
-    load_as<std::int32_t>(entries.cells, plan.index.bytes, at.places(of_tile, at_index), at.valid);
+  if (params.list_starts != nullptr) {
+    load_as<std::int32_t>(entries.cells, params.index.bytes, at.places(of_tile, at_index),
+                          at.valid);
     KOGRAD_UNROLL
     for (int& cell : entries.cells) {
-      cell &= plan.cells - 1;
+      cell &= params.cells - 1;
     }
     return;
   }
   std::int64_t slots[batch_length];
-  load_slots(slots, plan.index, at.places(of_tile, at_index), at.valid, plan.slot_count,
-             plan.tensors.guard);
+  load_slots(slots, params.index, at.places(of_tile, at_index), at.valid, params.slot_count,
+             params.tensors.guard);
   KOGRAD_UNROLL
   for (int k = 0; k < batch_length; ++k) {
     entries.cells[k] = static_cast<int>(slots[k]);
   }
-  if (plan.parts.value() > 1) {
+  if (params.parts.value() > 1) {
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
       const auto slot = static_cast<unsigned>(entries.cells[k] - work.tile.first_slot);
@@ -87,29 +88,30 @@ KOGRAD_FUNCTION void load_entries(const TileWork<Rule, Team>& work, const std::i
       entries.cells[k] = is_inside ? static_cast<int>(slot) : 0;
     }
   }
-  if (plan.group_bits > 0) {
+  if (params.group_bits > 0) {
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
-      const int line = (at.line + plan.entries.line_steps[k]) & ((1 << plan.group_bits) - 1);
+      const int line = (at.line + params.entries.line_steps[k]) & ((1 << params.group_bits) - 1);
       entries.cells[k] =
-          (entries.cells[k] << plan.slots.item_shift) | (line << plan.slots.line_shift);
+          (entries.cells[k] << params.slots.item_shift) | (line << params.slots.line_shift);
     }
   }
 }
 
-/// Writes `share_of(k, verdict of its cell)` as the gradient of each entry `k`.
+/// Writes `share_of(k, target_grad of its cell)` as the gradient of each entry `k`.
 template <class Rule, class Team, class ShareOf>
-KOGRAD_FUNCTION void share_entries(const TileWork<Rule, Team>& work, const std::int64_t batch,
-                                   const Entries<Rule>& entries, const ShareOf& share_of) {
+KOGRAD_FUNCTION void write_entry_grads(const TileWork<Rule, Team>& work, const std::int64_t batch,
+                                       const Entries<Rule>& entries, const ShareOf& share_of) {
   typename Rule::Number shares[batch_length];
   KOGRAD_UNROLL
   for (int k = 0; k < batch_length; ++k) {
-    shares[k] = share_of(k, work.cells()[entries.cells[k]].verdict);
+    shares[k] = share_of(k, work.cells()[entries.cells[k]].target_grad);
   }
-  with_entry_places(work, entry_cursor(work, batch), work.plan.entries.lines(work.tile.first_line),
-                    at_result, [&](const auto& places) {
-                      store_or_add(shares, work.plan.tensors.result, places, entries.inside);
+  with_entry_places(work, entry_cursor(work, batch),
+                    work.params.entries.lines(work.tile.first_line), at_result,
+                    [&](const auto& places) {
+                      store_or_add(shares, work.params.tensors.result, places, entries.inside);
                     });
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -3,13 +3,13 @@
 /// after it, so the entries take their turns once each way.
 #pragma once
 
-#include "scatter/gpu/launch.hpp"
+#include "scatter/gpu/setup.hpp"
 #include "scatter/gpu/tile_targets.hpp"
 #include "scatter/gpu/tile_turns.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// For each of a thread's entries, a byte with the lane of its nearest peer, or -1.
 struct Links {
@@ -59,7 +59,7 @@ KOGRAD_FUNCTION void multiply_in_turns(const TileWork<Rule, Team>& work,
         fold_chain<Warp>(rule, rule.lift(entries.values[k]), link), link & (Warp::width - 1));
     ahead[k] = link < 0 ? rule.identity() : total;
   }
-  const int turns = work.plan.turns;
+  const int turns = work.params.turns;
   take_turn(team, turns, Backwards ? turns - 1 - turn_of(work) : turn_of(work), [&] {
     KOGRAD_UNROLL
     for (int step = 0; step < batch_length; ++step) {
@@ -82,18 +82,18 @@ KOGRAD_FUNCTION void multiply_in_turns(const TileWork<Rule, Team>& work,
 
 /// For lines whose entries are one batch.
 template <class Rule>
-struct ShareFewFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 64 : 128, max_team_warps> {
-  TilePlan plan;
+struct ProductGradInOneBatch : KernelLimits<sizeof(Cell<Rule>) <= 8 ? 64 : 128, max_team_warps> {
+  TileParams params;
   Rule rule;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     using Total = typename Rule::Total;
-    if (plan.tensors.guard.halts()) {
+    if (params.tensors.guard.halts()) {
       return;
     }
-    const Tile tile = plan.tile(team.number());
-    const TileWork<Rule, Team> work{team, plan, rule, tile, team.pinned_scratch()};
+    const Tile tile = params.tile(team.number());
+    const TileWork<Rule, Team> work{team, params, rule, tile, team.pinned_scratch()};
     Entries<Rule> entries;
     load_entries(work, 0, entries);
     work.clear();
@@ -108,10 +108,10 @@ struct ShareFewFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 64 : 128, max_team_war
     for (int k = 0; k < batch_length; ++k) {
       others[k] = rule.combine(others[k], after[k]);
     }
-    judge_targets(work, true);
-    if (plan.tensors.result) {
-      share_entries(work, 0, entries, [&](const int k, const auto verdict) {
-        return rule.share(verdict, others[k]);
+    grad_at_targets(work, true);
+    if (params.tensors.result) {
+      write_entry_grads(work, 0, entries, [&](const int k, const auto target_grad) {
+        return rule.value_grad(target_grad, others[k]);
       });
     }
   }
@@ -121,22 +121,22 @@ struct ShareFewFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 64 : 128, max_team_war
 template <class Rule, class Team, class Visit>
 KOGRAD_FUNCTION void with_kept_totals(const TileWork<Rule, Team>& work, const std::int64_t batch,
                                       const Visit& visit) {
-  const TilePlan& plan = work.plan;
-  if (plan.kept_totals == nullptr) {
-    visit(plan.tensors.result.bytes,
-          entry_cursor(work, batch).places(plan.entries.lines(work.tile.first_line), at_result));
+  const TileParams& params = work.params;
+  if (params.kept_totals == nullptr) {
+    visit(params.tensors.result.bytes,
+          entry_cursor(work, batch).places(params.entries.lines(work.tile.first_line), at_result));
     return;
   }
   constexpr std::int64_t size = sizeof(typename Rule::Total);
-  const std::int64_t first = work.tile.group * plan.entry_numbers + work.tile.first_entry + batch +
-                             place_in_batch(work.team);
-  visit(plan.kept_totals, Spaced{first * size, Team::Warp::width * size});
+  const std::int64_t first = work.tile.group * params.entry_numbers + work.tile.first_entry +
+                             batch + place_in_batch(work.team);
+  visit(params.kept_totals, Spaced{first * size, Team::Warp::width * size});
 }
 
 /// For any number. The way forwards keeps what it finds, and the way back starts from `x`. A piece
 /// starts from the product of the other pieces.
 template <class Rule>
-struct ShareFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 80 : 128, max_tile_warps> {
+struct ProductGradInTiles : KernelLimits<sizeof(Cell<Rule>) <= 8 ? 80 : 128, max_tile_warps> {
   using Total = typename Rule::Total;
 
   /// A thread's part of a batch.
@@ -146,26 +146,26 @@ struct ShareFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 80 : 128, max_tile_warps>
     Total before[batch_length];
   };
 
-  TilePlan plan;
+  TileParams params;
   Rule rule;
   TileStage stage;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
-    if (plan.tensors.guard.halts()) {
+    if (params.tensors.guard.halts()) {
       return;
     }
-    const Tile tile = plan.work_of(team.number(), stage);
+    const Tile tile = params.work_of(team.number(), stage);
     if (tile.lines == 0) {
       return;
     }
-    const TileWork<Rule, Team> work{team, plan, rule, tile, team.pinned_scratch()};
+    const TileWork<Rule, Team> work{team, params, rule, tile, team.pinned_scratch()};
     work.clear();
     const bool is_last_stage = stage == TileStage::finish;
     if (tile.is_merged(stage)) {
-      work.load_totals(is_last_stage ? tile.pieces.first : plan.row_of_others(team.number()));
+      work.load_totals(is_last_stage ? tile.pieces.first : params.row_of_others(team.number()));
     }
-    const bool shares = plan.tensors.result && tile.is_shared(stage);
+    const bool shares = params.tensors.result && tile.writes_grads(stage);
     Factors factors{};
     if (!(tile.is_merged(stage) && is_last_stage)) {
       go_forwards(work, factors, shares);
@@ -174,7 +174,7 @@ struct ShareFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 80 : 128, max_tile_warps>
       work.store_totals(team.number());
       return;
     }
-    judge_targets(work, is_last_stage);
+    grad_at_targets(work, is_last_stage);
     if (shares) {
       go_back(work, factors);
     }
@@ -212,12 +212,12 @@ struct ShareFactors : Bounds<sizeof(Cell<Rule>) <= 8 ? 80 : 128, max_tile_warps>
       }
       Total after[batch_length];
       multiply_in_turns<true>(work, factors.entries, factors.links, after,
-                              [](Cell<Rule>& cell) -> Total& { return cell.verdict.self; });
-      share_entries(work, batch, factors.entries, [&](const int k, const auto& verdict) {
-        return rule.share({factors.before[k], verdict.out_grad}, after[k]);
+                              [](Cell<Rule>& cell) -> Total& { return cell.target_grad.self; });
+      write_entry_grads(work, batch, factors.entries, [&](const int k, const auto& target_grad) {
+        return rule.value_grad({factors.before[k], target_grad.out_grad}, after[k]);
       });
     }
   }
 };
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

@@ -6,20 +6,20 @@
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// Calls `visit(cursor, offsets of the tile, first cell, which targets to work on)`.
 template <class Rule, class Team, class Visit>
 KOGRAD_FUNCTION void for_each_target_batch(const TileWork<Rule, Team>& work, const Visit& visit) {
-  const TilePlan& plan = work.plan;
+  const TileParams& params = work.params;
   const Tile& tile = work.tile;
-  const Offsets<3> of_tile = plan.slots.lines(tile.first_line);
+  const Offsets<3> of_tile = params.slots.lines(tile.first_line);
   KOGRAD_NO_UNROLL
-  for (int cell = place_in_batch(work.team); cell < plan.cells; cell += work.batch()) {
-    const SweepCursor at(plan.slots, tile, cell, tile.first_slot,
-                         std::int64_t{tile.first_slot} + tile.slots);
+  for (int cell = place_in_batch(work.team); cell < params.cells; cell += work.batch()) {
+    const TileCursor at(params.slots, tile, cell, tile.first_slot,
+                        std::int64_t{tile.first_slot} + tile.slots);
     unsigned wanted = at.valid;
-    if (plan.tensors.hits_only) {
+    if (params.tensors.hits_only) {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         wanted &= work.hits_of(cell + k * Team::Warp::width) != 0 ? ~0U : ~(1U << k);
@@ -32,8 +32,8 @@ KOGRAD_FUNCTION void for_each_target_batch(const TileWork<Rule, Team>& work, con
 /// Writes the targets of a scatter.
 template <class Rule, class Team>
 KOGRAD_FUNCTION void reduce_targets(const TileWork<Rule, Team>& work) {
-  const Tensors& tensors = work.plan.tensors;
-  for_each_target_batch(work, [&](const SweepCursor& at, const Offsets<3>& of_tile, const int cell,
+  const Tensors& tensors = work.params.tensors;
+  for_each_target_batch(work, [&](const TileCursor& at, const Offsets<3>& of_tile, const int cell,
                                   const unsigned wanted) {
     typename Rule::Number numbers[batch_length];
     load(numbers, tensors.x, at.places(of_tile, at_x),
@@ -57,17 +57,17 @@ KOGRAD_FUNCTION void reduce_targets(const TileWork<Rule, Team>& work) {
   });
 }
 
-/// Replaces the totals by verdicts, and perhaps writes x_grad. Ends with a barrier.
+/// Replaces each total by its TargetGrad, and writes x_grad if `writes`. Ends with a barrier.
 template <class Rule, class Team>
-KOGRAD_FUNCTION void judge_targets(const TileWork<Rule, Team>& work, const bool writes) {
+KOGRAD_FUNCTION void grad_at_targets(const TileWork<Rule, Team>& work, const bool writes) {
   using Number = typename Rule::Number;
-  const Tensors& tensors = work.plan.tensors;
-  for_each_target_batch(work, [&](const SweepCursor& at, const Offsets<3>& of_tile, const int cell,
+  const Tensors& tensors = work.params.tensors;
+  for_each_target_batch(work, [&](const TileCursor& at, const Offsets<3>& of_tile, const int cell,
                                   const unsigned wanted) {
     Number shares[batch_length];
     load(shares, tensors.out_grad, at.places(of_tile, at_out_grad), wanted);
     Number selves[batch_length] = {};
-    if constexpr (needs<Rule> != Needs::places) {
+    if constexpr (needs<Rule> != Needs::positions) {
       load(selves, tensors.x, at.places(of_tile, at_x), tensors.include_self ? wanted : 0);
     }
     KOGRAD_UNROLL
@@ -75,9 +75,9 @@ KOGRAD_FUNCTION void judge_targets(const TileWork<Rule, Team>& work, const bool 
       const int mine = cell + k * Team::Warp::width;
       const std::uint32_t count = work.hits_of(mine);
       Number share;
-      const auto verdict =
-          work.rule.judge(work.cells()[mine].total, max(count, 1U), selves[k], shares[k], share);
-      work.cells()[mine].verdict = verdict;
+      const auto target_grad = work.rule.grad_at_target(work.cells()[mine].total, max(count, 1U),
+                                                        selves[k], shares[k], share);
+      work.cells()[mine].target_grad = target_grad;
       shares[k] = count != 0 ? share : shares[k];
     }
     if (writes && tensors.out) {
@@ -87,26 +87,27 @@ KOGRAD_FUNCTION void judge_targets(const TileWork<Rule, Team>& work, const bool 
   work.team.barrier();
 }
 
-/// Copies the verdicts of a list's tile to the table, where a winner is named by its ordinal.
+/// Copies the TargetGrads of a list's tile to the table, where a winner is named by its ordinal.
 template <class Rule, class Team>
-KOGRAD_FUNCTION void publish_verdicts(const TileWork<Rule, Team>& work) {
-  const TilePlan& plan = work.plan;
-  auto* const marks = reinterpret_cast<typename Rule::Mark*>(plan.verdicts.marks);
-  auto* const shares = reinterpret_cast<typename Rule::Number*>(plan.verdicts.shares);
+KOGRAD_FUNCTION void store_target_grads(const TileWork<Rule, Team>& work) {
+  const TileParams& params = work.params;
+  auto* const tags = reinterpret_cast<typename Rule::Tag*>(params.target_grads.tags);
+  auto* const shares = reinterpret_cast<typename Rule::Number*>(params.target_grads.shares);
   KOGRAD_NO_UNROLL
   for (int cell = work.team.rank(); cell < work.tile.slots; cell += work.team.size()) {
-    auto verdict = work.cells()[cell].verdict;
-    shares[work.tile.first_slot + cell] = verdict.share;
-    if (marks == nullptr) {
+    auto target_grad = work.cells()[cell].target_grad;
+    shares[work.tile.first_slot + cell] = target_grad.share;
+    if (tags == nullptr) {
       continue;
     }
-    if (needs<Rule> == Needs::places && verdict.winner != 0) {
-      const auto entry = static_cast<std::int64_t>(verdict.winner - 1);
-      verdict.winner = 1 + element_at<std::uint32_t>(plan.ordinals[at_value],
-                                                     entry * plan.entries.item_strides[at_index]);
+    if (needs<Rule> == Needs::positions && target_grad.winner != 0) {
+      const auto entry = static_cast<std::int64_t>(target_grad.winner - 1);
+      target_grad.winner =
+          1 + element_at<std::uint32_t>(params.ordinals[at_value],
+                                        entry * params.entries.item_strides[at_index]);
     }
-    marks[work.tile.first_slot + cell] = verdict.winner;
+    tags[work.tile.first_slot + cell] = target_grad.winner;
   }
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

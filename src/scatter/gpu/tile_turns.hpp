@@ -1,5 +1,6 @@
 /// \file
-/// Brings entries to their cells in order, as peers.hpp describes.
+/// Reduces entries into shared memory in their order, by the peers and turns of
+/// primitives/peers.hpp.
 #pragma once
 
 #include "primitives/atomic.hpp"
@@ -9,11 +10,11 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 template <class Rule, class Team>
 KOGRAD_FUNCTION int turn_of(const TileWork<Rule, Team>& work) {
-  return (warp_of(work.team) >> work.plan.turn_shift) & (work.plan.turns - 1);
+  return (warp_of(work.team) >> work.params.turn_shift) & (work.params.turns - 1);
 }
 
 /// The lanes whose entries have the cells of this lane's.
@@ -21,16 +22,16 @@ template <class Rule, class Team>
 KOGRAD_FUNCTION void find_entry_peers(const TileWork<Rule, Team>& work,
                                       const Entries<Rule>& entries,
                                       std::uint32_t (&peers)[batch_length]) {
-  const TilePlan& plan = work.plan;
+  const TileParams& params = work.params;
   int slots[batch_length];
   KOGRAD_UNROLL
   for (int k = 0; k < batch_length; ++k) {
-    slots[k] = entries.cells[k] >> plan.match_shift;
+    slots[k] = entries.cells[k] >> params.match_shift;
     pin(slots[k]);
   }
   find_peers<typename Team::Warp>(
-      peers, slots, plan.match_bits, entries.inside,
-      plan.lanes_of_first_line << (lane_of(work.team) & plan.line_bits_of_lane));
+      peers, slots, params.match_bits, entries.inside,
+      params.lanes_of_first_line << (lane_of(work.team) & params.line_bits_of_lane));
 }
 
 /// Combines the entries with their cells. Ends with a barrier.
@@ -65,7 +66,7 @@ KOGRAD_FUNCTION void add_in_turns(const TileWork<Rule, Team>& work, const Entrie
       }
     }
   }
-  take_turn(work.team, work.plan.turns, turn_of(work), [&] {
+  take_turn(work.team, work.params.turns, turn_of(work), [&] {
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
       if (has(leads, k)) {
@@ -82,4 +83,4 @@ KOGRAD_FUNCTION void add_in_turns(const TileWork<Rule, Team>& work, const Entrie
   });
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

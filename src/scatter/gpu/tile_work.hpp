@@ -3,19 +3,19 @@
 #pragma once
 
 #include "primitives/fill.hpp"
-#include "scatter/gpu/peers.hpp"
-#include "scatter/gpu/shared_portable_sum.hpp"
-#include "scatter/gpu/tile_plan.hpp"
+#include "primitives/peers.hpp"
+#include "scatter/gpu/tile_params.hpp"
+#include "scatter/rules/shared_portable_sum.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-/// A thread's items of one batch of a Sweep.
-class SweepCursor {
+/// A thread's items of one batch of a TileIndexer.
+class TileCursor {
  public:
-  KOGRAD_FUNCTION SweepCursor(const Sweep& sweep, const Tile& tile, const std::int64_t number,
-                              const std::int64_t first_item, const std::int64_t item_end)
+  KOGRAD_FUNCTION TileCursor(const TileIndexer& sweep, const Tile& tile, const std::int64_t number,
+                             const std::int64_t first_item, const std::int64_t item_end)
       : line(sweep.line(number)), item(first_item + sweep.item(number)), sweep_(sweep) {
     const int lines = tile.lines - line;
     const auto items = static_cast<int>(clamp<std::int64_t>(item_end - item, 0, INT32_MAX));
@@ -40,7 +40,7 @@ class SweepCursor {
   unsigned valid = all_valid;
 
  private:
-  const Sweep& sweep_;
+  const TileIndexer& sweep_;
 };
 
 /// What all steps of the work on a tile share.
@@ -49,7 +49,7 @@ struct TileWork {
   using Total = typename Rule::Total;
 
   const Team& team;
-  const TilePlan& plan;
+  const TileParams& params;
   const Rule& rule;
   const Tile& tile;
   std::byte* scratch;
@@ -63,21 +63,21 @@ struct TileWork {
 
   KOGRAD_FUNCTION Cell<Rule>* cells() const { return reinterpret_cast<Cell<Rule>*>(scratch); }
   KOGRAD_FUNCTION std::uint8_t* flags() const {
-    return reinterpret_cast<std::uint8_t*>(scratch + plan.flags_offset);
+    return reinterpret_cast<std::uint8_t*>(scratch + params.flags_offset);
   }
   KOGRAD_FUNCTION std::uint32_t* counts() const {
-    return reinterpret_cast<std::uint32_t*>(scratch + plan.counts_offset);
+    return reinterpret_cast<std::uint32_t*>(scratch + params.counts_offset);
   }
 
   KOGRAD_FUNCTION bool counts_hits() const {
-    return is_mean_rule<Rule> || (needs<Rule> == Needs::digits && plan.counts_hits);
+    return is_mean_rule<Rule> || (needs<Rule> == Needs::digits && params.counts_hits);
   }
 
   /// 0 if no entry hits the cell; for the gradient of a mean, how many do.
   KOGRAD_FUNCTION std::uint32_t hits_of(const int cell) const {
-    if constexpr (needs<Rule> == Needs::places) {
+    if constexpr (needs<Rule> == Needs::positions) {
       return cells()[cell].total;
-    } else if constexpr (needs<Rule> == Needs::ranks) {
+    } else if constexpr (needs<Rule> == Needs::order_keys) {
       return cells()[cell].total.ties;
     } else if constexpr (needs<Rule> == Needs::digits) {
       return SharedPortableSum::is_empty(cells()[cell].total) ? 0 : 1;
@@ -89,7 +89,7 @@ struct TileWork {
   /// Ends with a barrier.
   KOGRAD_FUNCTION void clear() const {
     KOGRAD_NO_UNROLL
-    for (int first = place_in_batch(team); first < plan.padded_cells; first += batch()) {
+    for (int first = place_in_batch(team); first < params.padded_cells; first += batch()) {
       KOGRAD_UNROLL
       for (int k = 0; k < batch_length; ++k) {
         Cell<Rule>& cell = cells()[first + k * Team::Warp::width];
@@ -100,8 +100,9 @@ struct TileWork {
       }
     }
     KOGRAD_NO_UNROLL
-    for (auto offset = static_cast<int>(plan.flags_offset + team.rank() * sizeof(WideWord));
-         offset < plan.scratch_bytes; offset += team.size() * static_cast<int>(sizeof(WideWord))) {
+    for (auto offset = static_cast<int>(params.flags_offset + team.rank() * sizeof(WideWord));
+         offset < params.scratch_bytes;
+         offset += team.size() * static_cast<int>(sizeof(WideWord))) {
       *reinterpret_cast<WideWord*>(scratch + offset) = WideWord{};
     }
     team.barrier();
@@ -109,28 +110,28 @@ struct TileWork {
 
   KOGRAD_FUNCTION void store_totals(const std::int64_t row) const {
     KOGRAD_NO_UNROLL
-    for (int cell = team.rank(); cell < plan.cells; cell += team.size()) {
-      const std::int64_t place = row * plan.cells + cell;
-      reinterpret_cast<Total*>(plan.piece_totals)[place] = cells()[cell].total;
-      plan.piece_counts[place] = counts_hits() ? counts()[cell] : hits_of(cell);
+    for (int cell = team.rank(); cell < params.cells; cell += team.size()) {
+      const std::int64_t place = row * params.cells + cell;
+      reinterpret_cast<Total*>(params.piece_totals)[place] = cells()[cell].total;
+      params.piece_counts[place] = counts_hits() ? counts()[cell] : hits_of(cell);
     }
   }
 
   /// Ends with a barrier.
   KOGRAD_FUNCTION void load_totals(const std::int64_t row) const {
     KOGRAD_NO_UNROLL
-    for (int cell = team.rank(); cell < plan.cells; cell += team.size()) {
-      const std::int64_t place = row * plan.cells + cell;
-      cells()[cell].total = reinterpret_cast<const Total*>(plan.piece_totals)[place];
+    for (int cell = team.rank(); cell < params.cells; cell += team.size()) {
+      const std::int64_t place = row * params.cells + cell;
+      cells()[cell].total = reinterpret_cast<const Total*>(params.piece_totals)[place];
       if constexpr (!is_unordered(needs<Rule>)) {
-        flags()[cell] = plan.piece_counts[place] != 0 ? 1 : 0;
+        flags()[cell] = params.piece_counts[place] != 0 ? 1 : 0;
       }
       if (counts_hits()) {
-        counts()[cell] = plan.piece_counts[place];
+        counts()[cell] = params.piece_counts[place];
       }
     }
     team.barrier();
   }
 };
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

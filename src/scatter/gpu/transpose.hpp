@@ -1,27 +1,29 @@
+/// \file
+/// A tiled transpose through shared memory.
 #pragma once
 
-#include "scatter/gpu/launch.hpp"
-#include "scatter/gpu/regimes.hpp"
+#include "scatter/gpu/launchers.hpp"
+#include "scatter/gpu/setup.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
 /// A team reads a patch along one side and writes it along the other.
 template <class Word>
-struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
-  TransposePlan plan;
+struct Transpose : KernelLimits<sizeof(Word) == 4 ? 32 : 48> {
+  TransposeParams params;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
-    if (plan.guard.halts()) {
+    if (params.guard.halts()) {
       return;
     }
-    const Offsets<4> patch = plan.patches(team.number());
+    const Offsets<4> patch = params.patches(team.number());
     auto* const stage = reinterpret_cast<Word*>(team.scratch());
     Word words[batch_length];
     const Part read = part_of<0>(team, patch);
-    load(words, plan.from, read.places, read.valid);
+    load(words, params.from, read.places, read.valid);
     KOGRAD_UNROLL
     for (int k = 0; k < batch_length; ++k) {
       if (has(read.valid, k)) {
@@ -35,7 +37,7 @@ struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
       words[k] =
           has(written.valid, k) ? stage[written.first_staged + k * written.staged_step] : Word();
     }
-    store(words, plan.to, written.places, written.valid);
+    store(words, params.to, written.places, written.valid);
   }
 
  private:
@@ -49,8 +51,8 @@ struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
   /// Neighbouring threads go along the fastest axis of operand `Along`.
   template <int Along, class Team>
   KOGRAD_FUNCTION Part part_of(const Team& team, const Offsets<4>& patch) const {
-    const TransposePlan::Side& fast = plan.sides[Along];
-    const TransposePlan::Side& slow = plan.sides[1 - Along];
+    const TransposeParams::Side& fast = params.sides[Along];
+    const TransposeParams::Side& slow = params.sides[1 - Along];
     const int column = team.rank() & ((1 << fast.bits) - 1);
     const int row = team.rank() >> fast.bits;
     const int step_bits = highest_bit(team.size()) - fast.bits;
@@ -66,14 +68,15 @@ struct Transpose : Bounds<sizeof(Word) == 4 ? 32 : 48> {
 };
 
 template <class Space>
-void transpose(const TeamLauncher<Space>& launcher, const TransposePlan& plan) {
+void transpose(const TeamLauncher<Space>& launcher, const TransposeParams& params) {
   const auto move = [&](auto word) {
-    launch(launcher, "kograd::scatter::transpose", plan.threads,
-           Transpose<decltype(word)>{{}, plan},
-           sizeof(word) * plan.sides[1].staged_stride << plan.sides[1].bits);
+    launcher.launch("kograd::scatter::transpose", params.threads,
+                    Transpose<decltype(word)>{{}, params},
+                    sizeof(word) * params.sides[1].staged_stride << params.sides[1].bits);
   };
   // A complex number is aligned only as its components, which is too little for a word.
-  plan.from.type == DType::c64 ? move(Complex<float>()) : with_word(plan.from.type, move);
+  params.from.type == DType::c64 ? move(Complex<float>())
+                                 : with_register_word(params.from.type, move);
 }
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

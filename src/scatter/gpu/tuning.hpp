@@ -2,186 +2,220 @@
 /// Every threshold of the GPU regimes, with its reason. Times are for `float` on an H100.
 #pragma once
 
+#include "primitives/sort/sort_params.hpp"
+
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::gpu {
+namespace kograd::impl::scatter::gpu {
 
-/// A thread loads this many elements of a tensor before it uses one. That keeps enough bytes in
-/// flight without wide loads, so that no stride or alignment is a special case.
-inline constexpr int batch_length = 8;
-
-/// The greatest team, in warps of 32.
-inline constexpr int max_team_warps = 16;
-
-/// Larger teams wait longer for their turns than they save.
+/// The most warps of a team that works on a tile. More would wait longer for their turns than they
+/// save.
 inline constexpr int max_tile_warps = 8;
 
 /// The registers of a thread that works on tiles, for the simplest rules.
 inline constexpr int least_tile_registers = 48;
 
-/// A thread of the sort: its scratch holds a batch of 8-byte payloads, and its share of the bins.
-inline constexpr int sort_registers = 64;
-inline constexpr std::size_t sort_bytes_per_thread = 8 * batch_length + 16;
-
-/// What memory delivers at the least.
+/// The fewest bytes that global memory delivers.
 inline constexpr int sector_bytes = 32;
 
-/// A list is split if it is longer than this many pieces, so that only a crowded one pays for it.
+/// A tile's list is split only if it is longer than this many pieces, so that only crowded tiles
+/// pay for the merge.
 inline constexpr int max_unsplit_pieces = 4;
 
-/// A thread takes this many elements of a packed mask at a time, as the bits of a word. It lists
-/// them by itself if no word of its warp has more true ones than the second.
+/// The elements of a packed mask that a thread takes at a time, as the bits of one word.
 inline constexpr int mask_word_length = 32;
+
+/// Threads list their words by themselves if no word of the warp has more true elements than this.
 inline constexpr int max_sparse_word = 6;
 
-/// How the points of a `scatter` or a `share` find their targets.
-enum class Route : std::uint8_t { automatic, direct, lines, partition, runs };
+/// How the points of a `scatter` or a `scatter_grad` find their targets.
+enum class Route : std::uint8_t { automatic, direct, line_tiles, partition, segments };
 
 /// Run-time values, so that tests reach every path with small tensors. They decide how floating
 /// sums are grouped, so none follows the size of the device; `fitted` only keeps them within its
 /// limits.
 struct Tuning {
-  Route route = Route::automatic;  ///< Taken wherever it can be.
+  /// Tests name a route here, which is then taken wherever it can be.
+  Route route = Route::automatic;
 
-  /// Kernels that stream points.
-  int stream_warps = 8;
+  /// The warps of a team in the kernels that keep nothing in shared memory.
+  int elementwise_warps = 8;
 
-  /// A run below this size is too short for a warp's strips to fill their sectors.
+  /// A run of fewer bytes is too short for the strips of a warp to fill their sectors.
   std::int64_t min_run_bytes = 256;
 
-  /// Of a tile. It fits the 48 KiB that a team gets on an NVIDIA GPU.
+  /// The shared memory of a tile. It fits the 48 KiB that a team gets on an NVIDIA GPU.
   std::size_t scratch_bytes = 44000;
 
-  /// Warps that take turns wait for each other, so a tile is best served by a small team, with just
-  /// enough warps for its scratch that they fill a multiprocessor.
+  /// A tile gets one warp for this much shared memory. Warps that take turns wait for each other,
+  /// so the best team is the smallest with which the tiles fill a multiprocessor.
   int scatter_bytes_per_warp = 5120;
-  int share_bytes_per_warp = 4096;
+
+  /// The same for a gradient.
+  int grad_bytes_per_warp = 4096;
+
+  /// The most warps of any tile's team. `fitted` lowers it to what the device allows.
   int tile_warps = max_team_warps;
 
-  /// Short lines are grouped until they keep this many warps busy.
+  /// Short lines are grouped into one tile until they keep this many warps busy.
   int min_group_warps = 4;
 
-  /// They are grouped along a slower axis if the fastest gives a tile fewer items than this.
+  /// Lines are grouped along a slower axis if the fastest gives a tile fewer entries or slots than
+  /// this.
   std::int64_t min_tile_items = 128;
 
-  /// Or if it gives two lines, where scratch would hold a sector's worth.
-  std::int64_t max_slots_of_woven_pairs = 768;
+  /// They are also grouped along a slower axis if the fastest has just two lines of at most this
+  /// many slots. Shared memory then holds enough of them to fill a sector.
+  std::int64_t max_slots_of_interleaved_pairs = 768;
 
-  /// Lines that lie side by side waste most of each sector, unless a tile has 2^this of them.
+  /// A tile takes at least 2 to this power of lines that lie side by side. Fewer would waste most
+  /// of each sector.
   int min_group_bits = 2;
 
-  /// A line too long for scratch is cut into parts, each of which reads all its entries. Beyond
-  /// this many a partition is faster.
+  /// The most parts that a line is cut into if it is too long for shared memory. Each part reads
+  /// all entries, so with more a partition is faster.
   int max_parts = 4;
 
-  /// Each part of the gradient of a product takes the turns of all entries twice.
+  /// The same for the gradient of a product, each part of which goes through the entries twice.
   int max_product_parts = 2;
 
-  /// Lines that lie side by side are transposed if they need more parts than this.
+  /// Lines that lie side by side are transposed first if they need more parts than this.
   int max_parts_side_by_side = 1;
 
-  /// So are slices of this size that lie apart, unless most of them lose an assignment.
+  /// Before a segmented reduce, slices of at least this size are packed if they are not contiguous.
   std::int64_t min_copied_slice_bytes = sector_bytes;
+
+  /// They are not packed for an assignment with more points than this for each target, as most of
+  /// them are never read.
   std::int64_t max_copied_points_per_winner = 4;
 
-  /// And masks, if they have at most this many elements for each true one.
+  /// A mask is transposed before it is listed if it has at most this many elements for each true
+  /// one.
   std::int64_t max_copied_mask_share = 32;
 
-  /// Copies leave lines and runs a quarter of what a point may have. A partition takes more, so it
-  /// is planned against the whole.
+  /// The most workspace for packed copies, for each point. It leaves line tiles and segments a
+  /// quarter of `max_bytes_per_point`.
   std::int64_t max_copied_bytes_per_point = 48;
+
+  /// The most workspace of a partition and its copies together, for each point.
   std::int64_t max_bytes_per_point = 64;
 
-  /// A partition sorts each element of a slice, where runs sort only the index. It wins up to this
-  /// many, but from the second number on not if most targets have a run without summaries.
+  /// The widest slice, in elements, at which sorting the values (a partition) beats sorting only
+  /// the indices (a segmented reduce).
   std::int64_t max_narrow_slice = 7;
-  std::int64_t min_slice_of_plain_runs = 4;
 
-  /// Runs beat lines of several parts from this size of a slice. They also beat lines that lie
-  /// across the slices of the points, until targets have the second number of them each. Both
-  /// gain more than their launches cost only above the third.
+  /// From this width the segmented reduce wins already, if most targets have a short segment.
+  std::int64_t min_slice_of_short_segments = 4;
+
+  /// From this size of a slice, a segmented reduce beats lines that need several parts.
   std::int64_t min_slice_bytes_of_parts = 24;
-  std::int64_t max_points_per_wide_run = 1024;
+
+  /// It also beats lines that lie across the slices of the points, up to this many points for each
+  /// target.
+  std::int64_t max_points_per_wide_segment = 1024;
+
+  /// Up to this many points, line tiles are taken despite those two rules, because they need fewer
+  /// launches.
   std::int64_t max_points_of_any_lines = 1 << 20;
 
-  /// With this many points for each target, it costs less that they fetch their targets' verdicts
-  /// than that they get their gradients in the order of the tiles.
-  std::int64_t min_points_per_verdict = 2;
+  /// From this many points for each target, the points of a partition gather their targets'
+  /// gradients from a table. That costs less than writing them from the tiles.
+  std::int64_t min_points_to_gather_grads = 2;
 
-  /// Clearing and scanning a target in scratch costs about this much less than sorting a point.
+  /// With more targets than this for each point, tiles lose to sorting. Clearing and writing a
+  /// target costs about this much less than sorting a point.
   std::int64_t max_targets_per_point = 32;
+
+  /// Up to this many targets, tiles are taken however few the points are.
   std::int64_t negligible_targets = 1 << 15;
 
-  /// Few tiles are cut into about this many pieces, each long enough to pay for writing its totals.
+  /// If there are few tiles, they are split into about this many pieces in all.
   std::int64_t pieces = 4096;
+
+  /// The fewest entries of a piece. A shorter one would not pay for writing its totals.
   std::int64_t min_piece_entries = 16384;
+
+  /// For the same reason, a piece has at least this many entries for each cell.
   std::int64_t piece_entries_per_cell = 8;
 
-  /// A team takes some 4 us for a batch, however idle the device is. So with fewer teams than this,
-  /// pieces are shorter and the tiles of a partition smaller, as far as these limits allow.
+  /// With fewer teams than this, pieces get shorter and the tiles of a partition smaller. A team
+  /// takes some 4 us for a batch, however idle the device is.
   std::int64_t min_teams = 512;
+
+  /// The fewest entries that a team is left with when that happens.
   std::int64_t min_team_entries = 4096;
+
+  /// The most workspace for the totals of such short pieces, for each entry.
   std::int64_t max_piece_bytes_per_entry = 8;
 
-  /// Lists of this many entries are long enough to be split instead.
+  /// The tiles of a partition get no smaller if their lists have more entries than this, as those
+  /// are split instead.
   std::int64_t max_entries_of_small_tile = 1 << 16;
 
-  /// Few lists get larger teams, up to this many warps in all.
+  /// If there are few lists, their teams grow until they have this many warps in all.
   std::int64_t min_list_warps = 4096;
 
-  /// So many compensated steps of a `float` sum err as much as `max_float_chain` plain ones. Tiles
-  /// are split so that no cell takes more.
+  /// The most steps that a cell of a `float` sum may take before its tile is split. So many
+  /// compensated steps err as much as `max_float_chain` plain ones.
   std::int64_t max_compensated_steps = 8192;
 
-  /// A ScatterPlan allows less workspace, so its pieces are longer. Fewer teams than this would not
-  /// beat its runs.
+  /// This replaces `piece_entries_per_cell` for a plan, which is allowed less workspace.
   std::int64_t lean_entries_per_cell = 128;
+
+  /// The fewest teams with which tiles beat the segments of a plan.
   std::int64_t min_lean_teams = 128;
 
-  /// How many pieces the lists of a partition make, where most pieces are launched for nothing.
+  /// The lists of a partition are cut into about this many pieces. Most of those teams find nothing
+  /// to do, so there are fewer than `pieces`.
   std::int64_t list_pieces = 1024;
+
+  /// The most teams that merge the pieces of one list.
   int max_merge_teams = 8;
 
-  /// From here on, slices fill whole sectors, and sorting their indices alone costs little.
+  /// From this size a slice fills whole sectors, and sorting its index alone costs little.
   std::int64_t min_wide_slice_bytes = 128;
 
-  /// What neighbouring threads write together in a run. Less fills sectors too slowly; more spreads
-  /// a narrow slice over too many threads.
+  /// The bytes that neighbouring threads of a segmented reduce write together. Fewer would fill
+  /// sectors too slowly, and more would spread a narrow slice over too many threads.
   std::int64_t min_stored_bytes = 16;
 
-  /// Up to here, launches cost more than points do.
+  /// Up to this many points, a call's launches cost more than its points.
   std::int64_t max_points_of_small_call = 1 << 16;
 
-  /// What stays in the cache of every multiprocessor: half of an H100's 50 MB.
+  /// The bytes that stay in the cache for every multiprocessor, which is half of an H100's 50 MB.
   std::int64_t cache_bytes = 24 << 20;
 
-  /// A team that adds integers atomically empties its table once in this many batches, if that
-  /// leaves enough teams.
-  std::int64_t max_tally_rounds = 4;
-  std::int64_t min_tally_teams = 2048;
+  /// A team that adds integers atomically takes up to this many batches before it empties its
+  /// table.
+  std::int64_t max_atomic_add_rounds = 4;
 
-  /// More bins would leave each less than a sector of a team's batch.
-  int sort_bits = 9;
-  int sort_warps = 16;
-  bool has_wide_keys = false;  ///< Even where 32 bits would do.
+  /// It takes fewer if that would leave fewer teams than this.
+  std::int64_t min_atomic_add_teams = 2048;
 
-  /// Kernels that count for a scan use at most this many teams, which one team then scans.
+  SortTuning sort;
+
+  /// Forces keys of 64 bits where 32 would do.
+  bool has_wide_keys = false;
+
+  /// The most teams that count the true elements of a mask. One team then scans their counts.
   std::int64_t counting_teams = 2048;
-  std::int64_t sort_counting_teams = 512;
 
-  /// Enough teams to check indices at the speed of memory; and so few that a check which has most
-  /// likely nothing to do takes no time.
+  /// The teams that check indices, which are enough to run at the speed of memory.
   std::int64_t check_teams = 16384;
+
+  /// The teams of a check that most likely has nothing to do. So few take no time.
   std::int64_t idle_check_teams = 128;
 
-  /// A summary stands for 2^this of the level below; a thread folds up to four times as many,
-  /// which must not exceed `max_float_chain`.
-  int summary_bits = 5;
+  /// A partial total stands for 2 to this power points, or partial totals of the level below. A
+  /// thread adds up to four times as many, which must not exceed `max_float_chain`.
+  int block_bits = 5;
 
-  /// A sum is cut for about this many teams, if each thread then has this many strips.
+  /// A sum over axes is cut into chunks for about this many teams.
   std::int64_t sum_teams = 8192;
+
+  /// The fewest strips that each thread of such a sum gets.
   std::int64_t min_sum_strips = 4;
 };
 
-}  // namespace kograd::impl::gpu
+}  // namespace kograd::impl::scatter::gpu

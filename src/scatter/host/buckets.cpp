@@ -7,10 +7,12 @@
 #include <new>
 #include <vector>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
-std::int64_t strip_of(const Box& whole) { return even_strip(whole.columns().extent, block_size); }
+std::int64_t strip_of(const IterationSpace& whole) {
+  return even_strip(whole.columns().extent, block_size);
+}
 
 /// The logarithm of the rows in a bucket that fits the cache and leaves ample buckets.
 int bucket_shift(const std::int64_t rows, const std::int64_t row_bytes,
@@ -20,15 +22,15 @@ int bucket_shift(const std::int64_t rows, const std::int64_t row_bytes,
 }
 
 /// Every piece clears and merges a state, so these buckets are smaller.
-int skewed_shift(const Tuning& tuning, const Box& whole, const Kernel& kernel) {
+int skewed_shift(const Tuning& tuning, const IterationSpace& whole, const Kernel& kernel) {
   return bucket_shift(whole.target_rows(), strip_of(whole) * kernel.needs().whole_cell_bytes,
                       tuning.tile_bytes / 4);
 }
 
-/// Of a hash table with room for a target of each point.
-std::int64_t hashed_rows(const Box& whole) { return whole.point_rows() * 3 / 2 + 1; }
+/// The rows of a hash table that has room for one target for each point.
+std::int64_t hashed_rows(const IterationSpace& whole) { return whole.point_rows() * 3 / 2 + 1; }
 
-int choose_shift(const Tuning& tuning, const ThreadGroup& threads, const Box& whole,
+int choose_shift(const Tuning& tuning, const ThreadGroup& threads, const IterationSpace& whole,
                  const Kernel& kernel, const Bucketing bucketing) {
   // The tiles of all workers take at most 16 bytes for each point.
   const std::int64_t tile_bytes =
@@ -51,7 +53,7 @@ int choose_shift(const Tuning& tuning, const ThreadGroup& threads, const Box& wh
 class Buckets {
  public:
   Buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
-          const Box& whole, const Kernel& kernel, Bucketing bucketing);
+          const IterationSpace& whole, const Kernel& kernel, Bucketing bucketing);
 
   void run() const;
 
@@ -74,7 +76,7 @@ class Buckets {
 
   const ThreadGroup& threads_;
   const ScatterProblem& problem_;
-  const Box& whole_;
+  const IterationSpace& whole_;
   const Kernel& kernel_;
 
   Range columns_;
@@ -91,13 +93,14 @@ class Buckets {
   std::byte* notes_ = nullptr;
   States piece_states_{};
 
-  /// Of each worker, in the same memory: for the chunk that it sorts, and later for its tile.
+  /// The memory of each worker. It serves first for the chunk that it sorts, and later for its
+  /// tile.
   States sorting_{};
   States tile_states_{};
 };
 
 Buckets::Buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
-                 const Box& whole, const Kernel& kernel, const Bucketing bucketing)
+                 const IterationSpace& whole, const Kernel& kernel, const Bucketing bucketing)
     : threads_(threads),
       problem_(problem),
       whole_(whole),
@@ -135,7 +138,8 @@ void Buckets::allocate(Host& host, const Bucketing bucketing) {
   piece_states_.count = piece_length_ == 0 ? 0 : points / piece_length_ * strip_count_;
 
   const auto keys = layout_.add<std::atomic<std::int64_t>>(table_.size);
-  const auto notes = layout_.add<std::byte>(points * columns_.count * needs.note_bytes);
+  const auto point_state =
+      layout_.add<std::byte>(points * columns_.count * needs.point_state_bytes);
   const auto piece_states = layout_.add<std::byte>(piece_states_.count * piece_states_.stride);
   const auto scratch = layout_.add<std::byte>(
       max(sorting_.count * sorting_.stride, tile_states_.count * tile_states_.stride));
@@ -143,14 +147,14 @@ void Buckets::allocate(Host& host, const Bucketing bucketing) {
   std::byte* const memory = host.workspace(layout_.bytes());
   sorted_.place_in(memory);
   table_.keys = table_.size > 0 ? keys.in(memory) : nullptr;
-  notes_ = notes.in(memory);
+  notes_ = point_state.in(memory);
   piece_states_.first = piece_states.in(memory);
   sorting_.first = tile_states_.first = scratch.in(memory);
 }
 
 Tile Buckets::tile(const std::int64_t bucket, const std::int64_t strip) const {
-  return {Site(whole_, {}, columns_.part(strip, strip_)), rows_of(bucket), table_.keys,
-          notes_ + strip * strip_ * whole_.point_rows() * kernel_.needs().note_bytes};
+  return {TileOrigin(whole_, {}, columns_.part(strip, strip_)), rows_of(bucket), table_.keys,
+          notes_ + strip * strip_ * whole_.point_rows() * kernel_.needs().point_state_bytes};
 }
 
 void Buckets::sort() const {
@@ -232,14 +236,14 @@ void Buckets::run() const {
 
 }  // namespace
 
-bool are_indices_skewed(const Step& step, const Box& whole, const Kernel& kernel) {
+bool are_indices_skewed(const Step& step, const IterationSpace& whole, const Kernel& kernel) {
   const int shift = skewed_shift(step.tuning, whole, kernel);
-  const Site site(whole, {}, {0, 1});
+  const TileOrigin origin(whole, {}, {0, 1});
   Table table;
   std::int64_t buckets[skew_samples];
   for (int sample = 0; sample < skew_samples; ++sample) {
     const std::int64_t row = multiply_high(scrambled(sample), whole.point_rows());
-    buckets[sample] = site.locate({row, 1}, table, true).cells[0] >> shift;
+    buckets[sample] = origin.locate({row, 1}, table, true).cells[0] >> shift;
   }
   std::sort(buckets, buckets + skew_samples);
   constexpr int crowd = skew_samples / skewed_share;
@@ -252,8 +256,8 @@ bool are_indices_skewed(const Step& step, const Box& whole, const Kernel& kernel
 }
 
 void run_in_buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
-                    const Box& whole, const Kernel& kernel, const Bucketing bucketing) {
+                    const IterationSpace& whole, const Kernel& kernel, const Bucketing bucketing) {
   Buckets(step, threads, problem, whole, kernel, bucketing).run();
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -1,12 +1,13 @@
 /// \file
-/// The regimes that sort the points by tile. A tile is a bucket of SortedPoints.
+/// A counting sort by bucket, followed by a cached reduction of each bucket. A bucket is a range of
+/// targets, and becomes one tile. sorted_points.hpp has the sort.
 #pragma once
 
 #include "scatter/host/kernel.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 enum class Bucketing : std::uint8_t {
   ranges,  ///< A bucket is a range of targets that fits the cache.
@@ -16,10 +17,10 @@ enum class Bucketing : std::uint8_t {
 };
 
 /// Whether a sample finds many of the points in one bucket.
-bool are_indices_skewed(const Step& step, const Box& whole, const Kernel& kernel);
+bool are_indices_skewed(const Step& step, const IterationSpace& whole, const Kernel& kernel);
 
 /// \pre `whole` spans the problem, and its columns are no line axis.
 void run_in_buckets(const Step& step, const ThreadGroup& threads, const ScatterProblem& problem,
-                    const Box& whole, const Kernel& kernel, Bucketing bucketing);
+                    const IterationSpace& whole, const Kernel& kernel, Bucketing bucketing);
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

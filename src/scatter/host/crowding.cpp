@@ -2,12 +2,12 @@
 
 #include "scatter/host/hash_table.hpp"
 #include "scatter/host/pieces.hpp"
-#include "scatter/reductions.hpp"
+#include "scatter/rules/reductions.hpp"
 
 #include <algorithm>
 #include <atomic>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
 /// Returns whether counting the terms of each target costs less than accumulating in `double`,
@@ -24,16 +24,16 @@ bool pays_to_count(const ScatterProblem& problem) {
 /// them by a hash, so a count is an upper bound.
 class HitCounters {
  public:
-  explicit HitCounters(const Box& box)
-      : box_(box),
-        size_(min(box.target_rows(), max(box.point_rows() / points_per_counter,
-                                         min(box.point_rows(), 4 * block_size)))) {}
+  explicit HitCounters(const IterationSpace& space)
+      : space_(space),
+        size_(min(space.target_rows(), max(space.point_rows() / points_per_counter,
+                                           min(space.point_rows(), 4 * block_size)))) {}
 
   std::int64_t size() const { return size_; }
 
   void count(const Range rows, std::uint8_t* const counters) const {
     std::fill_n(counters, size_, 0);
-    if (size_ < box_.target_rows()) {
+    if (size_ < space_.target_rows()) {
       count(rows, counters, [size = size_](const std::uint64_t cell) {
         return multiply_high(cell * golden_ratio, size);
       });
@@ -45,10 +45,10 @@ class HitCounters {
  private:
   template <class Place>
   void count(const Range rows, std::uint8_t* const counters, const Place place) const {
-    const Site site(box_, {}, {0, 1});
+    const TileOrigin origin(space_, {}, {0, 1});
     Table table;
-    site.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
-      for_each_point(site.locate(block, table, false), Cells<std::uint8_t>{counters, 1},
+    origin.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
+      for_each_point(origin.locate(block, table, false), Cells<std::uint8_t>{counters, 1},
                      [counters, place](const auto cell, auto /*i*/) {
                        std::uint8_t& counter = counters[place(cell)];
                        counter += counter < UINT8_MAX ? 1 : 0;
@@ -56,7 +56,7 @@ class HitCounters {
     });
   }
 
-  const Box& box_;
+  const IterationSpace& space_;
   std::int64_t size_;
 };
 
@@ -82,13 +82,14 @@ bool may_have_crowded_target(const Step& step, ScatterProblem problem) {
       problem.shape.extents[axis] = 1;
     }
   }
-  const Box box(problem, ordered_frame(problem, Columns::slices), Box::Numbering::cells, step);
-  const HitCounters counters(box);
-  const ThreadGroup counting = step.threads(box.point_rows()).at_most(max_counting_threads);
+  const IterationSpace space(problem, ordered_nest(problem, Columns::slices),
+                             IterationSpace::Numbering::cells, step);
+  const HitCounters counters(space);
+  const ThreadGroup counting = step.threads(space.point_rows()).at_most(max_counting_threads);
   const std::int64_t stride = round_up(counters.size(), cache_line_bytes);
   const States tables{step.host.workspace(counting.size() * stride), counting.size(), stride};
   counting.for_each("kograd::scatter::count", tables.count, [&](const auto table, int /*worker*/) {
-    counters.count(even_part(box.point_rows(), tables.count, table),
+    counters.count(even_part(space.point_rows(), tables.count, table),
                    reinterpret_cast<std::uint8_t*>(tables[table]));
   });
   const Range all{0, counters.size()};
@@ -111,4 +112,4 @@ bool wants_wide_totals(const Step& step, const ScatterProblem& problem) {
   return !pays_to_count(problem) || may_have_crowded_target(step, problem);
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

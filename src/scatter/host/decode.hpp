@@ -6,9 +6,9 @@
 
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
-/// Equal runs of points, and how the cells of their lanes advance.
+/// Equal runs of points, and how their cells advance along the batch axes.
 struct Runs {
   std::int64_t count;
   std::int64_t length;
@@ -17,17 +17,18 @@ struct Runs {
   std::int64_t run_stride;
 };
 
-/// Of one index tensor: a slot is so many cells from the last. A bad index raises the alarm.
+/// How one index tensor moves a cell. A bad index sets the flag.
 struct Slots {
   std::int64_t extent;
   std::int64_t stride;
-  Alarm& alarm;
+  BadIndexFlag& bad_index;
 };
 
-/// Each cell becomes that of its lane, moved by its index.
-void set_cells(const Slots& slots, const Places& indices, const Runs& runs, std::int64_t* cells);
+/// Sets each cell from its batch axes and its index.
+void set_cells(const Slots& slots, const StridedBlock& indices, const Runs& runs,
+               std::int64_t* cells);
 
 /// Moves each cell by its index.
-void add_slots(const Slots& slots, const Places& indices, std::int64_t* cells);
+void add_slots(const Slots& slots, const StridedBlock& indices, std::int64_t* cells);
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

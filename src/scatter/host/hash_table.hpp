@@ -1,13 +1,14 @@
 /// \file
-/// Numbers the targets that are hit, where `x` has far more.
+/// An open-addressing hash table that numbers the targets that are hit, for an `x` that has far
+/// more.
 #pragma once
 
-#include "scatter/host/places.hpp"
+#include "scatter/host/strided_block.hpp"
 
 #include <atomic>
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 /// The multiplier of Fibonacci hashing.
 inline constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -42,4 +43,4 @@ struct HashTable {
   }
 };
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

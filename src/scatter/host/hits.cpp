@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 void count_hits(const Points& points, std::int64_t* const hits) {
   if (hits == nullptr) {
@@ -19,7 +19,7 @@ void count_hits(const Points& points, std::int64_t* const hits) {
 }
 
 void total_hits(const Tile& tile, const States states, const Range cells) {
-  for (std::int64_t piece = 0; piece < states.count && tile.site.box().is_row_wise(); ++piece) {
+  for (std::int64_t piece = 0; piece < states.count && tile.origin.space().is_row_wise(); ++piece) {
     std::int64_t* const hits = hits_in(states[piece]);
     for (std::int64_t first = cells.first; first < cells.end(); first += tile.width()) {
       std::fill_n(hits + first + 1, tile.width() - 1, std::int64_t{hits[first]});
@@ -34,4 +34,4 @@ void total_hits(const Tile& tile, const States states, const Range cells) {
   }
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

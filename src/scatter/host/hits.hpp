@@ -3,13 +3,13 @@
 #pragma once
 
 #include "scatter/host/kernel.hpp"
-#include "scatter/reductions.hpp"
+#include "scatter/rules/reductions.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 /// Most states hold the number of points that hit each cell, and then an array of some other type.
 inline std::int64_t* hits_in(std::byte* const state) {
@@ -63,4 +63,4 @@ void divide_each(const Number* const numbers, const std::int64_t count,
   }
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

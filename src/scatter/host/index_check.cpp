@@ -1,13 +1,13 @@
 #include "scatter/host/index_check.hpp"
 
 #include "primitives/simd/avx2.hpp"
-#include "scatter/host/scan.hpp"
+#include "scatter/host/tensor_reader.hpp"
 
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
 /// The sign bit is set if `index` is bad. Baseline x86-64 has no comparison of 64-bit vectors.
@@ -16,13 +16,13 @@ std::uint64_t badness(const std::int64_t index, const std::int64_t extent) {
   return ~(folded - extent);
 }
 
-std::optional<BadIndex> first_bad_in(const Scan& scan, const std::int64_t extent) {
+std::optional<BadIndex> first_bad_in(const TensorReader& reader, const std::int64_t extent) {
   std::mutex mutex;
   std::optional<BadIndex> first;
-  scan.for_each_chunk("kograd::scatter::check", [&](const std::int64_t chunk) {
+  reader.for_each_chunk("kograd::scatter::check", [&](const std::int64_t chunk) {
     bool is_found = false;
-    scan.for_each_block<std::int64_t>(chunk, [&](const std::int64_t* const indices,
-                                                 const Range block, const Lookahead ahead) {
+    reader.for_each_block<std::int64_t>(chunk, [&](const std::int64_t* const indices,
+                                                   const Range block, const Lookahead ahead) {
       std::uint64_t any = 0;
       cpu::with_widest_vectors([=, &any] {
         std::uint64_t own = 0;
@@ -58,11 +58,11 @@ std::optional<BadIndex> first_bad_index(const Step& step, const IndexCheck& chec
       distinct.shape.extents[axis] = 1;
     }
   }
-  if (!first_bad_in(Scan(step, distinct, Scan::Order::any), check.extent)) {
+  if (!first_bad_in(TensorReader(step, distinct, TensorReader::Order::any), check.extent)) {
     return std::nullopt;
   }
   std::optional<BadIndex> bad =
-      first_bad_in(Scan(step, distinct, Scan::Order::row_major), check.extent);
+      first_bad_in(TensorReader(step, distinct, TensorReader::Order::row_major), check.extent);
   if (bad) {
     std::int64_t rest = std::exchange(bad->position, 0);
     std::int64_t weight = 1;
@@ -75,4 +75,4 @@ std::optional<BadIndex> first_bad_index(const Step& step, const IndexCheck& chec
   return bad;
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "scatter/engine.hpp"
-#include "scatter/host/box.hpp"
+#include "scatter/host/iteration_space.hpp"
 
 #include <cstdint>
 #include <optional>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 struct BadIndex {
   std::int64_t position;
@@ -18,4 +18,4 @@ struct BadIndex {
 /// The first in row-major order.
 std::optional<BadIndex> first_bad_index(const Step& step, const IndexCheck& check);
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

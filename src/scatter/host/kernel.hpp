@@ -1,5 +1,6 @@
 /// \file
-/// What joins the regimes to the arithmetic: a Kernel keeps some state for each cell of a tile.
+/// The interface between the regimes and the arithmetic. A regime decides which points reach which
+/// tile, and a Kernel reduces them into its *state*, which has a cell for each target of the tile.
 #pragma once
 
 #include "scatter/host/tile.hpp"
@@ -7,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 /// The states of the pieces of one tile, in the order of their points.
 struct States {
@@ -21,13 +22,13 @@ struct States {
 class Kernel {
  public:
   struct Needs {
-    /// The state of a cell; and the same for `run`, on a tile without keys.
+    /// The bytes of state for each cell. The second holds for `run` on a tile without keys.
     std::int64_t cell_bytes = 0;
     std::int64_t whole_cell_bytes = 0;
 
-    std::int64_t note_bytes = 0;  ///< For each point.
+    std::int64_t point_state_bytes = 0;  ///< For each point.
 
-    /// In which the results are computed.
+    /// The type in which the results are computed.
     DType result_type = DType::unsupported;
 
     /// Given a pitch of `out`, `run` needs no state, and in place it touches only what is hit.
@@ -35,31 +36,32 @@ class Kernel {
 
     bool can_fold = false;
 
-    /// Totals of `double` for `float` elements. Their panels may be twice as large, which costs
-    /// less than sorting points that would fit as `float`.
+    /// Whether `float` elements have totals of `double`. Their tiles may be twice as large, which
+    /// costs less than sorting points that would fit as `float`.
     bool has_wide_totals = false;
   };
 
   const Needs& needs() const { return needs_; }
 
   /// Does a tile whose points come in one piece.
-  virtual void run(const Tile& tile, std::byte* state, const Stream& points) const {
-    collect(tile, {state}, 0, points);
-    settle(tile, {state}, tile.all_rows());
+  virtual void run(const Tile& tile, std::byte* state, const PointSource& points) const {
+    accumulate(tile, {state}, 0, points);
+    finalize(tile, {state}, tile.all_rows());
     if (problem_.result) {
-      hand_out(tile, {state}, 0, points);
+      write_value_grad(tile, {state}, 0, points);
     }
   }
 
-  /// For points in several pieces: every piece is collected into a state of its own, then all rows
-  /// are settled, which writes `out`, and then every piece is handed its results, if there are any.
-  virtual void collect(const Tile& tile, States states, std::int64_t piece,
-                       const Stream& points) const = 0;
-  virtual void settle(const Tile& tile, States states, Range rows) const = 0;
-  virtual void hand_out(const Tile& /*tile*/, States /*states*/, std::int64_t /*piece*/,
-                        const Stream& /*points*/) const {}
+  /// These three serve points that come in several pieces. Each piece is accumulated into a state
+  /// of its own. Then all rows are finalised, which merges the states and writes `out`. Last, each
+  /// piece writes the gradients of its points, if there is a `result`.
+  virtual void accumulate(const Tile& tile, States states, std::int64_t piece,
+                          const PointSource& points) const = 0;
+  virtual void finalize(const Tile& tile, States states, Range rows) const = 0;
+  virtual void write_value_grad(const Tile& /*tile*/, States /*states*/, std::int64_t /*piece*/,
+                                const PointSource& /*points*/) const {}
 
-  /// If `can_fold`: leaves in the first of two states what settling would make of both.
+  /// If `can_fold`, this merges the second of two states into the first, as `finalize` would.
   virtual void fold(const Tile& /*tile*/, States /*states*/) const {}
 
  protected:
@@ -93,17 +95,19 @@ class Kernel {
   /// The rows of `out` as cells, if they can be; or else `state`.
   template <class T>
   Cells<T> cells_in_out_or(const Tile& tile, std::byte* const state) const {
-    const std::int64_t pitch = needs_.works_in_out ? tile.site.box().pitch_of_out(tile.width()) : 0;
+    const std::int64_t pitch =
+        needs_.works_in_out ? tile.origin.space().pitch_of_out(tile.width()) : 0;
     if (pitch == 0) {
       return {reinterpret_cast<T*>(state), tile.width()};
     }
     // Where no copy has brought them, the cells of a crowded tile are requested all at once.
-    const Box& box = tile.site.box();
-    const bool is_crowded = pitch == 1 && 2 * box.point_rows() >= box.target_rows();
+    const IterationSpace& space = tile.origin.space();
+    const bool is_crowded = pitch == 1 && 2 * space.point_rows() >= space.target_rows();
     return {
-        reinterpret_cast<T*>(tile.site.origin_of(part::out).data) + tile.rows.first * pitch, pitch,
+        reinterpret_cast<T*>(tile.origin.origin_of(part::out).data) + tile.rows.first * pitch,
+        pitch,
         (problem_.hits_only && !is_crowded) || tile.cells() * std::int64_t{sizeof(T)} > near_bytes};
   }
 };
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -3,12 +3,12 @@
 /// while a loop computes.
 #pragma once
 
-#include "scatter/host/places.hpp"
+#include "scatter/host/strided_block.hpp"
 
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 /// Like `prefetch`, but into the second-level cache, which has room for more requests.
 inline void request(const void* const data, const std::uint64_t bytes) {
@@ -34,7 +34,7 @@ inline std::int64_t rows_ahead(const std::int64_t row_bytes) {
 /// Asks for the rows that a loop over packed rows will soon reach.
 class RowPrefetcher {
  public:
-  explicit RowPrefetcher(const Places& places)
+  explicit RowPrefetcher(const StridedBlock& places)
       : places_(places),
         size_(size_of(places.type)),
         bytes_(min(places.width * size_, prefetch_bytes)),
@@ -47,7 +47,7 @@ class RowPrefetcher {
   }
 
  private:
-  Places places_;
+  StridedBlock places_;
   std::int64_t size_;
   std::int64_t bytes_;
   std::int64_t distance_;
@@ -56,16 +56,16 @@ class RowPrefetcher {
 /// Asks for elements that a loop will soon need, one for each of its steps.
 class Lookahead {
  public:
-  /// Those some way ahead in an array that the loop walks in steps of 1 or -1. Other Places get no
-  /// requests.
-  Lookahead(const Places& places, const std::int64_t step = 1) {
+  /// Looks some way ahead in an array that the loop goes through in steps of 1 or -1. A block that
+  /// is no packed array gets no requests.
+  Lookahead(const StridedBlock& places, const std::int64_t step = 1) {
     if (places.data != nullptr && places.is_packed()) {
       first_ = reinterpret_cast<std::uintptr_t>(places.data) + step * prefetch_bytes;
       size_ = size_of(places.type);
     }
   }
 
-  /// Those of an array that a later loop will walk. It starts so many bytes after `array`.
+  /// Looks through an array that a later loop will read, from a given offset in bytes.
   template <class T>
   explicit Lookahead(const T* const array, const std::int64_t bytes = 0)
       : first_(reinterpret_cast<std::uintptr_t>(array) + bytes), size_(sizeof(T)) {}
@@ -118,4 +118,4 @@ void for_each_ahead(const std::int64_t count, const Lookahead (&streams)[Streams
   }
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -1,13 +1,13 @@
 #include "scatter/host/masks.hpp"
 
-#include "scatter/host/scan.hpp"
+#include "scatter/host/tensor_reader.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <numeric>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
 std::int64_t count_in_block(const std::int8_t* const mask, const Range block,
@@ -22,10 +22,10 @@ std::int64_t count_in_block(const std::int8_t* const mask, const Range block,
   return count;
 }
 
-std::int64_t count_in_chunk(const Scan& scan, const std::int64_t chunk) {
+std::int64_t count_in_chunk(const TensorReader& reader, const std::int64_t chunk) {
   std::int64_t total = 0;
-  scan.for_each_block<std::int8_t>(chunk,
-                                   [&](const auto... block) { total += count_in_block(block...); });
+  reader.for_each_block<std::int8_t>(
+      chunk, [&](const auto... block) { total += count_in_block(block...); });
   return total;
 }
 
@@ -90,9 +90,9 @@ class Coordinates {
 };
 
 /// Some elements of an operand, which lie `stride` apart.
-Places elements_of(const Operand& operand, const std::int64_t stride, const Range elements) {
-  return Places{static_cast<std::byte*>(operand.data), operand.type, false, 0, 1, stride}.part(
-      elements);
+StridedBlock elements_of(const Operand& operand, const std::int64_t stride, const Range elements) {
+  return StridedBlock{static_cast<std::byte*>(operand.data), operand.type, false, 0, 1, stride}
+      .part(elements);
 }
 
 /// Calls `visit(i, entry)` for each element of a block of a mask, where `entry` counts the true
@@ -123,8 +123,8 @@ void for_each_entry(const std::int8_t* const mask, const std::int64_t count,
 }
 
 template <class Word>
-void compress(const std::int8_t* const mask, const Places& x, const Places& result) {
-  Block<Word> staged;
+void compress(const std::int8_t* const mask, const StridedBlock& x, const StridedBlock& result) {
+  BlockBuffer<Word> staged;
   Word kept[block_size];
   for_each_entry<Word>(
       mask, x.rows, {Lookahead(x)}, result,
@@ -133,18 +133,18 @@ void compress(const std::int8_t* const mask, const Places& x, const Places& resu
 }
 
 template <class Word>
-void expand(const std::int8_t* const mask, const Places& x, const Places& value,
-            const Places& out) {
+void expand(const std::int8_t* const mask, const StridedBlock& x, const StridedBlock& value,
+            const StridedBlock& out) {
   // The false elements after the last true one read one value more.
   Word values[block_size + 1];
-  Block<Word>::load(value, values);
+  BlockBuffer<Word>::load(value, values);
   values[value.rows] = 0;
   Word spread[block_size];
   for_each_entry<Word>(mask, x.rows, {Lookahead(x), Lookahead(out)}, value,
                        [&](const auto i, const auto entry) { spread[i] = values[entry]; });
-  Block<Word> staged;
+  BlockBuffer<Word> staged;
   const Word* const others = staged.read(x);
-  Word* const blended = staged.draft(out);
+  Word* const blended = staged.write_buffer(out);
   for_each_ahead<Word>(x.rows, {Lookahead(out)}, [=, &spread](const auto i) {
     blended[i] = choose(mask[i] != 0, spread[i], others[i]);
   });
@@ -154,28 +154,28 @@ void expand(const std::int8_t* const mask, const Places& x, const Places& value,
 }  // namespace
 
 std::int64_t count_true(const Step& step, const Tensor& mask) {
-  const Scan scan(step, mask, Scan::Order::any);
+  const TensorReader reader(step, mask, TensorReader::Order::any);
   std::atomic<std::int64_t> total{0};
-  scan.for_each_chunk("kograd::scatter::count",
-                      [&](const std::int64_t chunk) { total += count_in_chunk(scan, chunk); });
+  reader.for_each_chunk("kograd::scatter::count",
+                        [&](const std::int64_t chunk) { total += count_in_chunk(reader, chunk); });
   return total;
 }
 
 CountedMask::CountedMask(const Step& step, const MaskList& list) : step_(step), list_(list) {
-  const Scan scan(step, list.mask, Scan::Order::row_major);
-  starts_.resize(scan.chunk_count() + 1);
-  scan.for_each_chunk("kograd::scatter::count", [&](const std::int64_t chunk) {
-    starts_[chunk + 1] = count_in_chunk(scan, chunk);
+  const TensorReader reader(step, list.mask, TensorReader::Order::row_major);
+  starts_.resize(reader.chunk_count() + 1);
+  reader.for_each_chunk("kograd::scatter::count", [&](const std::int64_t chunk) {
+    starts_[chunk + 1] = count_in_chunk(reader, chunk);
   });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
 }
 
 template <class Visit>
 void CountedMask::for_each_block(const char* const label, const Visit& visit) const {
-  const Scan scan(step_, list_.mask, Scan::Order::row_major);
-  scan.for_each_chunk(label, [&](const std::int64_t chunk) {
+  const TensorReader reader(step_, list_.mask, TensorReader::Order::row_major);
+  reader.for_each_chunk(label, [&](const std::int64_t chunk) {
     Range entries{starts_[chunk], 0};
-    scan.for_each_block<std::int8_t>(
+    reader.for_each_block<std::int8_t>(
         chunk, [&](const std::int8_t* const mask, const Range block, const Lookahead ahead) {
           const bool is_done = entries.end() == starts_[chunk + 1];
           entries = {entries.end(), is_done ? 0 : count_in_block(mask, block, ahead)};
@@ -218,8 +218,8 @@ void CountedMask::gather(const ScatterProblem& problem) const {
     if (entries.count == 0) {
       return;
     }
-    const Places x = elements_of(problem.x, problem.x.slot_strides[0], block);
-    const Places result = elements_of(problem.result, problem.result.strides[0], entries);
+    const StridedBlock x = elements_of(problem.x, problem.x.slot_strides[0], block);
+    const StridedBlock result = elements_of(problem.result, problem.result.strides[0], entries);
     if (entries.count == block.count) {
       move(x, result);
     } else {
@@ -231,13 +231,13 @@ void CountedMask::gather(const ScatterProblem& problem) const {
 void CountedMask::scatter(const ScatterProblem& problem) const {
   for_each_block("kograd::scatter::expand", [&](const std::int8_t* const mask, const Range block,
                                                 const Range entries) {
-    const Places x = elements_of(problem.x, problem.x.slot_strides[0], block);
-    const Places out = elements_of(problem.out, problem.out.slot_strides[0], block);
+    const StridedBlock x = elements_of(problem.x, problem.x.slot_strides[0], block);
+    const StridedBlock out = elements_of(problem.out, problem.out.slot_strides[0], block);
     if (entries.count == 0) {
       move(x, out);
       return;
     }
-    const Places value = elements_of(problem.value, problem.value.strides[0], entries);
+    const StridedBlock value = elements_of(problem.value, problem.value.strides[0], entries);
     if (entries.count == block.count) {
       move(value, out);
     } else {
@@ -246,4 +246,4 @@ void CountedMask::scatter(const ScatterProblem& problem) const {
   });
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

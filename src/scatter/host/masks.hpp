@@ -3,12 +3,12 @@
 #pragma once
 
 #include "scatter/engine.hpp"
-#include "scatter/host/box.hpp"
+#include "scatter/host/iteration_space.hpp"
 
 #include <cstdint>
 #include <vector>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 std::int64_t count_true(const Step& step, const Tensor& mask);
 
@@ -44,4 +44,4 @@ class CountedMask {
   std::vector<std::int64_t> starts_;  ///< The true elements before each chunk, and in all.
 };
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -2,12 +2,12 @@
 /// `move`: a loop for each kind of rows.
 #include "primitives/simd/avx2.hpp"
 #include "scatter/host/lookahead.hpp"
-#include "scatter/host/places.hpp"
+#include "scatter/host/strided_block.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
 /// The chunk may be its own destination.
@@ -49,13 +49,13 @@ void move_run(const std::byte* const from, const std::int64_t from_stride, std::
 
 /// Each row is one item of `Size` bytes.
 template <int Size>
-void move_items(const Places from, const Places to) {
+void move_items(const StridedBlock from, const StridedBlock to) {
   const std::int64_t size = size_of(from.type);
   if (from.offsets == nullptr && to.offsets == nullptr) {
     move_run<Size>(from.data, from.row_stride * size, to.data, to.row_stride * size, from.rows);
     return;
   }
-  const Places& listed = from.offsets != nullptr ? from : to;
+  const StridedBlock& listed = from.offsets != nullptr ? from : to;
   const std::int64_t last = listed.listed_rows - 1;
   for (std::int64_t row = 0; row < from.rows; ++row) {
     const std::int64_t later = listed.offsets[min(row + prefetch_points, last)] * size;
@@ -68,10 +68,10 @@ void move_items(const Places from, const Places to) {
 }
 
 template <int Size>
-void move_strided_rows(const Places from, const Places to) {
+void move_strided_rows(const StridedBlock from, const StridedBlock to) {
   // Where the rows of one side lie closer than its columns, a few go together and share their
   // lines.
-  const auto is_transposed = [](const Places& places) {
+  const auto is_transposed = [](const StridedBlock& places) {
     return places.row_stride != 0 && std::abs(places.row_stride) < std::abs(places.column_stride);
   };
   if (from.offsets == nullptr && to.offsets == nullptr && from.rows >= narrow_row &&
@@ -98,10 +98,10 @@ void move_strided_rows(const Places from, const Places to) {
 /// Copies rows in chunks of `Size` bytes, of which the last overlaps the one before. Beside a short
 /// row, a call of `memmove` would take most of the time. \pre A row has at least a chunk.
 template <int Size>
-void move_in_chunks(const Places from, const Places to) {
+void move_in_chunks(const StridedBlock from, const StridedBlock to) {
   const std::int64_t size = size_of(from.type);
   const std::int64_t last = from.width * size - Size;
-  const Places far = from.is_packed() ? to : from;
+  const StridedBlock far = from.is_packed() ? to : from;
   const std::int64_t ahead = rows_ahead(from.width * size);
   for (std::int64_t row = 0; row < from.rows; ++row) {
     const std::int64_t later = far.later_offset(row + ahead) * size;
@@ -121,7 +121,7 @@ void move_in_chunks(const Places from, const Places to) {
 }
 
 template <int Size = cache_line_bytes>
-void move_in_largest_chunks(const Places& from, const Places& to) {
+void move_in_largest_chunks(const StridedBlock& from, const StridedBlock& to) {
   if constexpr (Size > 2) {
     if (from.width * size_of(from.type) < Size) {
       move_in_largest_chunks<Size / 2>(from, to);
@@ -131,7 +131,7 @@ void move_in_largest_chunks(const Places& from, const Places& to) {
   move_in_chunks<Size>(from, to);
 }
 
-void move_packed_rows(const Places from, const Places to, const bool is_streamed) {
+void move_packed_rows(const StridedBlock from, const StridedBlock to, const bool is_streamed) {
   const std::int64_t size = size_of(from.type);
   if (!is_streamed && from.width * size <= chunked_row_bytes) {
     cpu::with_widest_vectors([&] { move_in_largest_chunks(from, to); });
@@ -149,7 +149,7 @@ void move_packed_rows(const Places from, const Places to, const bool is_streamed
 }
 
 /// A cache line that two rows share cannot be streamed, so such rows are joined first.
-bool stream_joined_rows(const Places& from, const Places& to) {
+bool stream_joined_rows(const StridedBlock& from, const StridedBlock& to) {
   constexpr std::int64_t room_bytes = block_size * sizeof(std::int64_t);
   const std::int64_t row_bytes = to.width * size_of(to.type);
   const bool share_lines =
@@ -159,7 +159,7 @@ bool stream_joined_rows(const Places& from, const Places& to) {
   }
   alignas(cache_line_bytes) std::byte room[room_bytes];
   for_each_part({0, to.rows}, room_bytes / row_bytes, [&](const Range rows) {
-    move_packed_rows(from.part(rows), packed_places(room, to.type, rows.count, to.width), false);
+    move_packed_rows(from.part(rows), packed_block(room, to.type, rows.count, to.width), false);
     cpu::stream_out(to.part(rows).data, room, rows.count * row_bytes);
   });
   cpu::finish_streaming();
@@ -181,7 +181,7 @@ bool with_size(const std::int64_t bytes, const Visit& visit) {
 
 }  // namespace
 
-void move(const Places& from, const Places& to, const bool is_streamed) {
+void move(const StridedBlock& from, const StridedBlock& to, const bool is_streamed) {
   const std::int64_t size = size_of(from.type);
   if (from.is_packed() && to.is_packed()) {
     if (from.data != to.data) {
@@ -197,4 +197,4 @@ void move(const Places& from, const Places& to, const bool is_streamed) {
   }
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

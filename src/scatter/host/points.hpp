@@ -7,32 +7,33 @@
 #include <atomic>
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
-/// Raised by whoever meets a bad index, and goes on as if it were 0.
-using Alarm = std::atomic<bool>;
+/// A thread that meets a bad index sets this, and goes on as if the index were 0.
+using BadIndexFlag = std::atomic<bool>;
 
-/// `index + extent` if `index` is negative. A bad index stays outside the range from 0 to `extent`.
+/// `wrap_index` in a form that baseline x86-64 can vectorise, as it compares no 64-bit lanes.
 inline std::int64_t wrapped(const std::int64_t index, const std::int64_t extent) {
   return index + ((index >> 63) & extent);
 }
 
 enum class Direction : std::uint8_t { forwards, backwards };
 
-/// A *cell* is the number of a target within a tile. These may be the user's indices where they
-/// lie, still to be wrapped, checked and added to `base`: a pass for that would leave memory idle.
+/// A *cell* is the number of a target within a tile. These may also be the user's raw indices,
+/// which are wrapped, checked and added to `base` as they are used. A separate pass would leave
+/// memory idle.
 struct CellNumbers {
   const std::int64_t* cells = nullptr;
   std::int64_t base = 0;
   std::int64_t extent = 0;
   std::uint64_t last = ~std::uint64_t{0};
-  Alarm* alarm = nullptr;
+  BadIndexFlag* bad_index = nullptr;
 
   /// What entry `i` of `cells` stands for.
   std::int64_t cell_at(const std::int64_t i) const {
     const std::int64_t number = wrapped(cells[i], extent);
     if (__builtin_expect(static_cast<std::uint64_t>(number) > last, 0)) {
-      alarm->store(true, std::memory_order_relaxed);
+      bad_index->store(true, std::memory_order_relaxed);
       return base;
     }
     return base + number;
@@ -43,7 +44,8 @@ struct Points : CellNumbers {
   std::int64_t rows = 0;
   std::int64_t width = 1;
 
-  /// `cells` has one entry for each row, the number of a row of cells; if not, one for each point.
+  /// If so, `cells` has one entry for each row, which numbers a row of cells. If not, it has one
+  /// for each point.
   bool is_row_wise = false;
 
   /// The user's indices may come in several equal runs, for each of which `base` moves on.
@@ -53,15 +55,15 @@ struct Points : CellNumbers {
   /// In a row-wise block `cells` may reach past `rows`, to this many entries.
   std::int64_t located_rows = 0;
 
-  /// Of the first row. It grows along the points of a tile.
+  /// The number of the first row among the points of its tile.
   std::int64_t ordinal = 0;
 
   /// Their rows are those of the block only if it is row-wise.
-  Places value;
-  Places result;
+  StridedBlock value;
+  StridedBlock result;
 
   /// The index, if it is read where it lies: a later block will want what follows it.
-  Places index;
+  StridedBlock index;
 
   std::int64_t count() const { return rows * width; }
 };
@@ -169,12 +171,12 @@ inline bool has_long_runs(const Points& points) {
 /// Stores `cells[cell]` as the result of each point.
 template <class T>
 void fetch_results(const Points& points, const Cells<const T> cells) {
-  Block<T> block;
-  T* const results = block.draft(points.result);
+  BlockBuffer<T> block;
+  T* const results = block.write_buffer(points.result);
   for_each_point(points, cells, [results, data = cells.data](const auto cell, const auto i) {
     results[i] = data[cell];
   });
   block.store(results, points.result);
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

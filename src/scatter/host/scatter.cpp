@@ -1,22 +1,22 @@
 /// \file
 /// The Kernel of `scatter`.
 #include "primitives/simd/avx2.hpp"
-#include "scatter/host/absorb_rows.hpp"
+#include "scatter/host/accumulate_rows.hpp"
 #include "scatter/host/crowding.hpp"
 #include "scatter/host/hits.hpp"
 #include "scatter/host/regimes.hpp"
 #include "scatter/host/steps.hpp"
 #include "scatter/host/wide_rows.hpp"
-#include "scatter/mean.hpp"
+#include "scatter/rules/rules.hpp"
 
 #include <algorithm>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
-/// Extreme without a branch, for loops along rows and through states.
+/// Extreme without a branch, for the loops along rows and through states.
 template <class Number>
-struct SteadyExtreme : Extreme<Number> {
+struct BranchlessExtreme : Extreme<Number> {
   Number combine(const Number a, const Number b) const {
     if constexpr (std::is_integral_v<Number>) {
       return choose(this->beats(b, a), b, a);
@@ -27,15 +27,16 @@ struct SteadyExtreme : Extreme<Number> {
   }
 };
 
-/// All of a tile without keys in an operand, if that is one run; and otherwise nothing.
-Places as_array(const Tile& tile, const int part) {
+/// Returns all of a tile in one operand if that is a single run, and otherwise nothing. \pre The
+/// tile has no keys.
+StridedBlock as_array(const Tile& tile, const int part) {
   Table unused;
-  return tile.site.box().indexer(part).rank == 1 ? tile.places(part, tile.all_rows(), unused)
-                                                 : Places();
+  return tile.origin.space().indexer(part).rank == 1 ? tile.places(part, tile.all_rows(), unused)
+                                                     : StridedBlock();
 }
 
 template <class Reduction>
-class Accumulate final : public Kernel {
+class ScatterKernel final : public Kernel {
   using Number = typename Reduction::Number;
   using Total = typename Reduction::Total;
 
@@ -43,11 +44,11 @@ class Accumulate final : public Kernel {
   static constexpr bool is_floating_sum =
       std::is_floating_point_v<Number> && std::is_base_of_v<Sum<Number, Total>, Reduction>;
 
-  /// A Block converts between such totals and elements, and keeps the bits of those not hit.
+  /// A BlockBuffer converts between such totals and elements, and keeps the bits of those not hit.
   static constexpr bool totals_are_numbers = std::is_same_v<Total, Number> || is_floating_sum;
 
  public:
-  Accumulate(const ScatterProblem& problem, const Reduction& reduction)
+  ScatterKernel(const ScatterProblem& problem, const Reduction& reduction)
       : Kernel(problem),
         reduction_(reduction),
         includes_self_(problem.include_self || is_assign),
@@ -60,7 +61,7 @@ class Accumulate final : public Kernel {
     needs_.works_in_out = is_plain_ && is_stored_as<Total>(problem.type);
   }
 
-  void run(const Tile& tile, std::byte* const state, const Stream& points) const override {
+  void run(const Tile& tile, std::byte* const state, const PointSource& points) const override {
     if constexpr (totals_are_numbers) {
       if (is_plain_ && tile.keys == nullptr) {
         run_plainly(tile, state, points);
@@ -70,17 +71,17 @@ class Accumulate final : public Kernel {
     Kernel::run(tile, state, points);
   }
 
-  void collect(const Tile& tile, const States states, const std::int64_t piece,
-               const Stream& points) const override {
+  void accumulate(const Tile& tile, const States states, const std::int64_t piece,
+                  const PointSource& points) const override {
     std::int64_t* const hits = hits_in(states[piece]);
     Total* const totals = cells_in<Total>(tile, states[piece]);
     if (piece == 0 && includes_self_) {
       Table table;
-      Block<Number> block;
+      BlockBuffer<Number> block;
       tile.for_each_block(tile.all_rows(), [&](const Range rows, const Range cells) {
-        const Places places = tile.places(part::x, rows, table);
+        const StridedBlock places = tile.places(part::x, rows, table);
         if constexpr (totals_are_numbers && !std::is_same_v<Total, Number>) {
-          Block<Total>::load(places, totals + cells.first);
+          BlockBuffer<Total>::load(places, totals + cells.first);
           return;
         }
         for_each_ahead<Number>(cells.count, {Lookahead(places)},
@@ -93,23 +94,23 @@ class Accumulate final : public Kernel {
     const bool is_counted = counts_hits(tile);
     std::fill_n(hits, is_counted ? tile.cells() : 0, 0);
     points.for_each_block([&](const Points& block) {
-      absorb(block, {totals, tile.width(), tile.cells() * sizeof(Total) > near_bytes});
+      accumulate_block(block, {totals, tile.width(), tile.cells() * sizeof(Total) > near_bytes});
       if (is_counted) {
         count_hits(block, hits);
       }
     });
   }
 
-  void settle(const Tile& tile, const States states, const Range rows) const override {
+  void finalize(const Tile& tile, const States states, const Range rows) const override {
     Table table;
     tile.for_each_block(rows, [&](const Range block, const Range cells) {
       merge(tile, states, cells);
       const Total* const totals = cells_in<Total>(tile, states[0]) + cells.first;
-      const Places out = tile.places(part::out, block, table);
+      const StridedBlock out = tile.places(part::out, block, table);
       if (counts_hits(tile)) {
         finish(tile, block, totals, hits_in(states[0]) + cells.first, out);
       } else if constexpr (totals_are_numbers) {
-        Block<Total>::store(totals, out);
+        BlockBuffer<Total>::store(totals, out);
       }
     });
   }
@@ -124,40 +125,41 @@ class Accumulate final : public Kernel {
   }
 
   /// The cells start as `x` and end as `out`.
-  void run_plainly(const Tile& tile, std::byte* const state, const Stream& points) const {
+  void run_plainly(const Tile& tile, std::byte* const state, const PointSource& points) const {
     if (is_assign && has_wide_rows_to_move(problem_, tile)) {
       assign_wide_rows(tile, points);
       return;
     }
     update_cells<Total>(tile, state, part::x, [&](const Cells<Total> cells) {
       if constexpr (std::is_same_v<Total, Number>) {
-        points.for_each_block([&](const Points& block) { absorb(block, cells); });
+        points.for_each_block([&](const Points& block) { accumulate_block(block, cells); });
       } else {
-        absorb_beside_conversions(tile, points, cells);
+        accumulate_and_prefetch(tile, points, cells);
       }
     });
   }
 
   /// The conversions of wide totals would wait for memory, and take a third longer than a copy. So
   /// the first points ask for this tile's `out`, and for the `x` of the next.
-  void absorb_beside_conversions(const Tile& tile, const Stream& points,
-                                 const Cells<Total> cells) const {
-    const Places x = as_array(tile, part::x);
-    const Places out = as_array(tile, part::out);
+  void accumulate_and_prefetch(const Tile& tile, const PointSource& points,
+                               const Cells<Total> cells) const {
+    const StridedBlock x = as_array(tile, part::x);
+    const StridedBlock out = as_array(tile, part::out);
     std::int64_t done = 0;
     points.for_each_block([&](const Points& block) {
       if (done < tile.cells()) {
-        absorb(block, cells, Lookahead(x).shifted(tile.cells() + done),
-               Lookahead(out).shifted(done));
+        accumulate_block(block, cells, Lookahead(x).shifted(tile.cells() + done),
+                         Lookahead(out).shifted(done));
       } else {
-        absorb(block, cells);
+        accumulate_block(block, cells);
       }
       done += block.count();
     });
   }
 
   template <class... Further>
-  void absorb(const Points& points, const Cells<Total> cells, const Further... further) const {
+  void accumulate_block(const Points& points, const Cells<Total> cells,
+                        const Further... further) const {
     const Reduction reduction = reduction_;
     if constexpr (is_floating_sum) {
       if (points.is_row_wise && points.width <= narrow_row) {
@@ -166,22 +168,22 @@ class Accumulate final : public Kernel {
       }
     }
     if (points.is_row_wise) {
-      absorb_rows(points, cells, reduction);
+      accumulate_rows(points, cells, reduction);
       return;
     }
-    if constexpr (std::is_same_v<Reduction, SteadyExtreme<Number>>) {
+    if constexpr (std::is_same_v<Reduction, BranchlessExtreme<Number>>) {
       // Each is one instruction but for a NaN, so points of one target wait less for each other.
       const auto greater = [](const Number a, const Number b) { return b > a ? b : a; };
       const auto lesser = [](const Number a, const Number b) { return b < a ? b : a; };
-      const auto absorb_by = [&](const auto pick) {
-        absorb_points(points, cells, [pick](const Number total, const Number number) {
+      const auto accumulate_by = [&](const auto pick) {
+        accumulate_points(points, cells, [pick](const Number total, const Number number) {
           return __builtin_expect(is_nan(number), 0) && !is_nan(total) ? number
                                                                        : pick(total, number);
         });
       };
-      reduction.is_max ? absorb_by(greater) : absorb_by(lesser);
+      reduction.is_max ? accumulate_by(greater) : accumulate_by(lesser);
     } else {
-      absorb_points(
+      accumulate_points(
           points, cells,
           [reduction](const Total& total, const Number number) {
             return reduction.combine(total, reduction.lift(number));
@@ -192,9 +194,9 @@ class Accumulate final : public Kernel {
 
   /// `append(total, number)` gives the next total.
   template <class Append, class... Further>
-  static void absorb_points(const Points& points, const Cells<Total> cells, const Append append,
-                            const Further... further) {
-    Block<Number> block;
+  static void accumulate_points(const Points& points, const Cells<Total> cells, const Append append,
+                                const Further... further) {
+    BlockBuffer<Number> block;
     const Number* const values = block.read(points.value);
     Total* const totals = cells.data;
     if (is_assign || !has_long_runs(points)) {
@@ -251,8 +253,8 @@ class Accumulate final : public Kernel {
 
   /// Calls `visit(i, result)` for some cells, as `for_each_ahead` would.
   template <class Visit>
-  void for_each_result(const Total* const totals, const std::int64_t* const hits, const Places& out,
-                       const Visit visit) const {
+  void for_each_result(const Total* const totals, const std::int64_t* const hits,
+                       const StridedBlock& out, const Visit visit) const {
     const auto count_at = [hits, self = std::int64_t{includes_self_}](const auto i) {
       return hits[i] + self;
     };
@@ -270,13 +272,13 @@ class Accumulate final : public Kernel {
   }
 
   void finish(const Tile& tile, const Range rows, const Total* const totals,
-              const std::int64_t* const hits, const Places& out) const {
+              const std::int64_t* const hits, const StridedBlock& out) const {
     // A float that passes through a double would lose the bits of a signalling NaN.
     const bool stores_only_hits = tile.keys != nullptr || std::is_same_v<Reduction, SumPortably>;
     Table table;
-    Block<Number> staged;
-    const Places x = tile.places(part::x, rows, table);
-    Number* const results = stores_only_hits ? staged.room : staged.draft(out);
+    BlockBuffer<Number> staged;
+    const StridedBlock x = tile.places(part::x, rows, table);
+    Number* const results = stores_only_hits ? staged.room : staged.write_buffer(out);
     const Number* const unhit = stores_only_hits ? results : staged.read(x);
     std::fill_n(results, stores_only_hits ? out.count() : 0, Number());
     for_each_result(totals, hits, out, [=](const auto i, const Number result) {
@@ -297,43 +299,35 @@ class Accumulate final : public Kernel {
   bool is_plain_;  ///< It does not matter which targets are hit.
 };
 
-}  // namespace
-
-void scatter(const Step& step, const ScatterProblem& problem) {
-  const auto run = [&](const auto reduction) {
-    run_kernel(step, problem, Accumulate(problem, reduction));
-  };
-  const Reduce reduce = problem.reduce;
-  const bool is_mean = reduce == Reduce::mean;
-  const bool is_sum = reduce == Reduce::add || is_mean;
-  if (reduce == Reduce::assign) {
-    with_word(problem.type, [&](auto word) { run(Last<decltype(word)>()); });
-  } else if (is_sum && is_floating(problem.type) && problem.summation == Summation::portable) {
-    run(SumPortably{is_mean});
-  } else if (reduce == Reduce::add && adds_as_word(problem.type)) {
-    with_word(problem.type, [&](auto word) { run(Sum<decltype(word)>()); });
-  } else if (problem.type == DType::i32 && !is_mean) {
-    // In their own width, the totals can lie in `out`.
-    reduce == Reduce::mul ? run(Product<std::int32_t>())
-                          : run(SteadyExtreme<std::int32_t>{{reduce == Reduce::amax}});
+template <class Reduction>
+void run_reduction(const Step& step, const ScatterProblem& problem, const Reduction& reduction) {
+  using Number = typename Reduction::Number;
+  if constexpr (std::is_same_v<Reduction, Extreme<Number>>) {
+    run_kernel(step, problem, ScatterKernel(problem, BranchlessExtreme<Number>{reduction}));
+  } else if (std::is_same_v<Reduction, Sum<float>> && wants_wide_totals(step, problem)) {
+    run_kernel(step, problem, ScatterKernel(problem, for_long_chains(reduction)));
   } else {
-    with_number(problem.type, [&](auto number) {
-      using Number = decltype(number);
-      if (reduce == Reduce::mul) {
-        run(Product<Number>());
-      } else if constexpr (!is_complex_number<Number>) {
-        if (is_mean) {
-          run(Mean<Number>());
-        } else if (!is_sum) {
-          run(SteadyExtreme<Number>{{reduce == Reduce::amax}});
-        } else if (std::is_same_v<Number, float> && wants_wide_totals(step, problem)) {
-          run(for_long_chains(Sum<Number>()));
-        } else {
-          run(Sum<Number>());
-        }
-      }
-    });
+    run_kernel(step, problem, ScatterKernel(problem, reduction));
   }
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace
+
+void scatter(const Step& step, const ScatterProblem& problem) {
+  const auto run = [&](const auto reduction) { run_reduction(step, problem, reduction); };
+  const Reduce reduce = problem.reduce;
+  // Integers keep their own width where they can, so that their totals can lie in `out`.
+  if (reduce == Reduce::assign) {
+    with_word(problem.type, [&](auto word) { run(Last<decltype(word)>()); });
+  } else if (reduce == Reduce::add && adds_as_word(problem.type)) {
+    with_word(problem.type, [&](auto word) { run(Sum<decltype(word)>()); });
+  } else if (problem.type == DType::i32 && reduce == Reduce::mul) {
+    run(Product<std::int32_t>());
+  } else if (problem.type == DType::i32 && reduce != Reduce::mean) {
+    run(Extreme<std::int32_t>{reduce == Reduce::amax});
+  } else {
+    with_scatter_rule(problem, run);
+  }
+}
+
+}  // namespace kograd::impl::scatter::host

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 /// For some points: the row of the target, and how many earlier ones of the chunk share its bucket.
 struct SortedPoints::Ranked {
   std::int64_t* targets;
-  std::uint32_t* ranks;
+  std::uint32_t* order_keys;
 
-  Ranked from(const std::int64_t point) const { return {targets + point, ranks + point}; }
+  Ranked from(const std::int64_t point) const { return {targets + point, order_keys + point}; }
 };
 
-SortedPoints::SortedPoints(const Tuning& tuning, const ScatterProblem& problem, const Box& whole,
-                           const Kernel::Needs& needs, const int shift,
+SortedPoints::SortedPoints(const Tuning& tuning, const ScatterProblem& problem,
+                           const IterationSpace& whole, const Kernel::Needs& needs, const int shift,
                            const std::int64_t bucket_count, WorkspaceLayout& layout)
     : problem_(problem),
       whole_(whole),
@@ -26,12 +26,12 @@ SortedPoints::SortedPoints(const Tuning& tuning, const ScatterProblem& problem, 
           max(min(tuning.chunk_points, ceil_div(points_.count, ample_items - 4)),
               ceil_div(tuning.segment_points, min(width_, std::int64_t{8})) * bucket_count)),
       is_carried_(width_ * size_of(problem.type) <= carried_row_bytes),
-      has_notes_(needs.note_bytes > 0),
+      has_notes_(needs.point_state_bytes > 0),
       layout_(),
-      values_(packed_places(nullptr, problem.value.type, points_.count, width_)),
-      results_(packed_places(nullptr, needs.result_type, points_.count, width_)) {
+      values_(packed_block(nullptr, problem.value.type, points_.count, width_)),
+      results_(packed_block(nullptr, needs.result_type, points_.count, width_)) {
   chunk_length_ = min(chunk_length_, min(points_.count, std::int64_t{1} << 31));
-  const auto add_carried = [&](const Operand& operand, const Places& array) {
+  const auto add_carried = [&](const Operand& operand, const StridedBlock& array) {
     return layout.add<std::byte>(is_carried_ && operand ? array.count() * size_of(array.type) : 0);
   };
   layout_ = {layout.add<std::uint32_t>(chunk_count() * (bucket_count + 1)),
@@ -53,11 +53,11 @@ std::int64_t SortedPoints::scratch_bytes() const {
          (chunk_length_ + bucket_count_) * std::int64_t{sizeof(std::uint32_t)};
 }
 
-void SortedPoints::rank_points(const Site& site, const Range rows, const HashTable& table,
+void SortedPoints::rank_points(const TileOrigin& origin, const Range rows, const HashTable& table,
                                const Ranked ranked, std::uint32_t* const counts) const {
   const bool carries_values = is_carried_ && problem_.value;
   Table cells;
-  Points points = site.locate(rows, cells, table.keys != nullptr);
+  Points points = origin.locate(rows, cells, table.keys != nullptr);
   if (table.keys != nullptr) {
     table.replace_by_places(cells.entries, rows.count);
   }
@@ -68,19 +68,19 @@ void SortedPoints::rank_points(const Site& site, const Range rows, const HashTab
   // that the hardware could follow.
   Table offsets;
   if (carries_values) {
-    points.value = site.places(part::value, rows, offsets);
+    points.value = origin.places(part::value, rows, offsets);
     points.result = values_.part(rows);
   }
   request_range(cells_, rows.first * sizeof(*cells_), rows.count * sizeof(*cells_));
   for_each_point(points, Cells<std::int64_t>{nullptr, 1},
                  [ranked, counts, shift = shift_](const auto row, const auto i) {
                    ranked.targets[i] = row;
-                   ranked.ranks[i] = counts[row >> shift]++;
+                   ranked.order_keys[i] = counts[row >> shift]++;
                  });
 }
 
-void SortedPoints::move_points(const Site& site, const std::int64_t chunk, const Range block,
-                               const Ranked ranked) const {
+void SortedPoints::move_points(const TileOrigin& origin, const std::int64_t chunk,
+                               const Range block, const Ranked ranked) const {
   const Range rows = points_.part(chunk, chunk_length_);
   // With cursors in place of ranks, each load would wait for the addresses of all earlier stores.
   const auto place_each = [&](const auto visit) {
@@ -90,7 +90,7 @@ void SortedPoints::move_points(const Site& site, const std::int64_t chunk, const
     const std::int64_t mask = (std::int64_t{1} << shift) - 1;
     for (std::int64_t i = 0, count = block.count; i < count; ++i) {
       const std::int64_t row = ranked.targets[i];
-      const std::uint32_t place = starts[row >> shift] + ranked.ranks[i];
+      const std::uint32_t place = starts[row >> shift] + ranked.order_keys[i];
       cells[place] = static_cast<std::uint32_t>(row & mask);
       visit(i, place);
     }
@@ -104,12 +104,13 @@ void SortedPoints::move_points(const Site& site, const std::int64_t chunk, const
   std::uint32_t room[block_size];
   std::uint32_t* const places = problem_.result ? links_ + block.first : room;
   Table table;
-  const Places value = problem_.value ? site.places(part::value, block, table) : Places();
-  const Places sorted = problem_.value ? values_.part(rows) : Places();
+  const StridedBlock value =
+      problem_.value ? origin.places(part::value, block, table) : StridedBlock();
+  const StridedBlock sorted = problem_.value ? values_.part(rows) : StridedBlock();
   if (problem_.value && width_ == 1 && !is_complex(value.type)) {
     with_word(value.type, [&](auto word) {
       using Word = decltype(word);
-      Block<Word> staged;
+      BlockBuffer<Word> staged;
       place_each([places, from = staged.read(value), to = reinterpret_cast<Word*>(sorted.data)](
                      const auto i, const auto place) {
         to[place] = from[i];
@@ -129,35 +130,35 @@ void SortedPoints::move_points(const Site& site, const std::int64_t chunk, const
 
 void SortedPoints::sort_chunk(const std::int64_t chunk, const HashTable& table,
                               std::byte* const scratch) const {
-  const Site site(whole_, {}, {0, min(width_, block_size)});
+  const TileOrigin origin(whole_, {}, {0, min(width_, block_size)});
   const Range rows = points_.part(chunk, chunk_length_);
   auto* const targets = reinterpret_cast<std::int64_t*>(scratch);
   const Ranked ranked{targets, reinterpret_cast<std::uint32_t*>(targets + chunk_length_)};
 
-  std::uint32_t* const counts = ranked.ranks + chunk_length_;
+  std::uint32_t* const counts = ranked.order_keys + chunk_length_;
   std::fill_n(counts, bucket_count_, 0);
-  site.for_each_block(rows, block_size, [&](const Range block) {
-    rank_points(site, block, table, ranked.from(block.first - rows.first), counts);
+  origin.for_each_block(rows, block_size, [&](const Range block) {
+    rank_points(origin, block, table, ranked.from(block.first - rows.first), counts);
   });
   *starts_of(chunk) = 0;
   std::partial_sum(counts, counts + bucket_count_, starts_of(chunk) + 1);
-  site.for_each_block(rows, block_size, [&](const Range block) {
-    move_points(site, chunk, block, ranked.from(block.first - rows.first));
+  origin.for_each_block(rows, block_size, [&](const Range block) {
+    move_points(origin, chunk, block, ranked.from(block.first - rows.first));
   });
 }
 
 void SortedPoints::unsort_results(const std::int64_t chunk) const {
-  const Site site(whole_, {}, {0, width_});
+  const TileOrigin origin(whole_, {}, {0, width_});
   const Range rows = points_.part(chunk, chunk_length_);
-  const Places sorted = results_.part(rows);
+  const StridedBlock sorted = results_.part(rows);
   request_range(sorted.data, 0, sorted.count() * size_of(sorted.type));
   Table from;
   Table to;
-  site.for_each_block(rows, block_size, [&](const Range block) {
+  origin.for_each_block(rows, block_size, [&](const Range block) {
     for (std::int64_t i = 0; i < block.count; ++i) {
       from.entries[i] = links_[block.first + i] * width_;
     }
-    convey(sorted.listed(from.entries, block.count), site.places(part::result, block, to));
+    convert_block(sorted.listed(from.entries, block.count), origin.places(part::result, block, to));
   });
 }
 
@@ -167,7 +168,7 @@ void SortedPoints::Segments::emit(const Direction direction, const Receiver rece
     return is_forwards ? chunks_.first + i : chunks_.end() - 1 - i;
   };
   // Segments of rows that stay where they lie are joined, so that prefetches reach across them.
-  // Only notes need the ordinals of a block to be consecutive.
+  // Only a Kernel with state for its points needs the ordinals of a block to be consecutive.
   const bool joins = is_forwards && !sorted_.is_carried_ && !sorted_.has_notes_;
   PointTables tables;
   Range pending{0, 0};
@@ -206,7 +207,7 @@ void SortedPoints::Segments::request_segment(const Range places) const {
   if (!sorted_.is_carried_) {
     request_array(sorted_.links_, sizeof(std::uint32_t));
   } else if (sorted_.problem_.value) {
-    request_array(sorted_.values_.data, site_.width() * size_of(sorted_.values_.type));
+    request_array(sorted_.values_.data, origin_.width() * size_of(sorted_.values_.type));
   }
 }
 
@@ -217,7 +218,7 @@ void SortedPoints::Segments::list(const std::int64_t chunk, const Range places,
     if (sorted_.is_carried_ || !operand_of(sorted_.problem_, part)) {
       return;
     }
-    const StridedIndexer<1>& indexer = site_.box().indexer(part);
+    const StridedIndexer<1>& indexer = origin_.space().indexer(part);
     const std::int64_t first = chunk * sorted_.chunk_length_;
     for (std::int64_t i = 0; i < places.count; ++i) {
       table.entries[entry + i] = indexer(first + sorted_.links_[places.first + i])[0];
@@ -230,13 +231,13 @@ void SortedPoints::Segments::list(const std::int64_t chunk, const Range places,
 Points SortedPoints::Segments::points(const Range places, const PointTables& tables) const {
   Points points;
   points.rows = places.count;
-  points.width = site_.width();
-  points.is_row_wise = site_.box().is_row_wise();
+  points.width = origin_.width();
+  points.is_row_wise = origin_.space().is_row_wise();
   points.cells = tables.cells.entries;
   points.ordinal = places.first;
-  const auto of_part = [&](const int part, const Places& carried, const Table& table) {
+  const auto of_part = [&](const int part, const StridedBlock& carried, const Table& table) {
     return sorted_.is_carried_ ? carried.part(places)
-                               : site_.origin_of(part).listed(table.entries, places.count);
+                               : origin_.origin_of(part).listed(table.entries, places.count);
   };
   if (sorted_.problem_.value) {
     points.value = of_part(part::value, sorted_.values_, tables.value);
@@ -247,4 +248,4 @@ Points SortedPoints::Segments::points(const Range places, const PointTables& tab
   return points;
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

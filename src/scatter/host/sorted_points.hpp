@@ -1,28 +1,28 @@
 /// \file
-/// The points of a problem, sorted by *bucket*: a range of 2^shift rows of targets. Each *chunk* of
-/// consecutive points is sorted by itself, so the indices are read once, and a bucket has one
-/// *segment* in every chunk.
+/// A counting sort of the points by *bucket*, which is a range of 2^shift rows of targets. Each
+/// *chunk* of consecutive points is sorted by itself, so the indices are read once, and a bucket
+/// has one *segment* in every chunk.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "scatter/host/hash_table.hpp"
 #include "scatter/host/kernel.hpp"
 
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 class SortedPoints {
  public:
   class Segments;
 
   /// Adds its arrays to `layout`. \pre `whole` spans the problem, and its columns are no line axis.
-  SortedPoints(const Tuning& tuning, const ScatterProblem& problem, const Box& whole,
+  SortedPoints(const Tuning& tuning, const ScatterProblem& problem, const IterationSpace& whole,
                const Kernel::Needs& needs, int shift, std::int64_t bucket_count,
                WorkspaceLayout& layout);
 
-  /// Comes before all that follows, with the memory of the layout.
+  /// Gives the arrays their memory. It comes before all that follows.
   void place_in(std::byte* memory);
 
   std::int64_t chunk_count() const { return points_.parts(chunk_length_); }
@@ -50,12 +50,12 @@ class SortedPoints {
     return starts_ + chunk * (bucket_count_ + 1);
   }
 
-  void rank_points(const Site& site, Range rows, const HashTable& table, Ranked ranked,
+  void rank_points(const TileOrigin& origin, Range rows, const HashTable& table, Ranked ranked,
                    std::uint32_t* counts) const;
-  void move_points(const Site& site, std::int64_t chunk, Range block, Ranked ranked) const;
+  void move_points(const TileOrigin& origin, std::int64_t chunk, Range block, Ranked ranked) const;
 
   const ScatterProblem& problem_;
-  const Box& whole_;
+  const IterationSpace& whole_;
   Range points_;  ///< Their rows.
   std::int64_t width_;
   int shift_;
@@ -72,18 +72,19 @@ class SortedPoints {
   std::uint32_t* starts_ = nullptr;  ///< Of each segment within its chunk.
   std::uint32_t* cells_ = nullptr;   ///< Sorted, and counted from the start of their bucket.
 
-  /// Within a chunk: where each point went if `is_carried_`, and if not where it came from.
+  /// The permutation within each chunk. It says where each point went if `is_carried_`, and
+  /// otherwise where it came from.
   std::uint32_t* links_ = nullptr;
-  Places values_;
-  Places results_;
+  StridedBlock values_;
+  StridedBlock results_;
 };
 
 /// The points of a tile's bucket in some chunks.
-class SortedPoints::Segments final : public Stream {
+class SortedPoints::Segments final : public PointSource {
  public:
   Segments(const SortedPoints& sorted, const Tile& tile, const Range chunks)
       : sorted_(sorted),
-        site_(tile.site),
+        origin_(tile.origin),
         bucket_(tile.rows.first >> sorted.shift_),
         chunks_(chunks) {}
 
@@ -97,9 +98,9 @@ class SortedPoints::Segments final : public Stream {
   Points points(Range places, const PointTables& tables) const;
 
   const SortedPoints& sorted_;
-  const Site& site_;
+  const TileOrigin& origin_;
   std::int64_t bucket_;
   Range chunks_;
 };
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -1,11 +1,11 @@
 #include "scatter/host/tile.hpp"
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
-Places Tile::places(const int part, const Range block, Table& table) const {
+StridedBlock Tile::places(const int part, const Range block, Table& table) const {
   const std::int64_t first = rows.first + block.first;
   if (keys == nullptr) {
-    return site.places(part, {first, block.count}, table);
+    return origin.places(part, {first, block.count}, table);
   }
   // A row without a target is never written. So that it reads nothing that another thread writes,
   // it reads another target of this block, or zeros.
@@ -13,7 +13,7 @@ Places Tile::places(const int part, const Range block, Table& table) const {
   for (std::int64_t row = 0; row < block.count && key == 0; ++row) {
     key = keys[first + row].load(std::memory_order_relaxed);
   }
-  Places places = site.origin_of(part);
+  StridedBlock places = origin.origin_of(part);
   if (key == 0) {
     alignas(16) static constexpr std::byte zeros[16] = {};
     places.data = const_cast<std::byte*>(zeros);
@@ -21,7 +21,7 @@ Places Tile::places(const int part, const Range block, Table& table) const {
     places.column_stride = 0;
     return places;
   }
-  const StridedIndexer<1>& indexer = site.box().indexer(part);
+  const StridedIndexer<1>& indexer = origin.space().indexer(part);
   for (std::int64_t row = 0; row < block.count; ++row) {
     const std::int64_t own = keys[first + row].load(std::memory_order_relaxed);
     table.entries[row] = indexer(choose(own != 0, own, key) - 1)[0];
@@ -30,19 +30,19 @@ Places Tile::places(const int part, const Range block, Table& table) const {
 }
 
 void Tile::copy_to_out(const int source) const {
-  if (site.origin_of(source).data == site.origin_of(part::out).data) {
+  if (origin.origin_of(source).data == origin.origin_of(part::out).data) {
     return;
   }
   Table from;
   Table to;
   const bool is_one_run =
-      site.box().indexer(source).rank == 1 && site.box().indexer(part::out).rank == 1;
+      origin.space().indexer(source).rank == 1 && origin.space().indexer(part::out).rank == 1;
   for_each_part(all_rows(), is_one_run ? rows.count : block_size, [&](const Range block) {
     move(places(source, block, from), places(part::out, block, to));
   });
 }
 
-void Stream::Receiver::receive(const Points& points, const Direction direction) const {
+void PointSource::Receiver::receive(const Points& points, const Direction direction) const {
   if (!points.is_row_wise) {
     call(closure, points);
     return;
@@ -63,4 +63,4 @@ void Stream::Receiver::receive(const Points& points, const Direction direction) 
   }
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -1,40 +1,40 @@
 /// \file
-/// A regime cuts the targets into *tiles*, and streams the points of each, in order.
+/// Every regime cuts the targets into *tiles*, and feeds each tile its points, in order.
 #pragma once
 
-#include "scatter/host/box.hpp"
+#include "scatter/host/iteration_space.hpp"
 
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 struct Tile {
-  Site site;
-  Range rows;  ///< Of the targets of the Site, or of `keys`.
+  TileOrigin origin;
+  Range rows;  ///< Rows of the targets, or of `keys` if there are any.
 
   /// Unless null, row `r` stands for row `keys[r] - 1` of the targets, or for none if that is -1.
   const std::atomic<std::int64_t>* keys = nullptr;
 
   /// A Kernel's memory for the points, from ordinal 0.
-  std::byte* notes = nullptr;
+  std::byte* point_state = nullptr;
 
-  std::int64_t width() const { return site.width(); }
+  std::int64_t width() const { return origin.width(); }
   std::int64_t cells() const { return rows.count * width(); }
 
   /// Where a block of the tile's rows, counted from its first, lies in an operand at the targets.
-  Places places(int part, Range block, Table& table) const;
+  StridedBlock places(int part, Range block, Table& table) const;
 
-  /// The same as Site::elements gives them.
-  Places elements(int part, Range block, Table& table) const {
-    return keys == nullptr ? site.elements(part, {rows.first + block.first, block.count}, table)
+  /// The same as TileOrigin::elements gives them.
+  StridedBlock elements(int part, Range block, Table& table) const {
+    return keys == nullptr ? origin.elements(part, {rows.first + block.first, block.count}, table)
                            : places(part, block, table);
   }
 
   /// Calls `visit(block, cells)` for blocks of the tile's rows.
   template <class Visit>
   void for_each_block(const Range some_rows, const Visit& visit) const {
-    for_each_part(some_rows, site.block_rows(), [&](const Range block) {
+    for_each_part(some_rows, origin.block_rows(), [&](const Range block) {
       visit(block, Range{block.first * width(), block.count * width()});
     });
   }
@@ -45,7 +45,7 @@ struct Tile {
 };
 
 /// The points of a tile, or a piece of them.
-class Stream {
+class PointSource {
  public:
   /// Calls `visit(points)` for blocks of at most `block_size` points.
   template <Direction direction = Direction::forwards, class Visit>
@@ -67,7 +67,7 @@ class Stream {
 
   virtual void emit(Direction direction, Receiver receiver) const = 0;
 
-  ~Stream() = default;
+  ~PointSource() = default;
 };
 
 /// Copies between all rows of a tile and a packed array.
@@ -75,7 +75,7 @@ template <class T>
 void load_tile(const Tile& tile, const int part, T* const array) {
   Table table;
   tile.for_each_block(tile.all_rows(), [&](const Range block, const Range cells) {
-    Block<T>::load(tile.elements(part, block, table), array + cells.first);
+    BlockBuffer<T>::load(tile.elements(part, block, table), array + cells.first);
   });
 }
 
@@ -83,8 +83,8 @@ template <class T>
 void store_tile(const T* const array, const Tile& tile) {
   Table table;
   tile.for_each_block(tile.all_rows(), [&](const Range block, const Range cells) {
-    Block<T>::store(array + cells.first, tile.elements(part::out, block, table));
+    BlockBuffer<T>::store(array + cells.first, tile.elements(part::out, block, table));
   });
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

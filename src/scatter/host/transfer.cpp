@@ -5,32 +5,32 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
 template <class T>
-void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
-  const std::int64_t count = rows.count * site.width();
+void blend(const ScatterProblem& problem, const TileOrigin& origin, const Range rows) {
+  const std::int64_t count = rows.count * origin.width();
   const bool is_sum = problem.reduce == Reduce::add;
   Table table;
   Table out_table;
-  const Places out = site.places(part::out, rows, out_table);
+  const StridedBlock out = origin.places(part::out, rows, out_table);
 
-  Block<std::int8_t> staged_mask;
-  const Places mask_places = site.places(part::mask, rows, table);
+  BlockBuffer<std::int8_t> staged_mask;
+  const StridedBlock mask_places = origin.places(part::mask, rows, table);
   const std::int8_t* const mask = staged_mask.read(mask_places);
 
-  Block<T> staged_values;
-  const Places value = site.places(part::value, rows, table);
+  BlockBuffer<T> staged_values;
+  const StridedBlock value = origin.places(part::value, rows, table);
   const bool is_scalar = !is_sum && value.offsets == nullptr && value.row_stride == 0 &&
                          (value.width == 1 || value.column_stride == 0);
   const T* values = is_scalar ? nullptr : staged_values.read(value);
 
-  Block<T> staged_x;
+  BlockBuffer<T> staged_x;
   const T* others = staged_x.room;
-  Places x = out;
+  StridedBlock x = out;
   if (is_sum || !problem.hits_only) {
-    x = site.places(part::x, rows, table);
+    x = origin.places(part::x, rows, table);
     others = staged_x.read(x);
   }
   if (is_sum) {
@@ -44,7 +44,7 @@ void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
     others = staged_x.read(out);
   }
 
-  T* const blended = staged_values.draft(out);
+  T* const blended = staged_values.write_buffer(out);
   const Lookahead streams[] = {{x}, {out}, {is_scalar ? mask_places : value}};
   const auto blend_with = [&](const auto value_at) {
     for_each_ahead<T>(count, streams, [=](const auto i) {
@@ -56,38 +56,38 @@ void blend(const ScatterProblem& problem, const Site& site, const Range rows) {
   } else {
     blend_with([values](const auto i) { return values[i]; });
   }
-  Block<T>::store(blended, out);
+  BlockBuffer<T>::store(blended, out);
 }
 
 /// Follows `out`. If `x` is fastest along another axis, or runs are short, that axis comes next.
-Frame frame_of_transfer(const ScatterProblem& problem, std::int64_t& strip) {
-  Frame frame{point_axes(problem), {}};
-  frame.rows.sort_by_stride(part::out);
-  frame.rows.merge();
+LoopNest nest_of_transfer(const ScatterProblem& problem, std::int64_t& strip) {
+  LoopNest nest{point_axes(problem), {}};
+  nest.rows.sort_by_stride(part::out);
+  nest.rows.merge();
   strip = 1;
-  if (frame.rows.end() - frame.rows.begin() < 2) {
-    return frame;
+  if (nest.rows.end() - nest.rows.begin() < 2) {
+    return nest;
   }
-  Axes by_x = frame.rows;
+  Axes by_x = nest.rows;
   by_x.sort_by_stride(part::x);
   const bool is_transposed =
-      by_x.begin()->strides[part::out] != frame.rows.begin()->strides[part::out];
-  if (is_transposed || frame.rows.begin()->extent < long_run) {
-    frame.columns = frame.rows.take(frame.rows.begin());
-    strip = even_strip(frame.columns.extent, is_transposed ? transposed_strip : block_size);
+      by_x.begin()->strides[part::out] != nest.rows.begin()->strides[part::out];
+  if (is_transposed || nest.rows.begin()->extent < long_run) {
+    nest.columns = nest.rows.take(nest.rows.begin());
+    strip = even_strip(nest.columns.extent, is_transposed ? transposed_strip : block_size);
   }
   if (is_transposed) {
-    frame.rows.sort_by_stride(part::x);
+    nest.rows.sort_by_stride(part::x);
   }
-  return frame;
+  return nest;
 }
 
 }  // namespace
 
-void transfer_block(const ScatterProblem& problem, const Site& site, const Range rows) {
+void transfer_block(const ScatterProblem& problem, const TileOrigin& origin, const Range rows) {
   const bool adds = problem.reduce == Reduce::add || problem.out.add;
-  with_carrier(problem.type, adds && !adds_as_word(problem.type),
-               [&](auto carrier) { blend<decltype(carrier)>(problem, site, rows); });
+  with_word_or_number(problem.type, adds && !adds_as_word(problem.type),
+                      [&](auto carrier) { blend<decltype(carrier)>(problem, origin, rows); });
 }
 
 void transfer(const Step& step, const ScatterProblem& problem) {
@@ -95,22 +95,22 @@ void transfer(const Step& step, const ScatterProblem& problem) {
     return;
   }
   std::int64_t strip = 1;
-  const Frame frame = frame_of_transfer(problem, strip);
-  const Box box(problem, frame, Box::Numbering::offsets, step);
-  const auto transfer_stretch = [&](const Site& site, const Range rows) {
+  const LoopNest nest = nest_of_transfer(problem, strip);
+  const IterationSpace space(problem, nest, IterationSpace::Numbering::offsets, step);
+  const auto transfer_strip = [&](const TileOrigin& origin, const Range rows) {
     if (problem.mask) {
-      site.for_each_block(rows, site.block_rows(),
-                          [&](const Range block) { transfer_block(problem, site, block); });
+      origin.for_each_block(rows, origin.block_rows(),
+                            [&](const Range block) { transfer_block(problem, origin, block); });
       return;
     }
     Table from;
     Table to;
-    const bool is_one_run = box.indexer(part::x).rank == 1 && box.indexer(part::out).rank == 1;
-    site.for_each_block(rows, is_one_run ? rows.count : block_size, [&](const Range block) {
-      convey(site.places(part::x, block, from), site.places(part::out, block, to));
+    const bool is_one_run = space.indexer(part::x).rank == 1 && space.indexer(part::out).rank == 1;
+    origin.for_each_block(rows, is_one_run ? rows.count : block_size, [&](const Range block) {
+      convert_block(origin.places(part::x, block, from), origin.places(part::out, block, to));
     });
   };
-  for_each_stretch(step, "kograd::scatter::transfer", box, strip, transfer_stretch);
+  for_each_strip(step, "kograd::scatter::transfer", space, strip, transfer_strip);
 }
 
 void transfer_region(const Step& step, const ScatterProblem& problem, const Operand& source) {
@@ -140,4 +140,4 @@ void transfer_region(const Step& step, const ScatterProblem& problem, const Oper
   transfer(step, copy);
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

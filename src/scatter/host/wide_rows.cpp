@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <utility>
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 namespace {
 
-std::byte* row_of(const Places& places, const std::int64_t row) {
+std::byte* row_of(const StridedBlock& places, const std::int64_t row) {
   return places.data + places.offset(row) * size_of(places.type);
 }
 
 }  // namespace
 
 bool has_wide_rows_to_move(const ScatterProblem& problem, const Tile& tile) {
-  const Box& box = tile.site.box();
+  const IterationSpace& space = tile.origin.space();
   const int size = size_of(problem.type);
-  if (problem.hits_only || !problem.out || !box.is_row_wise() || tile.rows.count > block_size ||
+  if (problem.hits_only || !problem.out || !space.is_row_wise() || tile.rows.count > block_size ||
       tile.width() * size < wide_row_bytes ||
       problem.out.data == (problem.out_grad ? problem.out_grad : problem.x).data) {
     return false;
@@ -24,16 +24,16 @@ bool has_wide_rows_to_move(const ScatterProblem& problem, const Tile& tile) {
   return std::all_of(parts.begin(), parts.end(), [&](const int part) {
     const Operand& operand = operand_of(problem, part);
     return !operand ||
-           (!operand.add && size_of(operand.type) == size && box.columns().strides[part] == 1);
+           (!operand.add && size_of(operand.type) == size && space.columns().strides[part] == 1);
   });
 }
 
-void assign_wide_rows(const Tile& tile, const Stream& points) {
-  const bool is_streamed = tile.site.box().is_streamed();
+void assign_wide_rows(const Tile& tile, const PointSource& points) {
+  const bool is_streamed = tile.origin.space().is_streamed();
   Table x_table;
   Table out_table;
-  const Places x = tile.places(part::x, tile.all_rows(), x_table);
-  const Places out = tile.places(part::out, tile.all_rows(), out_table);
+  const StridedBlock x = tile.places(part::x, tile.all_rows(), x_table);
+  const StridedBlock out = tile.places(part::out, tile.all_rows(), out_table);
   const std::byte* sources[block_size];
   for (std::int64_t row = 0; row < out.rows; ++row) {
     sources[row] = row_of(x, row);
@@ -52,24 +52,24 @@ void assign_wide_rows(const Tile& tile, const Stream& points) {
   cpu::finish_streaming();
 }
 
-void share_wide_rows(const Tile& tile, const Stream& points) {
-  const bool is_streamed = tile.site.box().is_streamed();
+void grad_of_wide_rows(const Tile& tile, const PointSource& points) {
+  const bool is_streamed = tile.origin.space().is_streamed();
   Table out_grad_table;
   Table out_table;
-  const Places out_grad = tile.places(part::out_grad, tile.all_rows(), out_grad_table);
-  const Places out = tile.places(part::out, tile.all_rows(), out_table);
+  const StridedBlock out_grad = tile.places(part::out_grad, tile.all_rows(), out_grad_table);
+  const StridedBlock out = tile.places(part::out, tile.all_rows(), out_table);
   const std::int64_t bytes = out.width * size_of(out.type);
   const std::int64_t zeros[block_size] = {};
 
   // Who gets each row of `out_grad`: at first `out`, and nobody once a point without a result does.
-  std::byte* takers[block_size];
+  std::byte* receivers[block_size];
   for (std::int64_t row = 0; row < out.rows; ++row) {
-    takers[row] = row_of(out, row);
+    receivers[row] = row_of(out, row);
   }
   points.for_each_block([&](const Points& block) {
     for (std::int64_t row = 0; row < block.rows; ++row) {
       std::byte* const taker = block.result.data != nullptr ? row_of(block.result, row) : nullptr;
-      if (std::byte* const loser = std::exchange(takers[block.cells[row]], taker)) {
+      if (std::byte* const loser = std::exchange(receivers[block.cells[row]], taker)) {
         copy_row(loser, zeros, bytes, is_streamed);
       }
     }
@@ -77,11 +77,11 @@ void share_wide_rows(const Tile& tile, const Stream& points) {
   const RowPrefetcher prefetch_row(out_grad);
   for (std::int64_t row = 0; row < out.rows; ++row) {
     prefetch_row(row);
-    if (takers[row] != nullptr) {
-      copy_row(takers[row], row_of(out_grad, row), bytes, is_streamed);
+    if (receivers[row] != nullptr) {
+      copy_row(receivers[row], row_of(out_grad, row), bytes, is_streamed);
     }
   }
   cpu::finish_streaming();
 }
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

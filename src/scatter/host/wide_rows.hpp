@@ -5,14 +5,14 @@
 
 #include "scatter/host/tile.hpp"
 
-namespace kograd::impl::host_scatter {
+namespace kograd::impl::scatter::host {
 
 /// Whether the functions below can do a tile: its rows are few, wide and packed, they are only
 /// moved, and `out` is a tensor of its own that is written in full.
 bool has_wide_rows_to_move(const ScatterProblem& problem, const Tile& tile);
 
-void assign_wide_rows(const Tile& tile, const Stream& points);
+void assign_wide_rows(const Tile& tile, const PointSource& points);
 
-void share_wide_rows(const Tile& tile, const Stream& points);
+void grad_of_wide_rows(const Tile& tile, const PointSource& points);
 
-}  // namespace kograd::impl::host_scatter
+}  // namespace kograd::impl::scatter::host

@@ -1,11 +1,14 @@
 /// \file
-/// Builds a plan: copies the index, sorts its points by target, and cuts the long runs.
+/// Builds a plan. It copies the index, sorts the points by target, and cuts long segments into
+/// pieces.
+#include "scatter/plan/build.hpp"
 #include "core/axes.hpp"
 #include "core/error.hpp"
 #include "core/tensor.hpp"
 #include "scatter/along_axis.hpp"
-#include "scatter/gpu/axes.hpp"
-#include "scatter/plan/planned_index.hpp"
+#include "scatter/axes.hpp"
+
+#include <kograd/impl/entry/scatter_arguments.hpp>
 
 #include <algorithm>
 #include <array>
@@ -13,20 +16,20 @@
 #include <utility>
 
 namespace kograd::impl {
-namespace planned {
+namespace scatter::plan {
 namespace {
 
-/// The rule of broadcasting under which the index fits, if it fits under any.
-Selection select(const ScatterPlanArguments& arguments) {
+/// Maps the index under the rule of broadcasting by which it fits, if it fits by any.
+IndexMap map_index(const ScatterPlanArguments& arguments) {
   const Shape& index = arguments.index.shape;
   const int axis = index.rank == arguments.x.rank ? wrap_axis(arguments.op, arguments.axis, index)
-                                                  : Selection::no_axis;
+                                                  : IndexMap::no_axis;
   bool is_within_x = true;
   for (int other = 0; other < index.rank; ++other) {
     is_within_x &= other == axis || index.extents[other] <= arguments.x.extents[other];
   }
-  return select_along_axis(arguments.op, "x", arguments.x, arguments.index, arguments.axis,
-                           is_within_x ? Stretch::neither : Stretch::index_or_x);
+  return map_along_axis(arguments.op, "x", arguments.x, arguments.index, arguments.axis,
+                        is_within_x ? Stretch::neither : Stretch::index_or_x);
 }
 
 struct Array {
@@ -36,37 +39,38 @@ struct Array {
 
 class Builder {
  public:
-  Builder(Memory& memory, Kernels& kernels, const Tuning& tuning, const Selection& selection,
+  Builder(Memory& memory, BuildKernels& kernels, const Tuning& tuning, const IndexMap& index_map,
           PlannedIndex& plan)
       : memory_(memory),
         kernels_(kernels),
         tuning_(tuning),
-        problem_(selection.problem(DType::i32)),
-        selected_(selection.shape()),
+        problem_(index_map.problem(DType::i32)),
+        selected_(index_map.shape()),
         plan_(plan),
-        runs_(plan.runs),
+        segments_(plan.segments),
         points_(problem_.count(Role::entry) * problem_.count(Role::line)),
         targets_(problem_.slot_count() * problem_.count(Role::line)),
         type_(tuning.has_wide_numbers || max(points_, targets_) >= INT32_MAX ? DType::i64
                                                                              : DType::i32) {}
 
   void run() {
-    runs_.point_count = points_;
-    runs_.piece_bits = tuning_.piece_bits;
+    segments_.point_count = points_;
+    segments_.piece_bits = tuning_.piece_bits;
     copy_index();
-    runs_.ordinals = keep(points_);
+    segments_.ordinals = keep(points_);
     // A step writes targets that are not hit only if they are this few.
     if (problem_.slot_count() <= ScatterProblem::max_targets_per_point * entries()) {
-      runs_.item_count = targets_;
-      runs_.starts = keep(targets_ + 1);
+      segments_.item_count = targets_;
+      segments_.starts = keep(targets_ + 1);
       group_densely(key_of_);
       reorder_targets();
     } else {
       group_sparsely();
     }
-    while (runs_.levels < Runs::max_levels && entries() > runs_.piece_length(runs_.levels + 1) &&
-           cut_runs(runs_.levels + 1)) {
-      ++runs_.levels;
+    while (segments_.levels < Segments::max_levels &&
+           entries() > segments_.piece_length(segments_.levels + 1) &&
+           cut_segments(segments_.levels + 1)) {
+      ++segments_.levels;
     }
     if (plan_.are_points_scattered && kernels_.stages_values() &&
         problem_.count(Role::slice) == 1) {
@@ -79,7 +83,7 @@ class Builder {
 
   Array temporary(const std::int64_t count) {
     Allocation allocation = memory_.allocate(count * size_of(type_));
-    const Numbers numbers{gpu::Data::of(allocation.get(), type_)};
+    const Numbers numbers{TypedData::of(allocation.get(), type_)};
     return {std::move(allocation), numbers};
   }
 
@@ -93,8 +97,8 @@ class Builder {
   /// Ordinals follow the memory of the index, which the values are likely to follow too.
   void copy_index() {
     const Index& index = problem_.indices[0];
-    gpu::AxisOrder order(problem_, {Role::entry, Role::line});
-    order.follow(gpu::operand_of(index)).keep_entries_in_order(problem_);
+    AxisOrder order(problem_, {Role::entry, Role::line});
+    order.follow(operand_of(index)).keep_entries_in_order(problem_);
     plan_.are_lines_adjacent =
         order.begin() != order.end() && problem_.roles[*order.begin()] == Role::line;
 
@@ -115,10 +119,9 @@ class Builder {
                keep(points_),
                plan_.are_lines_adjacent ? problem_.count(Role::line) : 1,
                {}};
-    kernels_.run(points_, CopyIndex{places.in_order(),
-                                    {gpu::data_of(gpu::operand_of(index))},
-                                    index.extent,
-                                    key_of_.slots});
+    kernels_.run(
+        points_,
+        CopyIndex{places.in_order(), {data_of(operand_of(index))}, index.extent, key_of_.slots});
 
     // The problem has the axes of the selection, but for those of extent 1.
     plan_.index.data = key_of_.slots.bytes;
@@ -135,24 +138,24 @@ class Builder {
     Sorted sorted = kernels_.sort(memory_, points_, targets_, type_, [&](const Numbers targets) {
       kernels_.run(points_, ListTargets{target_of, targets});
     });
-    kernels_.run(points_, CopyNumbers{sorted.places, runs_.ordinals});
+    kernels_.run(points_, CopyNumbers{sorted.places, segments_.ordinals});
     return sorted;
   }
 
   void group_densely(const TargetOf& item_of) {
     const Sorted sorted = sort_points(item_of);
     kernels_.run(ceil_div(targets_, search_stride) + 1,
-                 FindStarts{sorted.keys, points_, targets_, true, runs_.starts});
-    kernels_.run(targets_, FindStarts{sorted.keys, points_, targets_, false, runs_.starts});
+                 FindStarts{sorted.keys, points_, targets_, true, segments_.starts});
+    kernels_.run(targets_, FindStarts{sorted.keys, points_, targets_, false, segments_.starts});
   }
 
   void group_sparsely() {
     const Sorted sorted = sort_points(key_of_);
-    runs_.item_count = points_;
-    runs_.keys = keep(points_);
-    runs_.starts = keep(points_ + 1);
-    kernels_.run(points_, CopyNumbers{sorted.keys, runs_.keys});
-    kernels_.run(points_ + 1, FindSparseStarts{sorted.keys, points_, runs_.starts});
+    segments_.item_count = points_;
+    segments_.keys = keep(points_);
+    segments_.starts = keep(points_ + 1);
+    kernels_.run(points_, CopyNumbers{sorted.keys, segments_.keys});
+    kernels_.run(points_ + 1, FindSparseStarts{sorted.keys, points_, segments_.starts});
   }
 
   TargetOf through(const Numbers places) const {
@@ -161,7 +164,7 @@ class Builder {
     return target_of;
   }
 
-  /// The share of neighbouring points whose targets are far apart.
+  /// Estimates the fraction of neighbouring points whose targets are far apart.
   double far_share(const TargetOf& target_of) {
     const Allocation room = memory_.allocate(order_samples);
     kernels_.run(order_samples, SamplePairs{target_of, tuning_.near_targets,
@@ -171,22 +174,22 @@ class Builder {
     return static_cast<double>(std::count(are_far.begin(), are_far.end(), 1)) / order_samples;
   }
 
-  /// An order of the keys in which those that share groups of points are close. Labels spread
-  /// between targets and groups, and the least one wins.
+  /// Label propagation, which finds an order of the keys in which those that share groups of points
+  /// are close. Labels spread between targets and groups, and the least one wins.
   Sorted cluster(const int group_bits) {
     const std::int64_t groups = ceil_div(points_, std::int64_t{1} << group_bits);
     const Array of_groups = temporary(groups);
     return kernels_.sort(memory_, targets_, groups + 1, type_, [&](const Numbers labels) {
-      kernels_.run(targets_, LabelTargets{runs_, group_bits, {}, labels});
+      kernels_.run(targets_, LabelTargets{segments_, group_bits, {}, labels});
       for (int round = 0; round < cluster_rounds; ++round) {
         kernels_.run(groups, LabelGroups{through(labels), group_bits, of_groups.numbers});
-        kernels_.run(targets_, LabelTargets{runs_, group_bits, of_groups.numbers, labels});
+        kernels_.run(targets_, LabelTargets{segments_, group_bits, of_groups.numbers, labels});
       }
     });
   }
 
-  /// Where the numbering of the targets has no locality, as in a mesh with shuffled nodes, every
-  /// value would cost a cache line. The order of the items bears on no result, so it can mend that.
+  /// If the numbering of the targets has no locality, as in a mesh with shuffled nodes, every value
+  /// costs a cache line. The order of the items changes no result, so this looks for a better one.
   void reorder_targets() {
     if (points_ < 2 || targets_ <= tuning_.near_targets) {
       return;
@@ -215,8 +218,8 @@ class Builder {
         (best_places.numbers ? best_share : share_by_key) > scattered_far_share &&
         points_ > cached_points_per_near_target * tuning_.near_targets;
     if (best_places.numbers) {
-      runs_.keys = keep(targets_);
-      kernels_.run(targets_, InvertOrder{best_places.numbers, runs_.keys});
+      segments_.keys = keep(targets_);
+      kernels_.run(targets_, InvertOrder{best_places.numbers, segments_.keys});
       group_densely(through(best_places.numbers));
     }
   }
@@ -227,20 +230,20 @@ class Builder {
       return;
     }
     const Sorted staged = kernels_.sort(memory_, points_, chunks, type_, [&](const Numbers keys) {
-      kernels_.run(points_, CopyNumbers{runs_.ordinals, keys, tuning_.chunk_bits});
+      kernels_.run(points_, CopyNumbers{segments_.ordinals, keys, tuning_.chunk_bits});
     });
     plan_.staged_ordinals = keep(points_);
     plan_.staged_places = keep(points_);
-    kernels_.run(points_, PickNumbers{runs_.ordinals, staged.places, plan_.staged_ordinals});
+    kernels_.run(points_, PickNumbers{segments_.ordinals, staged.places, plan_.staged_ordinals});
     kernels_.run(points_, InvertOrder{staged.places, plan_.staged_places});
   }
 
-  /// Returns whether any run is cut at this level.
-  bool cut_runs(const int level) {
-    const std::int64_t cells = runs_.cell_count(level);
+  /// Lists the pieces of this level, and returns whether there are any.
+  bool cut_segments(const int level) {
+    const std::int64_t cells = segments_.cell_count(level);
     const Sorted sorted =
         kernels_.sort(memory_, cells, points_ + 1, type_, [&](const Numbers keys) {
-          kernels_.run(cells, FindPieces{runs_, level, keys});
+          kernels_.run(cells, FindPieces{segments_, level, keys});
         });
     const Allocation room = memory_.allocate(sizeof(std::int64_t));
     kernels_.run(
@@ -248,20 +251,20 @@ class Builder {
     std::int64_t count = 0;
     memory_.read(&count, room.get(), sizeof(count));
     if (count > 0) {
-      Pieces& pieces = runs_.pieces[level - 1];
+      Pieces& pieces = segments_.pieces[level - 1];
       pieces = {count, keep(count), keep(count)};
-      kernels_.run(count, ListPieces{runs_, level, sorted.places, pieces});
+      kernels_.run(count, ListPieces{segments_, level, sorted.places, pieces});
     }
     return count > 0;
   }
 
   Memory& memory_;
-  Kernels& kernels_;
+  BuildKernels& kernels_;
   const Tuning& tuning_;
   ScatterProblem problem_;
   const Shape& selected_;
   PlannedIndex& plan_;
-  Runs& runs_;
+  Segments& segments_;
   std::int64_t points_;
   std::int64_t targets_;
   DType type_;
@@ -275,25 +278,25 @@ void check_plan_arguments(Engine& engine, const ScatterPlanArguments& arguments)
     refuse(arguments.op, "index must hold signed integers of 32 or 64 bits");
   }
   check_tensor(arguments.op, "index", arguments.index);
-  engine.begin(select(arguments).checks(), false);
+  engine.begin(map_index(arguments).checks(), false);
   engine.end();
 }
 
-PlanHandle build_plan(Memory& memory, Kernels& kernels, const ScatterPlanArguments& arguments,
+PlanHandle build_plan(Memory& memory, BuildKernels& kernels, const ScatterPlanArguments& arguments,
                       const Tuning& tuning) {
   const auto plan = std::make_shared<PlannedIndex>();
   plan->x = arguments.x;
   plan->axis = wrap_axis(arguments.op, arguments.axis, arguments.x);
   // No step reads the index of an empty selection, but it needs an address.
   plan->index = {&plan->axis, DType::i32, arguments.index.shape};
-  const Selection selection = select(arguments);
-  if (!selection.is_empty()) {
-    Builder(memory, kernels, tuning, selection, *plan).run();
+  const IndexMap index_map = map_index(arguments);
+  if (!index_map.is_empty()) {
+    Builder(memory, kernels, tuning, index_map, *plan).run();
   }
   return plan;
 }
 
-}  // namespace planned
+}  // namespace scatter::plan
 
 std::size_t bytes_of(const PlanHandle& plan) { return plan ? plan->bytes : 0; }
 

@@ -1,15 +1,15 @@
 /// \file
-/// The kernels that build a plan, on any backend. Each is called once for each of some numbers,
-/// and no call depends on another.
+/// The functors that build a plan, on any backend. Each is the body of a parallel loop whose
+/// iterations are independent.
 #pragma once
 
-#include "scatter/plan/runs.hpp"
+#include "scatter/plan/segments.hpp"
 #include "scatter/plan/tuning.hpp"
 
 #include <cstdint>
 #include <variant>
 
-namespace kograd::impl::planned {
+namespace kograd::impl::scatter::plan {
 
 /// Packs an index, without negative coordinates.
 struct CopyIndex {
@@ -20,8 +20,7 @@ struct CopyIndex {
   Numbers slots;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t ordinal) const {
-    slots.set(ordinal,
-              static_cast<std::int64_t>(gpu::wrap_index(index[places(ordinal)[0]], extent)));
+    slots.set(ordinal, static_cast<std::int64_t>(wrap_index(index[places(ordinal)[0]], extent)));
   }
 };
 
@@ -114,16 +113,17 @@ struct FindSparseStarts {
 /// group's label is its number.
 struct LabelTargets {
   static constexpr const char* label = "kograd::scatter_plan::label_targets";
-  Runs runs;
+  Segments segments;
   int group_bits;
   Numbers of_groups;
   Numbers of_targets;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t key) const {
-    const Span run = runs.run(key);
-    std::int64_t least = runs.point_count >> group_bits;
-    for (std::int64_t at = run.begin; at < min(run.end, run.begin + cluster_points); ++at) {
-      const std::int64_t group = runs.ordinals[at] >> group_bits;
+    const Span segment = segments.segment(key);
+    std::int64_t least = segments.point_count >> group_bits;
+    for (std::int64_t at = segment.begin; at < min(segment.end, segment.begin + cluster_points);
+         ++at) {
+      const std::int64_t group = segments.ordinals[at] >> group_bits;
       least = min(least, of_groups ? of_groups[group] : group);
     }
     of_targets.set(key, least);
@@ -168,21 +168,23 @@ struct PieceOfCell {
   std::int64_t item;
   std::int64_t begin;
 
-  KOGRAD_FUNCTION PieceOfCell(const Runs& runs, const int level, const std::int64_t cell)
-      : item(0), begin(runs.point_count) {
-    const std::int64_t length = runs.piece_length(level);
+  KOGRAD_FUNCTION PieceOfCell(const Segments& segments, const int level, const std::int64_t cell)
+      : item(0), begin(segments.point_count) {
+    const std::int64_t length = segments.piece_length(level);
     const std::int64_t block = cell / 2 * length;
-    // A run that begins in the block reaches its end, and one that goes on in it holds its start.
+    // A segment that begins in the block reaches its end, and one that continues in it holds its
+    // start.
     const bool is_first = cell % 2 == 1;
     const std::int64_t position = is_first ? block + length - 1 : block;
-    if (position >= runs.point_count) {
+    if (position >= segments.point_count) {
       return;
     }
-    item = first_where(0, runs.item_count,
-                       [&](const std::int64_t i) { return runs.starts[i + 1] > position; });
-    const Span run = runs.run(item);
-    const std::int64_t in_block = block + (run.begin & (length - 1));
-    if (run.length() > length && (run.begin >= block) == is_first && in_block < run.end) {
+    item = first_where(0, segments.item_count,
+                       [&](const std::int64_t i) { return segments.starts[i + 1] > position; });
+    const Span segment = segments.segment(item);
+    const std::int64_t in_block = block + (segment.begin & (length - 1));
+    if (segment.length() > length && (segment.begin >= block) == is_first &&
+        in_block < segment.end) {
       begin = in_block;
     }
   }
@@ -191,13 +193,13 @@ struct PieceOfCell {
 /// The ordinal with which each cell's piece begins, or `point_count`.
 struct FindPieces {
   static constexpr const char* label = "kograd::scatter_plan::find_pieces";
-  Runs runs;
+  Segments segments;
   int level;
   Numbers first_ordinals;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t cell) const {
-    const std::int64_t begin = PieceOfCell(runs, level, cell).begin;
-    first_ordinals.set(cell, begin == runs.point_count ? begin : runs.ordinals[begin]);
+    const std::int64_t begin = PieceOfCell(segments, level, cell).begin;
+    first_ordinals.set(cell, begin == segments.point_count ? begin : segments.ordinals[begin]);
   }
 };
 
@@ -216,13 +218,13 @@ struct CountPieces {
 
 struct ListPieces {
   static constexpr const char* label = "kograd::scatter_plan::list_pieces";
-  Runs runs;
+  Segments segments;
   int level;
   Numbers cells;
   Pieces pieces;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t i) const {
-    const PieceOfCell piece(runs, level, cells[i]);
+    const PieceOfCell piece(segments, level, cells[i]);
     pieces.items.set(i, piece.item);
     pieces.begins.set(i, piece.begin);
   }
@@ -232,4 +234,4 @@ using BuildStep = std::variant<CopyIndex, CopyNumbers, PickNumbers, InvertOrder,
                                FindStarts, FindSparseStarts, LabelTargets, LabelGroups, SamplePairs,
                                FindPieces, CountPieces, ListPieces>;
 
-}  // namespace kograd::impl::planned
+}  // namespace kograd::impl::scatter::plan

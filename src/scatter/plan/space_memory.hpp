@@ -1,11 +1,11 @@
 #pragma once
 
 #include "core/space_memory.hpp"
-#include "scatter/plan/backend.hpp"
+#include "scatter/plan/build.hpp"
 
 #include <cstddef>
 
-namespace kograd::impl::planned {
+namespace kograd::impl::scatter::plan {
 
 /// The Memory of an execution space.
 template <class ExecSpace>
@@ -26,4 +26,4 @@ class SpaceMemory final : public Memory {
   const ExecSpace& space_;
 };
 
-}  // namespace kograd::impl::planned
+}  // namespace kograd::impl::scatter::plan

@@ -1,31 +1,31 @@
 /// \file
-/// The arithmetic of a replay, which all backends share. It must be compiled without fused
-/// multiply-adds. A backend gives it `Lanes`, some elements of a slice, with
+/// The segmented reduce of a replay, which all backends share. It must be compiled without fused
+/// multiply-adds. A backend gives it a view of some elements of a slice, which has
 ///
 ///     capacity, count(), step()           how many there are, and where in the slice they start
-///     read(numbers, operand, offset)      of the target or the point at this offset
-///     write(numbers, operand, offset)     stores or adds
+///     read(numbers, operand, offset)      loads those of the target or the point at this offset
+///     write(numbers, operand, offset)     stores or adds them
 ///     for_each_value<Number>(span, visit) calls `visit(values)` for each point, in order
-///     expect(operand, position)           a hint that the points from here on are next
+///     prefetch_point(operand, position)   hints that the points from here on are next
 #pragma once
 
 #include "scatter/plan/replay.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::planned {
+namespace kograd::impl::scatter::plan {
 
 KOGRAD_FUNCTION std::int64_t offset_of_point(const Replay& replay, const int of,
                                              const std::int64_t position) {
-  const std::int64_t ordinal = replay.runs.ordinals[position];
+  const std::int64_t ordinal = replay.segments.ordinals[position];
   return replay.points.rank == 1 ? ordinal * replay.points.run_stride(of - operand::value)
                                  : replay.points.offset(ordinal, of - operand::value);
 }
 
-/// What all Lanes have: their place in the slice.
-class Lanes {
+/// The base of all views of a slice. It knows where in the slice the view starts.
+class SliceView {
  public:
-  KOGRAD_FUNCTION Lanes(const Replay& replay, const std::int64_t step)
+  KOGRAD_FUNCTION SliceView(const Replay& replay, const std::int64_t step)
       : replay_(replay), step_(step), in_slice_(replay.slice(step)) {}
 
   KOGRAD_FUNCTION std::int64_t step() const { return step_; }
@@ -36,13 +36,13 @@ class Lanes {
  protected:
   KOGRAD_FUNCTION const Replay& replay() const { return replay_; }
 
-  KOGRAD_FUNCTION gpu::Spaced places(const int of, const std::int64_t offset) const {
+  KOGRAD_FUNCTION Spaced places(const int of, const std::int64_t offset) const {
     return {in_slice_[of] + offset, replay_.slice.run_stride(of)};
   }
 
   /// Whether ordinals have 32 bits, and their values are evenly spaced.
   KOGRAD_FUNCTION bool are_values_plain() const {
-    return replay_.runs.ordinals.size == 4 && replay_.points.rank == 1;
+    return replay_.segments.ordinals.size == 4 && replay_.points.rank == 1;
   }
 
  private:
@@ -51,93 +51,94 @@ class Lanes {
   Offsets<operand::count> in_slice_;
 };
 
-/// A fixed number of consecutive elements.
+/// A view of a fixed number of consecutive elements.
 template <int Count>
-class FewLanes : public Lanes {
+class FixedSliceView : public SliceView {
  public:
   static constexpr int capacity = Count;
 
-  KOGRAD_FUNCTION FewLanes(const Replay& replay, const std::int64_t step) : Lanes(replay, step) {}
+  KOGRAD_FUNCTION FixedSliceView(const Replay& replay, const std::int64_t step)
+      : SliceView(replay, step) {}
 
   KOGRAD_FUNCTION static constexpr int count() { return Count; }
 
   template <class Number>
   KOGRAD_FUNCTION void read(Number (&numbers)[Count], const int of,
                             const std::int64_t offset) const {
-    gpu::load(numbers, replay().data[of], places(of, offset), gpu::all_valid);
+    load(numbers, replay().data[of], places(of, offset), all_valid);
   }
 
   template <class Number>
   KOGRAD_FUNCTION void write(Number (&numbers)[Count], const int of,
                              const std::int64_t offset) const {
-    gpu::store_or_add(numbers, replay().data[of], places(of, offset), gpu::all_valid);
+    store_or_add(numbers, replay().data[of], places(of, offset), all_valid);
   }
 };
 
-template <class Rule, class OwnLanes>
-class Worker {
+template <class Rule, class Slice>
+class SegmentReducer {
  public:
-  KOGRAD_FUNCTION Worker(const Replay& replay, const Rule& rule, const OwnLanes& lanes)
-      : replay_(replay), runs_(replay.runs), rule_(rule), lanes_(lanes) {}
+  KOGRAD_FUNCTION SegmentReducer(const Replay& replay, const Rule& rule, const Slice& slice)
+      : replay_(replay), segments_(replay.segments), rule_(rule), slice_(slice) {}
 
   KOGRAD_FUNCTION void operator()(PassTag<Pass::total_pieces> /*pass*/, const int level,
                                   const std::int64_t number) const {
-    const Pieces& pieces = runs_.pieces[level - 1];
-    const Span run = runs_.run(pieces.items[number]);
-    const Span piece = runs_.piece(run, level, pieces.begins[number]);
+    const Pieces& pieces = segments_.pieces[level - 1];
+    const Span segment = segments_.segment(pieces.items[number]);
+    const Span piece = segments_.piece(segment, level, pieces.begins[number]);
     Totals totals;
     clear(totals);
-    fold(totals, run, level - 1, piece);
-    Total* const kept = totals_of(run, level, piece.begin);
+    fold(totals, segment, level - 1, piece);
+    Total* const kept = totals_of(segment, level, piece.begin);
     each([&](const int k) { kept[k] = totals[k]; });
   }
 
-  KOGRAD_FUNCTION void operator()(PassTag<Pass::share_pieces> /*pass*/, int /*level*/,
+  KOGRAD_FUNCTION void operator()(PassTag<Pass::grad_pieces> /*pass*/, int /*level*/,
                                   const std::int64_t number) const {
-    const std::int64_t item = runs_.pieces[0].items[number];
-    const Span run = runs_.run(item);
-    const Span piece = runs_.piece(run, 1, runs_.pieces[0].begins[number]);
+    const std::int64_t item = segments_.pieces[0].items[number];
+    const Span segment = segments_.segment(item);
+    const Span piece = segments_.piece(segment, 1, segments_.pieces[0].begins[number]);
     Totals totals;
     clear(totals);
-    if constexpr (needs == gpu::Needs::other_values) {
-      fold_all_but(totals, run, piece);
-    } else if constexpr (gpu::folds(needs)) {
-      fold_totals(totals, run, runs_.top_level(run), run);
+    if constexpr (needs == Needs::other_values) {
+      fold_all_but(totals, segment, piece);
+    } else if constexpr (folds(needs)) {
+      fold_totals(totals, segment, segments_.top_level(segment), segment);
     }
-    const Offsets<3> target = replay_.targets(runs_.key(item));
+    const Offsets<3> target = replay_.targets(segments_.key(item));
     Row shares;
-    typename Rule::Verdict verdicts[capacity];
-    lanes_.read(shares, operand::out_grad, target[operand::out_grad]);
-    judge(verdicts, shares, totals, target, run);
-    hand_out(verdicts, totals, run, piece);
+    typename Rule::TargetGrad target_grads[capacity];
+    slice_.read(shares, operand::out_grad, target[operand::out_grad]);
+    grad_at_target(target_grads, shares, totals, target, segment);
+    write_value_grad(target_grads, totals, segment, piece);
   }
 
   KOGRAD_FUNCTION void operator()(PassTag<Pass::finish> /*pass*/, int /*level*/,
                                   const std::int64_t item) const {
-    const Span run = runs_.run(item);
+    const Span segment = segments_.segment(item);
     const bool has_out = static_cast<bool>(replay_.data[operand::out]);
-    if (run.length() == 0 && (replay_.hits_only || !has_out)) {
+    if (segment.length() == 0 && (replay_.hits_only || !has_out)) {
       return;
     }
-    const Offsets<3> target = replay_.targets(runs_.key(item));
+    const Offsets<3> target = replay_.targets(segments_.key(item));
     Row numbers;
-    constexpr int source = gpu::is_for_gradient<Rule> ? operand::out_grad : operand::x;
-    if (gpu::is_for_gradient<Rule> || replay_.include_self || run.length() == 0) {
-      lanes_.read(numbers, source, target[source]);
+    constexpr int source = is_for_gradient<Rule> ? operand::out_grad : operand::x;
+    if (is_for_gradient<Rule> || replay_.include_self || segment.length() == 0) {
+      slice_.read(numbers, source, target[source]);
     } else {
       each([&](const int k) { numbers[k] = Number(); });
     }
-    if (run.length() > 0) {
-      finish(numbers, target, run);
+    if (segment.length() > 0) {
+      finish(numbers, target, segment);
     }
     if (has_out) {
-      lanes_.write(numbers, operand::out, target[operand::out]);
+      slice_.write(numbers, operand::out, target[operand::out]);
     }
   }
 
  private:
-  static constexpr int capacity = OwnLanes::capacity;
-  static constexpr gpu::Needs needs = gpu::needs<Rule>;
+  static constexpr int capacity = Slice::capacity;
+  static constexpr Needs needs = needs<Rule>;
 
   using Number = typename Rule::Number;
   using Total = typename Rule::Total;
@@ -146,7 +147,7 @@ class Worker {
 
   template <class Visit>
   KOGRAD_FUNCTION void each(const Visit& visit) const {
-    const int count = lanes_.count();
+    const int count = slice_.count();
     for (int k = 0; k < count; ++k) {
       visit(k);
     }
@@ -156,123 +157,131 @@ class Worker {
     each([&](const int k) { totals[k] = rule_.identity(); });
   }
 
-  KOGRAD_FUNCTION Total* totals_of(const Span run, const int level,
+  KOGRAD_FUNCTION Total* totals_of(const Span segment, const int level,
                                    const std::int64_t begin) const {
     return reinterpret_cast<Total*>(replay_.totals[level - 1]) +
-           runs_.cell(run, level, begin) * replay_.slice.size + lanes_.step();
+           segments_.cell(segment, level, begin) * replay_.slice.size + slice_.step();
   }
 
-  /// Appends the pieces of `level` in a part of the run. \pre level >= 1
-  KOGRAD_FUNCTION void fold_totals(Totals& totals, const Span run, const int level,
+  /// Appends the pieces of `level` in a part of the segment. \pre level >= 1
+  KOGRAD_FUNCTION void fold_totals(Totals& totals, const Span segment, const int level,
                                    const Span part) const {
     LongChainTotal<Rule> chains[capacity];
     each([&](const int k) { chains[k] = totals[k]; });
-    for (std::int64_t at = part.begin; at < part.end; at += runs_.piece_length(level)) {
-      const Total* const kept = totals_of(run, level, at);
+    for (std::int64_t at = part.begin; at < part.end; at += segments_.piece_length(level)) {
+      const Total* const kept = totals_of(segment, level, at);
       each([&](const int k) { chains[k] = for_long_chains(rule_).combine(chains[k], kept[k]); });
     }
     each([&](const int k) { totals[k] = static_cast<Total>(chains[k]); });
   }
 
-  /// The same, or at level 0 the points.
-  KOGRAD_FUNCTION void fold(Totals& totals, const Span run, const int level,
+  /// As `fold_totals`, but at level 0 it appends the points themselves.
+  KOGRAD_FUNCTION void fold(Totals& totals, const Span segment, const int level,
                             const Span part) const {
     if (level > 0) {
-      fold_totals(totals, run, level, part);
+      fold_totals(totals, segment, level, part);
       return;
     }
-    lanes_.template for_each_value<Number>(part, [&](const Number* const values) {
+    slice_.template for_each_value<Number>(part, [&](const Number* const values) {
       each([&](const int k) { totals[k] = rule_.combine(totals[k], rule_.lift(values[k])); });
     });
   }
 
-  KOGRAD_FUNCTION void fold_all_but(Totals& totals, const Span run, const Span piece) const {
-    Span outer = run;
-    for (int level = runs_.top_level(run); level > 0; --level) {
-      const Span inner = runs_.piece(run, level, piece.begin);
-      fold_totals(totals, run, level, {outer.begin, inner.begin});
-      fold_totals(totals, run, level, {inner.end, outer.end});
+  KOGRAD_FUNCTION void fold_all_but(Totals& totals, const Span segment, const Span piece) const {
+    Span outer = segment;
+    for (int level = segments_.top_level(segment); level > 0; --level) {
+      const Span inner = segments_.piece(segment, level, piece.begin);
+      fold_totals(totals, segment, level, {outer.begin, inner.begin});
+      fold_totals(totals, segment, level, {inner.end, outer.end});
       outer = inner;
     }
   }
 
   /// Turns the elements of `x` or `out_grad` at a target that is hit into those of `out`.
   KOGRAD_FUNCTION void finish(Row& numbers, [[maybe_unused]] const Offsets<3>& target,
-                              const Span run) const {
-    if constexpr (needs == gpu::Needs::last_value) {
-      lanes_.expect(operand::value, run.end - 1);
-      lanes_.read(numbers, operand::value, offset_of_point(replay_, operand::value, run.end - 1));
+                              const Span segment) const {
+    if constexpr (needs == Needs::last_value) {
+      slice_.prefetch_point(operand::value, segment.end - 1);
+      slice_.read(numbers, operand::value,
+                  offset_of_point(replay_, operand::value, segment.end - 1));
     } else {
-      const int level = runs_.top_level(run);
+      const int level = segments_.top_level(segment);
       Totals totals;
       clear(totals);
-      if constexpr (gpu::folds(needs)) {
-        fold(totals, run, level, run);
+      if constexpr (folds(needs)) {
+        fold(totals, segment, level, segment);
       }
-      if constexpr (gpu::is_for_gradient<Rule>) {
-        typename Rule::Verdict verdicts[capacity];
-        judge(verdicts, numbers, totals, target, run);
+      if constexpr (is_for_gradient<Rule>) {
+        typename Rule::TargetGrad target_grads[capacity];
+        grad_at_target(target_grads, numbers, totals, target, segment);
         if (level == 0 && replay_.data[operand::result]) {
           clear(totals);
-          hand_out(verdicts, totals, run, run);
+          write_value_grad(target_grads, totals, segment, segment);
         }
       } else {
         const bool include_self = replay_.include_self;
         each([&, rule = rule_](const int k) {
           numbers[k] =
-              gpu::reduce_at_target(rule, include_self, numbers[k], totals[k], run.length());
+              reduce_at_target(rule, include_self, numbers[k], totals[k], segment.length());
         });
       }
     }
   }
 
   /// Turns `shares` from the elements of `out_grad` into those of `x_grad`.
-  template <class Verdict>
-  KOGRAD_FUNCTION void judge(Verdict (&verdicts)[capacity], Row& shares, const Totals& totals,
-                             const Offsets<3>& target, const Span run) const {
+  template <class TargetGrad>
+  KOGRAD_FUNCTION void grad_at_target(TargetGrad (&target_grads)[capacity], Row& shares,
+                                      const Totals& totals, const Offsets<3>& target,
+                                      const Span segment) const {
     Row selves;
-    if (gpu::folds(needs) && replay_.include_self) {
-      lanes_.read(selves, operand::x, target[operand::x]);
+    if (folds(needs) && replay_.include_self) {
+      slice_.read(selves, operand::x, target[operand::x]);
     } else {
       each([&](const int k) { selves[k] = Number(); });
     }
     each([&, rule = rule_](const int k) {
-      verdicts[k] = rule.judge(totals[k], run.length(), selves[k], shares[k], shares[k]);
+      target_grads[k] =
+          rule.grad_at_target(totals[k], segment.length(), selves[k], shares[k], shares[k]);
     });
   }
 
-  /// Writes `result` for at most a piece of points. `others` is the total of the rest of the run.
-  template <class Verdict>
-  KOGRAD_FUNCTION void hand_out(const Verdict (&verdicts)[capacity],
-                                [[maybe_unused]] const Totals& others,
-                                [[maybe_unused]] const Span run, const Span part) const {
-    if constexpr (needs == gpu::Needs::other_values) {
-      hand_out_products(verdicts[0], others[0], part);
+  /// Writes `result` for at most a piece of points. `others` is the total of the rest of the
+  /// segment.
+  template <class TargetGrad>
+  KOGRAD_FUNCTION void write_value_grad(const TargetGrad (&target_grads)[capacity],
+                                        [[maybe_unused]] const Totals& others,
+                                        [[maybe_unused]] const Span segment,
+                                        const Span part) const {
+    if constexpr (needs == Needs::other_values) {
+      write_product_grads(target_grads[0], others[0], part);
     } else {
       for (std::int64_t at = part.begin; at < part.end; ++at) {
         Row shares;
-        if constexpr (needs == gpu::Needs::ranks) {
-          lanes_.read(shares, operand::value, offset_of_point(replay_, operand::value, at));
+        if constexpr (needs == Needs::order_keys) {
+          slice_.read(shares, operand::value, offset_of_point(replay_, operand::value, at));
           each([&, rule = rule_](const int k) {
-            shares[k] = rule.share(verdicts[k], rule.rank_of(shares[k]));
+            shares[k] = rule.value_grad(target_grads[k], rule.order_key(shares[k]));
           });
         } else {
-          // An empty Total names place 0 as the winner.
-          const std::uint32_t place = at + 1 == run.end ? 0 : 1;
-          each([&, rule = rule_](const int k) { shares[k] = rule.share(verdicts[k], place); });
+          // The totals were left empty, so the winner's tag is 0. Only the last point gets that
+          // tag.
+          const std::uint32_t place = at + 1 == segment.end ? 0 : 1;
+          each([&, rule = rule_](const int k) {
+            shares[k] = rule.value_grad(target_grads[k], place);
+          });
         }
         write_result(shares, at);
       }
     }
   }
 
-  template <class Verdict>
-  KOGRAD_FUNCTION void hand_out_products(const Verdict& verdict, Total before,
-                                         const Span part) const {
+  template <class TargetGrad>
+  KOGRAD_FUNCTION void write_product_grads(const TargetGrad& target_grad, Total before,
+                                           const Span part) const {
     static_assert(capacity == 1);
     const auto factor = [&](const std::int64_t at) {
       Row value;
-      lanes_.read(value, operand::value, offset_of_point(replay_, operand::value, at));
+      slice_.read(value, operand::value, offset_of_point(replay_, operand::value, at));
       return rule_.lift(value[0]);
     };
     Total after[1 << max_piece_bits];
@@ -282,21 +291,21 @@ class Worker {
       total = rule_.combine(factor(at), total);
     }
     for (std::int64_t at = part.begin; at < part.end; ++at) {
-      Row share = {rule_.share(verdict, rule_.combine(before, after[at - part.begin]))};
+      Row share = {rule_.value_grad(target_grad, rule_.combine(before, after[at - part.begin]))};
       before = rule_.combine(before, factor(at));
       write_result(share, at);
     }
   }
 
   KOGRAD_FUNCTION void write_result(Row& shares, const std::int64_t position) const {
-    lanes_.expect(operand::result, position);
-    lanes_.write(shares, operand::result, offset_of_point(replay_, operand::result, position));
+    slice_.prefetch_point(operand::result, position);
+    slice_.write(shares, operand::result, offset_of_point(replay_, operand::result, position));
   }
 
   const Replay& replay_;
-  const Runs& runs_;
+  const Segments& segments_;
   const Rule& rule_;
-  const OwnLanes& lanes_;
+  const Slice& slice_;
 };
 
-}  // namespace kograd::impl::planned
+}  // namespace kograd::impl::scatter::plan

@@ -3,7 +3,7 @@
 /// row; a *turn* of the kernels takes up to `plan.targets` targets of all rows.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "select/gpu/job.hpp"
 #include "select/gpu/plan.hpp"
 #include "select/gpu/search.hpp"

@@ -7,7 +7,7 @@
 /// Tiles of interleaved rows end inside sectors, so a large dense gradient is zeroed as one range.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
 #include "primitives/fill.hpp"
 #include "select/gpu/regimes.hpp"

@@ -2,7 +2,7 @@
 /// Which GPU regime takes a problem, and in what shape. Tests change plans to force rare paths.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "primitives/device.hpp"
 #include "select/problem.hpp"
 

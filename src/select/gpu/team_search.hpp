@@ -2,7 +2,7 @@
 /// A team's searches, one for each target in each of its rows, with their histograms in scratch.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
 #include "primitives/lane_group.hpp"
 #include "select/gpu/add_up.hpp"

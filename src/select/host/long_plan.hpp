@@ -2,7 +2,7 @@
 /// The sizes of a selection in long rows, and what it keeps in the workspace.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "select/host/selection.hpp"
 
 #include <atomic>

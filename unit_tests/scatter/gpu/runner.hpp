@@ -11,10 +11,10 @@
 namespace kograd::test {
 
 /// On the GPU under test, or on a simulated GPU.
-ScatterRunner gpu_runner(const impl::gpu::Tuning& tuning, bool defers_errors = false);
+ScatterRunner gpu_runner(const impl::scatter::gpu::Tuning& tuning, bool defers_errors = false);
 
 /// Lends that engine to `work`, and then throws what it has reported.
-void with_gpu_engine(const impl::gpu::Tuning& tuning, bool defers_errors,
-                     const std::function<void(impl::Engine&)>& work);
+void with_gpu_engine(const impl::scatter::gpu::Tuning& tuning, bool defers_errors,
+                     const std::function<void(impl::scatter::Engine&)>& work);
 
 }  // namespace kograd::test

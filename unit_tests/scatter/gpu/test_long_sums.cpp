@@ -9,13 +9,13 @@
 namespace kograd::test {
 namespace {
 
-using impl::gpu::Route;
-using impl::gpu::Tuning;
+using impl::scatter::gpu::Route;
+using impl::scatter::gpu::Tuning;
 
 Tuning forcing(const Route route) {
   Tuning tuning;
   tuning.route = route;
-  tuning.tile_warps = tuning.sort_warps = tuning.stream_warps = 2;
+  tuning.tile_warps = tuning.sort.warps = tuning.sort.scan_warps = tuning.elementwise_warps = 2;
   return tuning;
 }
 
@@ -23,7 +23,7 @@ float compensated_sum(const float first, const float rest, const std::int64_t st
   float total = 0;
   std::uint8_t flag = 0;
   for (std::int64_t step = 0; step < steps; ++step) {
-    impl::gpu::CompensatedSum::add(total, flag, step == 0 ? first : rest);
+    impl::scatter::gpu::CompensatedSum::add(total, flag, step == 0 ? first : rest);
     if (flag == 0) {
       FAIL("the cell does not count as hit");
     }
@@ -54,7 +54,7 @@ TEST_CASE("A compensated cell is accurate for as many steps as a tile gives it",
 }
 
 TEST_CASE("Long sums stay accurate in the tiles of a GPU", "[scatter][gpu]") {
-  Tuning whole = forcing(Route::lines);
+  Tuning whole = forcing(Route::line_tiles);
   whole.pieces = 1;
   check_crowded_sums(along_axis_case({3}, {9000}, 0), SumRunner(gpu_runner(whole)));
   // Lines that lie side by side get one entry from each step of a warp.
@@ -75,7 +75,7 @@ TEST_CASE("Long sums stay accurate in the tiles of a GPU", "[scatter][gpu]") {
 }
 
 TEST_CASE("A GPU splits a tile whose cells would take too many steps", "[scatter][gpu]") {
-  Tuning tuning = forcing(Route::lines);
+  Tuning tuning = forcing(Route::line_tiles);
   tuning.pieces = 1;
   ScatterCase c = along_axis_case({1, 32}, {12000, 32}, 0);
   c.options.reduce = Reduce::add;
@@ -90,12 +90,12 @@ TEST_CASE("Long sums stay accurate in the runs of a GPU", "[scatter][gpu]") {
   c.options.reduce = Reduce::add;
   c.x = {0};
   c.value = words_of(DType::f32, 131071, 1, lossy_term);
-  check_accuracy(c, SumRunner(gpu_runner(forcing(Route::runs))));
+  check_accuracy(c, SumRunner(gpu_runner(forcing(Route::segments))));
 }
 
 TEST_CASE("The gradient of a broadcast value stays accurate on a GPU", "[scatter][gpu]") {
   Tuning tuning;
-  tuning.stream_warps = 1;
+  tuning.sort.scan_warps = tuning.elementwise_warps = 1;
   tuning.sum_teams = 1;
   ScatterCase c = along_axis_case({1, 32}, {24000, 1}, 0);
   c.options.reduce = Reduce::add;
@@ -109,7 +109,7 @@ TEST_CASE("The gradient of a broadcast value stays accurate on a GPU", "[scatter
 }
 
 TEST_CASE("Means do not overflow in any GPU route", "[scatter][gpu]") {
-  for (const Route route : {Route::lines, Route::partition, Route::runs}) {
+  for (const Route route : {Route::line_tiles, Route::partition, Route::segments}) {
     Tuning tuning = forcing(route);
     tuning.scratch_bytes = 3000;
     tuning.tile_warps = 1;

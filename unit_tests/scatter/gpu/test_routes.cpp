@@ -1,6 +1,6 @@
 /// \file
 /// Each route of the GPU engine, forced, with thresholds so low that small tensors cross them all.
-#include "scatter/gpu/runner.hpp"
+#include "scatter/gpu/launch_log.hpp"
 #include "support/catch.hpp"
 #include "support/scatter_sweep.hpp"
 #include "support/thrown.hpp"
@@ -12,39 +12,39 @@
 namespace kograd::test {
 namespace {
 
-using impl::gpu::Route;
-using impl::gpu::Tuning;
+using impl::scatter::gpu::Route;
+using impl::scatter::gpu::Tuning;
 
-constexpr Route routes[] = {Route::direct, Route::lines, Route::partition, Route::runs};
+constexpr Route routes[] = {Route::direct, Route::line_tiles, Route::partition, Route::segments};
 
 Tuning tiny_tuning(const Route route, Random& random) {
   Tuning tuning;
   tuning.route = route;
-  tuning.stream_warps = 1 << random.between(0, 1);
+  tuning.sort.scan_warps = tuning.elementwise_warps = 1 << random.between(0, 1);
   tuning.tile_warps = 1 << random.between(0, 2);
-  tuning.scatter_bytes_per_warp = tuning.share_bytes_per_warp = 400;
+  tuning.scatter_bytes_per_warp = tuning.grad_bytes_per_warp = 400;
   tuning.max_points_of_small_call = 0;
-  tuning.sort_warps = 1 << random.between(0, 2);
+  tuning.sort.warps = 1 << random.between(0, 2);
   tuning.scratch_bytes = random.chance(0.5) ? 1500 : 6000;
   tuning.pieces = random.chance(0.5) ? 1 : 64;
   tuning.min_piece_entries = 64;
   tuning.piece_entries_per_cell = 1;
-  tuning.sort_bits = static_cast<int>(random.between(3, 7));
+  tuning.sort.digit_bits = static_cast<int>(random.between(3, 7));
   tuning.has_wide_keys = random.chance(0.25);
-  tuning.counting_teams = tuning.sort_counting_teams = 3;
+  tuning.counting_teams = tuning.sort.counting_teams = 3;
   tuning.cache_bytes = random.chance(0.5) ? 500 : 1 << 20;
   tuning.max_parts_side_by_side = random.chance(0.5) ? 0 : 1000;
   tuning.min_copied_slice_bytes = random.chance(0.7) ? 0 : 1 << 20;
-  tuning.min_points_per_verdict = random.chance(0.5) ? 0 : 1 << 20;
+  tuning.min_points_to_gather_grads = random.chance(0.5) ? 0 : 1 << 20;
   tuning.min_team_entries = 32;
   tuning.max_piece_bytes_per_entry = random.chance(0.5) ? 8 : 1000;
   tuning.min_teams = random.chance(0.5) ? 1 : 16;
   tuning.min_run_bytes = random.chance(0.5) ? 0 : 256;
   tuning.max_bytes_per_point = 1000;
-  tuning.min_tally_teams = 2;
-  tuning.max_tally_rounds = 3;
+  tuning.min_atomic_add_teams = 2;
+  tuning.max_atomic_add_rounds = 3;
   tuning.check_teams = 24;
-  tuning.summary_bits = 2;
+  tuning.block_bits = 2;
   tuning.sum_teams = 8;
   tuning.min_sum_strips = 1;
   return tuning;
@@ -62,16 +62,26 @@ ScatterCase packed(ScatterCase c, Random& random) {
   return c;
 }
 
+/// Some variations have types or layouts that the route does not take.
 void check_variations(const ScatterCase& base, const Route route, const int count, Random& random) {
+  LaunchLog log;
+  INFO("route " << static_cast<int>(route) << ", " << describe(base));
   for (const ScatterCase& c : variations_of(base, count, random)) {
     const Tuning tuning = tiny_tuning(route, random);
-    INFO("route " << static_cast<int>(route));
-    check_scatter(random.chance(0.5) ? packed(c, random) : c, gpu_runner(tuning));
+    log.check(random.chance(0.5) ? packed(c, random) : c, tuning);
+  }
+  if (route == Route::direct || route == Route::automatic) {
+    CHECK(log.calls(route) > 0);
+  } else {
+    CHECK(log.calls(route) > log.calls_off(route));
   }
 }
 
-/// Forward and backward, under every reduction, and in each way to store.
-void check_every_reduction(ScatterCase c, const Tuning& tuning, Random& random) {
+/// Forward and backward, under every reduction, and in each way to store. All calls must take the
+/// forced route, and among them launch `kernels`.
+void check_every_reduction(ScatterCase c, const Tuning& tuning, Random& random,
+                           const Kernels& kernels = {}) {
+  LaunchLog log;
   const std::vector<DType> types = compiled_types();
   for (int round = 0; round < 4; ++round) {
     c.type = types[random.between(0, static_cast<std::int64_t>(types.size()) - 1)];
@@ -83,9 +93,11 @@ void check_every_reduction(ScatterCase c, const Tuning& tuning, Random& random) 
       c.options.include_self = random.chance(0.7);
       c.hits = random.chance(0.5) ? Hits::uniform : Hits::skewed;
       c.seed = random.between(1, 1 << 20);
-      check_scatter(c, gpu_runner(tuning));
+      log.check(c, tuning);
     }
   }
+  log.expect_only(tuning.route);
+  log.expect_kernels(kernels);
 }
 
 void check_routes(const bool is_quick) {
@@ -99,9 +111,9 @@ void check_routes(const bool is_quick) {
         {{2, 600}, {2, 300}, 1},
         {{7}, {3000}, 0},
         {{2, 20, 5}, {2, 33, 1}, 1}}) {
-    check_variations(along_axis_case(shape, index_shape, axis), Route::lines, count, random);
+    check_variations(along_axis_case(shape, index_shape, axis), Route::line_tiles, count, random);
   }
-  for (const Route route : {Route::partition, Route::runs}) {
+  for (const Route route : {Route::partition, Route::segments}) {
     check_variations(along_axis_case({900}, {2500}, 0), route, 2 * count, random);
     check_variations(along_axis_case({50, 9}, {70, 9}, 0), route, count, random);
     check_variations(subscript_case({30, 41}, {any_indices({900}), any_indices({900})}), route,
@@ -110,8 +122,8 @@ void check_routes(const bool is_quick) {
                      count, random);
   }
   check_variations(along_axis_case({70, 131}, {9, 131}, 0), Route::partition, 3 * count, random);
-  check_variations(along_axis_case({12, 45}, {90, 1}, 0), Route::runs, 2 * count, random);
-  check_variations(along_axis_case({11, 60}, {1, 50}, 1), Route::runs, count, random);
+  check_variations(along_axis_case({12, 45}, {90, 1}, 0), Route::segments, 2 * count, random);
+  check_variations(along_axis_case({11, 60}, {1, 50}, 1), Route::segments, count, random);
   check_variations(subscript_case({9, 300}, {any_indices({20})}), Route::direct, count, random);
   check_variations(subscript_case({50, 61}, {any_mask({50, 61})}), Route::automatic, count, random);
 }
@@ -135,13 +147,14 @@ TEST_CASE("Every GPU route matches the reference on more cases", "[scatter][gpu]
 
 TEST_CASE("A route works on transposed copies of its operands", "[scatter][gpu][quick]") {
   Random random(8);
-  Tuning tuning = tiny_tuning(Route::lines, random);
+  Tuning tuning = tiny_tuning(Route::line_tiles, random);
   tuning.max_parts_side_by_side = 0;
   tuning.min_copied_slice_bytes = 0;
   tuning.max_copied_bytes_per_point = 1000;
-  check_every_reduction(along_axis_case({19, 2, 21}, {35, 2, 21}, 0), tuning, random);
-  tuning.route = Route::runs;
-  check_every_reduction(along_axis_case({2, 19, 21}, {2, 1, 35}, 2), tuning, random);
+  check_every_reduction(along_axis_case({19, 2, 21}, {35, 2, 21}, 0), tuning, random,
+                        {"transpose"});
+  tuning.route = Route::segments;
+  check_every_reduction(along_axis_case({2, 19, 21}, {2, 1, 35}, 2), tuning, random, {"transpose"});
 
   // Half of these tensors start in the middle of an 8-byte word.
   ScatterCase c = along_axis_case({19, 21}, {35, 21}, 0);
@@ -149,25 +162,30 @@ TEST_CASE("A route works on transposed copies of its operands", "[scatter][gpu][
   c.type = is_compiled(DType::c64) ? DType::c64 : compiled_types().front();
   c.options.reduce = Reduce::mul;
   c.layouts = {offset, offset, offset, offset, offset, offset};
-  tuning.route = Route::lines;
+  tuning.route = Route::line_tiles;
+  LaunchLog log;
   for (c.seed = 1; c.seed <= 8; ++c.seed) {
     c.is_gradient = c.seed % 2 == 0;
-    check_scatter(c, gpu_runner(tuning));
+    log.check(c, tuning);
   }
+  log.expect_only(Route::line_tiles);
+  log.expect_kernels({"transpose"});
 }
 
-TEST_CASE("Crowded tiles give their points gradients, directly or by their verdicts",
+TEST_CASE("Crowded tiles give their points gradients, directly or through a table",
           "[scatter][gpu][quick]") {
   Random random(9);
-  Tuning tuning = tiny_tuning(Route::lines, random);
+  Tuning tuning = tiny_tuning(Route::line_tiles, random);
   tuning.scratch_bytes = 1500;
   tuning.tile_warps = 1;
   tuning.pieces = 64;
-  check_every_reduction(along_axis_case({2, 30}, {2, 1100}, 1), tuning, random);
+  check_every_reduction(along_axis_case({2, 30}, {2, 1100}, 1), tuning, random,
+                        {"merge_pieces", "grad_pieces"});
   tuning.route = Route::partition;
   tuning.cache_bytes = 1 << 20;
-  tuning.min_points_per_verdict = 2;
-  check_every_reduction(along_axis_case({400}, {1500}, 0), tuning, random);
+  tuning.min_points_to_gather_grads = 2;
+  check_every_reduction(along_axis_case({400}, {1500}, 0), tuning, random,
+                        {"merge_pieces", "gather_target_grads"});
 }
 
 TEST_CASE("A partition works on packed copies of operands with gaps or in other orders",
@@ -182,14 +200,14 @@ TEST_CASE("A partition works on packed copies of operands with gaps or in other 
                                         {columns, rows, columns, rows, Layout::scrambled, rows}}) {
     ScatterCase c = along_axis_case({3, 90}, {3, 110}, 1);
     c.layouts = layouts;
-    check_every_reduction(c, tuning, random);
+    check_every_reduction(c, tuning, random, {"find_lists"});
   }
 }
 
 TEST_CASE("Short lines are grouped along a slower axis than their fastest",
           "[scatter][gpu][quick]") {
   Random random(13);
-  const Tuning tuning = tiny_tuning(Route::lines, random);
+  const Tuning tuning = tiny_tuning(Route::line_tiles, random);
   check_every_reduction(along_axis_case({2, 37, 3, 2}, {2, 37, 2, 2}, 2), tuning, random);
   check_every_reduction(along_axis_case({70, 2, 3}, {1, 4, 1}, 1), tuning, random);
 }
@@ -214,7 +232,9 @@ TEST_CASE("Integer sums by atomics match the reference, however crowded their ta
         c.has_negative_indices = true;
         c.in_place = random.chance(0.5);
         c.layouts.out = random.chance(0.5) ? Layout::reversed : c.layouts.out;
-        check_scatter(c, gpu_runner(tiny_tuning(Route::direct, random)));
+        LaunchLog log;
+        log.check(c, tiny_tuning(Route::direct, random));
+        log.expect_kernels({"atomic_add"});
       }
     }
   }
@@ -258,7 +278,9 @@ TEST_CASE("A partition finds the winners of a scalar among lines that lie side b
   c.value_shape = Extents{1, 131};
   Tuning tuning = tiny_tuning(Route::partition, random);
   tuning.scratch_bytes = 1500;
-  check_scatter(c, gpu_runner(tuning));
+  LaunchLog log;
+  log.check(c, tuning);
+  log.expect_only(Route::partition);
 }
 
 TEST_CASE("A portable sum leaves the bits of a signalling NaN that nothing hits",

@@ -16,12 +16,9 @@ std::byte* renew(Allocation& allocation, const std::size_t bytes) {
   return allocation.get();
 }
 
-class ForcedCall final : public impl::cpu::Host,
-                         public impl::host_scatter::Caller,
-                         public impl::EngineTask {
+class ForcedHost final : public impl::cpu::Host {
  public:
-  ForcedCall(const StoredScatter& call, const int threads, EngineTrace& trace)
-      : call_(call), threads_(threads), trace_(trace) {}
+  ForcedHost(const int threads, EngineTrace& trace) : threads_(threads), trace_(trace) {}
 
   int concurrency() const override { return threads_; }
 
@@ -46,27 +43,22 @@ class ForcedCall final : public impl::cpu::Host,
     return renew(workspace_, bytes);
   }
 
-  std::byte* staging(const std::size_t bytes) override { return renew(staging_, bytes); }
-  void report(const impl::host_scatter::IndexError& error) override { trace_.error = error; }
-
-  void operator()(impl::Engine& engine) const override {
-    impl::compose(engine, call_.arguments(), call_.filled().summation);
-  }
-
  private:
-  const StoredScatter& call_;
   int threads_;
   EngineTrace& trace_;
   Allocation workspace_{nullptr, nullptr};
-  Allocation staging_{nullptr, nullptr};
 };
 
 }  // namespace
 
 EngineTrace run_forced(const StoredScatter& call, const ScatterTuning& tuning, const int threads) {
   EngineTrace trace;
-  ForcedCall forced(call, threads, trace);
-  impl::host_scatter::run_engine(forced, forced, tuning, forced);
+  ForcedHost host(threads, trace);
+  Allocation staging{nullptr, nullptr};
+  impl::scatter::host::HostEngine engine(
+      host, [&](const std::size_t bytes) { return renew(staging, bytes); }, tuning);
+  impl::scatter::compose(engine, call.arguments(), call.filled().summation);
+  trace.error = engine.error();
   return trace;
 }
 

@@ -11,13 +11,13 @@
 
 namespace kograd::test {
 
-using ScatterTuning = impl::host_scatter::Tuning;
+using ScatterTuning = impl::scatter::host::Tuning;
 
 /// What a call did beside writing its outputs.
 struct EngineTrace {
   std::set<std::string> steps;  ///< The labels of its kernels, without "kograd::scatter::".
   std::size_t workspace_bytes = 0;
-  std::optional<impl::host_scatter::IndexError> error;
+  std::optional<impl::scatter::host::IndexError> error;
 };
 
 /// The tensors are in `host_memory()`. Each request for workspace gets a new, poisoned allocation.

@@ -36,7 +36,7 @@ void check_in_every_regime(const Check& check) {
       }
     }
   }
-  for (const char* step : {"panels", "fold", "collect", "buckets", "clear"}) {
+  for (const char* step : {"cache_tiles", "fold", "accumulate", "buckets", "clear"}) {
     CAPTURE(step);
     CHECK(steps.count(step) == 1);
   }

@@ -3,7 +3,7 @@
 /// without AVX2.
 #include "primitives/simd/avx2.hpp"
 #include "scatter/host/checker.hpp"
-#include "scatter/host/places.hpp"
+#include "scatter/host/strided_block.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@
 namespace kograd::test {
 namespace {
 
-namespace host = impl::host_scatter;
+namespace host = impl::scatter::host;
 
 template <class Check>
 void with_each_instruction_set(const Check& check) {
@@ -132,9 +132,9 @@ TEST_CASE("a move of rows writes their bytes and no others", "[scatter_host]") {
     }
     with_each_instruction_set([&] {
       std::vector<std::uint8_t> to(expected.size());
-      host::Places padded = host::packed_places(to.data(), DType::u8, rows, width);
+      host::StridedBlock padded = host::packed_block(to.data(), DType::u8, rows, width);
       ++padded.row_stride;
-      host::move(host::packed_places(from.data(), DType::u8, rows, width), padded);
+      host::move(host::packed_block(from.data(), DType::u8, rows, width), padded);
       CHECK((to == expected));
     });
   }
@@ -151,8 +151,8 @@ TEST_CASE("every 16-bit float widens exactly, and narrows to its own bits", "[sc
         std::uint16_t back[length];
         float wide[length];
         std::iota(given, given + length, static_cast<std::uint16_t>(first));
-        host::Block<float>::load(host::packed_places(given, type, length, 1), wide);
-        host::Block<float>::store(wide, host::packed_places(back, type, length, 1));
+        host::BlockBuffer<float>::load(host::packed_block(given, type, length, 1), wide);
+        host::BlockBuffer<float>::store(wide, host::packed_block(back, type, length, 1));
         for (int i = 0; i < length; ++i) {
           const float exact = impl::to_real<std::int32_t>(given[i], type);
           faults += back[i] != given[i] || (wide[i] != exact && !impl::is_nan(exact)) ? 1 : 0;
@@ -174,7 +174,7 @@ TEST_CASE("floats narrow to the nearest half, and ties to the even one", "[scatt
       const float tie = (value(low) + value(high)) / 2;
       const float wide[8] = {std::nextafter(tie, 0.0F), tie, std::nextafter(tie, 2 * tie)};
       std::uint16_t narrow[8];
-      host::Block<float>::store(wide, host::packed_places(narrow, DType::f16, 8, 1));
+      host::BlockBuffer<float>::store(wide, host::packed_block(narrow, DType::f16, 8, 1));
       faults +=
           narrow[0] != low || narrow[1] != (low % 2 == 0 ? low : high) || narrow[2] != high ? 1 : 0;
     }

@@ -15,7 +15,7 @@ namespace {
 ScatterTuning finely_divided() {
   ScatterTuning tuning;
   tuning.elements_per_thread = 4;
-  tuning.panel_elements = 40;
+  tuning.min_tile_elements = 40;
   tuning.tile_bytes = 1024;
   tuning.max_tile_bytes = 4096;
   tuning.line_strip = 3;
@@ -27,7 +27,7 @@ ScatterTuning finely_divided() {
   return tuning;
 }
 
-ScatterTuning without_panels() {
+ScatterTuning without_cache_tiles() {
   ScatterTuning tuning = finely_divided();
   tuning.max_tile_bytes = 0;
   tuning.narrow_count = 0;
@@ -40,24 +40,24 @@ ScatterTuning always_sparse() {
   return tuning;
 }
 
-TEST_CASE("host scatters in small panels match the reference", "[scatter_host]") {
+TEST_CASE("host scatters in small cache tiles match the reference", "[scatter_host]") {
   Checker checker(finely_divided());
   checker.check_random_cases(500, 1);
   checker.check_variations(
       {along_axis_case({67, 5}, {67, 7}, 1), along_axis_case({6, 70}, {9, 70}, 0),
        along_axis_case({5, 4, 11}, {5, 6, 1}, 1)},
       30, 2);
-  checker.expect_kernels({"panels", "gather", "transfer", "sum", "total", "list", "check"});
+  checker.expect_kernels({"cache_tiles", "gather", "transfer", "sum", "total", "list", "check"});
 }
 
-TEST_CASE("host scatters in pieces of a panel match the reference", "[scatter_host]") {
+TEST_CASE("host scatters in pieces of a cache tile match the reference", "[scatter_host]") {
   Checker checker(finely_divided());
   checker.check_reductions(along_axis_case({9}, {301}, 0), Hits::runs, 3);
   checker.check_variations(
       {along_axis_case({3, 7}, {3, 150}, 1), along_axis_case({4, 5}, {130, 5}, 0),
        along_axis_case({3, 9}, {100, 1}, 0)},
       30, 4);
-  checker.expect_kernels({"collect", "settle", "hand_out"});
+  checker.expect_kernels({"accumulate", "finalize", "write_value_grad"});
 }
 
 TEST_CASE("merging pieces keeps the bits of a target that is not hit", "[scatter_host]") {
@@ -75,7 +75,7 @@ TEST_CASE("merging pieces keeps the bits of a target that is not hit", "[scatter
     c.options.reduce = reduce;
     checker.check(c);
   }
-  checker.expect_kernels({"fold", "settle"});
+  checker.expect_kernels({"fold", "finalize"});
 }
 
 TEST_CASE("a backend without threads cuts only cheap or crowded sums", "[scatter_host]") {
@@ -85,7 +85,7 @@ TEST_CASE("a backend without threads cuts only cheap or crowded sums", "[scatter
   }
   ScatterTuning tuning = finely_divided();
   tuning.is_serial = true;
-  for (const auto& [slots, hits, step] : {std::tuple{100, Hits::uniform, "panels"},
+  for (const auto& [slots, hits, step] : {std::tuple{100, Hits::uniform, "cache_tiles"},
                                           {100, Hits::few, "fold"},
                                           {9, Hits::uniform, "fold"}}) {
     ScatterCase c = along_axis_case({slots}, {1700}, 0);
@@ -133,24 +133,24 @@ TEST_CASE("host masks that are not sparse are compressed and expanded", "[scatte
 }
 
 TEST_CASE("host scatters through buckets match the reference", "[scatter_host]") {
-  Checker checker(without_panels());
+  Checker checker(without_cache_tiles());
   checker.check_random_cases(500, 5);
   checker.check_reductions(along_axis_case({300}, {310}, 0), Hits::uniform, 6);
   checker.expect_kernels({"sort", "buckets", "unsort", "unordered"});
 }
 
 TEST_CASE("host scatters of skewed indices match the reference", "[scatter_host]") {
-  Checker checker(without_panels());
+  Checker checker(without_cache_tiles());
   checker.check_reductions(along_axis_case({500}, {400}, 0), Hits::skewed, 7);
   checker.check_reductions(along_axis_case({70, 5}, {80, 1}, 0), Hits::few, 8);
-  checker.expect_kernels({"sort", "collect", "settle", "hand_out", "buckets"});
+  checker.expect_kernels({"sort", "accumulate", "finalize", "write_value_grad", "buckets"});
 }
 
 TEST_CASE("host scatters that visit only their hits match the reference", "[scatter_host]") {
   Checker checker(always_sparse());
   checker.check_random_cases(500, 9);
   checker.check_reductions(along_axis_case({900}, {100}, 0), Hits::skewed, 10);
-  checker.expect_kernels({"clear", "sort", "buckets", "panels"});
+  checker.expect_kernels({"clear", "sort", "buckets", "cache_tiles"});
 }
 
 TEST_CASE("host scatters of more than a block match the reference", "[scatter_host]") {
@@ -168,7 +168,7 @@ TEST_CASE("host scatters of more than a block match the reference", "[scatter_ho
 }
 
 TEST_CASE("host scatters of wide rows match the reference", "[scatter_host]") {
-  ScatterTuning tuning = without_panels();
+  ScatterTuning tuning = without_cache_tiles();
   tuning.streamed_bytes = 0;
   Checker checker(tuning);
   Random random(14);
@@ -197,7 +197,7 @@ TEST_CASE("one thread alone adds rows in the order of memory", "[scatter_host]")
   }
   checker.expect_kernels({"buckets"});
   if (impl::compiles_any_of(DType::f32)) {
-    checker.expect_kernels({"alone"});
+    checker.expect_kernels({"sequential"});
   }
 }
 
@@ -210,7 +210,7 @@ TEST_CASE("wide rows are summed in pieces only where those are cheap", "[scatter
   tuning.piece_elements = 64;
   using Steps = std::set<std::string>;
   for (const auto& [slots, steps] :
-       {std::pair{40, Steps{"count", "find_crowded", "panels"}}, {4, Steps{"fold"}}}) {
+       {std::pair{40, Steps{"count", "find_crowded", "cache_tiles"}}, {4, Steps{"fold"}}}) {
     ScatterCase c = along_axis_case({slots, 64}, {700, 1}, 0);
     c.options.reduce = Reduce::add;
     c.numbers = Numbers::normal;
@@ -266,7 +266,7 @@ TEST_CASE("many lines need no workspace on a host, or a buffer for each thread",
 
 TEST_CASE("every host regime reports the first bad index", "[scatter_host]") {
   Random random(13);
-  for (const ScatterTuning& tuning : {finely_divided(), without_panels(), always_sparse()}) {
+  for (const ScatterTuning& tuning : {finely_divided(), without_cache_tiles(), always_sparse()}) {
     for (const ScatterCase& shape :
          {along_axis_case({9}, {300}, 0), along_axis_case({300}, {300}, 0),
           along_axis_case({30, 10}, {30, 10}, 0), along_axis_case({90, 6}, {300, 1}, 0)}) {

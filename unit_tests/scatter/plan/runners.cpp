@@ -8,9 +8,10 @@
 #include <tuple>
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
+#include "primitives/sort/radix_sort.hpp"
+#include "scatter/compose.hpp"
+#include "scatter/gpu/plan_build.hpp"
 #include "scatter/gpu/runner.hpp"
-#include "scatter/gpu/sort.hpp"
-#include "scatter/plan/gpu_kernels.hpp"
 #include "scatter/plan/space_memory.hpp"
 #include "support/simulator/simulated_teams.hpp"
 #endif
@@ -38,8 +39,8 @@ ScatterRunner host_plan_runner(const PlanTuning& tuning) { return runner_on<Host
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
 ScatterRunner plan_runner(const PlanTuning& tuning) {
-  impl::gpu::Tuning of_gpu;
-  of_gpu.stream_warps = of_gpu.sort_warps = of_gpu.tile_warps = 2;
+  impl::scatter::gpu::Tuning of_gpu;
+  of_gpu.sort.scan_warps = of_gpu.elementwise_warps = of_gpu.sort.warps = of_gpu.tile_warps = 2;
   of_gpu.min_piece_entries = 64;
   of_gpu.lean_entries_per_cell = 1;
   of_gpu.min_lean_teams = 4;
@@ -47,19 +48,15 @@ ScatterRunner plan_runner(const PlanTuning& tuning) {
   return plan_runner(tuning, of_gpu);
 }
 
-ScatterRunner plan_runner(const PlanTuning& tuning, const impl::gpu::Tuning& of_gpu) {
+ScatterRunner plan_runner(const PlanTuning& tuning, const impl::scatter::gpu::Tuning& of_gpu) {
   return [=](const impl::ScatterArguments& arguments, const Summation summation) {
     const TestSpace space;
-    impl::planned::SpaceMemory<TestSpace> memory(space);
-    impl::planned::Allocation workspace;
+    impl::scatter::plan::SpaceMemory<TestSpace> memory(space);
     const SimulatedGpu gpu;
-    impl::planned::GpuKernels<SimulatedGpu> kernels(gpu, of_gpu, [&](const std::size_t bytes) {
-      workspace = memory.allocate(bytes);
-      return workspace.get();
-    });
+    impl::scatter::gpu::GpuBuildKernels<SimulatedGpu> kernels(gpu, of_gpu);
     const impl::PlanHandle plan = build_plan(memory, kernels, plan_arguments(arguments), tuning);
-    with_gpu_engine(of_gpu, false, [&](impl::Engine& engine) {
-      compose_with_plan(engine, kernels, arguments, plan, summation);
+    with_gpu_engine(of_gpu, false, [&](impl::scatter::Engine& engine) {
+      compose(engine, arguments, summation, plan);
     });
   };
 }

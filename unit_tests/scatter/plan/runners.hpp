@@ -12,13 +12,13 @@
 
 namespace kograd::test {
 
-using PlanTuning = impl::planned::Tuning;
+using PlanTuning = impl::scatter::plan::Tuning;
 
 /// On the space under test, or on a simulated GPU.
 ScatterRunner plan_runner(const PlanTuning& tuning);
 
 /// Only on the simulated GPU, with this tuning of its kernels.
-ScatterRunner plan_runner(const PlanTuning& tuning, const impl::gpu::Tuning& of_gpu);
+ScatterRunner plan_runner(const PlanTuning& tuning, const impl::scatter::gpu::Tuning& of_gpu);
 
 /// On the first host space of the build, for tensors in `host_memory()`. \pre There is one.
 ScatterRunner host_plan_runner(const PlanTuning& tuning);

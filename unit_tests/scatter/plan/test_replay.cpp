@@ -156,7 +156,7 @@ TEST_CASE("A plan has the same bits where threads share the work", "[scatter][pl
         along_axis_case({3}, {40000}, 0)}) {
     for (ScatterCase c : variations_of(base, 3, random)) {
       c.numbers = Numbers::normal;
-      check_against_reference_and_host(c, {impl::planned::max_piece_bits, 256, false});
+      check_against_reference_and_host(c, {impl::scatter::plan::max_piece_bits, 256, false});
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <deque>
 #include <string>
 #include <typeinfo>
+#include <utility>
 
 namespace kograd::test {
 
@@ -22,8 +23,20 @@ struct SimulatedDevice {
   impl::Device device() const { return model.device(compiled_for); }
 };
 
-/// A test that changes it restores it.
 SimulatedDevice& simulated_device();
+
+/// Replaces `simulated_device()` while it lives.
+class Simulating {
+ public:
+  explicit Simulating(const SimulatedDevice& device)
+      : before_(std::exchange(simulated_device(), device)) {}
+  ~Simulating() { simulated_device() = before_; }
+  Simulating(const Simulating&) = delete;
+  Simulating& operator=(const Simulating&) = delete;
+
+ private:
+  SimulatedDevice before_;
+};
 
 struct KernelRecord {
   std::string name;  ///< Without template arguments.

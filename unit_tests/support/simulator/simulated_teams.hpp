@@ -31,6 +31,11 @@ struct Teams<test::SimulatedGpu> {
       return;
     }
     test::check_launch(label, test::record_of<Kernel>, shape.team_size, shape.scratch_bytes);
+    if (Kokkos::Profiling::profileLibraryLoaded()) {
+      std::uint64_t id = 0;
+      Kokkos::Profiling::beginParallelFor(label, 0, &id);
+      Kokkos::Profiling::endParallelFor(id);
+    }
     if (test::simulated_device().runs_kernels) {
       test::simulate(shape.teams, shape.team_size, shape.scratch_bytes,
                      [&](const test::SimulatedTeam& team) { kernel(team); });

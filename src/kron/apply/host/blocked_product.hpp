@@ -2,7 +2,7 @@
 /// A Product on a CPU: a task sums one block of `c` over one part of the depth, in strips.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"

@@ -2,7 +2,7 @@
 /// A Pass on a CPU: each tile of columns becomes strips, meets all factors, and is written back.
 #pragma once
 
-#include "core/workspace_layout.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
