@@ -9,4 +9,8 @@ kograd_add_test_sources(scatter_gpu WITHOUT_KOKKOS ${KOGRAD_TEST_ON_GPU} SOURCES
 kograd_add_test_sources(scatter_gpu_runner ${KOGRAD_TEST_ON_GPU} SOURCES runner.cpp)
 if(NOT KOGRAD_TYPES)
   kograd_add_test_sources(scatter_gpu_sums WITHOUT_KOKKOS ${KOGRAD_TEST_ON_GPU} SOURCES test_long_sums.cpp)
+  if(NOT KOGRAD_GPU_SPACES)
+    kograd_add_test_sources(scatter_gpu_workloads WITHOUT_KOKKOS ${KOGRAD_TEST_ON_GPU}
+      SOURCES test_workload_routes.cpp)
+  endif()
 endif()
