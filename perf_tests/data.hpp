@@ -16,6 +16,7 @@ enum class Data {
   sorted,      ///< Rising along each row. Of a mask, the first half.
   all_equal,   ///< Of a mask, all.
   hexahedra,   ///< Of indices: the eight nodes of each cell of a mesh, cell after cell.
+  shuffled,    ///< The same mesh, with its nodes numbered in no order.
   unset,       ///< Whatever the memory holds.
 };
 
@@ -118,12 +119,14 @@ struct Generator {
       const double offset = static_cast<double>(bits % 256) / 256;
       return static_cast<std::int64_t>(share_of_row(element, offset) * static_cast<double>(range));
     }
-    if (contents.data == Data::hexahedra) {
+    if (contents.data == Data::hexahedra || contents.data == Data::shuffled) {
       const std::int64_t cell = element / 8;
       const std::int64_t i = cell % mesh_side + element % 2;
       const std::int64_t j = cell / mesh_side % mesh_side + element / 2 % 2;
       const std::int64_t k = cell / (mesh_side * mesh_side) + element / 4 % 2;
-      return (k * (mesh_side + 1) + j) * (mesh_side + 1) + i;
+      const std::int64_t node = (k * (mesh_side + 1) + j) * (mesh_side + 1) + i;
+      // A prime above the range permutes it.
+      return contents.data == Data::shuffled ? node * 2654435761 % range : node;
     }
     if (contents.data == Data::few_valued) {
       return static_cast<std::int64_t>(bits % 16) * range / 16;

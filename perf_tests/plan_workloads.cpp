@@ -48,6 +48,10 @@ std::vector<Variant<Case>> list_variants() {
       {"no-plan", [](Case& c) { c.planning = Planning::none; }},
       {"f64", [](Case& c) { c.type = impl::DType::f64; }},
       {"few-valued", [](Case& c) { c.index_data = Data::few_valued; }},
+      {"shuffled",
+       [](Case& c) {
+         c.index_data = c.index_data == Data::hexahedra ? Data::shuffled : c.index_data;
+       }},
       {"in-place", [](Case& c) { c.in_place = true; }},
       {"assign", [](Case& c) { c.reduce = Reduce::assign; }},
       {"amax", [](Case& c) { c.reduce = Reduce::amax; }},

@@ -48,7 +48,7 @@ Description& Description::type(const char* key, const impl::DType value) {
 
 Description& Description::data(const char* key, const Data value) {
   constexpr const char* names[] = {"normal",    "uniform",   "few_valued", "sorted",
-                                   "all_equal", "hexahedra", "unset"};
+                                   "all_equal", "hexahedra", "shuffled",   "unset"};
   return word(key, names[static_cast<int>(value)]);
 }
 
