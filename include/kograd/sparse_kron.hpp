@@ -23,8 +23,8 @@ namespace kograd {
 /// product do not fit the ordinal type or its entries the offset type, or if a row map does not run
 /// from 0 to the number of entries.
 template <class Space, class A, class B>
-typename impl::sparse::Owning<A>::type sparse_kron(const Space& space, const A& a, const B& b) {
-  return impl::sparse::enter_product(space, a, b);
+typename impl::kron::sparse::Owning<A>::type sparse_kron(const Space& space, const A& a, const B& b) {
+  return impl::kron::sparse::enter_product(space, a, b);
 }
 
 /// The gradients of `sparse_kron` for `a.values` and `b.values`, from that for the values of the
@@ -39,7 +39,7 @@ typename impl::sparse::Owning<A>::type sparse_kron(const Space& space, const A& 
 template <class Space, class A, class B, class OutGrad, class AGrad, class BGrad>
 void sparse_kron_grad(const Space& space, const A& a, const B& b, const OutGrad& out_grad_values,
                       const AGrad& a_grad_values, const BGrad& b_grad_values) {
-  impl::sparse::enter_gradients(space, a, b, out_grad_values, a_grad_values, b_grad_values);
+  impl::kron::sparse::enter_gradients(space, a, b, out_grad_values, a_grad_values, b_grad_values);
 }
 
 }  // namespace kograd

@@ -2,7 +2,7 @@
 
 #include "primitives/workspace_layout.hpp"
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 namespace {
 
 Side make_side(const Factor& factor, const std::int64_t length) {
@@ -29,4 +29,4 @@ Blocks::Blocks(const Problem& problem, const bool holds_inner, const std::int64_
   workspace_bytes = layout.bytes();
 }
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

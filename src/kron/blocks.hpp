@@ -13,7 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 
 /// Which factor a plan holds. Only tests override its choice.
 enum class Hold : std::uint8_t { cheaper, inner, outer };
@@ -77,4 +77,4 @@ struct Blocks {
   }
 };
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 
 template <class To, class From>
 KOGRAD_FUNCTION To convert(const From from) {
@@ -78,4 +78,4 @@ constexpr int partial_size(const DType type) {
   return is_floating(type) ? number_size(type) : size_of(type);
 }
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

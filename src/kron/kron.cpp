@@ -11,30 +11,30 @@ namespace kograd::impl {
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const KronArguments& arguments) {
-  Call<ExecSpace> call(context, kronecker::forward_op);
-  const kronecker::Problem problem = kronecker::make_problem(arguments);
+  Call<ExecSpace> call(context, kron::forward_op);
+  const kron::Problem problem = kron::make_problem(arguments);
   if (problem.size() == 0) {
     return;
   }
   if constexpr (runs_on_host<ExecSpace>) {
-    kronecker::host::product(HostOfCall<ExecSpace>(call), problem);
+    kron::host::product(HostOfCall<ExecSpace>(call), problem);
   } else {
     const Device device = Teams<ExecSpace>::device(call.space());
-    kronecker::gpu::product(call.space(), kronecker::gpu::plan_product(problem, device));
+    kron::gpu::product(call.space(), kron::gpu::plan_product(problem, device));
   }
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const KronGradArguments& arguments) {
-  Call<ExecSpace> call(context, kronecker::gradient_op);
-  const kronecker::Problem problem = kronecker::make_problem(arguments);
+  Call<ExecSpace> call(context, kron::gradient_op);
+  const kron::Problem problem = kron::make_problem(arguments);
   if constexpr (runs_on_host<ExecSpace>) {
     HostOfCall<ExecSpace> host(call);
-    kronecker::host::gradient(host, problem);
+    kron::host::gradient(host, problem);
   } else {
     const Device device = Teams<ExecSpace>::device(call.space());
-    const kronecker::gpu::GradientPlan plan = kronecker::gpu::plan_gradient(problem, device);
-    kronecker::gpu::gradient(call.space(), plan, call.workspace(plan.blocks.workspace_bytes));
+    const kron::gpu::GradientPlan plan = kron::gpu::plan_gradient(problem, device);
+    kron::gpu::gradient(call.space(), plan, call.workspace(plan.blocks.workspace_bytes));
   }
 }
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 namespace {
 
 /// What a call has of x, or of y. One of `values` and `gradient` may be null.
@@ -144,4 +144,4 @@ Problem make_problem(const KronGradArguments& arguments) {
   return problem;
 }
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

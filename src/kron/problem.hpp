@@ -10,7 +10,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 
 inline constexpr const char* forward_op = "kograd::kron";
 inline constexpr const char* gradient_op = "kograd::kron_grad";
@@ -46,4 +46,4 @@ constexpr std::int64_t even_length(const std::int64_t size, const std::int64_t l
   return ceil_div(units, ceil_div(units, limit / unit)) * unit;
 }
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

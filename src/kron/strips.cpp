@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 namespace {
 
 /// Long pieces are multiples of this, which keeps strips as aligned as `out` is.
@@ -75,4 +75,4 @@ Strips cut_strips(const Problem& problem, const std::int64_t max_length,
           fast,        slow_starts.in_order(), Divisor(fast.size),   line_length};
 }
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker {
+namespace kograd::impl::kron {
 
 /// The operands of a strip's walks, after `in_out`.
 enum StripOperand : int { in_inner = 1, in_outer, in_line };
@@ -49,4 +49,4 @@ struct Strips {
 /// \pre problem.size() > 0
 Strips cut_strips(const Problem& problem, std::int64_t max_length, std::int64_t max_line_bytes);
 
-}  // namespace kograd::impl::kronecker
+}  // namespace kograd::impl::kron

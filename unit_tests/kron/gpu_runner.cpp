@@ -18,8 +18,8 @@
 
 namespace kograd::test {
 
-KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
-  using namespace impl::kronecker;
+KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning) {
+  using namespace impl::kron;
   const impl::Device device = impl::Teams<Gpu>::device(Gpu());
   return {[=](const impl::KronArguments& arguments) {
             const Problem problem = make_problem(arguments);
@@ -37,12 +37,12 @@ KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning) {
           }};
 }
 
-ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning,
-                           const impl::kron_apply::Blas& blas) {
+ApplyRunner gpu_kron_apply(const impl::kron::apply::gpu::Tuning& tuning,
+                           const impl::kron::apply::Blas& blas) {
   return runner_of(
-      [=](const impl::kron_apply::Problem& problem) {
+      [=](const impl::kron::apply::Problem& problem) {
         const Gpu space;
-        impl::kron_apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
+        impl::kron::apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
                                                      exact_blocks(backend_memory()), tuning);
         solve(problem, engine, blas);
         Kokkos::fence();
@@ -50,10 +50,10 @@ ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning,
       backend_memory());
 }
 
-std::function<void(const impl::kron_apply::Gemm&)> gpu_gemm() {
+std::function<void(const impl::kron::apply::Gemm&)> gpu_gemm() {
 #ifndef KOGRAD_TEST_SIMULATES_GPU
-  if (impl::kron_apply::vendor_gemm(Gpu())) {
-    return [](const impl::kron_apply::Gemm& gemm) { impl::kron_apply::vendor_gemm(Gpu())(gemm); };
+  if (impl::kron::apply::vendor_gemm(Gpu())) {
+    return [](const impl::kron::apply::Gemm& gemm) { impl::kron::apply::vendor_gemm(Gpu())(gemm); };
   }
 #endif
   return {};

@@ -21,6 +21,6 @@ struct KronRunner {
 KronRunner library_kron();
 
 /// Only in the executables of a GPU, real or simulated.
-KronRunner gpu_kron(const impl::kronecker::gpu::Tuning& tuning);
+KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning);
 
 }  // namespace kograd::test

@@ -6,8 +6,8 @@
 namespace kograd::test {
 namespace {
 
-using impl::kronecker::Hold;
-using impl::kronecker::gpu::Tuning;
+using impl::kron::Hold;
+using impl::kron::gpu::Tuning;
 
 /// Small tensors get what large ones do: many strips or turns in a team, and many partial sums.
 Tuning draw_tuning(const Hold hold, Random& random) {

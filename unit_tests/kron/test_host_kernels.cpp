@@ -12,7 +12,7 @@
 namespace kograd::test {
 namespace {
 
-using namespace impl::kronecker;
+using namespace impl::kron;
 
 KronRunner host_kron(const host::Tuning& tuning, const int threads) {
   return {[=](const impl::KronArguments& arguments) {

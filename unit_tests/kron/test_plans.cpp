@@ -13,7 +13,7 @@
 namespace kograd::test {
 namespace {
 
-using namespace impl::kronecker;
+using namespace impl::kron;
 
 /// Packed tensors at addresses that nothing reads.
 Problem problem_of(const KronCase& c) {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <optional>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 namespace {
 
 /// A BLAS may add all the terms of a sum one after the other, in the type of the elements. A sum of
@@ -84,4 +84,4 @@ bool Blas::take(const Product& product, const bool is_dry_run) const {
           call_for_runs(*this, transposed(product), is_dry_run));
 }
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 
 /// `c = op(a) op(b)`, or `c += ...`, for column-major matrices. Every number fits an `int`.
 struct Gemm {
@@ -37,4 +37,4 @@ struct Blas {
   bool take(const Product& product, bool is_dry_run) const;
 };
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -12,8 +12,8 @@ namespace kograd::impl {
 namespace {
 
 template <class ExecSpace>
-void solve_on(Call<ExecSpace>& call, const kron_apply::Problem& problem) {
-  using namespace kron_apply;
+void solve_on(Call<ExecSpace>& call, const kron::apply::Problem& problem) {
+  using namespace kron::apply;
   const Allocate staging = [&call](const std::size_t bytes) { return call.staging(bytes); };
   if constexpr (runs_on_host<ExecSpace>) {
     HostOfCall<ExecSpace> threads(call);
@@ -31,14 +31,14 @@ void solve_on(Call<ExecSpace>& call, const kron_apply::Problem& problem) {
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const KronApplyArguments& arguments) {
-  Call<ExecSpace> call(context, kron_apply::forward_op);
-  solve_on(call, kron_apply::make_problem(arguments));
+  Call<ExecSpace> call(context, kron::apply::forward_op);
+  solve_on(call, kron::apply::make_problem(arguments));
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const KronApplyGradArguments& arguments) {
-  Call<ExecSpace> call(context, kron_apply::gradient_op);
-  solve_on(call, kron_apply::make_problem(arguments));
+  Call<ExecSpace> call(context, kron::apply::gradient_op);
+  solve_on(call, kron::apply::make_problem(arguments));
 }
 
 #define KOGRAD_INSTANTIATE(Space)                                      \

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 namespace {
 
 using Factors = std::vector<KronFactor<Tensor>>;
@@ -223,4 +223,4 @@ Problem make_problem(const KronApplyGradArguments& arguments) {
   return problem;
 }
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 
 inline constexpr const char* forward_op = "kograd::kron_apply";
 inline constexpr const char* gradient_op = "kograd::kron_apply_grad";
@@ -60,4 +60,4 @@ std::vector<Factor> adjoints(const std::vector<Factor>& factors);
 Problem make_problem(const KronApplyArguments& arguments);
 Problem make_problem(const KronApplyGradArguments& arguments);
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <tuple>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 namespace {
 
 /// The gradients of factors from 2^this chunks are added up in a subtotal, as many subtotals in one
@@ -226,7 +226,7 @@ class Schedule {
         most >= problem_.batch
             ? problem_.batch
             : std::min(problem_.batch,
-                       kronecker::even_length(problem_.batch, std::max(most, unit), unit));
+                       kron::even_length(problem_.batch, std::max(most, unit), unit));
 
     WorkspaceLayout layout;
     std::vector<Placed<std::byte>> offsets;
@@ -433,4 +433,4 @@ void solve(const Problem& problem, Engine& engine, const Blas& blas) {
   }
 }
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

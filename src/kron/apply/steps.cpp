@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 namespace {
 
 constexpr int nowhere = -1;
@@ -92,4 +92,4 @@ Fold fold_into(const Product& product, const void* parts, const std::int64_t cou
           product.data[in_c], entries, false, product.add};
 }
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -14,9 +14,9 @@
 #include <functional>
 #include <vector>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 
-using kronecker::convert;
+using kron::convert;
 
 /// The operands of a Pass.
 enum PassOperand : int { in_x, in_out, in_x_grad };
@@ -147,4 +147,4 @@ KOGRAD_FUNCTION void store_sum(const Fold& fold, const std::int64_t entry, Wide<
   target = convert<Number>(fold.add ? plus(sum, convert<Wide<Number>>(target)) : sum);
 }
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -17,7 +17,7 @@
 
 #include <utility>
 
-namespace kograd::impl::kron_apply {
+namespace kograd::impl::kron::apply {
 
 template <class MemorySpace>
 inline constexpr bool has_vendor_blas = false;
@@ -86,4 +86,4 @@ std::function<void(const Gemm&)> vendor_gemm([[maybe_unused]] const ExecSpace& s
   return call;
 }
 
-}  // namespace kograd::impl::kron_apply
+}  // namespace kograd::impl::kron::apply

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 struct Hop {
   int steps;
@@ -89,4 +89,4 @@ class Cursor {
   Offsets<3> offsets_{};
 };
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

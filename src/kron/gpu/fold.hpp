@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 template <class F>
 struct Fold {
@@ -47,4 +47,4 @@ struct Fold {
   }
 };
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

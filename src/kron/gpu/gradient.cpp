@@ -1,9 +1,9 @@
 #include "kron/gpu/gradient.hpp"
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 #define KOGRAD_INSTANTIATE(Space) \
   template void gradient(const Space&, const GradientPlan&, std::byte*);
 KOGRAD_FOR_EACH_GPU_SPACE(KOGRAD_INSTANTIATE)
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

@@ -14,7 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 /// Adds up each of `sums` over the lanes whose numbers differ only in the bits from `least_bit` up
 /// to, but without, `end_bit`.
@@ -249,4 +249,4 @@ void gradient(const Space& space, const GradientPlan& plan, std::byte* const wor
   });
 }
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

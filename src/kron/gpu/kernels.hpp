@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 template <class Space>
 void product(const Space& space, const ProductPlan& plan);
@@ -16,4 +16,4 @@ void product(const Space& space, const ProductPlan& plan);
 template <class Space>
 void gradient(const Space& space, const GradientPlan& plan, std::byte* workspace);
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

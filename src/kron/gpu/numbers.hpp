@@ -4,7 +4,7 @@
 
 #include "primitives/number.hpp"
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 /// Numbers that one instruction moves.
 template <class Number, int Count = 1>
@@ -32,4 +32,4 @@ KOGRAD_FUNCTION Number from_partner(const Number number, const int lane_bit) {
   }
 }
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

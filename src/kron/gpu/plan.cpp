@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 namespace {
 
 constexpr int warp_width = Device::warp_width;
@@ -168,4 +168,4 @@ GradientPlan plan_gradient(const Problem& problem, const Device& device, const T
   return plan;
 }
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

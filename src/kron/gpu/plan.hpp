@@ -7,7 +7,7 @@
 #include "kron/strips.hpp"
 #include "primitives/device.hpp"
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 struct ProductPlan {
   DType type;
@@ -40,4 +40,4 @@ struct GradientPlan {
 
 GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning = {});
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

@@ -1,8 +1,8 @@
 #include "kron/gpu/product.hpp"
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 #define KOGRAD_INSTANTIATE(Space) template void product(const Space&, const ProductPlan&);
 KOGRAD_FOR_EACH_GPU_SPACE(KOGRAD_INSTANTIATE)
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

@@ -10,7 +10,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 template <class F>
 struct WriteStrips {
@@ -97,4 +97,4 @@ void product(const Space& space, const ProductPlan& plan) {
   });
 }
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

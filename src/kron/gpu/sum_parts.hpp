@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 /// The team takes `2^width_bits` elements, and a thread has the one that its rank gives modulo
 /// that. `partial(part)` reads one of that element's `parts`, `Batch` at a time. The first threads
@@ -45,4 +45,4 @@ KOGRAD_FUNCTION Total sum_parts(const Team& team, const int width_bits, const st
   return total;
 }
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

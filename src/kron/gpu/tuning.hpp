@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker::gpu {
+namespace kograd::impl::kron::gpu {
 
 inline constexpr int max_team_size = 256;
 
@@ -66,4 +66,4 @@ struct Tuning {
   int parts_per_thread = 16;
 };
 
-}  // namespace kograd::impl::kronecker::gpu
+}  // namespace kograd::impl::kron::gpu

@@ -12,7 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 template <class F>
 class Block {
@@ -128,4 +128,4 @@ class Block {
   std::int64_t streamed_offsets_[max_streamed_length];
 };
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

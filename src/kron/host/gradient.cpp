@@ -3,7 +3,7 @@
 #include "kron/host/block.hpp"
 #include "kron/host/kernels.hpp"
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 namespace {
 
 /// The inner factor if vectors can be loaded along it. Otherwise the one whose gathers stay within
@@ -86,4 +86,4 @@ void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning) {
   });
 }
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

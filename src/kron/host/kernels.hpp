@@ -6,7 +6,7 @@
 #include "kron/host/tuning.hpp"
 #include "primitives/thread_group.hpp"
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 /// \pre problem.size() > 0
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
@@ -15,4 +15,4 @@ Blocks plan_gradient(const Problem& problem, const Tuning& tuning = {});
 
 void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 template <class Number>
 struct Lanes {
@@ -74,4 +74,4 @@ struct Lanes {
   };
 };
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

@@ -17,7 +17,7 @@ namespace kograd::impl {
 HWY_EXPORT(kron_loops);
 #endif
 
-kronecker::host::Loops kronecker::host::best_loops(const DType type) {
+kron::host::Loops kron::host::best_loops(const DType type) {
 #ifdef KOGRAD_ENABLE_HIGHWAY
   return HWY_DYNAMIC_DISPATCH(kron_loops)(type);
 #else

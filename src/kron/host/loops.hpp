@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 template <class Number>
 inline constexpr int sum_lanes = sum_bytes / sizeof(Number);
@@ -75,4 +75,4 @@ void widen_run(const Loops& loops, const typename F::Cell* const from, const std
   }
 }
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

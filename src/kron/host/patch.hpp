@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 /// A number that the compiler knows.
 template <int Value>
@@ -125,4 +125,4 @@ struct Patch {
   }
 };
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

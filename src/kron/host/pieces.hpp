@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 /// Calls `visit(places, offsets)` for each piece of a run among `steps`. Places count from the
 /// first of those, and `offsets` is where the piece starts.
@@ -34,4 +34,4 @@ void list_offsets(const StridedIndexer<Operands>& indexer, const int operand,
   });
 }
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

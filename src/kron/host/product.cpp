@@ -10,7 +10,7 @@
 #include <array>
 #include <cstring>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 namespace {
 
 /// Takes strips to memory past the caches. A cache line that is written in pieces is read first, so
@@ -206,4 +206,4 @@ void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning
   });
 }
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 /// A strip of the forward pass stays in the L1 cache, beside its table of patches.
 constexpr int max_strip_length(const int element_bytes) { return 8192 / max(element_bytes, 4); }
@@ -76,4 +76,4 @@ struct Tuning {
   int streamed_length = max_streamed_length;
 };
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

@@ -17,8 +17,8 @@ struct InPairs {
 /// Vectors of real or complex numbers.
 template <class Number>
 struct Numbers
-    : PlainVector<typename kronecker::Format<Number>::Component, NarrowLanes::count * 4> {
-  using Component = typename kronecker::Format<Number>::Component;
+    : PlainVector<typename kron::Format<Number>::Component, NarrowLanes::count * 4> {
+  using Component = typename kron::Format<Number>::Component;
   using V = PlainVector<Component, NarrowLanes::count * 4>;
   using Vector = typename V::Vector;
 
@@ -70,9 +70,9 @@ struct Numbers
 
 /// The last vector of a run ends with it, and so overlaps the one before.
 template <class Number>
-void multiply_runs(const kronecker::host::Runs& given) {
+void multiply_runs(const kron::host::Runs& given) {
   using N = Numbers<Number>;
-  const kronecker::host::Runs runs =
+  const kron::host::Runs runs =
       given;  // No store can change a copy, so it stays in registers.
   const auto* const run = static_cast<const Stored<Number>*>(runs.run);
   const int last = runs.length - N::width;
@@ -92,13 +92,13 @@ template <class F>
 struct RowSums {
   using Number = typename F::Number;
   using Cell = typename F::Cell;
-  using Rows = kronecker::host::Rows;
+  using Rows = kron::host::Rows;
   using N = Numbers<Number>;
   using Vector = typename N::Vector;
   using Mask = typename N::Mask;
 
-  static constexpr int together = kronecker::host::streamed_together;
-  static constexpr int lanes = kronecker::host::sum_lanes<Number>;
+  static constexpr int together = kron::host::streamed_together;
+  static constexpr int lanes = kron::host::sum_lanes<Number>;
   static constexpr int width = N::width;
   static_assert(lanes % width == 0);
 
@@ -157,7 +157,7 @@ struct RowSums {
           entry = load_entries(entries[row] + place);
         }
         prefetch(entries[row] + (IsListed ? rows.places[place] : place),
-                 kronecker::host::prefetch_bytes);
+                 kron::host::prefetch_bytes);
         // Zero times an infinity is not zero. Masking integers too would crash GCC 12 on AVX-512.
         entry = std::is_integral_v<Number> ? entry : kept(entry, mask);
         sums[row] += N::times(entry, held);
@@ -194,7 +194,7 @@ struct RowSums {
         const int number = first_row + row * apart;
         group.entries[row] = IsListed || number < rows.count
                                  ? static_cast<const Cell*>(rows.entries) + rows.offsets[number]
-                                 : reinterpret_cast<const Cell*>(kronecker::host::row_of_zeros);
+                                 : reinterpret_cast<const Cell*>(kron::host::row_of_zeros);
         group.values[row] = N::by(conjugate(values[row * apart]));
         group.sums[row] = N::load(sums + row * apart * lanes);
       }
@@ -233,7 +233,7 @@ struct RowSums {
     } else {
       const int groups = ceil_div(rows.count, together);
       const bool are_distant =
-          groups * rows.length * sizeof(Cell) >= kronecker::host::min_stream_bytes;
+          groups * rows.length * sizeof(Cell) >= kron::host::min_stream_bytes;
       for (int group = 0; group < groups; ++group) {
         add_rows<false, together>(rows, are_distant ? group : group * together,
                                   are_distant ? groups : 1, last);
@@ -261,7 +261,7 @@ struct HalfArrays {
     }
 #pragma GCC unroll 1
     for (; done < count; ++done) {
-      to[done] = kronecker::convert<float>(cells[done].number);
+      to[done] = kron::convert<float>(cells[done].number);
     }
   }
 
@@ -272,13 +272,13 @@ struct HalfArrays {
       done = NarrowLanes::narrow_to_halves(from, count, to);
     }
     for (; done < count; ++done) {
-      cells[done].number = kronecker::convert<Half>(from[done]);
+      cells[done].number = kron::convert<Half>(from[done]);
     }
   }
 };
 
 struct ListLoops {
-  kronecker::host::Loops& loops;
+  kron::host::Loops& loops;
 
   template <class F>
   void operator()(F /*format*/) const {
@@ -291,9 +291,9 @@ struct ListLoops {
   }
 };
 
-inline kronecker::host::Loops kron_loops(const DType type) {
-  kronecker::host::Loops loops{};
-  kronecker::with_format(type, ListLoops{loops});
+inline kron::host::Loops kron_loops(const DType type) {
+  kron::host::Loops loops{};
+  kron::with_format(type, ListLoops{loops});
   return loops;
 }
 

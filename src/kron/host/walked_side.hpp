@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::kronecker::host {
+namespace kograd::impl::kron::host {
 
 /// A Side with a walk for each tensor, whose runs do not depend on the strides of the others.
 struct WalkedSide : Side {
@@ -84,4 +84,4 @@ struct WalkedSide : Side {
   }
 };
 
-}  // namespace kograd::impl::kronecker::host
+}  // namespace kograd::impl::kron::host

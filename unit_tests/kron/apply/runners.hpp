@@ -21,14 +21,14 @@ struct ApplyRunner {
 template <class Solve>
 ApplyRunner runner_of(const Solve& solve, const Memory& memory) {
   const auto run = [solve](const auto& arguments) {
-    solve(impl::kron_apply::make_problem(arguments));
+    solve(impl::kron::apply::make_problem(arguments));
   };
   return {run, run, &memory};
 }
 
 /// Each request gets just its size, so that a sanitizer sees any overrun. The blocks last as long
 /// as the function does.
-inline impl::kron_apply::Allocate exact_blocks(const Memory& memory) {
+inline impl::kron::apply::Allocate exact_blocks(const Memory& memory) {
   return [&memory, blocks = std::make_shared<std::vector<Allocation>>()](const std::size_t bytes) {
     return blocks->emplace_back(memory.allocate(bytes)).get();
   };
@@ -38,10 +38,10 @@ inline impl::kron_apply::Allocate exact_blocks(const Memory& memory) {
 ApplyRunner library_kron_apply();
 
 /// Only in the executables of a GPU, real or simulated.
-ApplyRunner gpu_kron_apply(const impl::kron_apply::gpu::Tuning& tuning,
-                           const impl::kron_apply::Blas& blas = {});
+ApplyRunner gpu_kron_apply(const impl::kron::apply::gpu::Tuning& tuning,
+                           const impl::kron::apply::Blas& blas = {});
 
 /// Returns the GEMM of the GPU's BLAS. It is empty in the simulator and in a build without one.
-std::function<void(const impl::kron_apply::Gemm&)> gpu_gemm();
+std::function<void(const impl::kron::apply::Gemm&)> gpu_gemm();
 
 }  // namespace kograd::test

@@ -8,7 +8,7 @@
 namespace kograd::test {
 namespace {
 
-using impl::kron_apply::gpu::Tuning;
+using impl::kron::apply::gpu::Tuning;
 
 /// Small tensors get what large ones do: many tiles in a team, remainders, chunks and partial sums.
 Tuning draw_tuning(Random& random) {
@@ -116,11 +116,11 @@ TEST_CASE("the GPU's BLAS takes the products that it can", "[kron_apply][quick]"
     return;
   }
   std::set<char> ops;
-  const auto noting_gemm = [&](const impl::kron_apply::Gemm& call) {
+  const auto noting_gemm = [&](const impl::kron::apply::Gemm& call) {
     ops.insert({call.a.op, call.b.op});
     gemm(call);
   };
-  impl::kron_apply::gpu::Tuning unfused;
+  impl::kron::apply::gpu::Tuning unfused;
   unfused.max_side = 0;
   Random random(7);
   for (int trial = 0; trial < 150; ++trial) {

@@ -14,15 +14,15 @@
 namespace kograd::test {
 namespace {
 
-using impl::kron_apply::Blas;
-using impl::kron_apply::Gemm;
-using impl::kron_apply::host::Tuning;
+using impl::kron::apply::Blas;
+using impl::kron::apply::Gemm;
+using impl::kron::apply::host::Tuning;
 
 ApplyRunner host_runner(const Tuning& tuning, const int threads, const Blas& blas = {}) {
   return runner_of(
-      [=](const impl::kron_apply::Problem& problem) {
+      [=](const impl::kron::apply::Problem& problem) {
         ThreadHost host(threads);
-        impl::kron_apply::host::HostEngine engine(host, exact_blocks(host_memory()), tuning);
+        impl::kron::apply::host::HostEngine engine(host, exact_blocks(host_memory()), tuning);
         solve(problem, engine, blas);
       },
       host_memory());

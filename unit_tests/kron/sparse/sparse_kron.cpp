@@ -74,10 +74,10 @@ M upload_matrix(const Sparse& matrix) {
 /// The kernel that a GPU takes, which any space can run.
 template <class M>
 void overwrite_in_batches(const M& a, const M& b, const M& product) {
-  using Factor = impl::sparse::Factor<M, std::uint32_t>;
+  using Factor = impl::kron::sparse::Factor<M, std::uint32_t>;
   Kokkos::deep_copy(product.values, 77);
   Kokkos::deep_copy(product.graph.entries, 77);
-  impl::sparse::Product<Factor> job{Factor(a), Factor(b), nullptr, product.graph.entries.data(),
+  impl::kron::sparse::Product<Factor> job{Factor(a), Factor(b), nullptr, product.graph.entries.data(),
                                     product.values.data()};
   const Kokkos::View<std::byte*, TestSpace> room("room", bytes_to_list_rows(job.a, job.b));
   write_in_batches(TestSpace(), job, room.data());

@@ -16,7 +16,7 @@
 #include <string>
 #include <type_traits>
 
-namespace kograd::impl::sparse {
+namespace kograd::impl::kron::sparse {
 
 /// A CrsMatrix like `Matrix` that owns its arrays, and may write them.
 template <class Matrix>
@@ -232,4 +232,4 @@ void enter_gradients(const Space& space, const A& a, const B& b, const OutGrad& 
 
 #undef KOGRAD_REQUIRE_FACTORS
 
-}  // namespace kograd::impl::sparse
+}  // namespace kograd::impl::kron::sparse

@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl::sparse {
+namespace kograd::impl::kron::sparse {
 
 /// A host thread writes so many entries, or starts of rows, after one search for where they start.
 inline constexpr std::int64_t host_stretch = 16 << 10;
@@ -117,4 +117,4 @@ void list_rows(const ExecSpace& space, Factor& a, Factor& b, std::byte* const ro
   }
 }
 
-}  // namespace kograd::impl::sparse
+}  // namespace kograd::impl::kron::sparse

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl::sparse {
+namespace kograd::impl::kron::sparse {
 
 /// Sums of parts of the terms, for each of `count` entries. A *bundle* of `lanes` parts takes
 /// consecutive terms in turn, so that a warp reads them side by side.
@@ -166,4 +166,4 @@ void write_gradients(const Context<ExecSpace>& context, ProductTerms<Factor> ter
   });
 }
 
-}  // namespace kograd::impl::sparse
+}  // namespace kograd::impl::kron::sparse

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl::sparse {
+namespace kograd::impl::kron::sparse {
 
 template <class Factor>
 struct Product {
@@ -240,4 +240,4 @@ void write_product(const Context<ExecSpace>& context, const Product<Factor>& pro
   });
 }
 
-}  // namespace kograd::impl::sparse
+}  // namespace kograd::impl::kron::sparse

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 template <class Space>
 class GpuEngine final : public Engine {
@@ -49,4 +49,4 @@ class GpuEngine final : public Engine {
   Tuning tuning_;
 };
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

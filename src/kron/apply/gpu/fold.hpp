@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 /// A team takes `2^width_bits` entries of a fold, and its threads share the parts of each.
 template <class Number>
@@ -26,7 +26,7 @@ struct FoldParts {
     const Fold& fold = folds[team.number() / teams_per_fold];
     const std::int64_t entry = team.number() % teams_per_fold * width + (team.rank() & (width - 1));
     const bool is_inside = entry < fold.entries.size;
-    const auto sum = kronecker::gpu::sum_parts<Wide<Number>, parts_per_thread>(
+    const auto sum = kron::gpu::sum_parts<Wide<Number>, parts_per_thread>(
         team, width_bits, is_inside ? fold.count : 0, [&](const std::int64_t part) {
           return static_cast<const Number*>(fold.parts)[part * fold.pitch + entry];
         });
@@ -36,4 +36,4 @@ struct FoldParts {
   }
 };
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 /// One thread's part in one Op on one tile.
 template <class Number, class Warp>
@@ -471,4 +471,4 @@ struct FusedPass {
   }
 };
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

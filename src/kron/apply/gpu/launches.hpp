@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 template <class Space>
 void GpuEngine<Space>::run(const Pass& pass) {
@@ -85,4 +85,4 @@ void GpuEngine<Space>::run_folds(const std::vector<Fold>& folds) {
   });
 }
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

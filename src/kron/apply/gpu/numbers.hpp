@@ -8,11 +8,11 @@
 #include <cstddef>
 #include <type_traits>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
-using kronecker::gpu::from_partner;
-using kronecker::gpu::Pack;  // In scratch, every number is aligned as a whole.
-using kronecker::gpu::store_whole;
+using kron::gpu::from_partner;
+using kron::gpu::Pack;  // In scratch, every number is aligned as a whole.
+using kron::gpu::store_whole;
 
 template <class Number>
 inline constexpr int widest_pack = 16 / sizeof(Number);
@@ -86,4 +86,4 @@ KOGRAD_FUNCTION void add_in_unit(const Left (&a)[2][Count], const Number b0, con
   }
 }
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <limits>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 namespace {
 
 /// How far apart neighbours are; a walk of one step has none.
@@ -44,4 +44,4 @@ ProductPlan plan_product(const Product& given, const Allocate& workspace, const 
   return plan;
 }
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

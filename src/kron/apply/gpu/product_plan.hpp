@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 /// A team sums one square tile of `c` over one part of the depth.
 struct ProductPlan {
@@ -31,4 +31,4 @@ struct ProductPlan {
 /// Takes the room for partial sums from `workspace`.
 ProductPlan plan_product(const Product& given, const Allocate& workspace, const Tuning& tuning);
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

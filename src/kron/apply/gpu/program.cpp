@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 namespace {
 
 /// What the banks of scratch serve in one cycle.
@@ -368,4 +368,4 @@ std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuni
   return programs;
 }
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 /// The starts of the fibres of a tile. Axis 0 varies fastest, and strides are
 /// bytes.
@@ -88,4 +88,4 @@ bool fits_a_tile(const Candidate& candidate, const Tuning& tuning);
 /// One for the whole tiles, and another if columns are left. Their `parts` are still null.
 std::vector<Program> plan_programs(const Pass& pass, int warps, const Tuning& tuning);
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 template <class Number>
 struct TiledProduct {
@@ -240,4 +240,4 @@ struct TiledProduct {
   }
 };
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 /// cuBLAS beats the tiled kernel for factors with sides of at least this length, if one GEMM has
 /// enough multiplications to fill the device. docs/performance-kron-apply.md has the measurements.
@@ -106,4 +106,4 @@ struct Tuning {
   std::int64_t cached_bytes = std::numeric_limits<std::int64_t>::max();
 };
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

@@ -10,7 +10,7 @@
 
 #include <type_traits>
 
-namespace kograd::impl::kron_apply::gpu {
+namespace kograd::impl::kron::apply::gpu {
 
 /// Which of `8 * Count` rows or columns stands at a position of a slab in scratch. The `Count` that
 /// a thread reads are 8 apart, so that neighbours write neighbours, but here they stand in packs.
@@ -109,4 +109,4 @@ class WarpBlock {
   Sum sums_[8][Columns] = {};
 };
 
-}  // namespace kograd::impl::kron_apply::gpu
+}  // namespace kograd::impl::kron::apply::gpu

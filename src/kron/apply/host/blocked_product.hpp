@@ -15,7 +15,7 @@
 #include <numeric>
 #include <vector>
 
-namespace kograd::impl::kron_apply::host {
+namespace kograd::impl::kron::apply::host {
 
 template <class Real>
 class BlockedProduct {
@@ -29,7 +29,7 @@ class BlockedProduct {
         rows_{0, product.rows.size},
         columns_{0, product.columns.size},
         depth_{0, product.depth.size},
-        block_depth_(kronecker::even_length(depth_.count, tuning.block_depth, 1)) {
+        block_depth_(kron::even_length(depth_.count, tuning.block_depth, 1)) {
     const std::int64_t blocks =
         rows_.parts(tuning.block_rows) * columns_.parts(tuning.block_columns);
     const std::int64_t parts = clamp<std::int64_t>(depth_.count / tuning.min_part_depth, 1,
@@ -40,8 +40,8 @@ class BlockedProduct {
     // The size of a block changes no sum, so it may follow the threads.
     threads_ = cpu::ThreadGroup(host, rows_.count * columns_.count,
                                 ceil_div(tuning.work_per_thread, depth_.count));
-    block_rows_ = kronecker::even_length(rows_.count, tuning.block_rows, line);
-    block_columns_ = kronecker::even_length(columns_.count, tuning.block_columns, line);
+    block_rows_ = kron::even_length(rows_.count, tuning.block_rows, line);
+    block_columns_ = kron::even_length(columns_.count, tuning.block_columns, line);
     while (!threads_.is_filled_by(tasks()) && max(block_rows_, block_columns_) > 2 * line) {
       std::int64_t& longer = block_rows_ > block_columns_ ? block_rows_ : block_columns_;
       longer = cpu::round_up(longer / 2, line);
@@ -104,7 +104,7 @@ class BlockedProduct {
   void pack(const int operand, const std::int64_t* starts, const std::int64_t count,
             const cpu::Range steps, Real* strips) const {
     const StridedIndexer<3>& depth = product_.depth;
-    kronecker::host::for_each_piece(
+    kron::host::for_each_piece(
         depth, steps, [&](const cpu::Range run, const Offsets<3> start) {
           kernels_.load({advanced(product_.data[operand], start[operand], product_.type), starts,
                          count, run.count, depth.run_stride(operand), planes_},
@@ -120,7 +120,7 @@ class BlockedProduct {
   }
 
   void pack_a(const cpu::Range rows, const cpu::Range steps, std::byte* own) const {
-    kronecker::host::list_offsets(product_.rows, in_a, rows, row_starts_.in(own));
+    kron::host::list_offsets(product_.rows, in_a, rows, row_starts_.in(own));
     pack(in_a, row_starts_.in(own), rows.count, steps, packed_a(rows, steps, own));
   }
 
@@ -133,7 +133,7 @@ class BlockedProduct {
     const cpu::Range depth = depth_.part(part, part_depth_);
 
     std::int64_t* const starts = column_starts_.in(own);
-    kronecker::host::list_offsets(product_.columns, in_b, columns, starts);
+    kron::host::list_offsets(product_.columns, in_b, columns, starts);
     Real* const low = c_.in(own);
     Real* const high = carried_.in(own);
     const std::int64_t carried =
@@ -161,7 +161,7 @@ class BlockedProduct {
                  product_.rows.run_stride(in_c),
                  planes_};
     if (parts_ == 1) {
-      kronecker::host::list_offsets(product_.columns, in_c, columns, starts);
+      kron::host::list_offsets(product_.columns, in_c, columns, starts);
     } else {
       target.data = advanced(partial_sums_, part * rows_.count * columns_.count, product_.type);
       target.stride = columns_.count;
@@ -200,4 +200,4 @@ class BlockedProduct {
   Real* partial_sums_ = nullptr;
 };
 
-}  // namespace kograd::impl::kron_apply::host
+}  // namespace kograd::impl::kron::apply::host

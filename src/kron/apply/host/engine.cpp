@@ -5,7 +5,7 @@
 
 #include <utility>
 
-namespace kograd::impl::kron_apply::host {
+namespace kograd::impl::kron::apply::host {
 namespace {
 
 /// Runs a step as `Worker<float>` or `Worker<double>`, and then the folds that it leaves.
@@ -83,4 +83,4 @@ void HostEngine::run(const Fold& fold) {
   });
 }
 
-}  // namespace kograd::impl::kron_apply::host
+}  // namespace kograd::impl::kron::apply::host

@@ -9,7 +9,7 @@
 
 #include <utility>
 
-namespace kograd::impl::kron_apply::host {
+namespace kograd::impl::kron::apply::host {
 
 class HostEngine final : public Engine {
  public:
@@ -33,4 +33,4 @@ class HostEngine final : public Engine {
   Tuning tuning_;
 };
 
-}  // namespace kograd::impl::kron_apply::host
+}  // namespace kograd::impl::kron::apply::host

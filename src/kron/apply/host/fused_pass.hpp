@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace kograd::impl::kron_apply::host {
+namespace kograd::impl::kron::apply::host {
 
 template <class Real>
 class FusedPass {
@@ -158,7 +158,7 @@ class FusedPass {
 
   Panel panel(const int operand, const cpu::Range columns, const int worker) const {
     std::int64_t* const starts = starts_ + worker * tile_columns_;
-    kronecker::host::list_offsets(pass_.columns, operand, columns, starts);
+    kron::host::list_offsets(pass_.columns, operand, columns, starts);
     return {pass_.data[operand],   starts,
             columns.count,         operand == in_out ? out_length_ : x_length_,
             pass_.stride[operand], planes_};
@@ -241,4 +241,4 @@ class FusedPass {
   Real* buffers_ = nullptr;
 };
 
-}  // namespace kograd::impl::kron_apply::host
+}  // namespace kograd::impl::kron::apply::host

@@ -18,7 +18,7 @@ namespace kograd::impl {
 HWY_EXPORT(line_kernels);
 #endif
 
-const kron_apply::host::KernelSet& kron_apply::host::best_kernels() {
+const kron::apply::host::KernelSet& kron::apply::host::best_kernels() {
 #ifdef KOGRAD_ENABLE_HIGHWAY
   return *HWY_DYNAMIC_DISPATCH(line_kernels)();
 #else

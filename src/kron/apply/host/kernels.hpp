@@ -9,7 +9,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kron_apply::host {
+namespace kograd::impl::kron::apply::host {
 
 /// Strips as arrays of `outer` x (`rows` or `depth`) x `inner` elements.
 struct Fibres {
@@ -52,4 +52,4 @@ struct KernelSet {
 /// Those of the best instruction set that this processor has.
 const KernelSet& best_kernels();
 
-}  // namespace kograd::impl::kron_apply::host
+}  // namespace kograd::impl::kron::apply::host

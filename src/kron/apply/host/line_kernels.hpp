@@ -9,7 +9,7 @@ namespace kograd::impl::KOGRAD_SIMD_TARGET {
 
 template <class Real>
 struct LineKernels {
-  using Fibres = kron_apply::host::Fibres;
+  using Fibres = kron::apply::host::Fibres;
   using V = PlainVector<Real, widest_vector_bytes>;
 
   static constexpr int vector_bytes = widest_vector_bytes;
@@ -111,8 +111,8 @@ struct LineKernels {
   static void multiply_fibres(const Fibres fibres, const Real* matrix, const Real* x, Real* out,
                               const bool add) {
     const std::int64_t pitch = fibres.inner * Planes * line;
-    const bool copies = pitch * sizeof(Real) % kron_apply::host::crowded_pitch_bytes == 0 &&
-                        fibres.depth <= kron_apply::host::max_copied_depth &&
+    const bool copies = pitch * sizeof(Real) % kron::apply::host::crowded_pitch_bytes == 0 &&
+                        fibres.depth <= kron::apply::host::max_copied_depth &&
                         min(fibres.rows, fibres.depth) > running_sums;
     const std::int64_t x_pitch = copies ? Planes * line : pitch;
     alignas(cache_line_bytes) Real copied[2][kron_apply::host::max_copied_depth * Planes * line];
@@ -221,7 +221,7 @@ struct LineKernels {
 
   /// Cuts the fibres into groups that keep the running sums short.
   static void contract(const Fibres& fibres, const Real* out, const Real* x, double* sums) {
-    constexpr std::int64_t most = kron_apply::host::max_contracted_terms / vectors;
+    constexpr std::int64_t most = kron::apply::host::max_contracted_terms / vectors;
     const std::int64_t step = fibres.planes * line;
     const std::int64_t inners = min(fibres.inner, most);
     const std::int64_t outers = most / inners;
@@ -236,8 +236,8 @@ struct LineKernels {
   }
 };
 
-inline const kron_apply::host::KernelSet* line_kernels() {
-  static constexpr kron_apply::host::KernelSet set{
+inline const kron::apply::host::KernelSet* line_kernels() {
+  static constexpr kron::apply::host::KernelSet set{
       {load_strips<float>, move_strips<float, false>, LineKernels<float>::multiply,
        LineKernels<float>::contract},
       {load_strips<double>, move_strips<double, false>, LineKernels<double>::multiply,

@@ -30,7 +30,7 @@ template <class Real, bool Loads>
 struct StripMoves {
   static constexpr int line = max_lanes<Real>;
 
-  kron_apply::host::Panel panel;
+  kron::apply::host::Panel panel;
   bool add;
   Real* strips;
   std::int64_t pitch;
@@ -79,7 +79,7 @@ struct StripMoves {
         Real* const strip = own.in_strips(column) + row * Planes * line;
         for (const int lane : {0, line / 2}) {
           prefetch(memory + starts[lane] * Planes,
-                   sizeof(Real) * stride * kron_apply::host::distant_rows);
+                   sizeof(Real) * stride * kron::apply::host::distant_rows);
         }
 #pragma GCC unroll 16
         for (int lane = 0; lane < line; ++lane) {
@@ -109,7 +109,7 @@ struct StripMoves {
   void move_neighbours(const std::int64_t begin, const std::int64_t end,
                        const std::int64_t first) const {
     using V = PlainVector<Real, Bytes>;
-    using kron_apply::host::distant_rows;
+    using kron::apply::host::distant_rows;
     const StripMoves own = *this;  // No store can change a copy, so it stays in registers.
     const int planes = panel.planes;
     const std::int64_t stride = panel.stride * planes;
@@ -159,7 +159,7 @@ struct StripMoves {
   template <int Bytes>
   std::int64_t transpose(const std::int64_t column, std::int64_t first) const {
     using V = PlainVector<Real, Bytes>;
-    using kron_apply::host::prefetch_bytes;
+    using kron::apply::host::prefetch_bytes;
     const bool adds = add;
     const std::int64_t reals = panel.rows * panel.planes;
     Real* const strip = in_strips(column);
@@ -218,12 +218,12 @@ struct StripMoves {
 
 /// Rows that are far apart go a block at a time, so that all columns find their lines in the cache.
 template <class Real, bool Loads>
-void move_strips(const kron_apply::host::Panel& panel, const bool add, Real* strips,
+void move_strips(const kron::apply::host::Panel& panel, const bool add, Real* strips,
                  const std::int64_t pitch) {
   const bool are_neighbours =
       panel.starts[panel.columns - 1] - panel.starts[0] == panel.columns - 1;
   const std::int64_t block =
-      panel.stride == 1 || are_neighbours ? panel.rows : kron_apply::host::distant_rows;
+      panel.stride == 1 || are_neighbours ? panel.rows : kron::apply::host::distant_rows;
   // The narrowest vector has so many lanes, and fits nowhere among the first columns.
   constexpr int lanes = 16 / sizeof(Real);
   bool are_scattered = panel.stride != 1 && panel.columns >= 2 * lanes;
@@ -244,7 +244,7 @@ void move_strips(const kron_apply::host::Panel& panel, const bool add, Real* str
 }
 
 template <class Real>
-void load_strips(const kron_apply::host::Panel& panel, const bool conjugate, Real* strips,
+void load_strips(const kron::apply::host::Panel& panel, const bool conjugate, Real* strips,
                  const std::int64_t pitch) {
   constexpr int line = max_lanes<Real>;
   const std::int64_t reals = panel.rows * panel.planes * line;

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::kron_apply::host {
+namespace kograd::impl::kron::apply::host {
 
 /// OpenBLAS is a third faster than the blocked product, but for calls too small to keep it busy.
 inline constexpr std::int64_t blas_min_side = 64;
@@ -71,4 +71,4 @@ struct Tuning {
   std::int64_t work_per_thread = 1 << 18;
 };
 
-}  // namespace kograd::impl::kron_apply::host
+}  // namespace kograd::impl::kron::apply::host
