@@ -12,7 +12,7 @@ function(kograd_add_kron_simd_part name contract source)
 endfunction()
 
 # The plans of the GPU kernels are always compiled: the tests run those kernels in a simulator too.
-kograd_add_part(kograd_kron_plans WITHOUT_KOKKOS blocks.cpp problem.cpp strips.cpp gpu/plan.cpp)
+kograd_add_part(kograd_kron_params WITHOUT_KOKKOS blocks.cpp problem.cpp strips.cpp gpu/params.cpp)
 kograd_add_part(kograd_kron kron.cpp)
 
 if(KOGRAD_HOST_SPACES)

@@ -20,7 +20,7 @@ enum class Hold : std::uint8_t { cheaper, inner, outer };
 
 /// Stores a final sum, or adds it for `add_to`.
 template <class F>
-struct Target {
+struct GradientWriter {
   typename F::Cell* cells;
   bool add;
 
@@ -29,7 +29,7 @@ struct Target {
   }
 };
 
-struct Side : Factor {
+struct BlockedFactor : Factor {
   std::int64_t segment_length;
   std::int64_t segments;
 
@@ -54,7 +54,7 @@ struct Side : Factor {
   }
 
   template <class F>
-  KOGRAD_FUNCTION Target<F> target() const {
+  KOGRAD_FUNCTION GradientWriter<F> writer() const {
     return {static_cast<typename F::Cell*>(gradient), add};
   }
 };
@@ -62,8 +62,8 @@ struct Side : Factor {
 struct Blocks {
   DType type;
   const void* out_grad;
-  Side held;
-  Side streamed;
+  BlockedFactor held;
+  BlockedFactor streamed;
   std::size_t workspace_bytes;
 
   /// The partial sums lie part after part.

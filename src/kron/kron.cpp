@@ -20,7 +20,7 @@ void run(const Context<ExecSpace>& context, const KronArguments& arguments) {
     kron::host::product(HostOfCall<ExecSpace>(call), problem);
   } else {
     const Device device = Teams<ExecSpace>::device(call.space());
-    kron::gpu::product(call.space(), kron::gpu::plan_product(problem, device));
+    kron::gpu::product(call.space(), kron::gpu::product_params(problem, device));
   }
 }
 
@@ -33,8 +33,8 @@ void run(const Context<ExecSpace>& context, const KronGradArguments& arguments) 
     kron::host::gradient(host, problem);
   } else {
     const Device device = Teams<ExecSpace>::device(call.space());
-    const kron::gpu::GradientPlan plan = kron::gpu::plan_gradient(problem, device);
-    kron::gpu::gradient(call.space(), plan, call.workspace(plan.blocks.workspace_bytes));
+    const kron::gpu::GradientParams params = kron::gpu::gradient_params(problem, device);
+    kron::gpu::gradient(call.space(), params, call.workspace(params.blocks.workspace_bytes));
   }
 }
 

@@ -38,7 +38,7 @@ struct InterleavedAxes {
 }  // namespace
 
 Strips cut_strips(const Problem& problem, const std::int64_t max_length,
-                  const std::int64_t max_line_bytes) {
+                  const std::int64_t max_band_bytes) {
   const StridedIndexer<3>& inner = problem.inner.indexer;
   const StridedIndexer<3>& outer = problem.outer.indexer;
   const bool outer_is_smaller = outer.size < inner.size;
@@ -46,25 +46,25 @@ Strips cut_strips(const Problem& problem, const std::int64_t max_length,
   IndexerBuilder<3> within;
   IndexerBuilder<4> fast_starts;
   IndexerBuilder<4> slow_starts;
-  std::int64_t line_length = 1;
+  std::int64_t band_length = 1;
   bool is_cut = false;
   for (int number = 0; number < axes.count; ++number) {
     const auto& [extent, stride, is_outer] = axes.of[number];
     std::int64_t piece = 1;
-    std::int64_t line_stride = 0;
+    std::int64_t band_stride = 0;
     bool is_fast = is_outer == outer_is_smaller;
     if (!is_cut) {
-      const std::int64_t room = number < max_axes ? max_length / line_length : 1;
+      const std::int64_t room = number < max_axes ? max_length / band_length : 1;
       is_cut = extent > room;
       piece = is_cut ? even_length(extent, room, room >= 2 * piece_unit ? piece_unit : 1) : extent;
       within.add(piece, stride);
-      line_stride = line_length;
-      line_length *= extent;
-      is_fast = is_fast || line_length <= max_line_bytes / size_of(problem.type);
+      band_stride = band_length;
+      band_length *= extent;
+      is_fast = is_fast || band_length <= max_band_bytes / size_of(problem.type);
     }
     (is_fast ? fast_starts : slow_starts)
         .add(ceil_div(extent, piece), {{piece * stride[in_out], piece * stride[in_inner],
-                                        piece * stride[in_outer], piece * line_stride}});
+                                        piece * stride[in_outer], piece * band_stride}});
   }
 
   StridedIndexer<3> first_strip = within.in_order();
@@ -72,7 +72,7 @@ Strips cut_strips(const Problem& problem, const std::int64_t max_length,
                          outer.origin[in_values]}};
   const StridedIndexer<4> fast = fast_starts.in_order();
   return {problem.out, problem.inner.values,   problem.outer.values, first_strip,
-          fast,        slow_starts.in_order(), Divisor(fast.size),   line_length};
+          fast,        slow_starts.in_order(), Divisor(fast.size),   band_length};
 }
 
 }  // namespace kograd::impl::kron

@@ -18,7 +18,7 @@ if(KOGRAD_HOST_SPACES)
   list(GET KOGRAD_HOST_SPACES 0 space)
   find_package(Threads REQUIRED)
   kograd_add_test_sources(kron_host WITHOUT_KOKKOS SPACES ${space} LIBRARIES Threads::Threads
-    SOURCES test_host_kernels.cpp test_plans.cpp ${apply_host_tests})
+    SOURCES test_host_kernels.cpp test_params.cpp ${apply_host_tests})
   if(KOGRAD_ENABLE_HIGHWAY)
     target_link_libraries(kograd_test_kron_host PRIVATE hwy::hwy)
     set_source_files_properties(test_host_kernels.cpp apply/test_host_kernels.cpp PROPERTIES

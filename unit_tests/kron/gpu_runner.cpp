@@ -24,15 +24,15 @@ KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning) {
   return {[=](const impl::KronArguments& arguments) {
             const Problem problem = make_problem(arguments);
             if (problem.size() > 0) {
-              gpu::product(Gpu(), gpu::plan_product(problem, device, tuning));
+              gpu::product(Gpu(), gpu::product_params(problem, device, tuning));
             }
           },
           [=](const impl::KronGradArguments& arguments) {
-            const gpu::GradientPlan plan =
-                gpu::plan_gradient(make_problem(arguments), device, tuning);
+            const gpu::GradientParams params =
+                gpu::gradient_params(make_problem(arguments), device, tuning);
             // Of just the size asked for, so that a sanitizer sees any overrun.
-            const Allocation workspace = backend_memory().allocate(plan.blocks.workspace_bytes);
-            gpu::gradient(Gpu(), plan, workspace.get());
+            const Allocation workspace = backend_memory().allocate(params.blocks.workspace_bytes);
+            gpu::gradient(Gpu(), params, workspace.get());
             Kokkos::fence();
           }};
 }
@@ -43,7 +43,7 @@ ApplyRunner gpu_kron_apply(const impl::kron::apply::gpu::Tuning& tuning,
       [=](const impl::kron::apply::Problem& problem) {
         const Gpu space;
         impl::kron::apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
-                                                     exact_blocks(backend_memory()), tuning);
+                                                      exact_blocks(backend_memory()), tuning);
         solve(problem, engine, blas);
         Kokkos::fence();
       },

@@ -15,10 +15,10 @@ Tuning draw_tuning(const Hold hold, Random& random) {
   tuning.hold = hold;
   tuning.wanted_teams = tuning.wanted_warps = 1;
   tuning.strips_per_team = tuning.unaligned_strips_per_team = random.pick<int>({1, 3, 32});
-  tuning.max_line_bytes = random.chance(0.5) ? 0 : tuning.max_line_bytes;
-  tuning.idle_slot_cost = random.pick<int>({-100, 4, 100});
-  tuning.min_turns = 1;
-  tuning.max_chain = random.pick<int>({1, 12, 128});
+  tuning.max_band_bytes = random.chance(0.5) ? 0 : tuning.max_band_bytes;
+  tuning.idle_item_cost = random.pick<int>({-100, 4, 100});
+  tuning.min_iterations = 1;
+  tuning.max_serial_terms = random.pick<int>({1, 12, 128});
   tuning.parts_per_thread = random.pick<int>({1, 16});
   return tuning;
 }
@@ -47,7 +47,7 @@ TEST_CASE("the GPU kernels of kron have few and many slots for every type", "[kr
 
 TEST_CASE("the GPU kernels of kron fold hundreds of partial sums", "[kron][quick]") {
   Tuning tuning;
-  tuning.parts_per_thread = tuning.min_turns = tuning.max_chain = 1;
+  tuning.parts_per_thread = tuning.min_iterations = tuning.max_serial_terms = 1;
   tuning.hold = Hold::inner;
   check_kron({{3}, {20000}, kron_types().back()}, gpu_kron(tuning));
   check_kron({{1100}, {100}, kron_types().back()}, gpu_kron(tuning));

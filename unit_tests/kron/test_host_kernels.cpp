@@ -34,7 +34,7 @@ host::Tuning draw_tuning(const Hold hold, Random& random) {
   tuning.elements_per_thread = 16;
   tuning.cached_bytes = random.chance(0.5) ? 0 : tuning.cached_bytes;
   tuning.cached_bytes_per_thread = 0;
-  tuning.max_line_bytes = random.chance(0.5) ? 0 : tuning.max_line_bytes;
+  tuning.max_band_bytes = random.chance(0.5) ? 0 : tuning.max_band_bytes;
   tuning.strip_length = random.pick<int>({2, 70, tuning.strip_length});
   tuning.elements_per_task = random.pick<int>({6, 2000});
   tuning.held_bytes = random.pick<int>({80, host::max_held_bytes});

@@ -1,6 +1,6 @@
 # The programs of the GPU kernels are always compiled: the tests run them in a simulator too.
-kograd_add_part(kograd_kron_apply_plans WITHOUT_KOKKOS
-  blas.cpp problem.cpp schedule.cpp steps.cpp gpu/product_plan.cpp gpu/program.cpp)
+kograd_add_part(kograd_kron_apply_params WITHOUT_KOKKOS
+  blas.cpp problem.cpp schedule.cpp steps.cpp gpu/gemm_params.cpp gpu/program.cpp)
 kograd_add_part(kograd_kron_apply kron_apply.cpp)
 if(KOGRAD_ENABLE_KOKKOSKERNELS)
   target_link_libraries(kograd_kron_apply PRIVATE Kokkos::kokkoskernels)

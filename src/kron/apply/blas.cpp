@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t max_terms_in_float = 512;
 
 /// The first runs of two walks, as the rows and the columns of an operand of a BLAS.
-std::optional<Gemm::Operand> as_operand(const Product& product, const int operand,
+std::optional<Gemm::Operand> as_operand(const MatrixProduct& product, const int operand,
                                         const StridedIndexer<3>& down,
                                         const StridedIndexer<3>& across) {
   const auto stored = [&](const StridedIndexer<3>& fast, const StridedIndexer<3>& slow,
@@ -41,7 +41,7 @@ std::optional<Gemm::Operand> as_operand(const Product& product, const int operan
 }
 
 /// One call for each run of the walks, if `c` is column-major.
-bool call_for_runs(const Blas& blas, const Product& product, const bool is_dry_run) {
+bool call_for_runs(const Blas& blas, const MatrixProduct& product, const bool is_dry_run) {
   const auto a = as_operand(product, in_a, product.rows, product.depth);
   const auto b = as_operand(product, in_b, product.depth, product.columns);
   const auto c = as_operand(product, in_c, product.rows, product.columns);
@@ -68,7 +68,7 @@ bool call_for_runs(const Blas& blas, const Product& product, const bool is_dry_r
 
 }  // namespace
 
-bool Blas::take(const Product& product, const bool is_dry_run) const {
+bool Blas::take(const MatrixProduct& product, const bool is_dry_run) const {
   const std::int64_t terms = product.depth.size * (is_complex(product.type) ? 2 : 1);
   if (component_of(product.type) == DType::f32 && terms > max_terms_in_float) {
     return false;

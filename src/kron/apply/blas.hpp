@@ -1,5 +1,5 @@
 /// \file
-/// Hands a Product to a vendor's BLAS, where that can take it and is the faster.
+/// Hands a MatrixProduct to a vendor's BLAS, where that can take it and is the faster.
 #pragma once
 
 #include "kron/apply/steps.hpp"
@@ -34,7 +34,7 @@ struct Blas {
   std::int64_t min_work = 0;
 
   /// Does all of `product`, or nothing, and says which. A dry run only says so.
-  bool take(const Product& product, bool is_dry_run) const;
+  bool take(const MatrixProduct& product, bool is_dry_run) const;
 };
 
 }  // namespace kograd::impl::kron::apply

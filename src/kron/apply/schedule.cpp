@@ -31,7 +31,7 @@ struct Group {
 
 /// Applying matrices in rising order of this takes the fewest multiplications. Those that shorten a
 /// vector come first, so it is never longer than at the start or at the end.
-double growth(const std::int64_t rows, const std::int64_t columns) {
+double order_key(const std::int64_t rows, const std::int64_t columns) {
   return 1.0 / static_cast<double>(columns) - 1.0 / static_cast<double>(rows);
 }
 
@@ -42,7 +42,7 @@ std::vector<int> order_of(const std::vector<Factor>& factors) {
   std::iota(order.begin(), order.end(), 0);
   const auto key = [&](const int number) {
     const Matrix& matrix = factors[number].values;
-    return std::tuple(growth(matrix.rows, matrix.columns), number == 0, number);
+    return std::tuple(order_key(matrix.rows, matrix.columns), number == 0, number);
   };
   std::sort(order.begin(), order.end(), [&](const int a, const int b) { return key(a) < key(b); });
   return order;
@@ -73,27 +73,27 @@ class Schedule {
   void run_forward() {
     // Going backwards, a pass that can work in place shares the place of its result.
     constexpr int in_result = -1;
-    std::vector<int> places(groups_.size(), in_result);
+    std::vector<int> buffers(groups_.size(), in_result);
     std::vector<std::int64_t> lengths(2, 0);
     for (std::size_t next = groups_.size() - 1; next > 0; --next) {
       const Group& group = groups_[next];
       const bool is_in_place = group.is_fused && group.x_length == group.out_length &&
                                has_inner_batch(next) == has_inner_batch(next + 1) &&
-                               !(problem_.add && places[next] == in_result);
-      const int place = is_in_place ? places[next] : (places[next] == 0 ? 1 : 0);
-      places[next - 1] = place;
-      if (place != in_result) {
-        lengths[place] = std::max(lengths[place], group.length_before());
+                               !(problem_.add && buffers[next] == in_result);
+      const int buffer = is_in_place ? buffers[next] : (buffers[next] == 0 ? 1 : 0);
+      buffers[next - 1] = buffer;
+      if (buffer != in_result) {
+        lengths[buffer] = std::max(lengths[buffer], group.length_before());
       }
     }
     for_each_chunk(lengths, [&](const Chunk& chunk) {
       Vectors from = part(problem_.x, chunk);
       for (std::size_t next = 0; next < groups_.size(); ++next) {
         const Group& group = groups_[next];
-        const Vectors to = places[next] == in_result ? part(problem_.out, chunk)
-                                                     : staged(chunk, places[next], next + 1);
+        const Vectors to = buffers[next] == in_result ? part(problem_.out, chunk)
+                                                      : staged(chunk, buffers[next], next + 1);
         run(group, chunk, factors_of(group), {from, to, {}},
-            problem_.add && places[next] == in_result);
+            problem_.add && buffers[next] == in_result);
         from = to;
       }
     });
@@ -150,7 +150,7 @@ class Schedule {
   struct Chunk {
     std::int64_t first;
     std::int64_t count;
-    const std::vector<std::byte*>& places;
+    const std::vector<std::byte*>& buffers;
     std::int64_t number;
 
     /// For each factor, its gradient and before it those of its subtotals, the lowest level first.
@@ -161,16 +161,16 @@ class Schedule {
   void form_groups() {
     std::int64_t inner = 1;
     for (int end = static_cast<int>(problem_.factors.size()); end > 0;) {
-      Candidate candidate{problem_.type,
-                          has_gradients(problem_.factors),
-                          0,
-                          problem_.factors.data() + end,
-                          1,
-                          1,
-                          problem_.batch * problem_.x_length,
-                          is_batch_inner_[in_x] ? inner * problem_.batch : inner};
+      FusionCandidate candidate{problem_.type,
+                                has_gradients(problem_.factors),
+                                0,
+                                problem_.factors.data() + end,
+                                1,
+                                1,
+                                problem_.batch * problem_.x_length,
+                                is_batch_inner_[in_x] ? inner * problem_.batch : inner};
       while (candidate.count < end) {
-        Candidate grown = candidate;
+        FusionCandidate grown = candidate;
         const Matrix& matrix = (--grown.factors)->values;
         const std::int64_t side = std::max(matrix.rows, matrix.columns);
         ++grown.count;
@@ -196,8 +196,8 @@ class Schedule {
 
   void order_groups() {
     std::sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
-      return std::tuple(growth(a.out_length, a.x_length), -a.first) <
-             std::tuple(growth(b.out_length, b.x_length), -b.first);
+      return std::tuple(order_key(a.out_length, a.x_length), -a.first) <
+             std::tuple(order_key(b.out_length, b.x_length), -b.first);
     });
     for (Group& group : groups_) {
       for (const Group& other : groups_) {
@@ -237,13 +237,14 @@ class Schedule {
     const int levels = max(ceil_log2(ceil_div(problem_.batch, count)) - 1, 0) / subtotal_bits;
     const auto subtotals = layout.add<std::byte>(levels * gradient_entries() * size);
     std::byte* const block = layout.bytes() > 0 ? engine_.staging(layout.bytes()) : nullptr;
-    std::vector<std::byte*> places(lengths.size());
-    std::transform(offsets.begin(), offsets.end(), places.begin(),
-                   [block](const Placed<std::byte> place) { return place.in(block); });
+    std::vector<std::byte*> buffers(lengths.size());
+    std::transform(offsets.begin(), offsets.end(), buffers.begin(),
+                   [block](const Placed<std::byte> buffer) { return buffer.in(block); });
     const auto totals = list_totals(levels, subtotals.in(block));
     const auto visit_all = [&] {
       for (std::int64_t first = 0; first < problem_.batch; first += count) {
-        visit(Chunk{first, std::min(count, problem_.batch - first), places, first / count, totals});
+        visit(
+            Chunk{first, std::min(count, problem_.batch - first), buffers, first / count, totals});
       }
     };
     if (problem_.add || std::any_of(problem_.factors.begin(), problem_.factors.end(),
@@ -329,10 +330,10 @@ class Schedule {
   }
 
   /// The input of pass `number`, or its gradient.
-  Vectors staged(const Chunk& chunk, const int place, const std::size_t number) const {
+  Vectors staged(const Chunk& chunk, const int buffer, const std::size_t number) const {
     return has_inner_batch(number)
-               ? Vectors{chunk.places[place], chunk.count, 1}
-               : Vectors{chunk.places[place], 1, groups_[number].length_before()};
+               ? Vectors{chunk.buffers[buffer], chunk.count, 1}
+               : Vectors{chunk.buffers[buffer], 1, groups_[number].length_before()};
   }
 
   static std::vector<Factor> factors_with_gradients(const Group& group, const Chunk& chunk) {
@@ -386,7 +387,7 @@ class Schedule {
       engine_.run(pass);
       return;
     }
-    for (const Product& product : products_of(pass)) {
+    for (const MatrixProduct& product : products_of(pass)) {
       if (!blas_.take(product, is_dry_run_)) {
         engine_.run(product);
       }

@@ -28,7 +28,7 @@ StridedIndexer<3> one_axis(const std::int64_t extent, const Offsets<3>& stride) 
 }
 
 /// `matrix` times the operand `from` of `pass`, into its operand `to`.
-Product application(const Pass& pass, const Matrix& matrix, const int from, const int to) {
+MatrixProduct application(const Pass& pass, const Matrix& matrix, const int from, const int to) {
   return {pass.type,
           {matrix.data, pass.data[from], pass.data[to]},
           one_axis(matrix.rows, {{matrix.row_stride, 0, pass.stride[to]}}),
@@ -40,7 +40,7 @@ Product application(const Pass& pass, const Matrix& matrix, const int from, cons
 
 }  // namespace
 
-Product transposed(const Product& product) {
+MatrixProduct transposed(const MatrixProduct& product) {
   const std::array<int, 3> swapped{in_b, in_a, in_c};
   return {product.type,
           {product.data[in_b], product.data[in_a], product.data[in_c]},
@@ -51,14 +51,14 @@ Product transposed(const Product& product) {
           product.add};
 }
 
-std::vector<Product> products_of(const Pass& pass) {
+std::vector<MatrixProduct> products_of(const Pass& pass) {
   const Factor& factor = pass.factors.front();
   if (!factor.has_gradient()) {
     return {application(pass, factor.values, in_x, in_out)};
   }
   // out_grad times the conjugate transpose of x, or the conjugate of that.
   const Matrix& gradient = factor.gradient;
-  std::vector<Product> products{
+  std::vector<MatrixProduct> products{
       {pass.type,
        {pass.data[in_out], pass.data[in_x], gradient.data},
        one_axis(gradient.rows, {{pass.stride[in_out], 0, gradient.row_stride}}),
@@ -80,7 +80,7 @@ Fold fold_into(const DType type, const Matrix& matrix, const bool add, const voi
   return {type, parts, count, pitch, matrix.data, entries.in_order(), matrix.conjugate, add};
 }
 
-Fold fold_into(const Product& product, const void* parts, const std::int64_t count) {
+Fold fold_into(const MatrixProduct& product, const void* parts, const std::int64_t count) {
   IndexerBuilder<1> builder;
   for (const StridedIndexer<3>* side : {&product.columns, &product.rows}) {
     for (int axis = 0; axis < side->rank; ++axis) {

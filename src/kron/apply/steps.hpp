@@ -33,11 +33,11 @@ struct Pass {
   bool add;                   ///< To `out`, or to `x_grad`.
 };
 
-/// The operands of a Product.
+/// The operands of a MatrixProduct.
 enum ProductOperand : int { in_a, in_b, in_c };
 
 /// The matrix product `c = a b`, in which each index may stand for several axes.
-struct Product {
+struct MatrixProduct {
   DType type;
   void* data[3];
   StridedIndexer<3> rows;     ///< Of `a` and `c`.
@@ -60,22 +60,22 @@ struct Fold {
 };
 
 /// The same sums as `c^T = b^T a^T`.
-Product transposed(const Product& product);
+MatrixProduct transposed(const MatrixProduct& product);
 
 /// The Products that do the work of a pass with one factor.
-std::vector<Product> products_of(const Pass& pass);
+std::vector<MatrixProduct> products_of(const Pass& pass);
 
 /// Of row-major parts into a matrix, or into the `c` of a product.
 Fold fold_into(DType type, const Matrix& matrix, bool add, const void* parts, std::int64_t count,
                std::int64_t pitch);
-Fold fold_into(const Product& product, const void* parts, std::int64_t count);
+Fold fold_into(const MatrixProduct& product, const void* parts, std::int64_t count);
 
 inline void* advanced(const void* data, const std::int64_t elements, const DType type) {
   return static_cast<std::byte*>(const_cast<void*>(data)) + elements * size_of(type);
 }
 
 /// Some neighbouring factors that might share a pass.
-struct Candidate {
+struct FusionCandidate {
   DType type;
   bool is_gradient;
   int count;
@@ -97,7 +97,7 @@ using Allocate = std::function<std::byte*(std::size_t bytes)>;
 /// What an engine decides may follow from shapes and strides, but never from its threads.
 class Engine {
  public:
-  virtual bool can_fuse(const Candidate& candidate) const = 0;
+  virtual bool can_fuse(const FusionCandidate& candidate) const = 0;
   virtual ChunkLimits chunk_limits() const = 0;
 
   /// Memory that the steps leave alone.
@@ -106,7 +106,7 @@ class Engine {
   /// A forward pass that keeps the length of a column may have its `x` for its `out`.
   /// \pre `can_fuse` took these factors.
   virtual void run(const Pass& pass) = 0;
-  virtual void run(const Product& product) = 0;
+  virtual void run(const MatrixProduct& product) = 0;
   virtual void run(const Fold& fold) = 0;
 
   /// In a dry run the steps ask for their workspace, and launch nothing.
@@ -118,7 +118,7 @@ class Engine {
 
 /// Calls `visit(Number())` with the float, double or Complex that `type` is.
 template <class Visit>
-void with_field(const DType type, const Visit& visit) {
+void with_float_or_complex(const DType type, const Visit& visit) {
   with_number(type, [&](auto number) {
     if constexpr (!std::is_integral_v<decltype(number)>) {
       visit(number);
@@ -133,7 +133,7 @@ using Wide = std::conditional_t<is_complex_number<Number>, Complex<double>, doub
 /// Moves `low` into `high`, but for the rounding error, which stays in `low`: Kahan's summation, if
 /// the next terms are added to `low`. It serves for reals, and for the parts of complex numbers.
 template <class Real>
-KOGRAD_FUNCTION void carry(Real& low, Real& high) {
+KOGRAD_FUNCTION void kahan_carry(Real& low, Real& high) {
   const Real sum = high + low;
   const Real error = low - (sum - high);
   low = is_nan(error * 0) ? 0 : error;  // An infinite sum stays one.

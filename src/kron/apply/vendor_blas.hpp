@@ -77,7 +77,7 @@ std::function<void(const Gemm&)> vendor_gemm([[maybe_unused]] const ExecSpace& s
 #ifdef KOGRAD_HAS_VENDOR_BLAS
   if constexpr (has_vendor_blas<typename ExecSpace::memory_space>) {
     call = [&space](const Gemm& gemm) {
-      with_field(gemm.type, [&](auto number) {
+      with_float_or_complex(gemm.type, [&](auto number) {
         call_gemm<typename ScalarOf<decltype(number)>::type>(space, gemm);
       });
     };

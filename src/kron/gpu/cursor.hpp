@@ -10,15 +10,15 @@
 
 namespace kograd::impl::kron::gpu {
 
-struct Hop {
+struct Increment {
   int steps;
   int along;   ///< steps modulo the run length
   int across;  ///< steps over the run length
   Offsets<3> plain;
   Offsets<3> carrying;  ///< When `along` passes the end of the run.
 
-  Hop(const StridedIndexer<3>& indexer, const int hop_steps)
-      : steps(hop_steps),
+  Increment(const StridedIndexer<3>& indexer, const int step_count)
+      : steps(step_count),
         along(static_cast<int>(steps % indexer.run_length())),
         across(static_cast<int>(steps / indexer.run_length())) {
     for (int operand = 0; operand < 3; ++operand) {
@@ -47,15 +47,15 @@ class Cursor {
   /// \pre is_inside()
   KOGRAD_FUNCTION std::int64_t operator[](const int operand) const { return offsets_[operand]; }
 
-  KOGRAD_FUNCTION void advance(const Hop& hop) {
-    place_ += hop.steps;
-    left_in_run_ -= hop.along;
+  KOGRAD_FUNCTION void advance(const Increment& increment) {
+    place_ += increment.steps;
+    left_in_run_ -= increment.along;
     const bool carries = left_in_run_ <= 0;
     left_in_run_ += carries ? capped(indexer_.run_length()) : 0;
-    runs_left_ -= hop.across + (carries ? 1 : 0);
+    runs_left_ -= increment.across + (carries ? 1 : 0);
     for (int operand = 0; operand < 3; ++operand) {
       offsets_[operand] =
-          plus(offsets_[operand], carries ? hop.carrying[operand] : hop.plain[operand]);
+          plus(offsets_[operand], carries ? increment.carrying[operand] : increment.plain[operand]);
     }
     if (runs_left_ <= 0) {
       locate();

@@ -2,8 +2,8 @@
 /// Folds the partial sums of both gradients in one launch.
 #pragma once
 
-#include "kron/gpu/plan.hpp"
-#include "kron/gpu/sum_parts.hpp"
+#include "kron/gpu/params.hpp"
+#include "kron/gpu/reduce_partials.hpp"
 #include "primitives/team.hpp"
 
 #include <cstddef>
@@ -12,37 +12,37 @@
 namespace kograd::impl::kron::gpu {
 
 template <class F>
-struct Fold {
+struct FoldPartials {
   using Total = typename F::Total;
 
   static constexpr int max_threads = max_fold_team_size;
   static constexpr int registers = 128;
 
-  Side sides[2];
-  FoldPlan plans[2];
+  BlockedFactor factors[2];
+  FoldParams params[2];
   std::byte* workspace;
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    if (team.number() < plans[0].teams) {
-      fold(team, sides[0], plans[0].width_bits, team.number());
+    if (team.number() < params[0].teams) {
+      fold(team, factors[0], params[0].width_bits, team.number());
     } else {
-      fold(team, sides[1], plans[1].width_bits, team.number() - plans[0].teams);
+      fold(team, factors[1], params[1].width_bits, team.number() - params[0].teams);
     }
   }
 
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void fold(const Team& team, const Side& side, const int width_bits,
-                                        const std::int64_t number) const {
+  KOKKOS_FORCEINLINE_FUNCTION void fold(const Team& team, const BlockedFactor& factor,
+                                        const int width_bits, const std::int64_t number) const {
     const int rank = team.rank();
     const int width = 1 << width_bits;
     const std::int64_t step = number * width + (rank & (width - 1));
-    const std::int64_t parts = step < side.indexer.size ? side.parts : 0;
-    const Total total = sum_parts<Total, fold_batch>(
+    const std::int64_t parts = step < factor.indexer.size ? factor.parts : 0;
+    const Total total = reduce_partials<Total, fold_batch>(
         team, width_bits, parts,
-        [&](const std::int64_t part) { return side.partial<F>(workspace, step, part); });
-    if (rank < width && step < side.indexer.size) {
-      side.target<F>()(side.indexer(step)[in_gradient], convert<typename F::Number>(total));
+        [&](const std::int64_t part) { return factor.partial<F>(workspace, step, part); });
+    if (rank < width && step < factor.indexer.size) {
+      factor.writer<F>()(factor.indexer(step)[in_gradient], convert<typename F::Number>(total));
     }
   }
 };

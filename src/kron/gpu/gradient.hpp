@@ -24,12 +24,12 @@ KOGRAD_FUNCTION void sum_over_lanes(Number (&sums)[Count], const int least_bit, 
   for (int bit = least_bit; bit < end_bit; bit *= 2) {
     KOGRAD_UNROLL
     for (int i = 0; i < Count; ++i) {
-      sums[i] = plus(sums[i], from_partner<Warp>(sums[i], bit));
+      sums[i] = plus(sums[i], shuffle_xor<Warp>(sums[i], bit));
     }
   }
 }
 
-template <class F, int Slots>
+template <class F, int Items>
 struct SumBlocks {
   using Element = typename F::Element;
   using Number = typename F::Number;
@@ -37,45 +37,46 @@ struct SumBlocks {
 
   static constexpr int max_threads = max_team_size;
   static constexpr int registers = 128;
-  static constexpr int depth = turn_depth(sizeof(Number), Slots);
+  static constexpr int depth = streamed_per_iteration(sizeof(Number), Items);
 
   const void* out_grad;
-  Side held;
-  Side streamed;
+  BlockedFactor held;
+  BlockedFactor streamed;
   Divisor held_segments;
-  Hop held_hop;      ///< By the lanes of a group.
-  Hop streamed_hop;  ///< By the groups of a team.
-  Hop release_hop;   ///< By the threads of a team.
+  Increment held_increment;      ///< By the lanes of a group.
+  Increment streamed_increment;  ///< By the groups of a team.
+  Increment store_increment;     ///< By the threads of a team.
   int group_bits;
   std::byte* workspace;
 
   /// A lane's share of the held segment. Idle slots are zero in all products that count.
-  struct Share {
+  struct Fragment {
     int count;
-    const Cell* entries[Slots];
-    Number conjugates[Slots];
-    Number sums[Slots];
+    const Cell* entries[Items];
+    Number conjugates[Items];
+    Number sums[Items];
   };
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const std::int64_t streamed_segment = held_segments.quotient(team.number());
     const std::int64_t held_segment = team.number() - streamed_segment * held.segments;
-    Share share;
-    hold(team.rank() & (held_hop.steps - 1), held_segment * held.segment_length, share);
+    Fragment fragment;
+    load_fragment(team.rank() & (held_increment.steps - 1), held_segment * held.segment_length,
+                  fragment);
 
     const std::int64_t first = streamed_segment * streamed.segment_length;
     const auto count = static_cast<int>(streamed.length_from(first));
     const int group = team.rank() >> group_bits;
-    const bool leads = (team.rank() & (held_hop.steps - 1)) == 0;
+    const bool is_leader = (team.rank() & (held_increment.steps - 1)) == 0;
     Cursor cursor(streamed.indexer, first, count, group);
     KOGRAD_NO_UNROLL
-    for (int done = 0; done < count; done += depth * streamed_hop.steps) {
-      take_turn<typename Team::Warp>(cursor, share, first + done + group,
-                                     leads ? count - done - group : 0, held_segment);
+    for (int done = 0; done < count; done += depth * streamed_increment.steps) {
+      accumulate<typename Team::Warp>(cursor, fragment, first + done + group,
+                                      is_leader ? count - done - group : 0, held_segment);
     }
     if (held.gradient != nullptr) {
-      release(team, share, held_segment * held.segment_length, streamed_segment);
+      store_held(team, fragment, held_segment * held.segment_length, streamed_segment);
     }
   }
 
@@ -84,46 +85,47 @@ struct SumBlocks {
     return is_wanted ? static_cast<const Cell*>(data)[offset].number : Element();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void hold(const int lane, const std::int64_t first,
-                                        Share& share) const {
+  KOKKOS_FORCEINLINE_FUNCTION void load_fragment(const int lane, const std::int64_t first,
+                                                 Fragment& fragment) const {
     Cursor cursor(held.indexer, first, static_cast<int>(held.length_from(first)), lane);
-    Element values[Slots];
-    share.count = 0;
+    Element values[Items];
+    fragment.count = 0;
     KOGRAD_UNROLL
-    for (int slot = 0; slot < Slots; ++slot) {
+    for (int item = 0; item < Items; ++item) {
       const bool is_busy = cursor.is_inside();
-      share.count += is_busy ? 1 : 0;
-      share.entries[slot] =
+      fragment.count += is_busy ? 1 : 0;
+      fragment.entries[item] =
           kept_address(static_cast<const Cell*>(out_grad), is_busy ? cursor[in_out] : 0);
-      values[slot] = load(is_busy && held.values != nullptr, held.values, cursor[in_values]);
-      cursor.advance(held_hop);
+      values[item] = load(is_busy && held.values != nullptr, held.values, cursor[in_values]);
+      cursor.advance(held_increment);
     }
     KOGRAD_UNROLL
-    for (int slot = 0; slot < Slots; ++slot) {
-      share.conjugates[slot] = conjugate(F::widen(values[slot]));
-      share.sums[slot] = Number();
+    for (int item = 0; item < Items; ++item) {
+      fragment.conjugates[item] = conjugate(F::widen(values[item]));
+      fragment.sums[item] = Number();
     }
   }
 
   /// Takes `depth` streamed elements, from `step` on. This lane stores the sums of those that are
   /// fewer than `reach` steps further.
   template <class Warp>
-  KOKKOS_FORCEINLINE_FUNCTION void take_turn(Cursor& cursor, Share& share, const std::int64_t step,
-                                             const int reach, const std::int64_t part) const {
-    Element entries[depth][Slots];
+  KOKKOS_FORCEINLINE_FUNCTION void accumulate(Cursor& cursor, Fragment& fragment,
+                                              const std::int64_t step, const int reach,
+                                              const std::int64_t part) const {
+    Element entries[depth][Items];
     Element values[depth];
-    std::int64_t places[depth];
+    std::int64_t gradient_offsets[depth];
     KOGRAD_UNROLL
     for (int i = 0; i < depth; ++i) {
-      const int busy = cursor.is_inside() ? share.count : 0;
+      const int busy = cursor.is_inside() ? fragment.count : 0;
       KOGRAD_UNROLL
-      for (int slot = 0; slot < Slots; ++slot) {
-        entries[i][slot] = load(slot < busy, share.entries[slot], cursor[in_out]);
+      for (int item = 0; item < Items; ++item) {
+        entries[i][item] = load(item < busy, fragment.entries[item], cursor[in_out]);
       }
       values[i] = load(cursor.is_inside() && streamed.values != nullptr, streamed.values,
                        cursor[in_values]);
-      places[i] = cursor[in_gradient];
-      cursor.advance(streamed_hop);
+      gradient_offsets[i] = cursor[in_gradient];
+      cursor.advance(streamed_increment);
     }
 
     Number sums[depth];
@@ -132,23 +134,23 @@ struct SumBlocks {
       const Number factor = conjugate(F::widen(values[i]));
       sums[i] = Number();
       KOGRAD_UNROLL
-      for (int slot = 0; slot < Slots; ++slot) {
-        const Number entry = F::widen(entries[i][slot]);
-        sums[i] = plus(sums[i], times(entry, share.conjugates[slot]));
-        share.sums[slot] = plus(share.sums[slot], times(entry, factor));
+      for (int item = 0; item < Items; ++item) {
+        const Number entry = F::widen(entries[i][item]);
+        sums[i] = plus(sums[i], times(entry, fragment.conjugates[item]));
+        fragment.sums[item] = plus(fragment.sums[item], times(entry, factor));
       }
     }
     if (streamed.gradient != nullptr) {
-      sum_over_lanes<Warp>(sums, 1, held_hop.steps);
-      store_streamed(sums, places, step, reach, part);
+      sum_over_lanes<Warp>(sums, 1, held_increment.steps);
+      store_streamed(sums, gradient_offsets, step, reach, part);
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store_streamed(Number (&sums)[depth],
-                                                  const std::int64_t (&places)[depth],
+                                                  const std::int64_t (&gradient_offsets)[depth],
                                                   const std::int64_t step, const int reach,
                                                   const std::int64_t part) const {
-    const int gap = streamed_hop.steps;
+    const int gap = streamed_increment.steps;
     if (!streamed.is_final()) {
       KOGRAD_UNROLL
       for (int i = 0; i < depth; ++i) {
@@ -159,12 +161,12 @@ struct SumBlocks {
       }
       return;
     }
-    // Unlike Target, this has all its loads in flight together.
+    // Unlike GradientWriter, this has all its loads in flight together.
     if (streamed.add) {
       Element before[depth];
       KOGRAD_UNROLL
       for (int i = 0; i < depth; ++i) {
-        before[i] = load(i * gap < reach, streamed.gradient, places[i]);
+        before[i] = load(i * gap < reach, streamed.gradient, gradient_offsets[i]);
       }
       KOGRAD_UNROLL
       for (int i = 0; i < depth; ++i) {
@@ -174,25 +176,26 @@ struct SumBlocks {
     KOGRAD_UNROLL
     for (int i = 0; i < depth; ++i) {
       if (i * gap < reach) {
-        static_cast<Cell*>(streamed.gradient)[places[i]].number = F::narrow(sums[i]);
+        static_cast<Cell*>(streamed.gradient)[gradient_offsets[i]].number = F::narrow(sums[i]);
       }
     }
   }
 
   /// Adds up the held sums of all groups, and stores them.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void release(const Team& team, Share& share, const std::int64_t first,
-                                           const std::int64_t part) const {
+  KOKKOS_FORCEINLINE_FUNCTION void store_held(const Team& team, Fragment& fragment,
+                                              const std::int64_t first,
+                                              const std::int64_t part) const {
     constexpr int width = Team::Warp::width;
-    const int lanes = held_hop.steps;
-    const int pitch = lanes * Slots;
+    const int lanes = held_increment.steps;
+    const int pitch = lanes * Items;
     const int lane = team.rank() % width;
     auto* const of_warps = reinterpret_cast<Number*>(team.scratch());
-    sum_over_lanes<typename Team::Warp>(share.sums, lanes, width);
+    sum_over_lanes<typename Team::Warp>(fragment.sums, lanes, width);
     if (lane < lanes) {
       KOGRAD_UNROLL
-      for (int slot = 0; slot < Slots; ++slot) {
-        of_warps[team.rank() / width * pitch + slot * lanes + lane] = share.sums[slot];
+      for (int item = 0; item < Items; ++item) {
+        of_warps[team.rank() / width * pitch + item * lanes + lane] = fragment.sums[item];
       }
     }
     team.barrier();
@@ -206,8 +209,8 @@ struct SumBlocks {
         sum = plus(sum, of_warps[warp * pitch + place]);
       }
       if (held.is_final()) {
-        held.target<F>()(cursor[in_gradient], sum);
-        cursor.advance(release_hop);
+        held.writer<F>()(cursor[in_gradient], sum);
+        cursor.advance(store_increment);
       } else {
         held.partial<F>(workspace, first + place, part) = convert<typename F::Partial>(sum);
       }
@@ -215,37 +218,38 @@ struct SumBlocks {
   }
 };
 
-template <class F, int Slots, class Space>
-void sum_blocks(const Space& space, const GradientPlan& plan, std::byte* const workspace) {
-  const Blocks& blocks = plan.blocks;
-  const int lanes = 1 << plan.group_bits;
-  const int numbers = plan.team_size / Device::warp_width * lanes * Slots;
+template <class F, int Items, class Space>
+void sum_blocks(const Space& space, const GradientParams& params, std::byte* const workspace) {
+  const Blocks& blocks = params.blocks;
+  const int lanes = 1 << params.group_bits;
+  const int numbers = params.team_size / Device::warp_width * lanes * Items;
   Teams<Space>::launch(
       space, "kograd::kron_grad::blocks",
-      {blocks.count(), plan.team_size, numbers * sizeof(typename F::Number)},
-      SumBlocks<F, Slots>{blocks.out_grad, blocks.held, blocks.streamed,
+      {blocks.count(), params.team_size, numbers * sizeof(typename F::Number)},
+      SumBlocks<F, Items>{blocks.out_grad, blocks.held, blocks.streamed,
                           Divisor(max<std::int64_t>(blocks.held.segments, 1)),
-                          Hop(blocks.held.indexer, lanes),
-                          Hop(blocks.streamed.indexer, plan.team_size / lanes),
-                          Hop(blocks.held.indexer, plan.team_size), plan.group_bits, workspace});
+                          Increment(blocks.held.indexer, lanes),
+                          Increment(blocks.streamed.indexer, params.team_size / lanes),
+                          Increment(blocks.held.indexer, params.team_size), params.group_bits,
+                          workspace});
 }
 
 template <class Space>
-void gradient(const Space& space, const GradientPlan& plan, std::byte* const workspace) {
-  with_format(plan.blocks.type, [&](auto format) {
+void gradient(const Space& space, const GradientParams& params, std::byte* const workspace) {
+  with_format(params.blocks.type, [&](auto format) {
     using F = decltype(format);
-    constexpr int many = many_slots(sizeof(typename F::Number));
-    if (plan.slots == many) {
-      sum_blocks<F, many>(space, plan, workspace);
+    constexpr int many = many_items(sizeof(typename F::Number));
+    if (params.items == many) {
+      sum_blocks<F, many>(space, params, workspace);
     } else {
-      sum_blocks<F, few_slots(sizeof(typename F::Number))>(space, plan, workspace);
+      sum_blocks<F, few_items(sizeof(typename F::Number))>(space, params, workspace);
     }
     Teams<Space>::launch(space, "kograd::kron_grad::fold",
-                         {plan.held_fold.teams + plan.streamed_fold.teams, plan.fold_team_size,
-                          plan.fold_team_size * sizeof(typename F::Total)},
-                         Fold<F>{{plan.blocks.held, plan.blocks.streamed},
-                                 {plan.held_fold, plan.streamed_fold},
-                                 workspace});
+                         {params.held_fold.teams + params.streamed_fold.teams,
+                          params.fold_team_size, params.fold_team_size * sizeof(typename F::Total)},
+                         FoldPartials<F>{{params.blocks.held, params.blocks.streamed},
+                                         {params.held_fold, params.streamed_fold},
+                                         workspace});
   });
 }
 

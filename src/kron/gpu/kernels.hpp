@@ -3,17 +3,17 @@
 /// the source file beside it; the tests also compile them for a simulated GPU.
 #pragma once
 
-#include "kron/gpu/plan.hpp"
+#include "kron/gpu/params.hpp"
 
 #include <cstddef>
 
 namespace kograd::impl::kron::gpu {
 
 template <class Space>
-void product(const Space& space, const ProductPlan& plan);
+void product(const Space& space, const ProductParams& params);
 
-/// Needs `plan.blocks.workspace_bytes`.
+/// Needs `params.blocks.workspace_bytes`.
 template <class Space>
-void gradient(const Space& space, const GradientPlan& plan, std::byte* workspace);
+void gradient(const Space& space, const GradientParams& params, std::byte* workspace);
 
 }  // namespace kograd::impl::kron::gpu

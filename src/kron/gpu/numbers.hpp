@@ -24,7 +24,7 @@ KOGRAD_FUNCTION void store_whole(void* to, const Number number, const bool is_al
 
 /// The number of the lane that differs from this one in `lane_bit`.
 template <class Warp, class Number>
-KOGRAD_FUNCTION Number from_partner(const Number number, const int lane_bit) {
+KOGRAD_FUNCTION Number shuffle_xor(const Number number, const int lane_bit) {
   if constexpr (is_complex_number<Number>) {
     return {Warp::shuffle_xor(number.re, lane_bit), Warp::shuffle_xor(number.im, lane_bit)};
   } else {

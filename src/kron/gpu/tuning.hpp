@@ -12,19 +12,19 @@ namespace kograd::impl::kron::gpu {
 inline constexpr int max_team_size = 256;
 
 /// Elements of a strip that one thread of the forward pass writes.
-inline constexpr int strip_slots = 4;
+inline constexpr int items_per_thread = 4;
 
 /// Strips for which it loads before it stores.
-constexpr int strip_depth(const int number_bytes) { return 16 / number_bytes; }
+constexpr int strips_in_flight(const int number_bytes) { return 16 / number_bytes; }
 
 /// Held elements in one thread of the gradient. With the second number, for factors such as 2 x 2
 /// and 3 x 3, over 60% of the slots are in use at any size from 4.
-constexpr int many_slots(const int number_bytes) { return number_bytes == 16 ? 4 : 8; }
-constexpr int few_slots(const int number_bytes) { return number_bytes == 16 ? 3 : 5; }
+constexpr int many_items(const int number_bytes) { return number_bytes == 16 ? 4 : 8; }
+constexpr int few_items(const int number_bytes) { return number_bytes == 16 ? 3 : 5; }
 
 /// Streamed elements in one of its turns: 128 bytes of loads, which fit 128 registers.
-constexpr int turn_depth(const int number_bytes, const int slots) {
-  return 128 / (number_bytes * slots);
+constexpr int streamed_per_iteration(const int number_bytes, const int items) {
+  return 128 / (number_bytes * items);
 }
 
 /// The threads of a fold, and the loads that each has in flight.
@@ -45,7 +45,7 @@ struct Tuning {
   std::int64_t wanted_teams = 2048;
 
   /// A line up to this size stays in the L2 cache until it is needed again.
-  std::int64_t max_line_bytes = 4 << 20;
+  std::int64_t max_band_bytes = 4 << 20;
 
   Hold hold = Hold::cheaper;
 
@@ -53,14 +53,14 @@ struct Tuning {
   /// ending a block, to be shared among the streamed elements; and of an idle slot per busy one.
   /// With these a 3 x 3 factor on the left is held and a 5 x 5 one streamed, each 10% the faster.
   int block_cost = 24;
-  int idle_slot_cost = 4;
+  int idle_item_cost = 4;
 
   /// A thread adds at most this many terms in a row, which bounds the rounding error.
-  int max_chain = 128;
+  int max_serial_terms = 128;
 
   /// Blocks shrink until there are this many warps, so that the last wave is a small share.
   std::int64_t wanted_warps = 16384;
-  int min_turns = 2;
+  int min_iterations = 2;
 
   /// Partial sums that one thread folds, if its team has the threads.
   int parts_per_thread = 16;

@@ -1,6 +1,6 @@
 /// \file
 /// Both gradients: threads take blocks, and then fold the partial sums.
-#include "kron/host/block.hpp"
+#include "kron/host/block_sums.hpp"
 #include "kron/host/kernels.hpp"
 
 namespace kograd::impl::kron::host {
@@ -24,17 +24,18 @@ bool should_hold_inner(const Problem& problem) {
 }
 
 template <class F>
-void fold(const cpu::ThreadGroup& threads, const WalkedSide& side, std::byte* const workspace) {
-  if (!side.needs_folding()) {
+void fold(const cpu::ThreadGroup& threads, const HostFactor& factor, std::byte* const workspace) {
+  if (!factor.needs_folding()) {
     return;
   }
-  const cpu::Range all{0, side.indexer.size};
+  const cpu::Range all{0, factor.indexer.size};
   threads.for_each("kograd::kron_grad::fold", all.parts(fold_width),
                    [&](const std::int64_t task, int /*worker*/) {
                      const cpu::Range steps = all.part(task, fold_width);
                      typename F::Total totals[fold_width] = {};
-                     for (std::int64_t part = 0; part < side.parts; ++part) {
-                       const auto* const partials = &side.partial<F>(workspace, steps.first, part);
+                     for (std::int64_t part = 0; part < factor.parts; ++part) {
+                       const auto* const partials =
+                           &factor.partial<F>(workspace, steps.first, part);
                        for (std::int64_t i = 0; i < steps.count; ++i) {
                          totals[i] = plus(totals[i], convert<typename F::Total>(partials[i]));
                        }
@@ -42,13 +43,13 @@ void fold(const cpu::ThreadGroup& threads, const WalkedSide& side, std::byte* co
                      typename F::Number sums[fold_width];
                      std::transform(totals, totals + steps.count, sums,
                                     convert<typename F::Number, typename F::Total>);
-                     side.store_final<F>(steps, sums);
+                     factor.store_final<F>(steps, sums);
                    });
 }
 
 }  // namespace
 
-Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
+Blocks make_blocks(const Problem& problem, const Tuning& tuning) {
   const bool holds_inner =
       tuning.hold == Hold::cheaper ? should_hold_inner(problem) : tuning.hold == Hold::inner;
   const StridedIndexer<1> held =
@@ -62,26 +63,26 @@ Blocks plan_gradient(const Problem& problem, const Tuning& tuning) {
 }
 
 void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning) {
-  const Blocks blocks = plan_gradient(problem, tuning);
+  const Blocks blocks = make_blocks(problem, tuning);
   std::byte* const workspace = host.workspace(blocks.workspace_bytes);
   const Loops loops = best_loops(problem.type);
-  const WalkedSide held(blocks.held, loops);
-  const WalkedSide streamed(blocks.streamed, loops);
-  const auto team_for = [&](const std::int64_t elements) {
+  const HostFactor held(blocks.held, loops);
+  const HostFactor streamed(blocks.streamed, loops);
+  const auto threads_for = [&](const std::int64_t elements) {
     return cpu::ThreadGroup(host, elements, tuning.elements_per_thread);
   };
   with_format(problem.type, [&](auto format) {
     using F = decltype(format);
     if (blocks.count() > 0) {
-      team_for(problem.size())
+      threads_for(problem.size())
           .for_each("kograd::kron_grad::blocks", blocks.count(),
                     [&](const std::int64_t block, int /*worker*/) {
-                      Block<F>(blocks.out_grad, held, streamed)
+                      BlockSums<F>(blocks.out_grad, held, streamed)
                           .sum(block % held.segments, block / held.segments, workspace);
                     });
     }
-    for (const WalkedSide* side : {&held, &streamed}) {
-      fold<F>(team_for(side->indexer.size * (side->parts + 1)), *side, workspace);
+    for (const HostFactor* factor : {&held, &streamed}) {
+      fold<F>(threads_for(factor->indexer.size * (factor->parts + 1)), *factor, workspace);
     }
   });
 }

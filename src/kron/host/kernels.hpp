@@ -11,7 +11,7 @@ namespace kograd::impl::kron::host {
 /// \pre problem.size() > 0
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
 
-Blocks plan_gradient(const Problem& problem, const Tuning& tuning = {});
+Blocks make_blocks(const Problem& problem, const Tuning& tuning = {});
 
 void gradient(cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
 

@@ -17,7 +17,7 @@ inline constexpr int sum_lanes = sum_bytes / sizeof(Number);
 alignas(sum_bytes) inline constexpr std::byte row_of_zeros[max_held_bytes] = {};
 
 /// Rows of entries of `out_grad`. Each has a streamed element, and each place a held one.
-struct Rows {
+struct GradientRows {
   const void* entries;
   const std::int64_t* offsets;  ///< Of each row in `entries`.
   int count;
@@ -32,11 +32,11 @@ struct Rows {
   const void* streamed_values;
   void* streamed_sums;  ///< `sum_lanes` for each row.
 
-  const void* wanted_soon[2];  ///< `length` elements each to prefetch.
+  const void* prefetched[2];  ///< `length` elements each to prefetch.
 };
 
 /// A run of adjacent elements times each of `count` factors, into runs that are `pitch` apart.
-struct Runs {
+struct ScaledRuns {
   const void* run;
   int length;  ///< At least `sum_bytes` of elements.
   const void* factors;
@@ -48,8 +48,8 @@ struct Runs {
 
 /// Those of one Format.
 struct Loops {
-  void (*multiply)(const Runs& runs);  ///< Takes floats in place of 16-bit floats.
-  void (*add_to_sums)(const Rows& rows);
+  void (*multiply)(const ScaledRuns& runs);  ///< Takes floats in place of 16-bit floats.
+  void (*add_to_sums)(const GradientRows& rows);
 
   /// Between adjacent elements and floats. Only 16-bit floats have these.
   void (*widen)(const void* from, std::int64_t count, float* to);

@@ -2,7 +2,7 @@
 /// The forward pass. A strip is a list of patches.
 #include "kron/host/kernels.hpp"
 #include "kron/host/loops.hpp"
-#include "kron/host/patch.hpp"
+#include "kron/host/outer_product.hpp"
 #include "kron/strips.hpp"
 #include "primitives/processor.hpp"
 #include "primitives/stream_out.hpp"
@@ -15,13 +15,13 @@ namespace {
 
 /// Takes strips to memory past the caches. A cache line that is written in pieces is read first, so
 /// the end of a strip waits for the next one, which mostly continues it.
-class Stream {
+class NonTemporalWriter {
  public:
-  Stream() = default;
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
+  NonTemporalWriter() = default;
+  NonTemporalWriter(const NonTemporalWriter&) = delete;
+  NonTemporalWriter& operator=(const NonTemporalWriter&) = delete;
 
-  ~Stream() {
+  ~NonTemporalWriter() {
     write_rest();
     cpu::finish_streaming();
   }
@@ -70,12 +70,12 @@ class StripWriter {
     const StridedIndexer<1> out = indexer_of(within, in_out);
     is_buffered_ = out.rank == 1 && out.run_stride(0) == 1 &&
                    (is_large || (run_length_ > 2 && run_length_ < padding));
-    runs_per_patch_ =
+    runs_per_tile_ =
         between_runs_[in_inner] == 0 ? static_cast<int>(within.axes[1].extent.value()) : 1;
-    const int patch_size = run_length_ * runs_per_patch_;
-    for (int patch = 0; patch * patch_size < within.size; ++patch) {
-      patches_[patch] = within(patch * patch_size);
-      patches_[patch][in_out] -= within.origin[in_out];
+    const int tile_size = run_length_ * runs_per_tile_;
+    for (int tile = 0; tile * tile_size < within.size; ++tile) {
+      tiles_[tile] = within(tile * tile_size);
+      tiles_[tile][in_out] -= within.origin[in_out];
     }
   }
 
@@ -83,7 +83,7 @@ class StripWriter {
     constexpr int margin = page_bytes / sizeof(Cell);
     alignas(page_bytes) Cell room[margin + max_length + padding];
     Cell* const buffer = room + margin;
-    Stream stream;
+    NonTemporalWriter stream;
     DenseRun run;
     for (std::int64_t number = numbers.first; number < numbers.end(); ++number) {
       const Strip strip = strips_(number);
@@ -100,10 +100,10 @@ class StripWriter {
 
  private:
   using Cell = typename F::Cell;
-  using Floats = Patch<Format<float, float, double>>;
+  using Floats = OuterProduct<Format<float, float, double>>;
 
   static constexpr int max_length = max_strip_length(sizeof(Cell));
-  static constexpr int padding = Patch<F>::max_padded_run;
+  static constexpr int padding = OuterProduct<F>::max_padded_run;
 
   /// The last run that was gathered or widened. The next strips often have the same.
   struct DenseRun {
@@ -112,10 +112,10 @@ class StripWriter {
     alignas(cache_line_bytes) std::conditional_t<F::is_half, Floats::Cell, Cell> cells[max_length];
 
     /// Returns whether `cells` must be filled.
-    bool move_to(const Patch<F>& patch) {
-      const bool is_new = patch.run != source || patch.length != length;
-      source = patch.run;
-      length = patch.length;
+    bool move_to(const OuterProduct<F>& tile) {
+      const bool is_new = tile.run != source || tile.length != length;
+      source = tile.run;
+      length = tile.length;
       return is_new;
     }
   };
@@ -124,9 +124,9 @@ class StripWriter {
     // A strip that is one run, or one patch, may end early.
     const int length = min(run_length_, static_cast<int>(strip.length));
     const int all_runs = static_cast<int>(strip.length) / length;
-    const int runs = min(runs_per_patch_, all_runs);
+    const int runs = min(runs_per_tile_, all_runs);
     for (int number = 0; number * runs < all_runs; ++number) {
-      const Offsets<3>& start = patches_[number];
+      const Offsets<3>& start = tiles_[number];
       write({static_cast<const Cell*>(strips_.inner) + (strip.start[in_inner] + start[in_inner]),
              along_run_[in_inner], length,
              static_cast<const Cell*>(strips_.outer) + (strip.start[in_outer] + start[in_outer]),
@@ -136,40 +136,40 @@ class StripWriter {
     }
   }
 
-  void write(Patch<F> patch, DenseRun& run) const {
+  void write(OuterProduct<F> tile, DenseRun& run) const {
     if constexpr (!F::is_half) {
-      if (patch.run_stride != 1 && patch.out_stride == 1 &&
-          patch.length >= Patch<F>::min_vector_length) {
-        if (run.move_to(patch)) {
-          for (int step = 0; step < patch.length; ++step) {
-            run.cells[step] = patch.run[step * patch.run_stride];
+      if (tile.run_stride != 1 && tile.out_stride == 1 &&
+          tile.length >= OuterProduct<F>::min_vector_length) {
+        if (run.move_to(tile)) {
+          for (int step = 0; step < tile.length; ++step) {
+            run.cells[step] = tile.run[step * tile.run_stride];
           }
         }
-        patch.run = run.cells;
-        patch.run_stride = 1;
+        tile.run = run.cells;
+        tile.run_stride = 1;
       }
-      patch.write(loops_, is_buffered_);
-    } else if (patch.out_stride == 1) {
-      write_through_floats(patch, run);
+      tile.write(loops_, is_buffered_);
+    } else if (tile.out_stride == 1) {
+      write_through_floats(tile, run);
     } else {
-      patch.write_strided();
+      tile.write_strided();
     }
   }
 
-  void write_through_floats(const Patch<F>& patch, DenseRun& run) const {
+  void write_through_floats(const OuterProduct<F>& tile, DenseRun& run) const {
     alignas(cache_line_bytes) Floats::Cell factors[max_length];
     alignas(cache_line_bytes) Floats::Cell products[max_length + Floats::max_padded_run];
     const auto floats = [](Floats::Cell* cells) { return reinterpret_cast<float*>(cells); };
-    if (run.move_to(patch)) {
-      widen_run<F>(loops_, patch.run, patch.run_stride, patch.length, floats(run.cells));
+    if (run.move_to(tile)) {
+      widen_run<F>(loops_, tile.run, tile.run_stride, tile.length, floats(run.cells));
     }
-    widen_run<F>(loops_, patch.factors, patch.factor_stride, patch.runs, floats(factors));
-    Floats{run.cells, 1, patch.length, factors, 1, patch.runs, products, 1, patch.length}.write(
-        loops_, true);
-    const int together = patch.pitch == patch.length ? patch.runs : 1;
-    for (std::int64_t row = 0; row < patch.runs; row += together) {
-      loops_.narrow(floats(products) + row * patch.length, std::int64_t{together} * patch.length,
-                    patch.out + row * patch.pitch);
+    widen_run<F>(loops_, tile.factors, tile.factor_stride, tile.runs, floats(factors));
+    Floats{run.cells, 1, tile.length, factors, 1, tile.runs, products, 1, tile.length}.write(loops_,
+                                                                                             true);
+    const int together = tile.pitch == tile.length ? tile.runs : 1;
+    for (std::int64_t row = 0; row < tile.runs; row += together) {
+      loops_.narrow(floats(products) + row * tile.length, std::int64_t{together} * tile.length,
+                    tile.out + row * tile.pitch);
     }
   }
 
@@ -178,10 +178,10 @@ class StripWriter {
   int run_length_;
   Offsets<3> along_run_;
   Offsets<3> between_runs_;
-  int runs_per_patch_;
+  int runs_per_tile_;
   bool is_large_;
   bool is_buffered_;  ///< Strips are packed in `out`, and are put together in a buffer first.
-  std::array<Offsets<3>, max_length / 2> patches_;
+  std::array<Offsets<3>, max_length / 2> tiles_;
 };
 
 }  // namespace
@@ -195,7 +195,7 @@ void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning
       problem.size() > max(l3_bytes, threads.size() * tuning.cached_bytes_per_thread) / size;
   const int length =
       min(tuning.strip_length, is_large ? streamed_strip_length(size) : max_strip_length(size));
-  const Strips strips = cut_strips(problem, length, tuning.max_line_bytes);
+  const Strips strips = cut_strips(problem, length, tuning.max_band_bytes);
   const cpu::Range numbers{0, strips.count()};
   const std::int64_t per_task = ceil_div(tuning.elements_per_task, strips.within.size);
   with_format(problem.type, [&](auto format) {

@@ -66,7 +66,7 @@ struct Tuning {
   std::int64_t cached_bytes_per_thread = 2 << 20;
 
   /// A line up to this size stays in the L2 cache until it is needed again.
-  std::int64_t max_line_bytes = 256 << 10;
+  std::int64_t max_band_bytes = 256 << 10;
 
   int strip_length = max_strip_length(1);
   std::int64_t elements_per_task = 8192;

@@ -16,8 +16,7 @@ struct InPairs {
 
 /// Vectors of real or complex numbers.
 template <class Number>
-struct Numbers
-    : PlainVector<typename kron::Format<Number>::Component, NarrowLanes::count * 4> {
+struct Numbers : PlainVector<typename kron::Format<Number>::Component, NarrowLanes::count * 4> {
   using Component = typename kron::Format<Number>::Component;
   using V = PlainVector<Component, NarrowLanes::count * 4>;
   using Vector = typename V::Vector;
@@ -70,9 +69,9 @@ struct Numbers
 
 /// The last vector of a run ends with it, and so overlaps the one before.
 template <class Number>
-void multiply_runs(const kron::host::Runs& given) {
+void multiply_runs(const kron::host::ScaledRuns& given) {
   using N = Numbers<Number>;
-  const kron::host::Runs runs =
+  const kron::host::ScaledRuns runs =
       given;  // No store can change a copy, so it stays in registers.
   const auto* const run = static_cast<const Stored<Number>*>(runs.run);
   const int last = runs.length - N::width;
@@ -92,7 +91,7 @@ template <class F>
 struct RowSums {
   using Number = typename F::Number;
   using Cell = typename F::Cell;
-  using Rows = kron::host::Rows;
+  using GradientRows = kron::host::GradientRows;
   using N = Numbers<Number>;
   using Vector = typename N::Vector;
   using Mask = typename N::Mask;
@@ -119,7 +118,7 @@ struct RowSums {
     return mask;
   }
 
-  static Vector kept(const Vector vector, const Mask mask) {
+  static Vector masked(const Vector vector, const Mask mask) {
     return reinterpret_cast<Vector>(reinterpret_cast<Mask>(vector) & mask);
   }
 
@@ -137,29 +136,29 @@ struct RowSums {
   }
 
   /// `Count` rows, in the lanes of one vector.
-  template <bool IsListed, int Count>
-  struct Group {
+  template <bool IsGathered, int Count>
+  struct RowGroup {
     const Cell* entries[Count];
     typename N::Multiplier values[Count];
     Vector sums[Count];
 
     /// Adds to the rows' sums, and returns the terms of the held ones.
-    [[gnu::always_inline]] Vector add(const Rows& rows, const int place, const Mask mask) {
+    [[gnu::always_inline]] Vector add(const GradientRows& rows, const int place, const Mask mask) {
       const auto held = N::by_conjugates(
-          kept(N::load(static_cast<const Number*>(rows.held_values) + place), mask));
+          masked(N::load(static_cast<const Number*>(rows.held_values) + place), mask));
       Vector terms[Count];
 #pragma GCC unroll 4
       for (int row = 0; row < Count; ++row) {
         Vector entry;
-        if constexpr (IsListed) {
+        if constexpr (IsGathered) {
           entry = gather(entries[row], rows.places + place, std::make_index_sequence<N::lanes>());
         } else {
           entry = load_entries(entries[row] + place);
         }
-        prefetch(entries[row] + (IsListed ? rows.places[place] : place),
+        prefetch(entries[row] + (IsGathered ? rows.places[place] : place),
                  kron::host::prefetch_bytes);
         // Zero times an infinity is not zero. Masking integers too would crash GCC 12 on AVX-512.
-        entry = std::is_integral_v<Number> ? entry : kept(entry, mask);
+        entry = std::is_integral_v<Number> ? entry : masked(entry, mask);
         sums[row] += N::times(entry, held);
         terms[row] = N::times(entry, values[row]);
       }
@@ -173,34 +172,34 @@ struct RowSums {
   };
 
   /// The last vector of a row ends with it, and drops the lanes that others have had.
-  struct Last {
+  struct Tail {
     Mask masks[lanes / width];
     Number sums[lanes];
   };
 
   /// Rows past the last are zeros.
-  template <bool IsListed, int Count>
-  [[gnu::always_inline]] static void add_rows(const Rows& rows, const int first_row,
-                                              const int apart, Last& last) {
+  template <bool IsGathered, int Count>
+  [[gnu::always_inline]] static void add_rows(const GradientRows& rows, const int first_row,
+                                              const int apart, Tail& last) {
     auto* const held_sums = static_cast<Number*>(rows.held_sums);
     const auto* const values = static_cast<const Number*>(rows.streamed_values) + first_row;
     const int rest = rows.length & (lanes - 1);
 #pragma GCC unroll 1
     for (int lane = 0; lane < lanes; lane += width) {
       auto* const sums = static_cast<Number*>(rows.streamed_sums) + first_row * lanes + lane;
-      Group<IsListed, Count> group;
+      RowGroup<IsGathered, Count> group;
 #pragma GCC unroll 4
       for (int row = 0; row < Count; ++row) {
         const int number = first_row + row * apart;
-        group.entries[row] = IsListed || number < rows.count
+        group.entries[row] = IsGathered || number < rows.count
                                  ? static_cast<const Cell*>(rows.entries) + rows.offsets[number]
                                  : reinterpret_cast<const Cell*>(kron::host::row_of_zeros);
         group.values[row] = N::by(conjugate(values[row * apart]));
         group.sums[row] = N::load(sums + row * apart * lanes);
       }
       for (int place = lane; place < rows.length - rest; place += lanes) {
-        prefetch(rows.wanted_soon[0], place * sizeof(Cell));
-        prefetch(rows.wanted_soon[1], place * sizeof(Cell));
+        prefetch(rows.prefetched[0], place * sizeof(Cell));
+        prefetch(rows.prefetched[1], place * sizeof(Cell));
         N::store(N::load(held_sums + place) + group.add(rows, place, ~Mask{}), held_sums + place);
       }
       if (rest > 0) {
@@ -214,10 +213,10 @@ struct RowSums {
     }
   }
 
-  static void add_to_sums(const Rows& given) {
-    const Rows rows = given;  // No store can change a copy, so it stays in registers.
+  static void add_to_sums(const GradientRows& given) {
+    const GradientRows rows = given;  // No store can change a copy, so it stays in registers.
     const int first_new = lanes - rows.length % lanes;
-    Last last{};
+    Tail last{};
     for (int lane = 0; lane < lanes; lane += width) {
       last.masks[lane / width] = from_number(first_new - lane);
     }
@@ -232,8 +231,7 @@ struct RowSums {
       }
     } else {
       const int groups = ceil_div(rows.count, together);
-      const bool are_distant =
-          groups * rows.length * sizeof(Cell) >= kron::host::min_stream_bytes;
+      const bool are_distant = groups * rows.length * sizeof(Cell) >= kron::host::min_stream_bytes;
       for (int group = 0; group < groups; ++group) {
         add_rows<false, together>(rows, are_distant ? group : group * together,
                                   are_distant ? groups : 1, last);

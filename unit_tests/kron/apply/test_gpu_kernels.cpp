@@ -21,7 +21,7 @@ Tuning draw_tuning(Random& random) {
   tuning.direct_write_bytes = random.pick<int>({0, 32, 1 << 30});
   tuning.max_teams = tuning.max_gradient_teams = random.pick<int>({2, 4096});
   tuning.min_part_depth = random.pick<int>({8, 1000});
-  tuning.wanted_product_teams = 6;
+  tuning.wanted_gemm_teams = 6;
   tuning.workspace_bytes = random.pick<int>({20000, 1 << 30});
   return tuning;
 }
@@ -136,7 +136,7 @@ TEST_CASE("the GPU engine of kron_apply keeps long sums accurate", "[kron_apply]
   tuning.max_gradient_teams = 1;
   check_equal_terms({{{2, 2}}, 3000}, gpu_kron_apply(tuning));
   tuning.max_side = 0;
-  tuning.wanted_product_teams = 1;
+  tuning.wanted_gemm_teams = 1;
   check_equal_terms({{{2, 2}}, 3000}, gpu_kron_apply(tuning));
 }
 

@@ -33,7 +33,7 @@ Tuning draw_tuning(Random& random) {
   Tuning tuning;
   tuning.max_fused_side = random.pick<int>({0, 3, 64, 64});
   tuning.tile_bytes = random.pick<int>({1, 4000, 64 << 10});
-  tuning.min_large_strips = random.pick<int>({0, 1});
+  tuning.min_large_panels = random.pick<int>({0, 1});
   tuning.block_rows = random.pick<int>({16, 128});
   tuning.block_columns = random.pick<int>({16, 256});
   tuning.block_depth = random.pick<int>({5, 128});

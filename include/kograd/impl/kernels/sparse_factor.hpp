@@ -14,13 +14,13 @@
 namespace kograd::impl::kron::sparse {
 
 /// A host thread writes so many entries, or starts of rows, after one search for where they start.
-inline constexpr std::int64_t host_stretch = 16 << 10;
+inline constexpr std::int64_t host_chunk_size = 16 << 10;
 
 /// Over a row of `b` of up to this length, setting up a loop would cost more than running it.
 inline constexpr std::size_t longest_unrolled_row = 7;
 
 /// A GPU thread writes so many entries, a warp apart, so that their loads overlap.
-inline constexpr int gpu_batch = 4;
+inline constexpr int items_per_thread = 4;
 inline constexpr int warp_width = 32;
 
 /// A thread of the gradient adds so many terms; their sums are added in the same way.
@@ -106,10 +106,10 @@ std::size_t bytes_to_list_rows(const Factor& a, const Factor& b) {
   return (std::size_t{a.entry_count} + b.entry_count) * sizeof(*a.rows_of_entries);
 }
 
-/// Notes the row of each entry of both factors, in `room`.
+/// Notes the row of each entry of both factors, in `buffer`.
 template <class ExecSpace, class Factor>
-void list_rows(const ExecSpace& space, Factor& a, Factor& b, std::byte* const room) {
-  a.rows_of_entries = reinterpret_cast<Row<typename Factor::Count>*>(room);
+void list_rows(const ExecSpace& space, Factor& a, Factor& b, std::byte* const buffer) {
+  a.rows_of_entries = reinterpret_cast<Row<typename Factor::Count>*>(buffer);
   b.rows_of_entries = a.rows_of_entries + a.entry_count;
   for (const Factor* factor : {&a, &b}) {
     launch(space, "kograd::sparse_kron::list_rows", static_cast<std::int64_t>(factor->entry_count),

@@ -16,19 +16,21 @@ namespace kograd::impl::kron::sparse {
 
 /// Sums of parts of the terms, for each of `count` entries. A *bundle* of `lanes` parts takes
 /// consecutive terms in turn, so that a warp reads them side by side.
-struct Level {
+struct ReductionLevel {
   std::int64_t count;
   std::int64_t terms;
   std::int64_t lanes;
 
   std::int64_t parts() const {
-    const std::int64_t of_bundle = lanes * terms_per_sum;
-    return std::max<std::int64_t>((terms + of_bundle - 1) / of_bundle, 1) * lanes;
+    const std::int64_t terms_per_group = lanes * terms_per_sum;
+    return std::max<std::int64_t>((terms + terms_per_group - 1) / terms_per_group, 1) * lanes;
   }
-  Level next() const { return {count, parts(), 1}; }
+  ReductionLevel next() const { return {count, parts(), 1}; }
 
   /// How many sums this level and those after it keep in the workspace.
-  std::int64_t kept() const { return parts() == 1 ? 0 : count * parts() + next().kept(); }
+  std::int64_t partial_sums() const {
+    return parts() == 1 ? 0 : count * parts() + next().partial_sums();
+  }
 };
 
 /// Where sums go: part `p` of entry `e` to `data[(p * count + e) * stride]`.
@@ -72,7 +74,7 @@ struct ProductTerms {
 };
 
 template <class ScalarType>
-struct KeptTerms {
+struct PartialSumTerms {
   using Scalar = ScalarType;
 
   const Scalar* sums;
@@ -90,11 +92,11 @@ struct TotalOf {
   using type = typename Terms::Scalar;
 };
 template <>
-struct TotalOf<KeptTerms<float>> {
+struct TotalOf<PartialSumTerms<float>> {
   using type = double;
 };
 template <>
-struct TotalOf<KeptTerms<Kokkos::complex<float>>> {
+struct TotalOf<PartialSumTerms<Kokkos::complex<float>>> {
   using type = Kokkos::complex<double>;
 };
 
@@ -104,14 +106,14 @@ struct AddTerms {
   using Total = typename TotalOf<Terms>::type;
 
   Terms terms;
-  Level level;
+  ReductionLevel level;
   Sums<Scalar> sums;
 
   KOKKOS_FUNCTION void operator()(const std::int64_t thread) const {
     const std::int64_t lane = thread % level.lanes;
     const std::int64_t entry = thread / level.lanes % level.count;
-    const std::int64_t bundle = thread / level.lanes / level.count;
-    const std::int64_t first = bundle * level.lanes * terms_per_sum;
+    const std::int64_t group = thread / level.lanes / level.count;
+    const std::int64_t first = group * level.lanes * terms_per_sum;
     const std::int64_t full_end = first + level.lanes * terms_per_sum;
     const std::int64_t end = full_end < level.terms ? full_end : level.terms;
     Total total = Total();
@@ -119,20 +121,20 @@ struct AddTerms {
       total += static_cast<Total>(terms(entry, term));
     }
     const auto sum = static_cast<Scalar>(total);
-    Scalar& place = sums.data[((bundle * level.lanes + lane) * level.count + entry) * sums.stride];
+    Scalar& place = sums.data[((group * level.lanes + lane) * level.count + entry) * sums.stride];
     place = sums.add ? static_cast<Scalar>(place + sum) : sum;
   }
 };
 
 template <class ExecSpace, class Terms, class Scalar>
-void add_terms(const ExecSpace& space, const Terms& terms, const Level& level,
-               const Sums<Scalar>& gradient, Scalar* const room) {
+void add_terms(const ExecSpace& space, const Terms& terms, const ReductionLevel& level,
+               const Sums<Scalar>& gradient, Scalar* const buffer) {
   const bool is_last = level.parts() == 1;
   launch(space, "kograd::sparse_kron_grad::add", level.count * level.parts(),
-         AddTerms<Terms>{terms, level, is_last ? gradient : Sums<Scalar>{room, 1, false}});
+         AddTerms<Terms>{terms, level, is_last ? gradient : Sums<Scalar>{buffer, 1, false}});
   if (!is_last) {
-    add_terms(space, KeptTerms<Scalar>{room, level.count}, level.next(), gradient,
-              room + level.count * level.parts());
+    add_terms(space, PartialSumTerms<Scalar>{buffer, level.count}, level.next(), gradient,
+              buffer + level.count * level.parts());
   }
 }
 
@@ -147,22 +149,23 @@ void write_gradients(const Context<ExecSpace>& context, ProductTerms<Factor> ter
     const bool is_due = gradient.data != nullptr && !(gradient.add && term_count == 0);
     const bool has_lanes =
         !is_host<ExecSpace> && are_terms_adjacent && term_count >= warp_width * terms_per_sum / 4;
-    return Level{is_due ? count : 0, term_count, has_lanes ? warp_width : 1};
+    return ReductionLevel{is_due ? count : 0, term_count, has_lanes ? warp_width : 1};
   };
-  const Level of_a = level_of(a_grad, in_a, in_b, true);
-  const Level of_b = level_of(b_grad, in_b, in_a, in_b < warp_width);
+  const ReductionLevel of_a = level_of(a_grad, in_a, in_b, true);
+  const ReductionLevel of_b = level_of(b_grad, in_b, in_a, in_b < warp_width);
 
   constexpr std::size_t alignment = 64;
   const std::size_t row_bytes =
       (bytes_to_list_rows(terms.a, terms.b) + alignment - 1) / alignment * alignment;
-  const std::size_t bytes = row_bytes + std::max(of_a.kept(), of_b.kept()) * sizeof(Scalar);
+  const std::size_t bytes =
+      row_bytes + std::max(of_a.partial_sums(), of_b.partial_sums()) * sizeof(Scalar);
   run_in_call(context, sparse_kron_grad_op, bytes, [&](std::byte* const workspace) {
     list_rows(context.space(), terms.a, terms.b, workspace);
-    auto* const room = reinterpret_cast<Scalar*>(workspace + row_bytes);
+    auto* const buffer = reinterpret_cast<Scalar*>(workspace + row_bytes);
     terms.is_of_a = true;
-    add_terms(context.space(), terms, of_a, a_grad, room);
+    add_terms(context.space(), terms, of_a, a_grad, buffer);
     terms.is_of_a = false;
-    add_terms(context.space(), terms, of_b, b_grad, room);
+    add_terms(context.space(), terms, of_b, b_grad, buffer);
   });
 }
 

@@ -76,11 +76,11 @@ struct WriteBatches : Product<Factor> {
 
   KOKKOS_FUNCTION void operator()(const std::int64_t thread) const {
     const auto lane = static_cast<Count>(thread) % warp_width;
-    const Count first = (static_cast<Count>(thread) - lane) * gpu_batch + lane;
+    const Count first = (static_cast<Count>(thread) - lane) * items_per_thread + lane;
     const Count last = this->entry_count() - 1;
-    typename Factor::Ordinal columns[gpu_batch];
-    typename Factor::Scalar values[gpu_batch];
-    for (int k = 0; k < gpu_batch; ++k) {
+    typename Factor::Ordinal columns[items_per_thread];
+    typename Factor::Scalar values[items_per_thread];
+    for (int k = 0; k < items_per_thread; ++k) {
       const Count wanted = first + k * warp_width;
       const Count entry = wanted < last ? wanted : last;
       const Row<Count> of_a = this->a.rows_of_entries[entry / this->b.entry_count];
@@ -92,7 +92,7 @@ struct WriteBatches : Product<Factor> {
       columns[k] = this->column(in_a, in_b);
       values[k] = this->value(in_a, in_b);
     }
-    for (int k = 0; k < gpu_batch; ++k) {
+    for (int k = 0; k < items_per_thread; ++k) {
       const Count entry = first + k * warp_width;
       if (entry <= last) {
         this->columns[entry] = columns[k];
@@ -104,17 +104,17 @@ struct WriteBatches : Product<Factor> {
 
 /// For a host: finds the factors of the first entry of a stretch, and counts on from there.
 template <class Factor>
-struct WriteStretches {
+struct WriteChunks {
   using Count = typename Factor::Count;
 
   Product<Factor> product;
 
-  void operator()(const std::int64_t stretch) const {
+  void operator()(const std::int64_t chunk) const {
     const Product<Factor> own = product;  // No store can change a copy, so it stays in registers.
     const Factor& a = own.a;
     const Factor& b = own.b;
-    auto entry = static_cast<Count>(stretch * host_stretch);
-    const Count end = entry + std::min<Count>(host_stretch, own.entry_count() - entry);
+    auto entry = static_cast<Count>(chunk * host_chunk_size);
+    const Count end = entry + std::min<Count>(host_chunk_size, own.entry_count() - entry);
 
     Count row_of_a = a.find_row(entry / b.entry_count);
     Row<Count> of_a = a.row(row_of_a);
@@ -211,12 +211,12 @@ struct WriteStretches {
   }
 };
 
-/// `room` has `bytes_to_list_rows`.
+/// `buffer` has `bytes_to_list_rows`.
 template <class ExecSpace, class Factor>
-void write_in_batches(const ExecSpace& space, Product<Factor> product, std::byte* const room) {
-  constexpr std::int64_t of_warp = std::int64_t{gpu_batch} * warp_width;
+void write_in_batches(const ExecSpace& space, Product<Factor> product, std::byte* const buffer) {
+  constexpr std::int64_t of_warp = std::int64_t{items_per_thread} * warp_width;
   const auto entries = static_cast<std::int64_t>(product.entry_count());
-  list_rows(space, product.a, product.b, room);
+  list_rows(space, product.a, product.b, buffer);
   launch(space, "kograd::sparse_kron::entries", (entries + of_warp - 1) / of_warp * warp_width,
          WriteBatches<Factor>{product});
 }
@@ -227,13 +227,13 @@ void write_product(const Context<ExecSpace>& context, const Product<Factor>& pro
   const std::size_t bytes = is_host<ExecSpace> ? 0 : bytes_to_list_rows(product.a, product.b);
   run_in_call(context, sparse_kron_op, bytes, [&]([[maybe_unused]] std::byte* const workspace) {
     const auto rows = static_cast<std::int64_t>(product.a.row_count * product.b.row_count);
-    constexpr std::int64_t rows_per_thread = is_host<ExecSpace> ? host_stretch : 1;
+    constexpr std::int64_t rows_per_thread = is_host<ExecSpace> ? host_chunk_size : 1;
     launch(space, "kograd::sparse_kron::row_map", rows / rows_per_thread + 1,
            WriteRowMap<Factor>{product, rows_per_thread});
     if constexpr (is_host<ExecSpace>) {
       const auto entries = static_cast<std::int64_t>(product.entry_count());
-      launch(space, "kograd::sparse_kron::entries", (entries + host_stretch - 1) / host_stretch,
-             WriteStretches<Factor>{product});
+      launch(space, "kograd::sparse_kron::entries",
+             (entries + host_chunk_size - 1) / host_chunk_size, WriteChunks<Factor>{product});
     } else {
       write_in_batches(space, product, workspace);
     }

@@ -26,7 +26,7 @@ class GpuEngine final : public Engine {
     tuning_.scratch_bytes = min(tuning.scratch_bytes, static_cast<int>(scratch));
   }
 
-  bool can_fuse(const Candidate& candidate) const override {
+  bool can_fuse(const FusionCandidate& candidate) const override {
     return fits_a_tile(candidate, tuning_);
   }
   ChunkLimits chunk_limits() const override {
@@ -35,7 +35,7 @@ class GpuEngine final : public Engine {
   std::byte* staging(const std::size_t bytes) override { return staging_(bytes); }
 
   void run(const Pass& pass) override;
-  void run(const Product& product) override;
+  void run(const MatrixProduct& product) override;
   void run(const Fold& fold) override { run_folds({fold}); }
   void set_dry_run(const bool is_dry_run) override { launch_.is_dry_run = is_dry_run; }
 

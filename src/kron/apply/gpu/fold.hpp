@@ -4,7 +4,7 @@
 
 #include "kron/apply/gpu/tuning.hpp"
 #include "kron/apply/steps.hpp"
-#include "kron/gpu/sum_parts.hpp"
+#include "kron/gpu/reduce_partials.hpp"
 
 #include <cstdint>
 
@@ -12,7 +12,7 @@ namespace kograd::impl::kron::apply::gpu {
 
 /// A team takes `2^width_bits` entries of a fold, and its threads share the parts of each.
 template <class Number>
-struct FoldParts {
+struct FoldPartials {
   static constexpr int max_threads = max_team_size;
   static constexpr int registers = 128;
 
@@ -26,7 +26,7 @@ struct FoldParts {
     const Fold& fold = folds[team.number() / teams_per_fold];
     const std::int64_t entry = team.number() % teams_per_fold * width + (team.rank() & (width - 1));
     const bool is_inside = entry < fold.entries.size;
-    const auto sum = kron::gpu::sum_parts<Wide<Number>, parts_per_thread>(
+    const auto sum = kron::gpu::reduce_partials<Wide<Number>, parts_per_thread>(
         team, width_bits, is_inside ? fold.count : 0, [&](const std::int64_t part) {
           return static_cast<const Number*>(fold.parts)[part * fold.pitch + entry];
         });

@@ -42,7 +42,7 @@ struct OpRunner {
   template <int Count, bool InMemory>
   KOGRAD_FUNCTION void locate(const int first, const int span, Cell* (&cells)[Count],
                               Number* (&elements)[Count]) const {
-    const Places& places = op.places;
+    const TileIndexer& places = op.places;
     std::uint32_t left[Count];
     int offsets[Count] = {};
     std::int64_t distances[Count] = {};
@@ -52,7 +52,7 @@ struct OpRunner {
     }
     KOGRAD_NO_UNROLL
     for (int number = 0; number + 1 < places.rank; ++number) {
-      const Places::Axis axis = places.axes[number];
+      const TileIndexer::Axis axis = places.axes[number];
       KOGRAD_UNROLL
       for (int n = 0; n < Count; ++n) {
         const auto outer =
@@ -63,7 +63,7 @@ struct OpRunner {
         left[n] = outer;
       }
     }
-    const Places::Axis last = places.axes[places.rank - 1];
+    const TileIndexer::Axis last = places.axes[places.rank - 1];
     KOGRAD_UNROLL
     for (int n = 0; n < Count; ++n) {
       cells[n] = shifted(scratch + op.tile, offsets[n] + left[n] * last.scratch_stride);
@@ -141,12 +141,12 @@ struct OpRunner {
   KOGRAD_FUNCTION void apply_with_width() const {
     if (op.columns <= Width) {
       if constexpr (has_matrix_unit<Warp> && suits_matrix_unit(Width, size)) {
-        apply_in_unit<Width>();
+        apply_with_mma<Width>();
       } else {
         apply<Width, fibres_per_thread(Width, size)>();
       }
     } else if constexpr (Width < max_fused_side(size)) {
-      apply_with_width<width_of(Width + 1)>();
+      apply_with_width<padded_length(Width + 1)>();
     }
   }
 
@@ -155,7 +155,7 @@ struct OpRunner {
   KOGRAD_FUNCTION void read_fibres(Number (&fibres)[Count][Width], const Read& element) const {
     KOGRAD_UNROLL
     for (int k = 0; k < Width; ++k) {
-      const bool is_inside = width_of(k + 1) < Width || k == 0 || k < op.columns;
+      const bool is_inside = padded_length(k + 1) < Width || k == 0 || k < op.columns;
       KOGRAD_UNROLL
       for (int n = 0; n < Count; ++n) {
         fibres[n][k] = is_inside ? element(n, k) : Number{};
@@ -227,7 +227,7 @@ struct OpRunner {
   /// A warp takes 16 fibres at a time. Four lanes share two of them, and each has two of every
   /// eight elements and products.
   template <int Width>
-  KOGRAD_FUNCTION void apply_in_unit() const {
+  KOGRAD_FUNCTION void apply_with_mma() const {
     const int lane = rank % Warp::width;
     const int pair = lane % 4 * 2;
     const int pitch = op.scratch_step;
@@ -290,7 +290,7 @@ struct OpRunner {
         for (int block = 0; block < Width / 8; ++block) {
           Number weights[2];
           load_packs(entries + 8 * block, widest_pack<Number>, weights);
-          add_in_unit<Warp>(fibres[block], weights[0], weights[1], products[0], products[1]);
+          add_mma<Warp>(fibres[block], weights[0], weights[1], products[0], products[1]);
         }
         KOGRAD_UNROLL
         for (int i = 0; i < 4; ++i) {
@@ -324,7 +324,7 @@ struct OpRunner {
         const Number lower = sums[n];
         const Number upper = sums[half + n];
         sums[n] =
-            plus(is_upper ? upper : lower, from_partner<Warp>(is_upper ? lower : upper, LaneBit));
+            plus(is_upper ? upper : lower, shuffle_xor<Warp>(is_upper ? lower : upper, LaneBit));
       }
       first = (is_upper ? half : 0) + sum_over_lanes<max(half, 1), LaneBit / 2>(sums);
     }
@@ -425,7 +425,7 @@ struct FusedPass {
     KOGRAD_NO_UNROLL
     for (int number = 0; number < program.load_count; ++number) {
       const Matrix matrix = program.loads[number].matrix;
-      const int width = width_of(static_cast<int>(matrix.columns));
+      const int width = padded_length(static_cast<int>(matrix.columns));
       const int reciprocal = program.loads[number].reciprocal;
       KOGRAD_UNROLL_BY_8
       for (int entry = team.rank(); entry < static_cast<int>(matrix.rows) * width;

@@ -5,7 +5,7 @@
 #include "kron/apply/gpu/engine.hpp"
 #include "kron/apply/gpu/fold.hpp"
 #include "kron/apply/gpu/fused_pass.hpp"
-#include "kron/apply/gpu/tiled_product.hpp"
+#include "kron/apply/gpu/tiled_gemm.hpp"
 #include "primitives/team.hpp"
 
 #include <algorithm>
@@ -16,7 +16,7 @@ template <class Space>
 void GpuEngine<Space>::run(const Pass& pass) {
   const int size = size_of(pass.type);
   std::vector<Program> programs =
-      plan_programs(pass, tuning_.team_size / Teams<Space>::Warp::width, tuning_);
+      make_programs(pass, tuning_.team_size / Teams<Space>::Warp::width, tuning_);
   const int pitch = programs.front().part_entries;
   std::int64_t teams = 0;
   for (const Program& program : programs) {
@@ -28,7 +28,7 @@ void GpuEngine<Space>::run(const Pass& pass) {
   for (Program& program : programs) {
     program.parts = next;
     next += program.teams() * pitch * size;
-    with_field(pass.type, [&](auto number) {
+    with_float_or_complex(pass.type, [&](auto number) {
       launch_(pitch > 0 ? "kograd::kron_apply_grad::fused" : "kograd::kron_apply::fused",
               {program.teams(), tuning_.team_size, sizeof(number) * program.scratch_elements},
               FusedPass<decltype(number)>{program});
@@ -51,15 +51,15 @@ void GpuEngine<Space>::run(const Pass& pass) {
 }
 
 template <class Space>
-void GpuEngine<Space>::run(const Product& product) {
-  const ProductPlan plan = plan_product(product, workspace_, tuning_);
-  with_field(product.type, [&](auto number) {
-    using Kernel = TiledProduct<decltype(number)>;
+void GpuEngine<Space>::run(const MatrixProduct& product) {
+  const GemmParams params = gemm_params(product, workspace_, tuning_);
+  with_float_or_complex(product.type, [&](auto number) {
+    using Kernel = TiledGemm<decltype(number)>;
     launch_("kograd::kron_apply::product",
-            {plan.teams(), Kernel::threads, sizeof(typename Kernel::Scratch)}, Kernel{plan});
+            {params.teams(), Kernel::threads, sizeof(typename Kernel::Scratch)}, Kernel{params});
   });
-  if (plan.parts > 1) {
-    run(fold_into(plan.product, plan.partial_sums, plan.parts));
+  if (params.parts > 1) {
+    run(fold_into(params.product, params.partial_sums, params.parts));
   }
 }
 
@@ -75,8 +75,8 @@ void GpuEngine<Space>::run_folds(const std::vector<Fold>& folds) {
          entries < width * tuning_.wanted_tiles) {
     width /= 2;
   }
-  with_field(folds.front().type, [&](auto number) {
-    FoldParts<decltype(number)> kernel{{}, ceil_div(entries, width), ceil_log2(width)};
+  with_float_or_complex(folds.front().type, [&](auto number) {
+    FoldPartials<decltype(number)> kernel{{}, ceil_div(entries, width), ceil_log2(width)};
     std::copy(folds.begin(), folds.end(), kernel.folds);
     launch_("kograd::kron_apply::fold",
             {kernel.teams_per_fold * static_cast<std::int64_t>(folds.size()), max_team_size,

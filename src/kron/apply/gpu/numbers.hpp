@@ -10,8 +10,8 @@
 
 namespace kograd::impl::kron::apply::gpu {
 
-using kron::gpu::from_partner;
 using kron::gpu::Pack;  // In scratch, every number is aligned as a whole.
+using kron::gpu::shuffle_xor;
 using kron::gpu::store_whole;
 
 template <class Number>
@@ -64,9 +64,9 @@ KOGRAD_FUNCTION auto& part_of(Number& number, [[maybe_unused]] const int plane) 
 /// `add_matrix_product` for `8 * Count` rows of any numbers: `first_sums[i]` and `second_sums[i]`
 /// are its `ci0` and `ci1`.
 template <class Warp, class Left, class Number, int Count>
-KOGRAD_FUNCTION void add_in_unit(const Left (&a)[2][Count], const Number b0, const Number b1,
-                                 Wide<Number> (&first_sums)[Count],
-                                 Wide<Number> (&second_sums)[Count]) {
+KOGRAD_FUNCTION void add_mma(const Left (&a)[2][Count], const Number b0, const Number b1,
+                             Wide<Number> (&first_sums)[Count],
+                             Wide<Number> (&second_sums)[Count]) {
   constexpr int planes = is_complex_number<Number> ? 2 : 1;
   KOGRAD_UNROLL
   for (int term = 0; term < planes * planes; ++term) {

@@ -33,16 +33,17 @@ std::int64_t room_for_columns(const Factor* factors, const int count, const bool
     const Matrix& matrix = factors[number].values;
     const int side = longer_side(matrix);
     volume *= number + 1 == count ? side | 1 : side;
-    left -= side * width_of(side) * (is_gradient ? 2 + slices_of(matrix, size, most_warps) : 1);
+    left -=
+        side * padded_length(side) * (is_gradient ? 2 + slices_of(matrix, size, most_warps) : 1);
   }
   return left / volume / (is_gradient ? 2 : 1);
 }
 
-class Planner {
+class ProgramBuilder {
  public:
   /// A tile takes the first `whole_axes` axes of the columns, and `taken` steps of the next.
-  Planner(const Pass& pass, const int whole_axes, const std::int64_t taken, const int warps,
-          const Tuning& tuning)
+  ProgramBuilder(const Pass& pass, const int whole_axes, const std::int64_t taken, const int warps,
+                 const Tuning& tuning)
       : pass_(pass), tuning_(tuning), size_(size_of(pass.type)), warps_(std::min(warps, 4)) {
     const auto add_columns = [&](const bool are_inner) {
       for (int number = 0; number <= whole_axes; ++number) {
@@ -124,8 +125,8 @@ class Planner {
     return op.access == Op::Access::none ? builder.in_order() : lanes_in_memory(builder);
   }
 
-  Places places(const StridedIndexer<2>& indexer) const {
-    Places result{static_cast<int>(indexer.size), indexer.rank, {}};
+  TileIndexer places(const StridedIndexer<2>& indexer) const {
+    TileIndexer result{static_cast<int>(indexer.size), indexer.rank, {}};
     for (int number = 0; number < indexer.rank; ++number) {
       const std::int64_t extent = indexer.axes[number].extent.value();
       result.axes[number] = {indexer.axes[number].stride[1] * size_,
@@ -186,7 +187,7 @@ class Planner {
     const Matrix matrix = is_adjoint ? factor_of(stage).values.adjoint() : factor_of(stage).values;
     int& offset = matrix_offsets_[is_adjoint ? 1 : 0][stage];
     if (offset == 0) {
-      const int width = width_of(static_cast<int>(matrix.columns));
+      const int width = padded_length(static_cast<int>(matrix.columns));
       offset = reserve(static_cast<int>(matrix.rows) * width);
       program_.loads[program_.load_count++] = {matrix, offset, (1 << 16) / width + 1};
     }
@@ -309,7 +310,7 @@ std::int64_t steps_per_tile(const StridedIndexer<3>::Axis& axis, const std::int6
 
 }  // namespace
 
-bool fits_a_tile(const Candidate& candidate, const Tuning& tuning) {
+bool fits_a_tile(const FusionCandidate& candidate, const Tuning& tuning) {
   const int size = size_of(candidate.type);
   const int most =
       std::min(tuning.max_group, candidate.is_gradient ? max_gradient_factors : max_factors);
@@ -326,7 +327,7 @@ bool fits_a_tile(const Candidate& candidate, const Tuning& tuning) {
                           tuning) >= std::min(candidate.run, run);
 }
 
-std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuning& tuning) {
+std::vector<Program> make_programs(const Pass& pass, const int warps, const Tuning& tuning) {
   const StridedIndexer<3>& columns = pass.columns;
   std::int64_t most = columns_per_tile(pass, tuning);
   int whole_axes = 0;
@@ -344,7 +345,7 @@ std::vector<Program> plan_programs(const Pass& pass, const int warps, const Tuni
     taken = std::min(taken, cut.extent.value() - first);
     const std::int64_t count = (cut.extent.value() - first) / taken;
     Program& program =
-        programs.emplace_back(Planner(pass, whole_axes, taken, warps, tuning).write());
+        programs.emplace_back(ProgramBuilder(pass, whole_axes, taken, warps, tuning).write());
     Offsets<3> stride{};
     for (int operand = 0; operand < 3; ++operand) {
       program.data[operand] = advanced(pass.data[operand], first * cut.stride[operand], pass.type);

@@ -15,7 +15,7 @@ namespace kograd::impl::kron::apply::gpu {
 
 /// The starts of the fibres of a tile. Axis 0 varies fastest, and strides are
 /// bytes.
-struct Places {
+struct TileIndexer {
   struct Axis {
     std::int64_t stride;       ///< In memory.
     std::uint32_t reciprocal;  ///< 2^32 / extent + 1, which divides numbers below 2^16 exactly.
@@ -44,7 +44,7 @@ struct Op {
 
   int scratch_step;  ///< Along a fibre.
   std::int64_t step;
-  Places places;
+  TileIndexer places;
 };
 
 struct Program {
@@ -83,9 +83,9 @@ struct Program {
   std::int64_t teams() const { return ceil_div(tiles.size, tiles_per_team); }
 };
 
-bool fits_a_tile(const Candidate& candidate, const Tuning& tuning);
+bool fits_a_tile(const FusionCandidate& candidate, const Tuning& tuning);
 
 /// One for the whole tiles, and another if columns are left. Their `parts` are still null.
-std::vector<Program> plan_programs(const Pass& pass, int warps, const Tuning& tuning);
+std::vector<Program> make_programs(const Pass& pass, int warps, const Tuning& tuning);
 
 }  // namespace kograd::impl::kron::apply::gpu

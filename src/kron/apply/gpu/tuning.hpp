@@ -23,7 +23,7 @@ inline constexpr int fused_registers = 128;
 inline constexpr int register_bytes = 256;
 
 /// A fibre is padded to a multiple of 4 elements, and past 16 to one of 8.
-KOGRAD_FUNCTION constexpr int width_of(const int length) {
+KOGRAD_FUNCTION constexpr int padded_length(const int length) {
   return length <= 16 ? (length + 3) / 4 * 4 : (length + 7) / 8 * 8;
 }
 
@@ -57,13 +57,13 @@ inline constexpr int max_gradient_factors = 3;
 
 /// The side of a team's tile of `c`, the depth that it holds at a time, and that for which it lists
 /// offsets at a time. Complex sums leave registers for only half that depth.
-inline constexpr int product_side = 64;
-inline constexpr int product_depth = 16;
+inline constexpr int gemm_tile_side = 64;
+inline constexpr int gemm_tile_depth = 16;
 inline constexpr int listed_depth = 256;
 
 /// The registers of the tiled kernel, given its sums in `double`. With fewer it spills, and loses a
 /// fifth.
-KOGRAD_FUNCTION constexpr int product_registers(const int sums) { return sums <= 32 ? 168 : 255; }
+KOGRAD_FUNCTION constexpr int gemm_registers(const int sums) { return sums <= 32 ? 168 : 255; }
 
 /// A fold gives a thread about this many parts, and a team at least this many entries.
 inline constexpr int parts_per_thread = 16;
@@ -98,7 +98,7 @@ struct Tuning {
   std::int64_t max_gradient_teams = 4096;
 
   /// A product with fewer tiles is cut along its depth, into parts no shorter than the second.
-  std::int64_t wanted_product_teams = 2048;
+  std::int64_t wanted_gemm_teams = 2048;
   std::int64_t min_part_depth = 128;
 
   /// Chunks that fit the L2 cache fill the device too briefly: six 8 x 8 factors take 40% longer.

@@ -1,6 +1,6 @@
 #include "kron/apply/host/engine.hpp"
 
-#include "kron/apply/host/blocked_product.hpp"
+#include "kron/apply/host/blocked_gemm.hpp"
 #include "kron/apply/host/fused_pass.hpp"
 
 #include <utility>
@@ -37,7 +37,7 @@ void fold_entries(const Fold& fold, const cpu::Range entries) {
 }
 
 /// A depth is packed run by run, so one with very short runs is walked along its second axis first.
-Product with_long_runs(Product product) {
+MatrixProduct with_long_runs(MatrixProduct product) {
   StridedIndexer<3>& depth = product.depth;
   if (depth.rank > 1 && depth.run_length() < min(min_depth_run, depth.axes[1].extent.value())) {
     std::swap(depth.axes[0], depth.axes[1]);
@@ -47,7 +47,7 @@ Product with_long_runs(Product product) {
 
 }  // namespace
 
-bool HostEngine::can_fuse(const Candidate& candidate) const {
+bool HostEngine::can_fuse(const FusionCandidate& candidate) const {
   const std::int64_t max_side = candidate.is_gradient
                                     ? min(tuning_.max_gradient_side, tuning_.max_fused_side)
                                     : tuning_.max_fused_side;
@@ -55,27 +55,27 @@ bool HostEngine::can_fuse(const Candidate& candidate) const {
     return candidate.longest <= max_side;
   }
   const std::int64_t lanes = lanes_of(candidate.type);
-  const std::int64_t strip_bytes = candidate.volume * lanes * size_of(candidate.type);
-  const std::int64_t tile_strips = candidate.run > 1 ? tuning_.min_run_strips : 1;
-  const std::int64_t strips = strip_bytes > tuning_.tile_bytes ? tuning_.min_large_strips : 1;
-  return strip_bytes * tile_strips <= tuning_.max_tile_bytes && candidate.columns >= strips * lanes;
+  const std::int64_t panel_bytes = candidate.volume * lanes * size_of(candidate.type);
+  const std::int64_t tile_panels = candidate.run > 1 ? tuning_.min_run_panels : 1;
+  const std::int64_t panels = panel_bytes > tuning_.tile_bytes ? tuning_.min_large_panels : 1;
+  return panel_bytes * tile_panels <= tuning_.max_tile_bytes && candidate.columns >= panels * lanes;
 }
 
 void HostEngine::run(const Pass& pass) { run_step<FusedPass>(pass, *this, host_, tuning_); }
 
-void HostEngine::run(const Product& product) {
+void HostEngine::run(const MatrixProduct& product) {
   // A few vectors would leave most lanes idle, which the rows of a large factor fill.
   const bool has_few_columns =
       product.columns.rank == 1 &&
       product.columns.size < min(product.rows.size, lanes_of(product.type));
-  run_step<BlockedProduct>(with_long_runs(has_few_columns ? transposed(product) : product), *this,
-                           host_, tuning_);
+  run_step<BlockedGemm>(with_long_runs(has_few_columns ? transposed(product) : product), *this,
+                        host_, tuning_);
 }
 
 void HostEngine::run(const Fold& fold) {
   const cpu::Range entries{0, fold.entries.size};
   const cpu::ThreadGroup threads(host_, entries.count * (fold.count + 1), tuning_.work_per_thread);
-  with_field(fold.type, [&](auto number) {
+  with_float_or_complex(fold.type, [&](auto number) {
     threads.for_each("kograd::kron_apply::fold", entries.parts(fold_width),
                      [&](const std::int64_t item, int /*worker*/) {
                        fold_entries<decltype(number)>(fold, entries.part(item, fold_width));

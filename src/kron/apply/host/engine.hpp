@@ -16,14 +16,14 @@ class HostEngine final : public Engine {
   HostEngine(cpu::Host& host, Allocate staging, const Tuning& tuning = {})
       : host_(host), staging_(std::move(staging)), tuning_(tuning) {}
 
-  bool can_fuse(const Candidate& candidate) const override;
+  bool can_fuse(const FusionCandidate& candidate) const override;
   ChunkLimits chunk_limits() const override {
     return {tuning_.workspace_bytes, tuning_.cached_bytes};
   }
   std::byte* staging(const std::size_t bytes) override { return staging_(bytes); }
 
   void run(const Pass& pass) override;
-  void run(const Product& product) override;
+  void run(const MatrixProduct& product) override;
   void run(const Fold& fold) override;
   void set_dry_run(const bool is_dry_run) override { host_.is_dry_run = is_dry_run; }
 

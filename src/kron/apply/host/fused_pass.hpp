@@ -6,7 +6,7 @@
 #include "kron/apply/host/kernels.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
-#include "kron/host/pieces.hpp"
+#include "kron/host/runs.hpp"
 #include "primitives/thread_group.hpp"
 
 #include <algorithm>
@@ -26,12 +26,12 @@ class FusedPass {
     const std::int64_t work = list_stages();
     threads_ = cpu::ThreadGroup(host, pass.columns.size, ceil_div(tuning.work_per_thread, work));
 
-    const std::int64_t strip_reals = max(x_length_, out_length_) * planes_ * line;
-    const std::int64_t least = pass.columns.run_stride(in_x) == 1 ? tuning.min_run_strips : 1;
-    const std::int64_t strips =
-        max<std::int64_t>(tuning.tile_bytes / sizeof(Real) / strip_reals, least);
-    tile_columns_ = min(strips, ceil_div(pass.columns.size, line)) * line;
-    tile_reals_ = tile_columns_ / line * strip_reals;
+    const std::int64_t panel_reals = max(x_length_, out_length_) * planes_ * line;
+    const std::int64_t least = pass.columns.run_stride(in_x) == 1 ? tuning.min_run_panels : 1;
+    const std::int64_t panels =
+        max<std::int64_t>(tuning.tile_bytes / sizeof(Real) / panel_reals, least);
+    tile_columns_ = min(panels, ceil_div(pass.columns.size, line)) * line;
+    tile_reals_ = tile_columns_ / line * panel_reals;
     tiles_ = ceil_div(pass.columns.size, tile_columns_);
     parts_ = is_gradient_ ? min(tiles_, tuning.max_parts) : 0;
     threads_ = threads_.at_most(is_gradient_ ? parts_ : tiles_);
@@ -77,8 +77,8 @@ class FusedPass {
     Placed<Real> matrix{};
     Placed<Real> adjoint{};
 
-    Fibres of_strips(const std::int64_t strips) const {
-      return {fibres.outer * strips, fibres.rows, fibres.depth, fibres.inner, fibres.planes};
+    Fibres of_panels(const std::int64_t panels) const {
+      return {fibres.outer * panels, fibres.rows, fibres.depth, fibres.inner, fibres.planes};
     }
   };
 
@@ -143,7 +143,7 @@ class FusedPass {
     for (std::int64_t row = 0; row < matrix.rows; ++row) {
       starts[row] = row * matrix.row_stride;
     }
-    kernels_.load(
+    kernels_.pack(
         {matrix.data, starts.data(), matrix.rows, matrix.columns, matrix.column_stride, planes_},
         matrix.conjugate, place.in(workspace_), matrix.columns * planes_ * line);
   }
@@ -156,7 +156,7 @@ class FusedPass {
     return cpu::Range{0, pass_.columns.size}.part(tile, tile_columns_);
   }
 
-  Panel panel(const int operand, const cpu::Range columns, const int worker) const {
+  MatrixView view(const int operand, const cpu::Range columns, const int worker) const {
     std::int64_t* const starts = starts_ + worker * tile_columns_;
     kron::host::list_offsets(pass_.columns, operand, columns, starts);
     return {pass_.data[operand],   starts,
@@ -164,44 +164,44 @@ class FusedPass {
             pass_.stride[operand], planes_};
   }
 
-  void load(const Panel& from, Real* to) const {
-    kernels_.load(from, false, to, from.rows * planes_ * line);
+  void load(const MatrixView& from, Real* to) const {
+    kernels_.pack(from, false, to, from.rows * planes_ * line);
   }
 
-  void store(Real* from, const Panel& to) const {
-    kernels_.store(to, pass_.add, from, to.rows * planes_ * line);
+  void store(Real* from, const MatrixView& to) const {
+    kernels_.unpack(to, pass_.add, from, to.rows * planes_ * line);
   }
 
   void forward(const std::int64_t tile, const int worker) const {
     const cpu::Range columns = columns_of(tile);
     Real* from = buffer(worker, 0);
     Real* to = buffer(worker, 1);
-    load(panel(in_x, columns, worker), from);
+    load(view(in_x, columns, worker), from);
     for (const Stage& stage : stages_) {
-      kernels_.multiply(stage.of_strips(columns.parts(line)), stage.matrix.in(workspace_), from, to,
+      kernels_.multiply(stage.of_panels(columns.parts(line)), stage.matrix.in(workspace_), from, to,
                         false);
       std::swap(from, to);
     }
-    store(from, panel(in_out, columns, worker));
+    store(from, view(in_out, columns, worker));
   }
 
   /// Buffer `n` keeps the input of stage `n`, and the last two take turns with its gradient.
   void backward(const std::int64_t tile, const int worker, double* sums) const {
     const cpu::Range columns = columns_of(tile);
-    const std::int64_t strips = columns.parts(line);
-    load(panel(in_x, columns, worker), buffer(worker, 0));
+    const std::int64_t panels = columns.parts(line);
+    load(view(in_x, columns, worker), buffer(worker, 0));
     for (int number = 0; number < last_wanted_; ++number) {
       const Stage& stage = stages_[number];
-      kernels_.multiply(stage.of_strips(strips), stage.matrix.in(workspace_),
+      kernels_.multiply(stage.of_panels(panels), stage.matrix.in(workspace_),
                         buffer(worker, number), buffer(worker, number + 1), false);
     }
     Real* from = buffer(worker, last_wanted_ + 1);
     Real* to = buffer(worker, last_wanted_ + 2);
-    load(panel(in_out, columns, worker), from);
+    load(view(in_out, columns, worker), from);
     const bool has_x_grad = pass_.data[in_x_grad] != nullptr;
     for (int number = static_cast<int>(stages_.size()) - 1; number >= first_needed_; --number) {
       const Stage& stage = stages_[number];
-      Fibres fibres = stage.of_strips(strips);
+      Fibres fibres = stage.of_panels(panels);
       if (stage.factor->has_gradient()) {
         kernels_.contract(fibres, from, buffer(worker, number), sums + stage.first_sum);
       }
@@ -212,7 +212,7 @@ class FusedPass {
       }
     }
     if (has_x_grad) {
-      store(from, panel(in_x_grad, columns, worker));
+      store(from, view(in_x_grad, columns, worker));
     }
   }
 

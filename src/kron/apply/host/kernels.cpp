@@ -8,21 +8,21 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kron/apply/host/kernels.cpp"
-#define KOGRAD_SIMD_KERNELS "kron/apply/host/line_kernels.hpp"
+#define KOGRAD_SIMD_KERNELS "kron/apply/host/micro_kernels.hpp"
 #include "primitives/simd/target.hpp"
 
 #if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
 namespace kograd::impl {
 
 #ifdef KOGRAD_ENABLE_HIGHWAY
-HWY_EXPORT(line_kernels);
+HWY_EXPORT(micro_kernels);
 #endif
 
 const kron::apply::host::KernelSet& kron::apply::host::best_kernels() {
 #ifdef KOGRAD_ENABLE_HIGHWAY
-  return *HWY_DYNAMIC_DISPATCH(line_kernels)();
+  return *HWY_DYNAMIC_DISPATCH(micro_kernels)();
 #else
-  return *portable::line_kernels();
+  return *portable::micro_kernels();
 #endif
 }
 

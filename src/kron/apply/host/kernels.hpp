@@ -21,7 +21,7 @@ struct Fibres {
 };
 
 /// A matrix whose columns start anywhere. Offsets and strides count elements.
-struct Panel {
+struct MatrixView {
   void* data;
   const std::int64_t* starts;
   std::int64_t columns;
@@ -33,8 +33,8 @@ struct Panel {
 template <class Real>
 struct Kernels {
   /// Lanes past the last column get zeros. Strips are `pitch` reals apart.
-  void (*load)(const Panel& panel, bool conjugate, Real* strips, std::int64_t pitch);
-  void (*store)(const Panel& panel, bool add, Real* strips, std::int64_t pitch);
+  void (*pack)(const MatrixView& view, bool conjugate, Real* panels, std::int64_t pitch);
+  void (*unpack)(const MatrixView& view, bool add, Real* panels, std::int64_t pitch);
 
   /// Multiplies each fibre of `x` by a `rows` x `depth` matrix, whose rows are the lanes of strips.
   void (*multiply)(const Fibres& fibres, const Real* matrix, const Real* x, Real* out, bool add);

@@ -46,10 +46,10 @@ struct Tuning {
   std::int64_t max_tile_bytes = 256 << 10;
 
   /// Strips larger than a tile are worth it only if there are enough of them for many threads.
-  std::int64_t min_large_strips = 32;
+  std::int64_t min_large_panels = 32;
 
   /// Where columns lie side by side, a tile takes at least this many cache lines from each row.
-  std::int64_t min_run_strips = 4;
+  std::int64_t min_run_panels = 4;
 
   /// A block of a matrix product. The packed `b` of one strip stays in the L1 cache.
   std::int64_t block_rows = 256;

@@ -12,8 +12,8 @@ namespace kograd::impl::kron::gpu {
 /// that. `partial(part)` reads one of that element's `parts`, `Batch` at a time. The first threads
 /// get the totals. Needs a Total of scratch for each thread.
 template <class Total, int Batch, class Team, class Read>
-KOGRAD_FUNCTION Total sum_parts(const Team& team, const int width_bits, const std::int64_t parts,
-                                const Read& partial) {
+KOGRAD_FUNCTION Total reduce_partials(const Team& team, const int width_bits,
+                                      const std::int64_t parts, const Read& partial) {
   const int rank = team.rank();
   const int gap = team.size() >> width_bits;
   Total total{};

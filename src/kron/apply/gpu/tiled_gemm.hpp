@@ -1,25 +1,26 @@
 /// \file
-/// The kernel of a Product. Offsets come from tables in scratch, so any layout takes the same code.
+/// The kernel of a MatrixProduct. Offsets come from tables in scratch, so any layout takes the same
+/// code.
 #pragma once
 
-#include "kron/apply/gpu/product_plan.hpp"
-#include "kron/apply/gpu/warp_block.hpp"
+#include "kron/apply/gpu/gemm_params.hpp"
+#include "kron/apply/gpu/warp_tile.hpp"
 
 #include <cstdint>
 
 namespace kograd::impl::kron::apply::gpu {
 
 template <class Number>
-struct TiledProduct {
+struct TiledGemm {
   static constexpr int size = sizeof(Number);
   static constexpr int planes = is_complex_number<Number> ? 2 : 1;
-  static constexpr int side = product_side;
-  static constexpr int depth = product_depth / planes;
+  static constexpr int side = gemm_tile_side;
+  static constexpr int depth = gemm_tile_depth / planes;
   static constexpr int columns = block_columns(size);
   static constexpr int threads = side / 8 * (side / columns);
 
   static constexpr int max_threads = threads;
-  static constexpr int registers = product_registers(8 * columns * planes);
+  static constexpr int registers = gemm_registers(8 * columns * planes);
 
   /// The padding spreads the steps of a slab over the banks.
   static constexpr int pitch = side + widest_pack<Number>;
@@ -40,19 +41,19 @@ struct TiledProduct {
     int extents[2];  ///< Of the tile.
   };
 
-  ProductPlan plan;
+  GemmParams params;
 
   template <class Team>
   KOGRAD_FUNCTION void operator()(const Team& team) const {
     Scratch& scratch = *reinterpret_cast<Scratch*>(team.pinned_scratch());
-    const Product& product = plan.product;
+    const MatrixProduct& product = params.product;
     const int rank = team.rank();
-    const std::int64_t part = plan.tiles.quotient(team.number());
-    const std::int64_t tile = team.number() - part * plan.tiles.value();
-    const std::int64_t slow = plan.fewer_tiles.quotient(tile);
-    const std::int64_t fast = tile - slow * plan.fewer_tiles.value();
-    const std::int64_t first_row = (plan.has_fewer_rows ? fast : slow) * side;
-    const std::int64_t first_column = (plan.has_fewer_rows ? slow : fast) * side;
+    const std::int64_t part = params.tiles.quotient(team.number());
+    const std::int64_t tile = team.number() - part * params.tiles.value();
+    const std::int64_t slow = params.fewer_tiles.quotient(tile);
+    const std::int64_t fast = tile - slow * params.fewer_tiles.value();
+    const std::int64_t first_row = (params.has_fewer_rows ? fast : slow) * side;
+    const std::int64_t first_column = (params.has_fewer_rows ? slow : fast) * side;
     if (rank < side) {
       list_side<in_a, 4>(scratch, product.rows, first_row, product.columns.size, rank);
     }
@@ -63,16 +64,16 @@ struct TiledProduct {
     corner.is_inside = first_row + corner.row < product.rows.size &&
                        first_column + corner.column < product.columns.size;
     if (rank == 0) {
-      scratch.c = plan.parts > 1 ? static_cast<Number*>(plan.partial_sums) +
-                                       part * product.rows.size * product.columns.size
-                                 : product.data[in_c];
+      scratch.c = params.parts > 1 ? static_cast<Number*>(params.partial_sums) +
+                                         part * product.rows.size * product.columns.size
+                                   : product.data[in_c];
     }
 
-    using Block = WarpBlock<Number, columns, typename Team::Warp>;
+    using Block = WarpTile<Number, columns, typename Team::Warp>;
     Block block(rank % 32);
     [[maybe_unused]] Number carried[8][columns];
-    const std::int64_t begin = part * plan.part_depth;
-    const std::int64_t end = min(begin + plan.part_depth, product.depth.size);
+    const std::int64_t begin = part * params.part_depth;
+    const std::int64_t end = min(begin + params.part_depth, product.depth.size);
     KOGRAD_NO_UNROLL
     for (std::int64_t first = begin; first < end; first += listed_depth) {
       const auto count = static_cast<int>(min<std::int64_t>(listed_depth, end - first));
@@ -114,13 +115,13 @@ struct TiledProduct {
     const Offsets<3> offsets = indexer(step);
     constexpr int apart = threads / depth;
     const int slot =
-        plan.follows_depth[Operand] ? position % apart * reads + position / apart : position;
+        params.follows_depth[Operand] ? position % apart * reads + position / apart : position;
     scratch.side_offsets[Operand][slot] = offsets[Operand] * size;
     if (position == 0) {
       scratch.extents[Operand] = static_cast<int>(min<std::int64_t>(indexer.size - first, side));
     }
     scratch.c_offsets[Operand][index] =
-        (plan.parts > 1 ? step * packed_stride : offsets[in_c]) * size;
+        (params.parts > 1 ? step * packed_stride : offsets[in_c]) * size;
   }
 
   /// Threads read `reads` elements each: at one step if they follow the depth, else at one
@@ -130,12 +131,12 @@ struct TiledProduct {
                              const unsigned rank, Number (&to)[reads]) const {
     const std::int64_t* const steps = scratch.depth_offsets[operand] + first;
     const std::int64_t* const positions = scratch.side_offsets[operand];
-    const bool follows_depth = plan.follows_depth[operand];
+    const bool follows_depth = params.follows_depth[operand];
     const std::int64_t* const one = follows_depth ? steps + rank % depth : positions + rank % side;
     const std::int64_t* const several =
         follows_depth ? positions + rank / depth * reads : steps + rank / side * reads;
     const Number* const start =
-        shifted(static_cast<const Number*>(plan.product.data[operand]), *one);
+        shifted(static_cast<const Number*>(params.product.data[operand]), *one);
     std::int64_t offsets[reads];
     load_packs(reinterpret_cast<const Pack<std::int64_t>*>(several), 2, offsets);
     KOGRAD_UNROLL
@@ -147,7 +148,7 @@ struct TiledProduct {
   /// Steps from `count` on get zeros.
   KOGRAD_FUNCTION void fill(Slab& slab, const int operand, const int count, const unsigned rank,
                             Number (&numbers)[reads]) const {
-    const bool follows_depth = plan.follows_depth[operand];
+    const bool follows_depth = params.follows_depth[operand];
     const int step = follows_depth ? rank % depth : rank / side * reads;
     if (count < depth) {
       KOGRAD_UNROLL
@@ -159,7 +160,8 @@ struct TiledProduct {
     const auto store = [&](const int apart) {
       KOGRAD_UNROLL
       for (int n = 0; n < reads; ++n) {
-        first[n * apart] = {{plan.product.conjugate[operand] ? conjugate(numbers[n]) : numbers[n]}};
+        first[n * apart] = {
+            {params.product.conjugate[operand] ? conjugate(numbers[n]) : numbers[n]}};
       }
     };
     if (follows_depth) {
@@ -226,13 +228,13 @@ struct TiledProduct {
           KOGRAD_UNROLL
           for (int column = 0; column < columns; ++column) {
             if (has_column[column]) {
-              store_whole(shifted(start, offsets[column]), sums[column], plan.is_aligned);
+              store_whole(shifted(start, offsets[column]), sums[column], params.is_aligned);
             }
           }
         }
       }
     };
-    if (plan.product.add && plan.parts == 1) {
+    if (params.product.add && params.parts == 1) {
       write_rows(true);
     } else {
       write_rows(false);

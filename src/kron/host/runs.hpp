@@ -12,8 +12,8 @@ namespace kograd::impl::kron::host {
 /// Calls `visit(places, offsets)` for each piece of a run among `steps`. Places count from the
 /// first of those, and `offsets` is where the piece starts.
 template <int Operands, class Visit>
-void for_each_piece(const StridedIndexer<Operands>& indexer, const cpu::Range steps,
-                    const Visit& visit) {
+void for_each_run(const StridedIndexer<Operands>& indexer, const cpu::Range steps,
+                  const Visit& visit) {
   for (std::int64_t step = steps.first; step < steps.end();) {
     const std::int64_t count =
         min(indexer.run_length() - indexer.place_in_run(step), steps.end() - step);
@@ -27,7 +27,7 @@ template <int Operands>
 void list_offsets(const StridedIndexer<Operands>& indexer, const int operand,
                   const cpu::Range steps, std::int64_t* const to) {
   const std::int64_t stride = indexer.run_stride(operand);
-  for_each_piece(indexer, steps, [=](const cpu::Range places, const Offsets<Operands> start) {
+  for_each_run(indexer, steps, [=](const cpu::Range places, const Offsets<Operands> start) {
     for (std::int64_t i = 0; i < places.count; ++i) {
       to[places.first + i] = start[operand] + i * stride;
     }

@@ -1,7 +1,7 @@
 /// \file
 /// What the plans of kron and kron_grad promise at sizes that no test could allocate.
 #include "kron/case.hpp"
-#include "kron/gpu/plan.hpp"
+#include "kron/gpu/params.hpp"
 #include "kron/host/kernels.hpp"
 #include "kron/reference.hpp"
 #include "support/catch.hpp"
@@ -40,10 +40,10 @@ TEST_CASE("kron_grad needs at most 2% of out_grad or 1 MB, and keeps its chains 
     const Problem problem = problem_of(c);
     const auto limit =
         std::max<std::size_t>(problem.size() * size_of(c.type) / 50, std::size_t{1'000'000});
-    const gpu::GradientPlan plan = gpu::plan_gradient(problem, h100.device());
-    REQUIRE(plan.blocks.workspace_bytes <= limit);
-    REQUIRE(plan.blocks.streamed.segment_length / (plan.team_size >> plan.group_bits) <= 128);
-    REQUIRE(host::plan_gradient(problem).workspace_bytes <= limit);
+    const gpu::GradientParams params = gpu::gradient_params(problem, h100.device());
+    REQUIRE(params.blocks.workspace_bytes <= limit);
+    REQUIRE(params.blocks.streamed.segment_length / (params.team_size >> params.group_bits) <= 128);
+    REQUIRE(host::make_blocks(problem).workspace_bytes <= limit);
   }
 }
 
@@ -52,7 +52,7 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
   for (const Extents& tiny : std::vector<Extents>{{2, 2}, {3, 3}, {4}, {4, 1}, {4, 4}}) {
     for (const KronCase& c : {KronCase{tiny, large}, KronCase{large, tiny}}) {
       INFO(describe(c));
-      const Blocks blocks = gpu::plan_gradient(problem_of(c), h100.device()).blocks;
+      const Blocks blocks = gpu::gradient_params(problem_of(c), h100.device()).blocks;
       CHECK(blocks.held.indexer.size == count_elements(tiny));
       CHECK(blocks.streamed.is_final());
     }
@@ -61,7 +61,7 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
 
 TEST_CASE("a GPU team of kron gets fewer strips where rows are not aligned", "[kron]") {
   const auto strips = [](const Extents& y) {
-    return gpu::plan_product(problem_of({{3, 3}, y}), h100.device()).strips_per_team;
+    return gpu::product_params(problem_of({{3, 3}, y}), h100.device()).strips_per_team;
   };
   CHECK(strips({5461, 5440}) == gpu::Tuning().strips_per_team);
   CHECK(strips({5461, 5461}) == gpu::Tuning().unaligned_strips_per_team);
@@ -69,7 +69,7 @@ TEST_CASE("a GPU team of kron gets fewer strips where rows are not aligned", "[k
 
 TEST_CASE("kron_grad skips the work of a gradient that is none", "[kron]") {
   KronCase c{{128, 128}, {128, 128}};
-  const auto blocks = [&] { return gpu::plan_gradient(problem_of(c), h100.device()).blocks; };
+  const auto blocks = [&] { return gpu::gradient_params(problem_of(c), h100.device()).blocks; };
   const std::size_t for_both = blocks().workspace_bytes;
   c.x_store = Store::skip;
   CHECK(blocks().workspace_bytes < for_both);

@@ -1,5 +1,5 @@
 /// \file
-/// How a Product is cut among teams. Host code, without Kokkos.
+/// How a MatrixProduct is cut among teams. Host code, without Kokkos.
 #pragma once
 
 #include "kron/apply/gpu/tuning.hpp"
@@ -10,8 +10,8 @@
 namespace kograd::impl::kron::apply::gpu {
 
 /// A team sums one square tile of `c` over one part of the depth.
-struct ProductPlan {
-  Product product;  ///< Neighbouring threads take its columns.
+struct GemmParams {
+  MatrixProduct product;  ///< Neighbouring threads take its columns.
   Divisor tiles;
 
   /// The tiles along the shorter side of `c`. Teams that follow each other take those, and so share
@@ -29,6 +29,6 @@ struct ProductPlan {
 };
 
 /// Takes the room for partial sums from `workspace`.
-ProductPlan plan_product(const Product& given, const Allocate& workspace, const Tuning& tuning);
+GemmParams gemm_params(const MatrixProduct& given, const Allocate& workspace, const Tuning& tuning);
 
 }  // namespace kograd::impl::kron::apply::gpu

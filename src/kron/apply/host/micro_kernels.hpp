@@ -3,12 +3,12 @@
 /// Included once for each: see primitives/simd/target.hpp.
 #include "primitives/simd/plain_vector.hpp"
 // This one needs the first.
-#include "kron/apply/host/strip_moves.hpp"
+#include "kron/apply/host/packing.hpp"
 
 namespace kograd::impl::KOGRAD_SIMD_TARGET {
 
 template <class Real>
-struct LineKernels {
+struct MicroKernels {
   using Fibres = kron::apply::host::Fibres;
   using V = PlainVector<Real, widest_vector_bytes>;
 
@@ -115,7 +115,7 @@ struct LineKernels {
                         fibres.depth <= kron::apply::host::max_copied_depth &&
                         min(fibres.rows, fibres.depth) > running_sums;
     const std::int64_t x_pitch = copies ? Planes * line : pitch;
-    alignas(cache_line_bytes) Real copied[2][kron_apply::host::max_copied_depth * Planes * line];
+    alignas(cache_line_bytes) Real copied[2][kron::apply::host::max_copied_depth * Planes * line];
     Ends ends[2] = {};
     bool is_waiting = false;
     for (std::int64_t outer = 0; outer < fibres.outer; ++outer) {
@@ -236,12 +236,12 @@ struct LineKernels {
   }
 };
 
-inline const kron::apply::host::KernelSet* line_kernels() {
+inline const kron::apply::host::KernelSet* micro_kernels() {
   static constexpr kron::apply::host::KernelSet set{
-      {load_strips<float>, move_strips<float, false>, LineKernels<float>::multiply,
-       LineKernels<float>::contract},
-      {load_strips<double>, move_strips<double, false>, LineKernels<double>::multiply,
-       LineKernels<double>::contract}};
+      {pack_panels<float>, move_panels<float, false>, MicroKernels<float>::multiply,
+       MicroKernels<float>::contract},
+      {pack_panels<double>, move_panels<double, false>, MicroKernels<double>::multiply,
+       MicroKernels<double>::contract}};
   return &set;
 }
 

@@ -1,12 +1,12 @@
 /// \file
-/// A Product on a CPU: a task sums one block of `c` over one part of the depth, in strips.
+/// A MatrixProduct on a CPU: a task sums one block of `c` over one part of the depth, in strips.
 #pragma once
 
 #include "primitives/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
-#include "kron/host/pieces.hpp"
+#include "kron/host/runs.hpp"
 #include "kron/problem.hpp"
 #include "primitives/thread_group.hpp"
 
@@ -18,11 +18,11 @@
 namespace kograd::impl::kron::apply::host {
 
 template <class Real>
-class BlockedProduct {
+class BlockedGemm {
  public:
   /// The rows of `c` must be one axis; its columns become the lanes.
-  BlockedProduct(const Product& product, const Kernels<Real>& kernels, cpu::Host& host,
-                 const Tuning& tuning)
+  BlockedGemm(const MatrixProduct& product, const Kernels<Real>& kernels, cpu::Host& host,
+              const Tuning& tuning)
       : product_(product),
         kernels_(kernels),
         planes_(is_complex(product.type) ? 2 : 1),
@@ -63,12 +63,12 @@ class BlockedProduct {
     worker_bytes_ = own.bytes();
 
     WorkspaceLayout layout;
-    const auto shares = layout.add<std::byte>(threads_.size() * worker_bytes_);
+    const auto own_blocks = layout.add<std::byte>(threads_.size() * worker_bytes_);
     const auto shared_a = layout.add<Real>(shares_a_ ? all_of_a : 0);
     const auto sums =
         layout.add<Real>(parts_ > 1 ? parts_ * rows_.count * columns_.count * planes_ : 0);
     std::byte* const workspace = host.workspace(layout.bytes());
-    shares_ = shares.in(workspace);
+    own_blocks_ = own_blocks.in(workspace);
     shared_a_ = shared_a.in(workspace);
     partial_sums_ = sums.in(workspace);
   }
@@ -81,12 +81,12 @@ class BlockedProduct {
                         [&](const std::int64_t task, const int worker) {
                           pack_a(rows_.part(task % row_blocks, block_rows_),
                                  depth_.part(task / row_blocks, block_depth_),
-                                 shares_ + worker * worker_bytes_);
+                                 own_blocks_ + worker * worker_bytes_);
                         });
     }
     threads_.for_each("kograd::kron_apply::product", tasks(),
                       [&](const std::int64_t task, const int worker) {
-                        run_task(task, shares_ + worker * worker_bytes_);
+                        run_task(task, own_blocks_ + worker * worker_bytes_);
                       });
     if (parts_ == 1) {
       return {};
@@ -102,15 +102,14 @@ class BlockedProduct {
   }
 
   void pack(const int operand, const std::int64_t* starts, const std::int64_t count,
-            const cpu::Range steps, Real* strips) const {
+            const cpu::Range steps, Real* panels) const {
     const StridedIndexer<3>& depth = product_.depth;
-    kron::host::for_each_piece(
-        depth, steps, [&](const cpu::Range run, const Offsets<3> start) {
-          kernels_.load({advanced(product_.data[operand], start[operand], product_.type), starts,
-                         count, run.count, depth.run_stride(operand), planes_},
-                        product_.conjugate[operand], strips + run.first * planes_ * line,
-                        steps.count * planes_ * line);
-        });
+    kron::host::for_each_run(depth, steps, [&](const cpu::Range run, const Offsets<3> start) {
+      kernels_.pack({advanced(product_.data[operand], start[operand], product_.type), starts, count,
+                     run.count, depth.run_stride(operand), planes_},
+                    product_.conjugate[operand], panels + run.first * planes_ * line,
+                    steps.count * planes_ * line);
+    });
   }
 
   Real* packed_a(const cpu::Range rows, const cpu::Range steps, std::byte* own) const {
@@ -148,18 +147,18 @@ class BlockedProduct {
                         packed_a(rows, steps, own), b_.in(own), low, steps.first > depth.first);
       if ((steps.end() - depth.first) % (max_plain_blocks * block_depth_) == 0) {
         for (std::int64_t i = 0; i < carried; ++i) {
-          carry(low[i], high[i]);
+          kahan_carry(low[i], high[i]);
         }
       }
     });
     std::transform(low, low + carried, high, low, std::plus<>());
 
-    Panel target{product_.data[in_c],
-                 starts,
-                 columns.count,
-                 rows.count,
-                 product_.rows.run_stride(in_c),
-                 planes_};
+    MatrixView target{product_.data[in_c],
+                      starts,
+                      columns.count,
+                      rows.count,
+                      product_.rows.run_stride(in_c),
+                      planes_};
     if (parts_ == 1) {
       kron::host::list_offsets(product_.columns, in_c, columns, starts);
     } else {
@@ -168,10 +167,10 @@ class BlockedProduct {
       std::iota(starts, starts + columns.count, columns.first);
     }
     target.data = advanced(target.data, rows.first * target.stride, product_.type);
-    kernels_.store(target, product_.add && parts_ == 1, low, rows.count * planes_ * line);
+    kernels_.unpack(target, product_.add && parts_ == 1, low, rows.count * planes_ * line);
   }
 
-  const Product& product_;
+  const MatrixProduct& product_;
   const Kernels<Real>& kernels_;
   int planes_;
   cpu::Range rows_;
@@ -195,7 +194,7 @@ class BlockedProduct {
   Placed<std::int64_t> column_starts_{};
   std::size_t worker_bytes_ = 0;
 
-  std::byte* shares_ = nullptr;
+  std::byte* own_blocks_ = nullptr;
   Real* shared_a_ = nullptr;
   Real* partial_sums_ = nullptr;
 };

@@ -1,7 +1,7 @@
 /// \file
-/// The running sums of a Product in one thread. 32 threads share 32 rows and `8 * Columns` columns,
-/// as a matrix unit wants them: a thread has the rows `2 t + e + 8 j` and the columns `g + 8 n`,
-/// where `t` is its lane modulo 4, `g` its lane over 4, and `e` is 0 or 1.
+/// The running sums of a MatrixProduct in one thread. 32 threads share 32 rows and `8 * Columns`
+/// columns, as a matrix unit wants them: a thread has the rows `2 t + e + 8 j` and the columns `g +
+/// 8 n`, where `t` is its lane modulo 4, `g` its lane over 4, and `e` is 0 or 1.
 #pragma once
 
 #include "kron/apply/gpu/numbers.hpp"
@@ -22,12 +22,12 @@ KOGRAD_FUNCTION int index_at(const int position) {
 }
 
 template <class Number, int Columns, class Warp>
-class WarpBlock {
+class WarpTile {
  public:
   /// The steps along the depth that `add` takes.
   static constexpr int depth = 8;
 
-  KOGRAD_FUNCTION explicit WarpBlock(const int lane) : t_(lane % 4), g_(lane / 4) {}
+  KOGRAD_FUNCTION explicit WarpTile(const int lane) : t_(lane % 4), g_(lane / 4) {}
 
   KOGRAD_FUNCTION int row_index(const int row) const { return 2 * t_ + row / 4 + 8 * (row % 4); }
   KOGRAD_FUNCTION int column_index(const int column) const { return g_ + 8 * column; }
@@ -47,7 +47,7 @@ class WarpBlock {
       high = is_first ? Number{} : high;
       KOGRAD_UNROLL
       for (int plane = 0; plane < (is_complex_number<Number> ? 2 : 1); ++plane) {
-        carry(part_of(sums_[n / Columns][n % Columns], plane), part_of(high, plane));
+        kahan_carry(part_of(sums_[n / Columns][n % Columns], plane), part_of(high, plane));
       }
     }
   }
@@ -75,7 +75,7 @@ class WarpBlock {
       // The unit's rows are the columns here, so that eight lanes end with neighbouring columns.
       KOGRAD_UNROLL
       for (int j = 0; j < 4; ++j) {
-        add_in_unit<Warp>(across, down[0][j], down[1][j], sums_[j], sums_[4 + j]);
+        add_mma<Warp>(across, down[0][j], down[1][j], sums_[j], sums_[4 + j]);
       }
     } else {
       KOGRAD_UNROLL

@@ -4,7 +4,7 @@
 /// factor has runs of unit stride there, and otherwise one by one, through a table of offsets.
 #pragma once
 
-#include "kron/host/walked_side.hpp"
+#include "kron/host/host_factor.hpp"
 #include "primitives/kept_address.hpp"
 #include "primitives/simd/common.hpp"
 
@@ -15,9 +15,9 @@
 namespace kograd::impl::kron::host {
 
 template <class F>
-class Block {
+class BlockSums {
  public:
-  Block(const void* out_grad, const WalkedSide& held, const WalkedSide& streamed)
+  BlockSums(const void* out_grad, const HostFactor& held, const HostFactor& streamed)
       : out_grad_(static_cast<const Cell*>(out_grad)), held_(held), streamed_(streamed) {}
 
   void sum(const std::int64_t held_segment, const std::int64_t streamed_segment,
@@ -27,19 +27,19 @@ class Block {
     held_.load<F>(held, held_values_);
     streamed_.load<F>(streamed, streamed_values_);
     list_offsets(streamed_.out_indexer, 0, streamed, streamed_offsets_);
-    std::fill_n(values_room_, lanes, Number());
+    std::fill_n(values_buffer_, lanes, Number());
     std::fill_n(held_sums_, held.count, Number());
     std::fill_n(streamed_values_ + streamed.count, streamed_together, Number());
     std::fill_n(streamed_sums_, cpu::round_up(streamed.count, streamed_together) * lanes, Number());
 
     // Beside a tiny factor, the held one and its gradient are a third of all traffic.
     const bool is_beside_tiny = streamed.count <= max_tiny_size;
-    wanted_soon_[0] =
-        first_cell(is_beside_tiny ? held_.values : nullptr, held_.values_indexer, held.end());
-    wanted_soon_[1] = first_cell(is_beside_tiny && held_.is_final() ? held_.gradient : nullptr,
-                                 held_.gradient_indexer, held.first);
+    prefetched_[0] =
+        prefetch_address(is_beside_tiny ? held_.values : nullptr, held_.values_indexer, held.end());
+    prefetched_[1] = prefetch_address(is_beside_tiny && held_.is_final() ? held_.gradient : nullptr,
+                                      held_.gradient_indexer, held.first);
     if (has_whole_vectors(held)) {
-      for_each_piece(held_.out_indexer, held, [&](const cpu::Range places, const Offsets<1> start) {
+      for_each_run(held_.out_indexer, held, [&](const cpu::Range places, const Offsets<1> start) {
         add(out_grad_ + start[0], nullptr, places, streamed.count);
       });
     } else {
@@ -82,8 +82,8 @@ class Block {
 
   /// The address of a step, if there is one and the following steps lie right behind it. Otherwise
   /// one that is in the cache already.
-  const Cell* first_cell(const void* data, const StridedIndexer<1>& indexer,
-                         const std::int64_t step) const {
+  const Cell* prefetch_address(const void* data, const StridedIndexer<1>& indexer,
+                               const std::int64_t step) const {
     return data != nullptr && step < indexer.size && indexer.run_stride(0) == 1
                ? static_cast<const Cell*>(data) + indexer(step)[0]
                : reinterpret_cast<const Cell*>(held_values_);
@@ -99,30 +99,30 @@ class Block {
 
   void add(const Cell* entries, const std::int64_t* offsets, const cpu::Range places,
            const std::int64_t rows) {
-    held_.loops.add_to_sums({entries,
-                             streamed_offsets_,
-                             static_cast<int>(rows),
-                             static_cast<int>(places.count),
-                             offsets,
-                             held_values_ + places.first,
-                             held_sums_ + places.first,
-                             streamed_values_,
-                             streamed_sums_,
-                             {kept_address(wanted_soon_[0], places.first),
-                              kept_address(wanted_soon_[1], places.first)}});
+    held_.loops.add_to_sums(
+        {entries,
+         streamed_offsets_,
+         static_cast<int>(rows),
+         static_cast<int>(places.count),
+         offsets,
+         held_values_ + places.first,
+         held_sums_ + places.first,
+         streamed_values_,
+         streamed_sums_,
+         {kept_address(prefetched_[0], places.first), kept_address(prefetched_[1], places.first)}});
   }
 
   const Cell* out_grad_;
-  const WalkedSide& held_;
-  const WalkedSide& streamed_;
-  const Cell* wanted_soon_[2] = {};
+  const HostFactor& held_;
+  const HostFactor& streamed_;
+  const Cell* prefetched_[2] = {};
 
   /// The last vector of a very short segment starts before it.
-  Number* const held_values_ = values_room_ + lanes;
-  Number* const held_sums_ = sums_room_ + lanes;
+  Number* const held_values_ = values_buffer_ + lanes;
+  Number* const held_sums_ = sums_buffer_ + lanes;
 
-  alignas(cache_line_bytes) Number values_room_[lanes + max_held_length];
-  Number sums_room_[lanes + max_held_length];
+  alignas(cache_line_bytes) Number values_buffer_[lanes + max_held_length];
+  Number sums_buffer_[lanes + max_held_length];
   Number streamed_sums_[max_streamed_length * lanes];
   Number streamed_values_[max_streamed_length + streamed_together];
   std::int64_t streamed_offsets_[max_streamed_length];

@@ -1,4 +1,4 @@
-#include "kron/gpu/plan.hpp"
+#include "kron/gpu/params.hpp"
 
 #include <algorithm>
 #include <array>
@@ -39,9 +39,9 @@ class LeadingOffsets {
 };
 
 /// A way to spread the held factor over a warp.
-struct Holding {
+struct WarpMapping {
   bool holds_inner;
-  int slots;
+  int items;
   int group_bits;
   std::int64_t length;
 };
@@ -59,11 +59,11 @@ int count_lines(const LeadingOffsets& held, const LeadingOffsets& streamed, cons
   return static_cast<int>(std::unique(lines.begin(), end) - lines.begin());
 }
 
-Holding choose_holding(const Problem& problem, const Tuning& tuning) {
+WarpMapping choose_mapping(const Problem& problem, const Tuning& tuning) {
   const int number_bytes = number_size(problem.type);
   const LeadingOffsets inner(problem.inner.indexer);
   const LeadingOffsets outer(problem.outer.indexer);
-  Holding best{};
+  WarpMapping best{};
   double least_cost = std::numeric_limits<double>::infinity();
   for (const bool holds_inner : {true, false}) {
     if (tuning.hold == (holds_inner ? Hold::outer : Hold::inner)) {
@@ -71,10 +71,10 @@ Holding choose_holding(const Problem& problem, const Tuning& tuning) {
     }
     const std::int64_t held = (holds_inner ? problem.inner : problem.outer).indexer.size;
     const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).indexer.size;
-    const int capacity = warp_width * many_slots(number_bytes);
+    const int capacity = warp_width * many_items(number_bytes);
     const std::int64_t length = even_length(held, capacity, held > capacity ? warp_width : 1);
-    for (const int slots : {many_slots(number_bytes), few_slots(number_bytes)}) {
-      const int group_bits = ceil_log2(ceil_div(length, slots));
+    for (const int items : {many_items(number_bytes), few_items(number_bytes)}) {
+      const int group_bits = ceil_log2(ceil_div(length, items));
       if ((1 << group_bits) > warp_width) {
         continue;
       }
@@ -82,10 +82,10 @@ Holding choose_holding(const Problem& problem, const Tuning& tuning) {
           count_lines(holds_inner ? inner : outer, holds_inner ? outer : inner, group_bits,
                       size_of(problem.type)) +
           tuning.block_cost / static_cast<double>(max<std::int64_t>(streamed, 1)) +
-          tuning.idle_slot_cost * static_cast<double>((slots << group_bits) - length) / length;
+          tuning.idle_item_cost * static_cast<double>((items << group_bits) - length) / length;
       if (cost < least_cost) {
         least_cost = cost;
-        best = {holds_inner, slots, group_bits, length};
+        best = {holds_inner, items, group_bits, length};
       }
     }
   }
@@ -106,66 +106,67 @@ std::int64_t affordable_segments(const Problem& problem, const Blocks& blocks) {
       (budget - padding - taken) / max<std::int64_t>(blocks.held.indexer.size, 1), 1);
 }
 
-FoldPlan plan_fold(Side& side, const int team_size, const Tuning& tuning) {
-  if (!side.needs_folding()) {
+FoldParams fold_params(BlockedFactor& factor, const int team_size, const Tuning& tuning) {
+  if (!factor.needs_folding()) {
     return {};
   }
   const std::int64_t threads_per_element =
-      clamp<std::int64_t>(ceil_div(side.parts, tuning.parts_per_thread), 1, team_size);
+      clamp<std::int64_t>(ceil_div(factor.parts, tuning.parts_per_thread), 1, team_size);
   const int width_bits = ceil_log2(team_size) - ceil_log2(threads_per_element);
   // Too few elements in a team to fill a sector: its threads read along the parts instead.
   if (width_bits < 3) {
-    side.step_stride = side.parts;
-    side.part_stride = 1;
+    factor.step_stride = factor.parts;
+    factor.part_stride = 1;
   }
-  return {width_bits, ceil_div(side.indexer.size, 1 << width_bits)};
+  return {width_bits, ceil_div(factor.indexer.size, 1 << width_bits)};
 }
 
 }  // namespace
 
-ProductPlan plan_product(const Problem& problem, const Device& device, const Tuning& tuning) {
+ProductParams product_params(const Problem& problem, const Device& device, const Tuning& tuning) {
   const int team_size = min(max_team_size, device.max_team_size);
-  const Strips strips = cut_strips(problem, team_size * strip_slots, tuning.max_line_bytes);
+  const Strips strips = cut_strips(problem, team_size * items_per_thread, tuning.max_band_bytes);
   const int most = are_aligned(strips, size_of(problem.type)) ? tuning.strips_per_team
                                                               : tuning.unaligned_strips_per_team;
   const int of_this_size = max(most * 4 / max(size_of(problem.type), 2), 1);
   const auto strips_per_team =
       static_cast<int>(clamp<std::int64_t>(strips.count() / tuning.wanted_teams, 1, of_this_size));
-  const int threads = 1 << ceil_log2(ceil_div(strips.within.size, strip_slots));
+  const int threads = 1 << ceil_log2(ceil_div(strips.within.size, items_per_thread));
   return {problem.type, strips, max(threads, warp_width), strips_per_team};
 }
 
-GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning) {
-  const Holding holding = choose_holding(problem, tuning);
-  const int depth = turn_depth(number_size(problem.type), holding.slots);
-  const int per_turn = (warp_width >> holding.group_bits) * depth;
+GradientParams gradient_params(const Problem& problem, const Device& device, const Tuning& tuning) {
+  const WarpMapping mapping = choose_mapping(problem, tuning);
+  const int depth = streamed_per_iteration(number_size(problem.type), mapping.items);
+  const int per_iteration = (warp_width >> mapping.group_bits) * depth;
 
   // If every turn of a warp were a block:
-  const Blocks finest(problem, holding.holds_inner, holding.length, per_turn);
-  const std::int64_t turns = max<std::int64_t>(finest.streamed.segments, 1);
-  const std::int64_t max_turns = max(tuning.max_chain / depth, 1);
-  const std::int64_t turns_per_warp = clamp<std::int64_t>(
-      finest.held.segments * turns / tuning.wanted_warps, tuning.min_turns, max_turns);
+  const Blocks finest(problem, mapping.holds_inner, mapping.length, per_iteration);
+  const std::int64_t iterations = max<std::int64_t>(finest.streamed.segments, 1);
+  const std::int64_t max_iterations = max(tuning.max_serial_terms / depth, 1);
+  const std::int64_t iterations_per_warp =
+      clamp<std::int64_t>(finest.held.segments * iterations / tuning.wanted_warps,
+                          tuning.min_iterations, max_iterations);
   const std::int64_t max_warps = min(max_team_size, device.max_team_size) / warp_width;
   const std::int64_t warps =
-      min(std::int64_t{1} << ceil_log2(ceil_div(turns, turns_per_warp)), max_warps);
-  const std::int64_t affordable_turns =
-      ceil_div(ceil_div(turns, warps), affordable_segments(problem, finest));
-  const std::int64_t unit = warps * per_turn;
+      min(std::int64_t{1} << ceil_log2(ceil_div(iterations, iterations_per_warp)), max_warps);
+  const std::int64_t affordable_iterations =
+      ceil_div(ceil_div(iterations, warps), affordable_segments(problem, finest));
+  const std::int64_t unit = warps * per_iteration;
   const std::int64_t length =
       even_length(finest.streamed.indexer.size,
-                  unit * clamp(affordable_turns, turns_per_warp, max_turns), unit);
+                  unit * clamp(affordable_iterations, iterations_per_warp, max_iterations), unit);
 
-  GradientPlan plan{Blocks(problem, holding.holds_inner, holding.length, length),
-                    static_cast<int>(warps) * warp_width,
-                    holding.group_bits,
-                    holding.slots,
-                    min(max_fold_team_size, device.max_team_size),
-                    {},
-                    {}};
-  plan.held_fold = plan_fold(plan.blocks.held, plan.fold_team_size, tuning);
-  plan.streamed_fold = plan_fold(plan.blocks.streamed, plan.fold_team_size, tuning);
-  return plan;
+  GradientParams params{Blocks(problem, mapping.holds_inner, mapping.length, length),
+                        static_cast<int>(warps) * warp_width,
+                        mapping.group_bits,
+                        mapping.items,
+                        min(max_fold_team_size, device.max_team_size),
+                        {},
+                        {}};
+  params.held_fold = fold_params(params.blocks.held, params.fold_team_size, tuning);
+  params.streamed_fold = fold_params(params.blocks.streamed, params.fold_team_size, tuning);
+  return params;
 }
 
 }  // namespace kograd::impl::kron::gpu

@@ -16,7 +16,7 @@ template <int Value>
 using Fixed = std::integral_constant<std::int64_t, Value>;
 
 template <class F>
-struct Patch {
+struct OuterProduct {
   using Cell = typename F::Cell;
   using Number = typename F::Number;
 
@@ -75,36 +75,36 @@ struct Patch {
   }
 
   /// Writes four runs of three as three vectors, and returns the runs that are left.
-  static Patch write_triples(Patch patch) {
+  static OuterProduct write_triples(OuterProduct tile) {
     if constexpr (L::count == 4) {
-      const auto at = [&](const int step) { return patch.run[step * patch.run_stride].number; };
+      const auto at = [&](const int step) { return tile.run[step * tile.run_stride].number; };
       const typename L::Vector runs[] = {
           {at(0), at(1), at(2), at(0)}, {at(1), at(2), at(0), at(1)}, {at(2), at(0), at(1), at(2)}};
-      for (; patch.runs >= 4; patch.runs -= 4, patch.factors += 4, patch.out += 12) {
-        const typename L::Vector f = L::load(patch.factors);
-        L::store(runs[0] * typename L::Vector{f[0], f[0], f[0], f[1]}, patch.out);
-        L::store(runs[1] * typename L::Vector{f[1], f[1], f[2], f[2]}, patch.out + 4);
-        L::store(runs[2] * typename L::Vector{f[2], f[3], f[3], f[3]}, patch.out + 8);
+      for (; tile.runs >= 4; tile.runs -= 4, tile.factors += 4, tile.out += 12) {
+        const typename L::Vector f = L::load(tile.factors);
+        L::store(runs[0] * typename L::Vector{f[0], f[0], f[0], f[1]}, tile.out);
+        L::store(runs[1] * typename L::Vector{f[1], f[1], f[2], f[2]}, tile.out + 4);
+        L::store(runs[2] * typename L::Vector{f[2], f[3], f[3], f[3]}, tile.out + 8);
       }
     }
-    return patch;
+    return tile;
   }
 
   /// The next run overwrites what lies past the end of this one.
   template <int Vectors>
-  static void write_padded(const Patch patch) {
+  static void write_padded(const OuterProduct tile) {
     typename L::Times times_run[Vectors];
     for (int vector = 0; vector < Vectors; ++vector) {
       times_run[vector] = typename L::Times(L::make([&](const int lane) {
-        const int step = min(vector * L::count + lane, patch.length - 1);
-        return patch.run[step * patch.run_stride].number;
+        const int step = min(vector * L::count + lane, tile.length - 1);
+        return tile.run[step * tile.run_stride].number;
       }));
     }
-    for (std::int64_t row = 0; row < patch.runs; ++row) {
-      const Number factor = patch.factors[row * patch.factor_stride].number;
+    for (std::int64_t row = 0; row < tile.runs; ++row) {
+      const Number factor = tile.factors[row * tile.factor_stride].number;
       for (int vector = 0; vector < Vectors; ++vector) {
         L::store(times_run[vector](L::make([&](int) { return factor; })),
-                 patch.out + row * patch.pitch + vector * L::count);
+                 tile.out + row * tile.pitch + vector * L::count);
       }
     }
   }

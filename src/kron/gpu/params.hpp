@@ -9,7 +9,7 @@
 
 namespace kograd::impl::kron::gpu {
 
-struct ProductPlan {
+struct ProductParams {
   DType type;
   Strips strips;
   int team_size;
@@ -17,27 +17,29 @@ struct ProductPlan {
 };
 
 /// \pre problem.size() > 0
-ProductPlan plan_product(const Problem& problem, const Device& device, const Tuning& tuning = {});
+ProductParams product_params(const Problem& problem, const Device& device,
+                             const Tuning& tuning = {});
 
 /// A team folds the partial sums of `2^width_bits` elements, with all its threads.
-struct FoldPlan {
+struct FoldParams {
   int width_bits;
   std::int64_t teams;
 };
 
-struct GradientPlan {
+struct GradientParams {
   Blocks blocks;
   int team_size;
 
-  /// `2^group_bits` lanes share a held segment, with `slots` elements each at most.
+  /// `2^group_bits` lanes share a held segment, with `items` elements each at most.
   int group_bits;
-  int slots;
+  int items;
 
   int fold_team_size;
-  FoldPlan held_fold;
-  FoldPlan streamed_fold;
+  FoldParams held_fold;
+  FoldParams streamed_fold;
 };
 
-GradientPlan plan_gradient(const Problem& problem, const Device& device, const Tuning& tuning = {});
+GradientParams gradient_params(const Problem& problem, const Device& device,
+                               const Tuning& tuning = {});
 
 }  // namespace kograd::impl::kron::gpu

@@ -4,7 +4,7 @@
 
 #include "kron/blocks.hpp"
 #include "kron/host/loops.hpp"
-#include "kron/host/pieces.hpp"
+#include "kron/host/runs.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -12,15 +12,16 @@
 
 namespace kograd::impl::kron::host {
 
-/// A Side with a walk for each tensor, whose runs do not depend on the strides of the others.
-struct WalkedSide : Side {
+/// A BlockedFactor with a walk for each tensor, whose runs do not depend on the strides of the
+/// others.
+struct HostFactor : BlockedFactor {
   StridedIndexer<1> out_indexer;
   StridedIndexer<1> values_indexer;
   StridedIndexer<1> gradient_indexer;
   Loops loops;
 
-  WalkedSide(const Side& side, const Loops& loops_of_type)
-      : Side(side),
+  HostFactor(const BlockedFactor& factor, const Loops& loops_of_type)
+      : BlockedFactor(factor),
         out_indexer(indexer_of(indexer, in_out)),
         values_indexer(indexer_of(indexer, in_values)),
         gradient_indexer(indexer_of(indexer, in_gradient)),
@@ -37,7 +38,7 @@ struct WalkedSide : Side {
       std::fill_n(to, steps.count, typename F::Number());
       return;
     }
-    for_each_piece(values_indexer, steps, [&](const cpu::Range places, const Offsets<1> start) {
+    for_each_run(values_indexer, steps, [&](const cpu::Range places, const Offsets<1> start) {
       widen_run<F>(loops, static_cast<const typename F::Cell*>(values) + start[0],
                    values_indexer.run_stride(0), places.count, to + places.first);
     });
@@ -47,7 +48,7 @@ struct WalkedSide : Side {
   template <class F>
   [[gnu::noinline]] void store_final(const cpu::Range steps, typename F::Number* const sums) const {
     const std::int64_t stride = gradient_indexer.run_stride(0);
-    for_each_piece(gradient_indexer, steps, [&](const cpu::Range places, const Offsets<1> start) {
+    for_each_run(gradient_indexer, steps, [&](const cpu::Range places, const Offsets<1> start) {
       auto* const __restrict cells = static_cast<typename F::Cell*>(gradient) + start[0];
       typename F::Number* const __restrict terms = sums + places.first;
       if (add) {

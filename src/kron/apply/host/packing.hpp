@@ -27,12 +27,12 @@ struct Zip {
 
 /// Moves a vector's worth of columns at a time, and leaves what does not fill one to narrower ones.
 template <class Real, bool Loads>
-struct StripMoves {
+struct Packer {
   static constexpr int line = max_lanes<Real>;
 
-  kron::apply::host::Panel panel;
+  kron::apply::host::MatrixView view;
   bool add;
-  Real* strips;
+  Real* panels;
   std::int64_t pitch;
 
   /// The columns from `column` to `end`, from real number `first` of each on.
@@ -45,7 +45,7 @@ struct StripMoves {
       constexpr int lanes = Bytes / sizeof(Real);
       while (column + lanes <= end) {
         std::int64_t run = 1;
-        while (column + run < end && panel.starts[column + run] == panel.starts[column] + run) {
+        while (column + run < end && view.starts[column + run] == view.starts[column] + run) {
           ++run;
         }
         if (run >= lanes) {
@@ -53,8 +53,8 @@ struct StripMoves {
           column += run / lanes * lanes;
           continue;
         }
-        const std::int64_t done = panel.stride == 1 ? transpose<Bytes>(column, first) : first;
-        if (done < panel.rows * panel.planes) {
+        const std::int64_t done = view.stride == 1 ? transpose<Bytes>(column, first) : first;
+        if (done < view.rows * view.planes) {
           move<Bytes / 2>(column, column + lanes, done);
         }
         column += lanes;
@@ -69,21 +69,21 @@ struct StripMoves {
   /// is left.
   template <int Planes>
   [[gnu::noinline]] std::int64_t move_scattered() const {
-    const StripMoves own = *this;  // No store can change a copy, so it stays in registers.
-    const std::int64_t stride = panel.stride * Planes;
+    const Packer own = *this;  // No store can change a copy, so it stays in registers.
+    const std::int64_t stride = view.stride * Planes;
     std::int64_t column = 0;
-    for (; column + line <= own.panel.columns; column += line) {
-      const std::int64_t* const starts = own.panel.starts + column;
-      for (std::int64_t row = 0; row < own.panel.rows; ++row) {
-        Real* const memory = static_cast<Real*>(own.panel.data) + row * stride;
-        Real* const strip = own.in_strips(column) + row * Planes * line;
+    for (; column + line <= own.view.columns; column += line) {
+      const std::int64_t* const starts = own.view.starts + column;
+      for (std::int64_t row = 0; row < own.view.rows; ++row) {
+        Real* const memory = static_cast<Real*>(own.view.data) + row * stride;
+        Real* const panel = own.in_panels(column) + row * Planes * line;
         for (const int lane : {0, line / 2}) {
           prefetch(memory + starts[lane] * Planes,
                    sizeof(Real) * stride * kron::apply::host::distant_rows);
         }
 #pragma GCC unroll 16
         for (int lane = 0; lane < line; ++lane) {
-          move_element<Planes>(memory + starts[lane] * Planes, strip + lane, own.add);
+          move_element<Planes>(memory + starts[lane] * Planes, panel + lane, own.add);
         }
       }
     }
@@ -92,11 +92,11 @@ struct StripMoves {
 
  private:
   Real* in_memory(const std::int64_t column) const {
-    return static_cast<Real*>(panel.data) + panel.starts[column] * panel.planes;
+    return static_cast<Real*>(view.data) + view.starts[column] * view.planes;
   }
 
-  Real* in_strips(const std::size_t column) const {
-    return strips + column / line * pitch + column % line;
+  Real* in_panels(const std::size_t column) const {
+    return panels + column / line * pitch + column % line;
   }
 
   template <class V>
@@ -110,32 +110,32 @@ struct StripMoves {
                        const std::int64_t first) const {
     using V = PlainVector<Real, Bytes>;
     using kron::apply::host::distant_rows;
-    const StripMoves own = *this;  // No store can change a copy, so it stays in registers.
-    const int planes = panel.planes;
-    const std::int64_t stride = panel.stride * planes;
-    for (std::int64_t row = first / planes; row < panel.rows; row += distant_rows) {
-      const std::int64_t rows = min(distant_rows, panel.rows - row);
+    const Packer own = *this;  // No store can change a copy, so it stays in registers.
+    const int planes = view.planes;
+    const std::int64_t stride = view.stride * planes;
+    for (std::int64_t row = first / planes; row < view.rows; row += distant_rows) {
+      const std::int64_t rows = min(distant_rows, view.rows - row);
       for (std::int64_t column = begin; column < end; column += V::lanes) {
         Real* const memory = own.in_memory(column) + row * stride;
-        Real* const strip = own.in_strips(column) + row * planes * line;
+        Real* const panel = own.in_panels(column) + row * planes * line;
         for (std::int64_t n = 0; n < rows; ++n) {
           prefetch(memory + n * stride, sizeof(Real) * stride * 2 * distant_rows);
-          move_row<V>(memory + n * stride, strip + n * planes * line, planes, own.add);
+          move_row<V>(memory + n * stride, panel + n * planes * line, planes, own.add);
         }
       }
     }
   }
 
   template <class V>
-  static void move_row(Real* memory, Real* strip, const int planes, const bool adds) {
+  static void move_row(Real* memory, Real* panel, const int planes, const bool adds) {
     if (planes == 1) {
-      store<V>(V::load(Loads ? memory : strip), Loads ? strip : memory, adds);
+      store<V>(V::load(Loads ? memory : panel), Loads ? panel : memory, adds);
     } else if constexpr (Loads) {
       const typename V::Vector both[] = {V::load(memory), V::load(memory + V::lanes)};
-      V::store(V::template shuffle<Unzip<0>>(both[0], both[1]), strip);
-      V::store(V::template shuffle<Unzip<1>>(both[0], both[1]), strip + line);
+      V::store(V::template shuffle<Unzip<0>>(both[0], both[1]), panel);
+      V::store(V::template shuffle<Unzip<1>>(both[0], both[1]), panel + line);
     } else {
-      const typename V::Vector both[] = {V::load(strip), V::load(strip + line)};
+      const typename V::Vector both[] = {V::load(panel), V::load(panel + line)};
       store<V>(V::template shuffle<Zip<0>>(both[0], both[1]), memory, adds);
       store<V>(V::template shuffle<Zip<1>>(both[0], both[1]), memory + V::lanes, adds);
     }
@@ -161,8 +161,8 @@ struct StripMoves {
     using V = PlainVector<Real, Bytes>;
     using kron::apply::host::prefetch_bytes;
     const bool adds = add;
-    const std::int64_t reals = panel.rows * panel.planes;
-    Real* const strip = in_strips(column);
+    const std::int64_t reals = view.rows * view.planes;
+    Real* const panel = in_panels(column);
     Real* columns[V::lanes];
     for (int lane = 0; lane < V::lanes; ++lane) {
       columns[lane] = in_memory(column + lane);
@@ -176,21 +176,21 @@ struct StripMoves {
 #pragma GCC unroll 16
       for (int n = 0; n < V::lanes; ++n) {
         prefetch(columns[n] + first, ahead);
-        vectors[n] = V::load(Loads ? columns[n] + first : strip + (first + n) * line);
+        vectors[n] = V::load(Loads ? columns[n] + first : panel + (first + n) * line);
       }
       swap_blocks<V>(vectors);
 #pragma GCC unroll 16
       for (int n = 0; n < V::lanes; ++n) {
-        store<V>(vectors[n], Loads ? strip + (first + n) * line : columns[n] + first, adds);
+        store<V>(vectors[n], Loads ? panel + (first + n) * line : columns[n] + first, adds);
       }
     }
     return first;
   }
 
   template <int Planes>
-  static void move_element(Real* const memory, Real* const strip, const bool adds) {
+  static void move_element(Real* const memory, Real* const panel, const bool adds) {
     for (int plane = 0; plane < Planes; ++plane) {
-      Real& kept = strip[plane * line];
+      Real& kept = panel[plane * line];
       if constexpr (Loads) {
         kept = memory[plane];
       } else {
@@ -201,15 +201,15 @@ struct StripMoves {
 
   void move_singly(const std::int64_t begin, const std::int64_t end,
                    const std::int64_t first) const {
-    const int shift = panel.planes - 1;
-    const std::int64_t stride = panel.stride * panel.planes;
-    const std::int64_t reals = panel.rows << shift;
+    const int shift = view.planes - 1;
+    const std::int64_t stride = view.stride * view.planes;
+    const std::int64_t reals = view.rows << shift;
     const bool adds = add;
     for (std::int64_t column = begin; column < end; ++column) {
       Real* const memory = in_memory(column);
-      Real* const strip = in_strips(column);
+      Real* const panel = in_panels(column);
       for (std::int64_t real = first; real < reals; ++real) {
-        move_element<1>(memory + (real >> shift) * stride + (real & shift), strip + real * line,
+        move_element<1>(memory + (real >> shift) * stride + (real & shift), panel + real * line,
                         adds);
       }
     }
@@ -218,44 +218,43 @@ struct StripMoves {
 
 /// Rows that are far apart go a block at a time, so that all columns find their lines in the cache.
 template <class Real, bool Loads>
-void move_strips(const kron::apply::host::Panel& panel, const bool add, Real* strips,
+void move_panels(const kron::apply::host::MatrixView& view, const bool add, Real* panels,
                  const std::int64_t pitch) {
-  const bool are_neighbours =
-      panel.starts[panel.columns - 1] - panel.starts[0] == panel.columns - 1;
+  const bool are_neighbours = view.starts[view.columns - 1] - view.starts[0] == view.columns - 1;
   const std::int64_t block =
-      panel.stride == 1 || are_neighbours ? panel.rows : kron::apply::host::distant_rows;
+      view.stride == 1 || are_neighbours ? view.rows : kron::apply::host::distant_rows;
   // The narrowest vector has so many lanes, and fits nowhere among the first columns.
   constexpr int lanes = 16 / sizeof(Real);
-  bool are_scattered = panel.stride != 1 && panel.columns >= 2 * lanes;
+  bool are_scattered = view.stride != 1 && view.columns >= 2 * lanes;
   for (int column = 0; column < lanes && are_scattered; ++column) {
-    are_scattered = panel.starts[column + lanes - 1] != panel.starts[column] + lanes - 1;
+    are_scattered = view.starts[column + lanes - 1] != view.starts[column] + lanes - 1;
   }
-  for (std::int64_t row = 0; row < panel.rows; row += block) {
-    StripMoves<Real, Loads> moves{panel, add, strips + row * panel.planes * max_lanes<Real>, pitch};
-    moves.panel.data = static_cast<Real*>(panel.data) + row * panel.stride * panel.planes;
-    moves.panel.rows = min(block, panel.rows - row);
+  for (std::int64_t row = 0; row < view.rows; row += block) {
+    Packer<Real, Loads> packer{view, add, panels + row * view.planes * max_lanes<Real>, pitch};
+    packer.view.data = static_cast<Real*>(view.data) + row * view.stride * view.planes;
+    packer.view.rows = min(block, view.rows - row);
     std::int64_t done = 0;
     if (are_scattered) {
-      done = panel.planes == 1 ? moves.template move_scattered<1>()
-                               : moves.template move_scattered<2>();
+      done = view.planes == 1 ? packer.template move_scattered<1>()
+                              : packer.template move_scattered<2>();
     }
-    moves.move(done, panel.columns, 0);
+    packer.move(done, view.columns, 0);
   }
 }
 
 template <class Real>
-void load_strips(const kron::apply::host::Panel& panel, const bool conjugate, Real* strips,
+void pack_panels(const kron::apply::host::MatrixView& view, const bool conjugate, Real* panels,
                  const std::int64_t pitch) {
   constexpr int line = max_lanes<Real>;
-  const std::int64_t reals = panel.rows * panel.planes * line;
-  if (panel.columns % line != 0) {
-    std::memset(strips + panel.columns / line * pitch, 0, reals * sizeof(Real));
+  const std::int64_t reals = view.rows * view.planes * line;
+  if (view.columns % line != 0) {
+    std::memset(panels + view.columns / line * pitch, 0, reals * sizeof(Real));
   }
-  move_strips<Real, true>(panel, false, strips, pitch);
-  if (conjugate && panel.planes == 2) {
-    for (std::int64_t strip = 0; strip < ceil_div(panel.columns, line); ++strip) {
+  move_panels<Real, true>(view, false, panels, pitch);
+  if (conjugate && view.planes == 2) {
+    for (std::int64_t panel = 0; panel < ceil_div(view.columns, line); ++panel) {
       for (std::int64_t first = line; first < reals; first += 2 * line) {
-        Real* const imaginary = strips + strip * pitch + first;
+        Real* const imaginary = panels + panel * pitch + first;
         for (int lane = 0; lane < line; ++lane) {
           imaginary[lane] = -imaginary[lane];
         }
