@@ -3,11 +3,16 @@
 /// elements of the outer.
 #pragma once
 
-#include "kron/host/lanes.hpp"
 #include "kron/host/loops.hpp"
 
 #include <cstdint>
 #include <type_traits>
+
+// The loops over short runs are inlined here, and not called through Loops, because a tile may have
+// only a few elements. They therefore use the portable vectors on every processor.
+#define KOGRAD_SIMD_PORTABLE_ONLY
+#define KOGRAD_SIMD_KERNELS "kron/host/number_vector.hpp"
+#include "primitives/simd/target.hpp"
 
 namespace kograd::impl::kron::host {
 
@@ -62,12 +67,13 @@ struct OuterProduct {
   }
 
  private:
-  using L = Lanes<Number>;
+  using N = portable::NumberVector<Number, 16>;
+  using Vector = typename N::Vector;
 
   void write_short_runs() const {
-    if (length == 3 && L::count == 4 && factor_stride == 1) {
+    if (length == 3 && N::width == 4 && factor_stride == 1) {
       write_padded<1>(write_triples(*this));
-    } else if (length <= L::count) {
+    } else if (length <= N::width) {
       write_padded<1>(*this);
     } else {
       write_padded<2>(*this);
@@ -76,15 +82,15 @@ struct OuterProduct {
 
   /// Writes four runs of three as three vectors, and returns the runs that are left.
   static OuterProduct write_triples(OuterProduct tile) {
-    if constexpr (L::count == 4) {
+    if constexpr (N::width == 4) {
       const auto at = [&](const int step) { return tile.run[step * tile.run_stride].number; };
-      const typename L::Vector runs[] = {
+      const Vector runs[] = {
           {at(0), at(1), at(2), at(0)}, {at(1), at(2), at(0), at(1)}, {at(2), at(0), at(1), at(2)}};
       for (; tile.runs >= 4; tile.runs -= 4, tile.factors += 4, tile.out += 12) {
-        const typename L::Vector f = L::load(tile.factors);
-        L::store(runs[0] * typename L::Vector{f[0], f[0], f[0], f[1]}, tile.out);
-        L::store(runs[1] * typename L::Vector{f[1], f[1], f[2], f[2]}, tile.out + 4);
-        L::store(runs[2] * typename L::Vector{f[2], f[3], f[3], f[3]}, tile.out + 8);
+        const Vector f = N::load(tile.factors);
+        N::store(runs[0] * Vector{f[0], f[0], f[0], f[1]}, tile.out);
+        N::store(runs[1] * Vector{f[1], f[1], f[2], f[2]}, tile.out + 4);
+        N::store(runs[2] * Vector{f[2], f[3], f[3], f[3]}, tile.out + 8);
       }
     }
     return tile;
@@ -93,18 +99,18 @@ struct OuterProduct {
   /// The next run overwrites what lies past the end of this one.
   template <int Vectors>
   static void write_padded(const OuterProduct tile) {
-    typename L::Times times_run[Vectors];
+    typename N::Multiplier by_run[Vectors];
     for (int vector = 0; vector < Vectors; ++vector) {
-      times_run[vector] = typename L::Times(L::make([&](const int lane) {
-        const int step = min(vector * L::count + lane, tile.length - 1);
+      by_run[vector] = N::template by_each<false>(N::generate([&](const int lane) {
+        const int step = min(vector * N::width + lane, tile.length - 1);
         return tile.run[step * tile.run_stride].number;
       }));
     }
     for (std::int64_t row = 0; row < tile.runs; ++row) {
       const Number factor = tile.factors[row * tile.factor_stride].number;
       for (int vector = 0; vector < Vectors; ++vector) {
-        L::store(times_run[vector](L::make([&](int) { return factor; })),
-                 tile.out + row * tile.pitch + vector * L::count);
+        N::store(N::times(N::generate([&](int) { return factor; }), by_run[vector]),
+                 tile.out + row * tile.pitch + vector * N::width);
       }
     }
   }

@@ -1,78 +1,24 @@
 /// \file
 /// The loops of loops.hpp, in the compiler's vectors at the width of one instruction set.
 /// Included once for each: see primitives/simd/target.hpp.
-#include "primitives/simd/narrow_lanes.hpp"
-#include "primitives/simd/plain_vector.hpp"
+#include "kron/host/number_vector.hpp"
+#include "primitives/simd/conversions.hpp"
 
-namespace kograd::impl::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::kron::host::KOGRAD_SIMD_TARGET {
 
-/// In each pair of lanes: the lane `Source` of the pair, or the other one for -1.
-template <int Source>
-struct InPairs {
-  static constexpr int source(const int lane, int /*lanes*/) {
-    return Source < 0 ? lane ^ 1 : lane / 2 * 2 + Source;
-  }
-};
+using impl::KOGRAD_SIMD_TARGET::load_widened;
+using impl::KOGRAD_SIMD_TARGET::narrow_whole_vectors;
+using impl::KOGRAD_SIMD_TARGET::Widened;
 
-/// Vectors of real or complex numbers.
+/// All loops use vectors of the size that the conversions of narrow elements give.
 template <class Number>
-struct Numbers : PlainVector<typename kron::Format<Number>::Component, NarrowLanes::count * 4> {
-  using Component = typename kron::Format<Number>::Component;
-  using V = PlainVector<Component, NarrowLanes::count * 4>;
-  using Vector = typename V::Vector;
-
-  static constexpr int planes = is_complex_number<Number> ? 2 : 1;
-  static constexpr int width = V::lanes / planes;
-
-  /// Numbers to multiply by, with their shuffles done once.
-  struct Multiplier {
-    Vector real;
-    Vector imaginary;  ///< With the signs that it has in a product.
-  };
-
-  /// `even` in the even lanes, and `odd` in the others.
-  static Vector alternating(const Component even, const Component odd) {
-    return alternating(even, odd, std::make_index_sequence<V::lanes>());
-  }
-
-  template <std::size_t... L>
-  static Vector alternating(const Component even, const Component odd,
-                            std::index_sequence<L...> /*all*/) {
-    return Vector{(L % 2 == 0 ? even : odd)...};
-  }
-
-  static Multiplier by(const Number number) {
-    if constexpr (planes == 2) {
-      return {alternating(number.re, number.re), alternating(-number.im, number.im)};
-    } else {
-      return {alternating(number, number), Vector{}};
-    }
-  }
-
-  static Multiplier by_conjugates(const Vector v) {
-    if constexpr (planes == 2) {
-      return {V::template shuffle<InPairs<0>>(v, v),
-              V::template shuffle<InPairs<1>>(v, v) * alternating(1, -1)};
-    } else {
-      return {v, Vector{}};
-    }
-  }
-
-  static Vector times(const Vector v, const Multiplier& multiplier) {
-    if constexpr (planes == 2) {
-      return v * multiplier.real + V::template shuffle<InPairs<-1>>(v, v) * multiplier.imaginary;
-    } else {
-      return v * multiplier.real;
-    }
-  }
-};
+using Numbers = NumberVector<Number, sizeof(Widened::Vector)>;
 
 /// The last vector of a run ends with it, and so overlaps the one before.
 template <class Number>
-void multiply_runs(const kron::host::ScaledRuns& given) {
+void multiply_runs(const ScaledRuns& given) {
   using N = Numbers<Number>;
-  const kron::host::ScaledRuns runs =
-      given;  // No store can change a copy, so it stays in registers.
+  const ScaledRuns runs = given;  // No store can change a copy, so it stays in registers.
   const auto* const run = static_cast<const Stored<Number>*>(runs.run);
   const int last = runs.length - N::width;
   for (std::int64_t row = 0; row < runs.count; ++row) {
@@ -91,13 +37,12 @@ template <class F>
 struct RowSums {
   using Number = typename F::Number;
   using Cell = typename F::Cell;
-  using GradientRows = kron::host::GradientRows;
   using N = Numbers<Number>;
   using Vector = typename N::Vector;
   using Mask = typename N::Mask;
 
-  static constexpr int together = kron::host::streamed_together;
-  static constexpr int lanes = kron::host::sum_lanes<Number>;
+  static constexpr int together = streamed_together;
+  static constexpr int lanes = sum_lanes<Number>;
   static constexpr int width = N::width;
   static_assert(lanes % width == 0);
 
@@ -105,7 +50,7 @@ struct RowSums {
     if constexpr (sizeof(Cell) == sizeof(Number)) {
       return N::load(from);
     } else {
-      return reinterpret_cast<Vector>(NarrowLanes::widen<typename F::Element>(from));
+      return reinterpret_cast<Vector>(load_widened<typename F::Element>(from));
     }
   }
 
@@ -129,7 +74,7 @@ struct RowSums {
     using Part =
         std::conditional_t<sizeof(Cell) == sizeof(Number), typename F::Component,
                            std::conditional_t<sizeof(Cell) == 1, std::uint8_t, std::uint16_t>>;
-    const typename PlainVector<Part, width * sizeof(Cell)>::Vector parts{
+    const typename Simd<Part, width * sizeof(Cell)>::Vector parts{
         reinterpret_cast<const Stored<Part>*>(row + offsets[L / N::planes])[L % N::planes]
             .number...};
     return load_entries(reinterpret_cast<const Cell*>(&parts));
@@ -144,7 +89,7 @@ struct RowSums {
 
     /// Adds to the rows' sums, and returns the terms of the held ones.
     [[gnu::always_inline]] Vector add(const GradientRows& rows, const int place, const Mask mask) {
-      const auto held = N::by_conjugates(
+      const auto held = N::template by_each<true>(
           masked(N::load(static_cast<const Number*>(rows.held_values) + place), mask));
       Vector terms[Count];
 #pragma GCC unroll 4
@@ -155,8 +100,7 @@ struct RowSums {
         } else {
           entry = load_entries(entries[row] + place);
         }
-        prefetch(entries[row] + (IsGathered ? rows.places[place] : place),
-                 kron::host::prefetch_bytes);
+        prefetch(entries[row] + (IsGathered ? rows.places[place] : place), prefetch_bytes);
         // Zero times an infinity is not zero. Masking integers too would crash GCC 12 on AVX-512.
         entry = std::is_integral_v<Number> ? entry : masked(entry, mask);
         sums[row] += N::times(entry, held);
@@ -193,7 +137,7 @@ struct RowSums {
         const int number = first_row + row * apart;
         group.entries[row] = IsGathered || number < rows.count
                                  ? static_cast<const Cell*>(rows.entries) + rows.offsets[number]
-                                 : reinterpret_cast<const Cell*>(kron::host::row_of_zeros);
+                                 : reinterpret_cast<const Cell*>(row_of_zeros);
         group.values[row] = N::by(conjugate(values[row * apart]));
         group.sums[row] = N::load(sums + row * apart * lanes);
       }
@@ -231,7 +175,7 @@ struct RowSums {
       }
     } else {
       const int groups = ceil_div(rows.count, together);
-      const bool are_distant = groups * rows.length * sizeof(Cell) >= kron::host::min_stream_bytes;
+      const bool are_distant = groups * rows.length * sizeof(Cell) >= min_stream_bytes;
       for (int group = 0; group < groups; ++group) {
         add_rows<false, together>(rows, are_distant ? group : group * together,
                                   are_distant ? groups : 1, last);
@@ -248,18 +192,17 @@ struct RowSums {
 /// Between arrays of 16-bit floats and of floats.
 template <class Half>
 struct HalfArrays {
-  static constexpr int width = NarrowLanes::count;
+  static constexpr int width = Widened::lanes;
 
   static void widen(const void* from, const std::int64_t count, float* to) {
     const auto* const cells = static_cast<const Stored<Half>*>(from);
     std::int64_t done = 0;
     for (; done + width <= count; done += width) {
-      const NarrowLanes::Words words = NarrowLanes::widen<Half>(cells + done);
-      std::memcpy(to + done, &words, sizeof(words));
+      Widened::store(load_widened<Half>(cells + done), to + done);
     }
 #pragma GCC unroll 1
     for (; done < count; ++done) {
-      to[done] = kron::convert<float>(cells[done].number);
+      to[done] = convert<float>(cells[done].number);
     }
   }
 
@@ -267,16 +210,16 @@ struct HalfArrays {
     auto* const cells = static_cast<Stored<Half>*>(to);
     std::int64_t done = 0;
     if constexpr (std::is_same_v<Half, float16>) {
-      done = NarrowLanes::narrow_to_halves(from, count, to);
+      done = narrow_whole_vectors(from, count, to);
     }
     for (; done < count; ++done) {
-      cells[done].number = kron::convert<Half>(from[done]);
+      cells[done].number = convert<Half>(from[done]);
     }
   }
 };
 
 struct ListLoops {
-  kron::host::Loops& loops;
+  Loops& loops;
 
   template <class F>
   void operator()(F /*format*/) const {
@@ -289,10 +232,10 @@ struct ListLoops {
   }
 };
 
-inline kron::host::Loops kron_loops(const DType type) {
-  kron::host::Loops loops{};
-  kron::with_format(type, ListLoops{loops});
+inline Loops loops_for(const DType type) {
+  Loops loops{};
+  with_format(type, ListLoops{loops});
   return loops;
 }
 
-}  // namespace kograd::impl::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::kron::host::KOGRAD_SIMD_TARGET

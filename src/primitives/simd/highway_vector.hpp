@@ -1,6 +1,7 @@
 /// \file
-/// The vectors of portable_vector.hpp, from Highway: for AVX2, AVX-512, NEON and SVE.
-/// Included once for each such target: see target.hpp.
+/// The implementation of `Simd` (see target.hpp) for keys on AVX2, AVX-512, NEON and SVE. It uses
+/// Highway for what compilers do not derive from their own vector types: masks, compression and
+/// reductions across lanes. portable_vector.hpp documents the members.
 
 namespace kograd::impl::KOGRAD_SIMD_TARGET {
 
@@ -27,7 +28,7 @@ struct Storage {
 
 template <class Key>
 struct Storage {
-  using Vector = hn::Vec<hn::ScalableTag<Key> >;
+  using Vector = hn::Vec<hn::ScalableTag<Key>>;
 
   static HWY_INLINE Vector raw(const Vector v) { return v; }
   static HWY_INLINE Vector stored(const Vector v) { return v; }
@@ -36,7 +37,7 @@ struct Storage {
 #endif
 
 template <class Key>
-struct Simd : private Storage<Key> {
+struct HighwayVector : private Storage<Key> {
   using Tag = hn::ScalableTag<Key>;
   using Vector = typename Storage<Key>::Vector;
   using Mask = hn::Mask<Tag>;
@@ -156,13 +157,13 @@ struct Simd : private Storage<Key> {
   static constexpr bool has_mask_registers = HWY_TARGET == HWY_AVX3 || HWY_HAVE_SCALABLE;
   static constexpr CompressOrders<32 / sizeof(Key)> orders{};
 
-  /// The bits of a vector with lanes of another type.
+  /// Reinterprets a vector whose lanes have another type.
   template <class Other>
   static HWY_INLINE Vector from_lanes(const Other v) {
     return stored(hn::BitCast(Tag(), v));
   }
 
-  /// Fills each 16 bytes of a vector from its own address.
+  /// Fills a vector with `Blocks` pieces of 16 bytes, which lie `pitch` keys apart in memory.
   template <int Blocks, class Part>
   static HWY_INLINE hn::Vec<Part> load_blocks(const Part part, const Key* from,
                                               [[maybe_unused]] const std::int64_t pitch) {
@@ -184,5 +185,12 @@ struct Simd : private Storage<Key> {
     to[1] = from_lanes(hn::InterleaveUpper(units, first, second));
   }
 };
+
+inline constexpr int widest_vector_bytes = sizeof(HighwayVector<std::int32_t>::Vector);
+
+template <class Lane, int Bytes = widest_vector_bytes>
+using Simd = std::conditional_t<std::is_integral_v<Lane> && std::is_signed_v<Lane> &&
+                                    Bytes == widest_vector_bytes,
+                                HighwayVector<Lane>, PortableVector<Lane, Bytes>>;
 
 }  // namespace kograd::impl::KOGRAD_SIMD_TARGET

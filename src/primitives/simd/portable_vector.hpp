@@ -1,30 +1,49 @@
 /// \file
-/// Vectors of 16 bytes in the compiler's own vector types, which become SSE2, NEON or scalar code.
-/// Included once for each target that Highway does not serve: see target.hpp.
+/// The portable implementation of `Simd` (see target.hpp), and the reference for what its members
+/// do. It uses the compiler's own vector types, which become the instructions of whichever target
+/// is being compiled, or scalar code.
 
 namespace kograd::impl::KOGRAD_SIMD_TARGET {
 
-/// Vectors of int32 or int64. They have the operators `+ - & ^`, which wrap.
-template <class Key>
-struct Simd {
-  static constexpr int bytes = 16;
-  static constexpr int lanes = bytes / sizeof(Key);
-  static constexpr int columns = 16 / sizeof(Key);  ///< How many `load_columns` gives.
+/// A vector of `Bytes` bytes of integers or reals. Integers are stored without their sign, so that
+/// the operators `+ - * & ^` wrap.
+template <class Lane, int Bytes>
+struct PortableVector {
+  static constexpr int lanes = Bytes / sizeof(Lane);
+
+  using Unsigned = std::make_unsigned_t<decltype(Bits<sizeof(Lane)>::value)>;
+  using Storage = std::conditional_t<std::is_integral_v<Lane>, Unsigned, Lane>;
 
   // NOLINTBEGIN(modernize-use-using): GCC drops the attribute from an alias of a dependent type
-  typedef std::make_unsigned_t<Key> Vector __attribute__((vector_size(bytes)));
-  typedef Key Signed __attribute__((vector_size(bytes)));
-  typedef Real<Key> Reals __attribute__((vector_size(bytes)));
+  typedef Storage Vector __attribute__((vector_size(Bytes)));
+  typedef Unsigned Mask __attribute__((vector_size(Bytes)));
+  typedef std::make_signed_t<Unsigned> Signed __attribute__((vector_size(Bytes)));
   // NOLINTEND(modernize-use-using)
-  using Mask = Vector;
 
-  static Vector all(const Key key) {
-    return Vector{} + static_cast<std::make_unsigned_t<Key>>(key);
+  static Vector load(const void* from) {
+    Vector v;
+    std::memcpy(&v, from, Bytes);
+    return v;
   }
-  static Vector load(const Key* from) { return load_words<Key>(from); }
-  static void store(const Vector v, Key* to) { std::memcpy(to, &v, bytes); }
 
-  /// Extends the signs of `lanes` integers of type `Word`.
+  static void store(const Vector v, void* to) { std::memcpy(to, &v, Bytes); }
+
+  /// Lane `l` gets lane `Order::source(l, lanes)` of `a` followed by `b`. Keys have no shuffle.
+  template <class Order>
+  static Vector shuffle(const Vector a, const Vector b) {
+    return shuffle<Order>(a, b, std::make_integer_sequence<int, lanes>());
+  }
+
+  // The remaining members are for keys, that is for int32_t and int64_t.
+
+  using Key = Lane;
+
+  /// The number of vectors that `load_columns` fills.
+  static constexpr int columns = 16 / sizeof(Key);
+
+  static Vector all(const Key key) { return Vector{} + static_cast<Unsigned>(key); }
+
+  /// Loads `lanes` integers of type `Word`, and extends their signs.
   template <class Word>
   static Vector load_words(const void* from) {
     // NOLINTNEXTLINE(modernize-use-using): as above
@@ -55,7 +74,7 @@ struct Simd {
   static Vector max(const Vector a, const Vector b) { return choose(less(b, a), a, b); }
   static Vector shift_left(const Vector v, const int bits) { return v << bits; }
 
-  /// Extends the sign.
+  /// An arithmetic shift, which extends the sign.
   static Vector shift_right(const Vector v, const int bits) {
     return as<Vector>(as<Signed>(v) >> bits);
   }
@@ -71,11 +90,11 @@ struct Simd {
     return no ^ ((yes ^ no) & mask);
   }
 
-  /// Adds 1 to the lanes of `mask`.
+  /// Adds 1 to each lane of `counts` that is in `mask`.
   static Vector count(const Vector counts, const Mask mask) { return counts - mask; }
 
   static Key sum(const Vector v) {
-    std::make_unsigned_t<Key> total = 0;
+    Unsigned total = 0;
     for (int lane = 0; lane < lanes; ++lane) {
       total += v[lane];
     }
@@ -99,7 +118,8 @@ struct Simd {
     return static_cast<std::uint32_t>(sum(mask & weights));
   }
 
-  /// Stores the lanes of `mask` in order and returns their number. May write a whole vector.
+  /// Stores the lanes that are in `mask` one after the other, and returns their number. It may
+  /// overwrite a whole vector at `to`.
   static int compress(const Vector v, const Mask mask, Key* to) {
     int kept = 0;
     for (int lane = 0; lane < lanes; ++lane) {
@@ -109,13 +129,26 @@ struct Simd {
     return kept;
   }
 
-  /// These two take the lanes as the bits of floats or doubles.
+  /// These two treat the lanes as the bits of floats or doubles.
   static Vector add_reals(const Vector a, const Vector b) {
-    return as<Vector>(as<Reals>(a) + as<Reals>(b));
+    return as<Vector>(as_reals(a) + as_reals(b));
   }
-  static Vector halve_reals(const Vector v) { return as<Vector>(as<Reals>(v) / 2); }
+  static Vector halve_reals(const Vector v) { return as<Vector>(as_reals(v) / 2); }
 
  private:
+  template <class Order, int... L>
+  static Vector shuffle(const Vector a, const Vector b, std::integer_sequence<int, L...> /*all*/) {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Order::source(L, lanes)...);
+#else
+    return __builtin_shuffle(a, b, Signed{Order::source(L, lanes)...});
+#endif
+  }
+
+  static auto as_reals(const Vector v) {
+    return as<typename PortableVector<Real<Key>, Bytes>::Vector>(v);
+  }
+
   template <class To, class From>
   static To as(const From v) {
     return reinterpret_cast<To>(v);

@@ -1,10 +1,21 @@
 /// \file
-/// Compiles the header that KOGRAD_SIMD_KERNELS names for one instruction set, with `Simd<Key>`
-/// in the namespace KOGRAD_SIMD_TARGET. With Highway, the file HWY_TARGET_INCLUDE is compiled once
-/// for each target, so neither this header nor those of the kernels have a guard.
+/// Compiles SIMD kernels once for each instruction set (a *target*), and chooses among the targets
+/// at run time. kron/host/loops.cpp is a short example.
 ///
-/// Kernels include nothing but kernels: an inline function first seen here would be compiled for
-/// AVX2, and the linker might hand that copy to every caller.
+/// A source file names itself in HWY_TARGET_INCLUDE and the header of its kernels in
+/// KOGRAD_SIMD_KERNELS, and then includes this file. With Highway, the source file is compiled
+/// again for each target, so neither this header nor those of the kernels have an include guard.
+/// Kernels live in a namespace called KOGRAD_SIMD_TARGET. They may include other kernels but
+/// nothing else: an inline function that is first seen there would be compiled for AVX2, and the
+/// linker might hand that copy to every caller.
+///
+/// Kernels use one wrapper, `impl::KOGRAD_SIMD_TARGET::Simd<Lane, Bytes>`, whose default size is
+/// the target's widest. It has two implementations. Highway serves full vectors of *keys* (int32_t
+/// and int64_t), which need masks and compression. The portable one serves all other vectors, as
+/// they need only arithmetic and constant shuffles, and it serves keys where Highway does not.
+///
+/// Two macros narrow the choice of targets. KOGRAD_SIMD_UP_TO_AVX2 leaves out AVX-512, and
+/// KOGRAD_SIMD_PORTABLE_ONLY compiles the kernels just once, in the namespace `portable`.
 
 #include "primitives/element.hpp"
 #include "primitives/scalar.hpp"
@@ -13,8 +24,9 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
-#ifdef KOGRAD_ENABLE_HIGHWAY
+#if defined(KOGRAD_ENABLE_HIGHWAY) && !defined(KOGRAD_SIMD_PORTABLE_ONLY)
 
 // x86 chooses at run time. Arm has one target: SVE if the build fixes the length of its vectors
 // (-msve-vector-bits), and otherwise NEON. Other processors get the portable vectors.
@@ -44,20 +56,43 @@
 
 #define KOGRAD_SIMD_TARGET HWY_NAMESPACE
 #define KOGRAD_SIMD_TARGET_NAME hwy::TargetName(HWY_TARGET)
+
+// KOGRAD_SIMD_ONCE is true in the last compilation of the source file, which holds the code that
+// is not for one target. There KOGRAD_SIMD_EXPORT lists the versions of a function, and
+// KOGRAD_SIMD_BEST is the best version that the processor can run.
+#define KOGRAD_SIMD_ONCE HWY_ONCE
+#define KOGRAD_SIMD_EXPORT(function) HWY_EXPORT(function)
+#define KOGRAD_SIMD_BEST(function) HWY_DYNAMIC_DISPATCH(function)
+
 HWY_BEFORE_NAMESPACE();
-#if HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR
-#include "primitives/simd/highway_vector.hpp"
-#else
-#include "primitives/simd/portable_vector.hpp"
-#endif
-#include KOGRAD_SIMD_KERNELS
-HWY_AFTER_NAMESPACE();
 
 #else
 
 #define KOGRAD_SIMD_TARGET portable
 #define KOGRAD_SIMD_TARGET_NAME "portable"
+#define KOGRAD_SIMD_ONCE 1
+#define KOGRAD_SIMD_EXPORT(function) static_assert(true)
+#define KOGRAD_SIMD_BEST(function) portable::function
+
+#endif
+
 #include "primitives/simd/portable_vector.hpp"
+
+#if defined(HWY_TARGET) && HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR
+#include "primitives/simd/highway_vector.hpp"
+#else
+namespace kograd::impl::KOGRAD_SIMD_TARGET {
+
+inline constexpr int widest_vector_bytes = 16;
+
+template <class Lane, int Bytes = widest_vector_bytes>
+using Simd = PortableVector<Lane, Bytes>;
+
+}  // namespace kograd::impl::KOGRAD_SIMD_TARGET
+#endif
+
 #include KOGRAD_SIMD_KERNELS
 
+#ifdef HWY_TARGET
+HWY_AFTER_NAMESPACE();
 #endif

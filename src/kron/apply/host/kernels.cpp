@@ -4,27 +4,17 @@
 
 #include "kron/apply/host/tuning.hpp"
 
-#include <utility>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kron/apply/host/kernels.cpp"
 #define KOGRAD_SIMD_KERNELS "kron/apply/host/micro_kernels.hpp"
 #include "primitives/simd/target.hpp"
 
-#if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
-namespace kograd::impl {
+#if KOGRAD_SIMD_ONCE
+namespace kograd::impl::kron::apply::host {
 
-#ifdef KOGRAD_ENABLE_HIGHWAY
-HWY_EXPORT(micro_kernels);
-#endif
+KOGRAD_SIMD_EXPORT(micro_kernels);
 
-const kron::apply::host::KernelSet& kron::apply::host::best_kernels() {
-#ifdef KOGRAD_ENABLE_HIGHWAY
-  return *HWY_DYNAMIC_DISPATCH(micro_kernels)();
-#else
-  return *portable::micro_kernels();
-#endif
-}
+const KernelSet& best_kernels() { return *KOGRAD_SIMD_BEST(micro_kernels)(); }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::kron::apply::host
 #endif

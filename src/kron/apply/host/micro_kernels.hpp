@@ -1,19 +1,15 @@
 /// \file
 /// The kernels of kernels.hpp, in the compiler's vectors at the width of one instruction set.
 /// Included once for each: see primitives/simd/target.hpp.
-#include "primitives/simd/plain_vector.hpp"
-// This one needs the first.
 #include "kron/apply/host/packing.hpp"
 
-namespace kograd::impl::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::kron::apply::host::KOGRAD_SIMD_TARGET {
 
 template <class Real>
 struct MicroKernels {
-  using Fibres = kron::apply::host::Fibres;
-  using V = PlainVector<Real, widest_vector_bytes>;
+  using V = Simd<Real>;
 
-  static constexpr int vector_bytes = widest_vector_bytes;
-  static constexpr int lanes = vector_bytes / sizeof(Real);
+  static constexpr int lanes = V::lanes;
   static constexpr int line = max_lanes<Real>;
   static constexpr int vectors = line / lanes;
 
@@ -21,7 +17,7 @@ struct MicroKernels {
   static constexpr int running_sums = 8;
 
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type
-  typedef Real Vector __attribute__((vector_size(vector_bytes), may_alias));
+  typedef Real Vector __attribute__((vector_size(widest_vector_bytes), may_alias));
 
   static const Vector* vectors_at(const Real* from) {
     return reinterpret_cast<const Vector*>(from);
@@ -29,7 +25,7 @@ struct MicroKernels {
 
   /// Fibres that share the loads of the matrix. Only AVX-512 has the registers for two, and only
   /// there would the loads for one take longer than its products.
-  static constexpr int fibres_together = vector_bytes == 64 ? 2 : 1;
+  static constexpr int fibres_together = widest_vector_bytes == 64 ? 2 : 1;
 
   /// A block of the sums of a gradient: whole vectors of them.
   static constexpr int contracted_rows = 4;
@@ -111,11 +107,11 @@ struct MicroKernels {
   static void multiply_fibres(const Fibres fibres, const Real* matrix, const Real* x, Real* out,
                               const bool add) {
     const std::int64_t pitch = fibres.inner * Planes * line;
-    const bool copies = pitch * sizeof(Real) % kron::apply::host::crowded_pitch_bytes == 0 &&
-                        fibres.depth <= kron::apply::host::max_copied_depth &&
+    const bool copies = pitch * sizeof(Real) % crowded_pitch_bytes == 0 &&
+                        fibres.depth <= max_copied_depth &&
                         min(fibres.rows, fibres.depth) > running_sums;
     const std::int64_t x_pitch = copies ? Planes * line : pitch;
-    alignas(cache_line_bytes) Real copied[2][kron::apply::host::max_copied_depth * Planes * line];
+    alignas(cache_line_bytes) Real copied[2][max_copied_depth * Planes * line];
     Ends ends[2] = {};
     bool is_waiting = false;
     for (std::int64_t outer = 0; outer < fibres.outer; ++outer) {
@@ -221,7 +217,7 @@ struct MicroKernels {
 
   /// Cuts the fibres into groups that keep the running sums short.
   static void contract(const Fibres& fibres, const Real* out, const Real* x, double* sums) {
-    constexpr std::int64_t most = kron::apply::host::max_contracted_terms / vectors;
+    constexpr std::int64_t most = max_contracted_terms / vectors;
     const std::int64_t step = fibres.planes * line;
     const std::int64_t inners = min(fibres.inner, most);
     const std::int64_t outers = most / inners;
@@ -236,13 +232,12 @@ struct MicroKernels {
   }
 };
 
-inline const kron::apply::host::KernelSet* micro_kernels() {
-  static constexpr kron::apply::host::KernelSet set{
-      {pack_panels<float>, move_panels<float, false>, MicroKernels<float>::multiply,
-       MicroKernels<float>::contract},
-      {pack_panels<double>, move_panels<double, false>, MicroKernels<double>::multiply,
-       MicroKernels<double>::contract}};
+inline const KernelSet* micro_kernels() {
+  static constexpr KernelSet set{{pack_panels<float>, move_panels<float, false>,
+                                  MicroKernels<float>::multiply, MicroKernels<float>::contract},
+                                 {pack_panels<double>, move_panels<double, false>,
+                                  MicroKernels<double>::multiply, MicroKernels<double>::contract}};
   return &set;
 }
 
-}  // namespace kograd::impl::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::kron::apply::host::KOGRAD_SIMD_TARGET

@@ -2,7 +2,10 @@
 /// Moves between memory of any layout and the strips of kernels.hpp.
 /// Included once for each instruction set: see primitives/simd/target.hpp.
 
-namespace kograd::impl::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::kron::apply::host::KOGRAD_SIMD_TARGET {
+
+using impl::KOGRAD_SIMD_TARGET::Simd;
+using impl::KOGRAD_SIMD_TARGET::widest_vector_bytes;
 
 /// One half of the exchange of blocks of `Size` lanes between two vectors.
 template <int Size, int Half>
@@ -30,7 +33,7 @@ template <class Real, bool Loads>
 struct Packer {
   static constexpr int line = max_lanes<Real>;
 
-  kron::apply::host::MatrixView view;
+  MatrixView view;
   bool add;
   Real* panels;
   std::int64_t pitch;
@@ -78,8 +81,7 @@ struct Packer {
         Real* const memory = static_cast<Real*>(own.view.data) + row * stride;
         Real* const panel = own.in_panels(column) + row * Planes * line;
         for (const int lane : {0, line / 2}) {
-          prefetch(memory + starts[lane] * Planes,
-                   sizeof(Real) * stride * kron::apply::host::distant_rows);
+          prefetch(memory + starts[lane] * Planes, sizeof(Real) * stride * distant_rows);
         }
 #pragma GCC unroll 16
         for (int lane = 0; lane < line; ++lane) {
@@ -108,8 +110,7 @@ struct Packer {
   template <int Bytes>
   void move_neighbours(const std::int64_t begin, const std::int64_t end,
                        const std::int64_t first) const {
-    using V = PlainVector<Real, Bytes>;
-    using kron::apply::host::distant_rows;
+    using V = Simd<Real, Bytes>;
     const Packer own = *this;  // No store can change a copy, so it stays in registers.
     const int planes = view.planes;
     const std::int64_t stride = view.stride * planes;
@@ -158,8 +159,7 @@ struct Packer {
   /// Contiguous columns, in square blocks. Returns the first real number that is left.
   template <int Bytes>
   std::int64_t transpose(const std::int64_t column, std::int64_t first) const {
-    using V = PlainVector<Real, Bytes>;
-    using kron::apply::host::prefetch_bytes;
+    using V = Simd<Real, Bytes>;
     const bool adds = add;
     const std::int64_t reals = view.rows * view.planes;
     Real* const panel = in_panels(column);
@@ -218,11 +218,9 @@ struct Packer {
 
 /// Rows that are far apart go a block at a time, so that all columns find their lines in the cache.
 template <class Real, bool Loads>
-void move_panels(const kron::apply::host::MatrixView& view, const bool add, Real* panels,
-                 const std::int64_t pitch) {
+void move_panels(const MatrixView& view, const bool add, Real* panels, const std::int64_t pitch) {
   const bool are_neighbours = view.starts[view.columns - 1] - view.starts[0] == view.columns - 1;
-  const std::int64_t block =
-      view.stride == 1 || are_neighbours ? view.rows : kron::apply::host::distant_rows;
+  const std::int64_t block = view.stride == 1 || are_neighbours ? view.rows : distant_rows;
   // The narrowest vector has so many lanes, and fits nowhere among the first columns.
   constexpr int lanes = 16 / sizeof(Real);
   bool are_scattered = view.stride != 1 && view.columns >= 2 * lanes;
@@ -243,7 +241,7 @@ void move_panels(const kron::apply::host::MatrixView& view, const bool add, Real
 }
 
 template <class Real>
-void pack_panels(const kron::apply::host::MatrixView& view, const bool conjugate, Real* panels,
+void pack_panels(const MatrixView& view, const bool conjugate, Real* panels,
                  const std::int64_t pitch) {
   constexpr int line = max_lanes<Real>;
   const std::int64_t reals = view.rows * view.planes * line;
@@ -263,4 +261,4 @@ void pack_panels(const kron::apply::host::MatrixView& view, const bool conjugate
   }
 }
 
-}  // namespace kograd::impl::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::kron::apply::host::KOGRAD_SIMD_TARGET
