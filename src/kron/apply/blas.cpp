@@ -41,14 +41,15 @@ std::optional<Gemm::Operand> as_operand(const MatrixProduct& product, const int 
 }
 
 /// One call for each run of the walks, if `c` is column-major.
-bool call_for_runs(const Blas& blas, const MatrixProduct& product, const bool is_dry_run) {
+std::vector<Gemm> split_into_runs(const MatrixProduct& product) {
   const auto a = as_operand(product, in_a, product.rows, product.depth);
   const auto b = as_operand(product, in_b, product.depth, product.columns);
   const auto c = as_operand(product, in_c, product.rows, product.columns);
   if (!a || !b || !c) {
-    return false;
+    return {};
   }
-  for (std::int64_t row = 0; row < product.rows.size && !is_dry_run; row += c->rows) {
+  std::vector<Gemm> calls;
+  for (std::int64_t row = 0; row < product.rows.size; row += c->rows) {
     for (std::int64_t column = 0; column < product.columns.size; column += c->columns) {
       for (std::int64_t step = 0; step < product.depth.size; step += product.depth.run_length()) {
         const auto moved = [&](Gemm::Operand matrix, const int operand) {
@@ -58,20 +59,20 @@ bool call_for_runs(const Blas& blas, const MatrixProduct& product, const bool is
           matrix.data = advanced(matrix.data, offset, product.type);
           return matrix;
         };
-        blas.gemm({product.type, moved(*a, in_a), moved(*b, in_b), moved(*c, in_c),
-                   product.add || step > 0});
+        calls.push_back({product.type, moved(*a, in_a), moved(*b, in_b), moved(*c, in_c),
+                         product.add || step > 0});
       }
     }
   }
-  return true;
+  return calls;
 }
 
 }  // namespace
 
-bool Blas::take(const MatrixProduct& product, const bool is_dry_run) const {
+std::vector<Gemm> Blas::calls_for(const MatrixProduct& product) const {
   const std::int64_t terms = product.depth.size * (is_complex(product.type) ? 2 : 1);
   if (component_of(product.type) == DType::f32 && terms > max_terms_in_float) {
-    return false;
+    return {};
   }
   std::int64_t sides[] = {product.rows.run_length(), product.columns.run_length(),
                           product.depth.run_length()};
@@ -79,9 +80,14 @@ bool Blas::take(const MatrixProduct& product, const bool is_dry_run) const {
   const double work = static_cast<double>(sides[0]) * sides[1] * sides[2];
   // One call may be thin, as for a few vectors. Many thin ones would each read the whole factor.
   const bool is_one_call = product.columns.rank == 1 && product.depth.rank == 1;
-  return gemm && sides[is_one_call ? 1 : 0] >= min_side && work >= min_work &&
-         (call_for_runs(*this, product, is_dry_run) ||
-          call_for_runs(*this, transposed(product), is_dry_run));
+  if (!gemm || sides[is_one_call ? 1 : 0] < min_side || work < min_work) {
+    return {};
+  }
+  std::vector<Gemm> calls = split_into_runs(product);
+  if (calls.empty()) {
+    calls = split_into_runs(transposed(product));
+  }
+  return calls;
 }
 
 }  // namespace kograd::impl::kron::apply

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 namespace kograd::impl::kron::apply {
 
@@ -33,8 +34,9 @@ struct Blas {
   std::int64_t min_side = 0;
   std::int64_t min_work = 0;
 
-  /// Does all of `product`, or nothing, and says which. A dry run only says so.
-  bool take(const MatrixProduct& product, bool is_dry_run) const;
+  /// Returns the calls of `gemm` that together compute `product`. There are none if the BLAS cannot
+  /// take its strides, or would be slower or less accurate than kograd's own kernels.
+  std::vector<Gemm> calls_for(const MatrixProduct& product) const;
 };
 
 }  // namespace kograd::impl::kron::apply

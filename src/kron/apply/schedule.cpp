@@ -225,8 +225,7 @@ class Schedule {
     const std::int64_t count =
         most >= problem_.batch
             ? problem_.batch
-            : std::min(problem_.batch,
-                       kron::even_length(problem_.batch, std::max(most, unit), unit));
+            : std::min(problem_.batch, even_length(problem_.batch, std::max(most, unit), unit));
 
     WorkspaceLayout layout;
     std::vector<Placed<std::byte>> offsets;
@@ -250,16 +249,11 @@ class Schedule {
     if (problem_.add || std::any_of(problem_.factors.begin(), problem_.factors.end(),
                                     [](const Factor& factor) { return factor.add; })) {
       // A lack of memory must throw before a tensor that is added to has changed.
-      set_dry_run(true);
+      engine_.set_dry_run(true);
       visit_all();
-      set_dry_run(false);
+      engine_.set_dry_run(false);
     }
     visit_all();
-  }
-
-  void set_dry_run(const bool is_dry_run) {
-    is_dry_run_ = is_dry_run;
-    engine_.set_dry_run(is_dry_run);
   }
 
   std::int64_t gradient_entries() const {
@@ -388,8 +382,11 @@ class Schedule {
       return;
     }
     for (const MatrixProduct& product : products_of(pass)) {
-      if (!blas_.take(product, is_dry_run_)) {
+      const std::vector<Gemm> calls = blas_.calls_for(product);
+      if (calls.empty()) {
         engine_.run(product);
+      } else if (!engine_.is_dry_run()) {
+        std::for_each(calls.begin(), calls.end(), blas_.gemm);
       }
     }
   }
@@ -397,7 +394,6 @@ class Schedule {
   const Problem& problem_;
   Engine& engine_;
   const Blas& blas_;
-  bool is_dry_run_ = false;
   bool is_batch_inner_[2];     ///< In `x`, and in `out`.
   std::vector<Group> groups_;  ///< In the order of the forward passes.
 };

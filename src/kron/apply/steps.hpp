@@ -16,8 +16,6 @@
 
 namespace kograd::impl::kron::apply {
 
-using kron::convert;
-
 /// The operands of a Pass.
 enum PassOperand : int { in_x, in_out, in_x_grad };
 
@@ -110,7 +108,8 @@ class Engine {
   virtual void run(const Fold& fold) = 0;
 
   /// In a dry run the steps ask for their workspace, and launch nothing.
-  virtual void set_dry_run(bool is_dry_run) = 0;
+  virtual void set_dry_run(bool is_dry) = 0;
+  virtual bool is_dry_run() const = 0;
 
  protected:
   ~Engine() = default;

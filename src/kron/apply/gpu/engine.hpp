@@ -37,7 +37,8 @@ class GpuEngine final : public Engine {
   void run(const Pass& pass) override;
   void run(const MatrixProduct& product) override;
   void run(const Fold& fold) override { run_folds({fold}); }
-  void set_dry_run(const bool is_dry_run) override { launch_.is_dry_run = is_dry_run; }
+  void set_dry_run(const bool is_dry) override { launch_.is_dry_run = is_dry; }
+  bool is_dry_run() const override { return launch_.is_dry_run; }
 
  private:
   /// \pre They have one type and one count of parts.

@@ -29,7 +29,7 @@ class BlockedGemm {
         rows_{0, product.rows.size},
         columns_{0, product.columns.size},
         depth_{0, product.depth.size},
-        block_depth_(kron::even_length(depth_.count, tuning.block_depth, 1)) {
+        block_depth_(even_length(depth_.count, tuning.block_depth, 1)) {
     const std::int64_t blocks =
         rows_.parts(tuning.block_rows) * columns_.parts(tuning.block_columns);
     const std::int64_t parts = clamp<std::int64_t>(depth_.count / tuning.min_part_depth, 1,
@@ -40,8 +40,8 @@ class BlockedGemm {
     // The size of a block changes no sum, so it may follow the threads.
     threads_ = cpu::ThreadGroup(host, rows_.count * columns_.count,
                                 ceil_div(tuning.work_per_thread, depth_.count));
-    block_rows_ = kron::even_length(rows_.count, tuning.block_rows, line);
-    block_columns_ = kron::even_length(columns_.count, tuning.block_columns, line);
+    block_rows_ = even_length(rows_.count, tuning.block_rows, line);
+    block_columns_ = even_length(columns_.count, tuning.block_columns, line);
     while (!threads_.is_filled_by(tasks()) && max(block_rows_, block_columns_) > 2 * line) {
       std::int64_t& longer = block_rows_ > block_columns_ ? block_rows_ : block_columns_;
       longer = cpu::round_up(longer / 2, line);

@@ -25,7 +25,8 @@ class HostEngine final : public Engine {
   void run(const Pass& pass) override;
   void run(const MatrixProduct& product) override;
   void run(const Fold& fold) override;
-  void set_dry_run(const bool is_dry_run) override { host_.is_dry_run = is_dry_run; }
+  void set_dry_run(const bool is_dry) override { host_.is_dry_run = is_dry; }
+  bool is_dry_run() const override { return host_.is_dry_run; }
 
  private:
   cpu::Host& host_;
