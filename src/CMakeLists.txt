@@ -5,6 +5,9 @@ target_include_directories(kograd_internal_headers INTERFACE
 if(NOT KOGRAD_ENABLE_INTRINSICS)
   target_compile_definitions(kograd_internal_headers INTERFACE KOGRAD_NO_INTRINSICS)
 endif()
+if(KOGRAD_ENABLE_KOKKOSKERNELS)
+  target_compile_definitions(kograd_internal_headers INTERFACE KOGRAD_ENABLE_KOKKOSKERNELS)
+endif()
 
 add_library(kograd)
 add_library(kograd::kograd ALIAS kograd)

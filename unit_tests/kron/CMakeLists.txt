@@ -29,8 +29,6 @@ endif()
 if(KOGRAD_GPU_SPACES)
   if(KOGRAD_ENABLE_KOKKOSKERNELS)
     set(blas Kokkos::kokkoskernels)
-    set_source_files_properties(gpu_runner.cpp PROPERTIES
-      COMPILE_DEFINITIONS KOGRAD_ENABLE_KOKKOSKERNELS)
   endif()
 else()
   kograd_add_test_sources(kron_cases WITHOUT_KOKKOS ${KOGRAD_TEST_ON_GPU})

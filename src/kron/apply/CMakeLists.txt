@@ -4,7 +4,6 @@ kograd_add_part(kograd_kron_apply_params WITHOUT_KOKKOS
 kograd_add_part(kograd_kron_apply kron_apply.cpp)
 if(KOGRAD_ENABLE_KOKKOSKERNELS)
   target_link_libraries(kograd_kron_apply PRIVATE Kokkos::kokkoskernels)
-  target_compile_definitions(kograd_kron_apply PRIVATE KOGRAD_ENABLE_KOKKOSKERNELS)
 endif()
 
 if(KOGRAD_HOST_SPACES)
