@@ -1,5 +1,5 @@
-# A source that is compiled for each instruction set. `contract` says whether the compiler may fuse a
-# product with its sum, which changes the bits with the set.
+# Adds a source that is compiled for each instruction set. `contract` says whether the compiler may
+# fuse a product with its sum, which would make the bits depend on the instruction set.
 function(kograd_add_kron_simd_part name contract source)
   kograd_add_part(${name} WITHOUT_KOKKOS ${source})
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
@@ -11,7 +11,8 @@ function(kograd_add_kron_simd_part name contract source)
   endif()
 endfunction()
 
-# The plans of the GPU kernels are always compiled: the tests run those kernels in a simulator too.
+# The GPU's launch parameters are always compiled, because the tests also run its kernels in a
+# simulator.
 kograd_add_part(kograd_kron_params WITHOUT_KOKKOS blocks.cpp problem.cpp strips.cpp gpu/params.cpp)
 kograd_add_part(kograd_kron kron.cpp)
 

@@ -1,10 +1,15 @@
 /// \file
-/// How the gradient cuts the table of problem.hpp: into blocks, each read once by one team or
-/// thread. That keeps a segment of one factor, the *held* one, close at hand with its sums, while a
-/// segment of the other, the *streamed* one, passes by.
+/// How the gradient cuts the table of problem.hpp into *blocks*, on CPUs and GPUs alike.
 ///
-/// A block's sums are final where the other factor has one segment. Otherwise they are partial
-/// sums, which go to the workspace and are then *folded* in a fixed order and a wider type.
+/// The two gradients are the products of that table of `out_grad` with one factor from the right
+/// and with the other from the left: two matrix-vector products, fused so that `out_grad` is read
+/// once. A block is a segment of one factor by a segment of the other, and belongs to one team or
+/// thread. That keeps the values and sums of the *held* segment in registers or in its cache, and
+/// goes once through the *streamed* segment.
+///
+/// The sums of a block are final if the other factor has only one segment. Otherwise they are
+/// partial sums. These go to the workspace, and a second kernel *folds* them: it adds them up in a
+/// fixed order and in a wider type.
 #pragma once
 
 #include "kron/format.hpp"
@@ -15,10 +20,10 @@
 
 namespace kograd::impl::kron {
 
-/// Which factor a plan holds. Only tests override its choice.
+/// Which factor the blocks hold. Only tests ask for anything but the cheaper one.
 enum class Hold : std::uint8_t { cheaper, inner, outer };
 
-/// Stores a final sum, or adds it for `add_to`.
+/// Stores a final sum in a gradient, or adds it there for `add_to`.
 template <class F>
 struct GradientWriter {
   typename F::Cell* cells;
@@ -29,15 +34,17 @@ struct GradientWriter {
   }
 };
 
+/// A factor that is cut into segments, and the layout of its partial sums.
 struct BlockedFactor : Factor {
   std::int64_t segment_length;
   std::int64_t segments;
 
-  /// Of each element's sum: one from each segment of the other factor, so 0 if that is empty.
+  /// The number of partial sums of each element. There is one for each segment of the other factor,
+  /// and so none if that is empty.
   std::int64_t parts;
-  std::int64_t step_stride;
-  std::int64_t part_stride;
-  std::size_t partials_offset;
+  std::int64_t step_stride;     ///< Between the partial sums of neighbouring elements.
+  std::int64_t part_stride;     ///< Between the partial sums of one element.
+  std::size_t partials_offset;  ///< In the workspace, in bytes.
 
   KOGRAD_FUNCTION bool is_final() const { return gradient != nullptr && parts == 1; }
   KOGRAD_FUNCTION bool needs_folding() const { return gradient != nullptr && parts != 1; }
@@ -66,7 +73,7 @@ struct Blocks {
   BlockedFactor streamed;
   std::size_t workspace_bytes;
 
-  /// The partial sums lie part after part.
+  /// Lays the partial sums out with a `step_stride` of 1.
   Blocks(const Problem& problem, bool holds_inner, std::int64_t held_length,
          std::int64_t streamed_length);
 

@@ -1,6 +1,7 @@
 /// \file
-/// Element types for kernels that do little but load and store: the type is known when they are
-/// compiled. Sums and products of integers wrap, so signed and unsigned ones share a format.
+/// The types in which the Kronecker kernels store, multiply and add. These kernels do little but
+/// load and store, so they are compiled for each element type. Sums and products of integers wrap,
+/// so a signed type shares its format with the unsigned one.
 #pragma once
 
 #include "primitives/fast_half.hpp"
@@ -28,9 +29,12 @@ KOGRAD_FUNCTION To convert(const From from) {
 template <class ElementType, class NumberType = ElementType, class TotalType = NumberType>
 struct Format {
   using Element = ElementType;
-  using Number = NumberType;  ///< Of products and short sums.
-  using Total = TotalType;    ///< Of sums of partial sums.
+  using Number = NumberType;  ///< The type of products and of short sums.
+  using Total = TotalType;    ///< The type in which partial sums are added up.
+
+  /// The type in which partial sums are stored.
   using Partial = std::conditional_t<std::is_integral_v<Number>, Element, Number>;
+
   using Cell = Stored<Element>;
   using Component =
       std::conditional_t<is_complex_number<Number>,
@@ -46,7 +50,8 @@ struct Format {
   }
 };
 
-/// Calls `visit(format)`. Formats that KOGRAD_TYPES does not need are not compiled.
+/// Calls `visit(format)` with the Format of `type`. Formats that KOGRAD_TYPES does not need are not
+/// compiled.
 template <class Visit>
 void with_format(const DType type, const Visit& visit) {
   const auto offer = [&](auto format, auto... types) {
@@ -72,7 +77,7 @@ void with_format(const DType type, const Visit& visit) {
   offer(Format<Complex<double>>(), integral_constant<T, T::c128>());
 }
 
-/// `sizeof(Number)` and `sizeof(Partial)` of a type's format, for plans.
+/// `sizeof(Number)` and `sizeof(Partial)` of a type's Format, for code that is not a template.
 constexpr int number_size(const DType type) { return size_of(type) < 4 ? 4 : size_of(type); }
 constexpr int partial_size(const DType type) {
   return is_floating(type) ? number_size(type) : size_of(type);

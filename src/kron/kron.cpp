@@ -1,5 +1,6 @@
 /// \file
-/// The Kronecker operators: check, then hand over to the kernels of the space.
+/// `kron` and `kron_grad`. Each checks its arguments, and hands the problem to the CPU or GPU
+/// kernels.
 #include "core/host_of_call.hpp"
 #include "kron/gpu/kernels.hpp"
 #include "kron/host/kernels.hpp"

@@ -12,7 +12,7 @@
 namespace kograd::impl::kron {
 namespace {
 
-/// What a call has of x, or of y. One of `values` and `gradient` may be null.
+/// The arguments of a call that belong to x, or to y. One of `values` and `gradient` may be null.
 struct Operand {
   const char* name;
   const char* gradient_name;
@@ -26,7 +26,8 @@ struct Operand {
     return (values != nullptr ? name : gradient_name) + (" " + to_string(shape()));
   }
 
-  /// Axes count from the last, as a lower rank is padded in front.
+  /// Axes are counted from the last, because the factor of lower rank gets axes of extent 1 in
+  /// front.
   std::int64_t extent_from_last(const int axis) const {
     return axis < shape().rank ? shape().extents[shape().rank - 1 - axis] : 1;
   }
@@ -67,7 +68,8 @@ void check_shapes(const char* op, const Operand& x, const Operand& y, const Name
   }
 }
 
-/// A step of `operand` passes over a whole `block` in `out`, if there is one.
+/// In `out`, each element of x stands for a whole copy of y. So `block` is y if `operand` is x, and
+/// null otherwise.
 Factor make_factor(const Operand& operand, const Operand* block, const Tensor& out) {
   IndexerBuilder<3> builder;
   for (int axis = 0; axis < operand.shape().rank; ++axis) {
@@ -80,6 +82,7 @@ Factor make_factor(const Operand& operand, const Operand* block, const Tensor& o
           operand.gradient != nullptr ? operand.gradient->data : nullptr, operand.add};
 }
 
+/// Makes the factor along which `out` has its least stride the inner one.
 Problem arrange(const Operand& x, const Operand& y, const Tensor& out) {
   const auto least_stride = [](const Factor& factor) {
     const std::int64_t stride = factor.indexer.run_stride(in_out);
@@ -104,6 +107,8 @@ Operand make_operand(const char* name, const char* gradient_name,
           gradient.store == Gradient::Store::add};
 }
 
+/// Drops the gradient of `factor` if it would not change. Without that gradient, nothing reads the
+/// values of `other`.
 void drop_needless_work(Factor& factor, Factor& other) {
   if (factor.indexer.size == 0 || (factor.add && other.indexer.size == 0)) {
     factor.gradient = nullptr;

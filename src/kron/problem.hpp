@@ -1,7 +1,10 @@
 /// \file
-/// A checked call, as a table with a row for each element of one factor and a column for each
-/// element of the other. An entry's offset in `out` is the sum of its row's and its column's, so
-/// the interleaved axes of `out` never appear together, and x and y play the same part.
+/// A checked call of `kron` or `kron_grad`, seen as an outer product.
+///
+/// `out` is a table with a row for each element of one factor and a column for each element of the
+/// other. The offset of an entry in `out` is the sum of an offset for its row and one for its
+/// column. So the kernels never handle the interleaved axes of `out` together, and x and y play the
+/// same part.
 #pragma once
 
 #include "core/strided_indexer.hpp"
@@ -15,20 +18,21 @@ namespace kograd::impl::kron {
 inline constexpr const char* forward_op = "kograd::kron";
 inline constexpr const char* gradient_op = "kograd::kron_grad";
 
-/// The operands of a factor's walk.
+/// The tensors for which the indexer of a Factor gives offsets.
 enum FactorOperand : int { in_out, in_values, in_gradient };
 
+/// One of x and y. Each of its elements is a *step* of the indexer.
 struct Factor {
-  StridedIndexer<3> indexer;  ///< Moves up through `out`, whatever the other strides are.
+  StridedIndexer<3> indexer;  ///< Its steps rise through `out`, whatever the other strides are.
   const void* values;         ///< Null if no result needs them.
-  void* gradient;             ///< Null if there is none to write.
-  bool add;
+  void* gradient;             ///< Null if no gradient is to be written.
+  bool add;                   ///< Whether the gradient is added to, and not overwritten.
 };
 
 struct Problem {
   DType type;
-  void* out;     ///< Or `out_grad`.
-  Factor inner;  ///< Has the axis along which `out` has its least stride.
+  void* out;     ///< `out_grad`, in a call of `kron_grad`.
+  Factor inner;  ///< The factor with the axis along which `out` has its least stride.
   Factor outer;
 
   std::int64_t size() const { return inner.indexer.size * outer.indexer.size; }
@@ -38,8 +42,9 @@ struct Problem {
 Problem make_problem(const KronArguments& arguments);
 Problem make_problem(const KronGradArguments& arguments);
 
-/// The length, a multiple of `unit`, that cuts `size` into the fewest even pieces of at most
-/// `limit`. \pre limit >= unit
+/// Returns the length that cuts `size` into the fewest pieces of at most `limit`, as evenly as a
+/// multiple of `unit` can.
+/// \pre limit >= unit
 constexpr std::int64_t even_length(const std::int64_t size, const std::int64_t limit,
                                    const std::int64_t unit) {
   const std::int64_t units = max<std::int64_t>(ceil_div(size, unit), 1);

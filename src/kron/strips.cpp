@@ -5,7 +5,8 @@
 namespace kograd::impl::kron {
 namespace {
 
-/// Long pieces are multiples of this, which keeps strips as aligned as `out` is.
+/// A long piece of the axis that is cut is a multiple of this many elements, which keeps the strips
+/// as well aligned as `out` is.
 constexpr std::int64_t piece_unit = 32;
 
 struct Axis {
@@ -14,7 +15,7 @@ struct Axis {
   bool is_outer;
 };
 
-/// The axes of both factors, by rising stride in `out`.
+/// The axes of both factors, sorted by their strides in `out`.
 struct InterleavedAxes {
   Axis of[2 * max_axes];
   int count = 0;

@@ -1,6 +1,7 @@
 /// \file
-/// The conversions of `float16` for inner loops: one instruction on CUDA, and elsewhere no branch,
-/// so that compilers vectorise them. They agree with those of the class but for a NaN's payload.
+/// Conversions between `float16` and `float` for inner loops. On CUDA each is one instruction.
+/// Elsewhere they have no branches, so that compilers vectorise them. They agree with the
+/// conversions of the class except in the payload of a NaN.
 #pragma once
 
 #include "primitives/intrinsics.hpp"
@@ -43,7 +44,7 @@ KOGRAD_FUNCTION float16 narrow_to_half(const float wide) {
   const auto magnitude = static_cast<std::int32_t>(bits & 0x7fffffffU);
   const std::int32_t normal =
       (magnitude - ((127 - 15) << 23) + 0xfff + ((magnitude >> 13) & 1)) >> 13;
-  // Beside 0.5 a float's last bit is worth 2^-24, so the addition does the rounding.
+  // The last bit of a float near 0.5 is worth 2^-24, so adding 0.5 does the rounding.
   const std::int32_t subnormal = bit_cast<std::int32_t>(bit_cast<float>(magnitude) + 0.5F) & 0x7ff;
   const std::int32_t finite = choose_bits(magnitude < 0x38800000, subnormal, normal);
   const std::int32_t beyond = choose_bits(magnitude > 0x7f800000, 0x7e00, 0x7c00);

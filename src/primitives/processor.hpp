@@ -1,5 +1,5 @@
 /// \file
-/// What CPU regimes ask about the processor. It may change their speed, but no result.
+/// What the CPU kernels ask about the processor. The answers may change their speed, but no result.
 #pragma once
 
 #if defined(__x86_64__) && defined(__GNUC__)
@@ -18,7 +18,7 @@ inline bool has_avx2_and_f16c() noexcept {
          __get_cpuid(1, words, words + 1, words + 2, words + 3) != 0 && (words[2] & bit_F16C) != 0;
 }
 
-/// Whether a core writes its L3 cache faster than memory. A Xeon's does not.
+/// Whether a core writes to its L3 cache faster than to memory. A core of a Xeon does not.
 inline bool has_fast_l3_cache() { return __builtin_cpu_is("amd") != 0; }
 
 #else

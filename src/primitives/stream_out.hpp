@@ -1,5 +1,6 @@
 /// \file
-/// Host stores that pass the caches by, and so do not first read the lines that they overwrite.
+/// Non-temporal stores on the host. They bypass the caches, and so do not first read the cache
+/// lines that they overwrite.
 #pragma once
 
 #include "primitives/scalar.hpp"
@@ -15,7 +16,7 @@
 
 namespace kograd::impl::cpu {
 
-/// Like `memcpy`. The thread must call `finish_streaming` before another one reads `to`.
+/// Copies like `memcpy`. The thread must call `finish_streaming` before another thread reads `to`.
 inline void stream_out(void* const to, const void* const from, const std::size_t bytes) {
   auto* const target = static_cast<std::byte*>(to);
   const auto* const source = static_cast<const std::byte*>(from);

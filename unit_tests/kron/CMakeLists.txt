@@ -1,4 +1,4 @@
-# kron, kron_apply and their gradients: as the library plans them, and with each path forced.
+# kron, kron_apply and their gradients: with the library's own choices, and with each path forced.
 
 kograd_add_test_sources(kron_cases WITHOUT_KOKKOS SOURCES
   case.cpp reference.cpp apply/case.cpp apply/reference.cpp)

@@ -9,7 +9,8 @@ namespace {
 using impl::kron::Hold;
 using impl::kron::gpu::Tuning;
 
-/// Small tensors get what large ones do: many strips or turns in a team, and many partial sums.
+/// Small tensors get what large ones do: many strips or iterations in a team, and many partial
+/// sums.
 Tuning draw_tuning(const Hold hold, Random& random) {
   Tuning tuning;
   tuning.hold = hold;
@@ -35,7 +36,8 @@ TEST_CASE("the GPU kernels of kron hold either factor", "[kron][quick]") {
   }
 }
 
-TEST_CASE("the GPU kernels of kron have few and many slots for every type", "[kron][quick]") {
+TEST_CASE("the GPU kernels of kron have few and many items per thread for every type",
+          "[kron][quick]") {
   for (const DType type : kron_types()) {
     for (const Extents& small : {Extents{3, 3}, Extents{4, 4}}) {
       KronCase c{{9, 21}, small, type};

@@ -1,5 +1,5 @@
 /// \file
-/// What the plans of kron and kron_grad promise at sizes that no test could allocate.
+/// What the launch parameters of kron and kron_grad promise, at sizes that no test could allocate.
 #include "kron/case.hpp"
 #include "kron/gpu/params.hpp"
 #include "kron/host/kernels.hpp"

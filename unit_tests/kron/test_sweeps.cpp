@@ -1,5 +1,5 @@
 /// \file
-/// The operators, as the library plans them, against the reference.
+/// The operators, with the library's own choices, against the reference.
 #include "kron/case.hpp"
 #include "support/catch.hpp"
 

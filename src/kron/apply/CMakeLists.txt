@@ -1,4 +1,5 @@
-# The programs of the GPU kernels are always compiled: the tests run them in a simulator too.
+# The GPU's launch parameters are always compiled, because the tests also run its kernels in a
+# simulator.
 kograd_add_part(kograd_kron_apply_params WITHOUT_KOKKOS
   blas.cpp problem.cpp schedule.cpp steps.cpp gpu/gemm_params.cpp gpu/program.cpp)
 kograd_add_part(kograd_kron_apply kron_apply.cpp)

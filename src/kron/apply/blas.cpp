@@ -12,7 +12,8 @@ namespace {
 /// whose error does not grow with the number of terms.
 constexpr std::int64_t max_terms_in_float = 512;
 
-/// The first runs of two walks, as the rows and the columns of an operand of a BLAS.
+/// Describes a matrix to the BLAS, with the first run of `down` as its rows and the first run of
+/// `across` as its columns. Returns nothing if a BLAS cannot take its strides or its alignment.
 std::optional<Gemm::Operand> as_operand(const MatrixProduct& product, const int operand,
                                         const StridedIndexer<3>& down,
                                         const StridedIndexer<3>& across) {
@@ -40,7 +41,8 @@ std::optional<Gemm::Operand> as_operand(const MatrixProduct& product, const int 
   return plain ? plain : stored(across, down, 'T');
 }
 
-/// One call for each run of the walks, if `c` is column-major.
+/// Returns one call for each combination of runs of the rows, the columns and the depth. Returns
+/// none unless `c` is column-major and the BLAS can take `a` and `b`.
 std::vector<Gemm> split_into_runs(const MatrixProduct& product) {
   const auto a = as_operand(product, in_a, product.rows, product.depth);
   const auto b = as_operand(product, in_b, product.depth, product.columns);
@@ -78,7 +80,8 @@ std::vector<Gemm> Blas::calls_for(const MatrixProduct& product) const {
                           product.depth.run_length()};
   std::sort(sides, sides + 3);
   const double work = static_cast<double>(sides[0]) * sides[1] * sides[2];
-  // One call may be thin, as for a few vectors. Many thin ones would each read the whole factor.
+  // A single call may be thin, as it is for a few vectors. Many thin calls are slow, because each
+  // would read the whole factor.
   const bool is_one_call = product.columns.rank == 1 && product.depth.rank == 1;
   if (!gemm || sides[is_one_call ? 1 : 0] < min_side || work < min_work) {
     return {};

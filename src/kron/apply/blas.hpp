@@ -1,5 +1,6 @@
 /// \file
-/// Hands a MatrixProduct to a vendor's BLAS, where that can take it and is the faster.
+/// Turns a MatrixProduct into calls of a vendor's GEMM, where that can take it and is faster than
+/// kograd's own kernels.
 #pragma once
 
 #include "kron/apply/steps.hpp"
@@ -10,11 +11,12 @@
 
 namespace kograd::impl::kron::apply {
 
-/// `c = op(a) op(b)`, or `c += ...`, for column-major matrices. Every number fits an `int`.
+/// One call of a BLAS: `c = op(a) op(b)`, or `c += op(a) op(b)`, for column-major matrices. Every
+/// size fits an `int`.
 struct Gemm {
   struct Operand {
     void* data;
-    std::int64_t rows;  ///< As stored, like `columns`.
+    std::int64_t rows;  ///< As stored, that is before `op`; so is `columns`.
     std::int64_t columns;
     std::int64_t pitch;
     char op;  ///< 'N', 'T' or 'C'
@@ -30,8 +32,10 @@ struct Gemm {
 struct Blas {
   std::function<void(const Gemm&)> gemm;  ///< Empty if there is no BLAS.
 
-  /// The least side of a factor, and the least multiplications in one call, for which it wins.
+  /// The shortest side of a factor for which the BLAS is faster.
   std::int64_t min_side = 0;
+
+  /// The fewest multiplications in one call for which the BLAS is faster.
   std::int64_t min_work = 0;
 
   /// Returns the calls of `gemm` that together compute `product`. There are none if the BLAS cannot

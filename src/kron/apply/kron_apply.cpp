@@ -1,5 +1,6 @@
 /// \file
-/// `kron_apply` and its gradient: check, then hand over to the engine of the space.
+/// `kron_apply` and `kron_apply_grad`. Each checks its arguments, and lets the schedule solve the
+/// problem with the CPU or GPU engine.
 #include "core/host_of_call.hpp"
 #include "kron/apply/gpu/engine.hpp"
 #include "kron/apply/host/engine.hpp"

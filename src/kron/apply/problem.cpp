@@ -31,7 +31,7 @@ Matrix make_matrix(const Tensor& tensor, const KronFactor<Tensor>& marks,
 /// Checks the arguments of one call as they are added, and builds its problem.
 class Checker {
  public:
-  /// `out` sets the element type, the rank and the batch.
+  /// The other arguments must match the element type, the rank and the batch size of `out`.
   Checker(const char* op, const Factors& factors, Argument out, const KronApplyOptions& options)
       : op_(op), out_(std::move(out)) {
     const Shape& shape = out_.tensor->shape;
@@ -121,7 +121,7 @@ class Checker {
     list.push_back(argument);
   }
 
-  /// With their marks applied.
+  /// Lists the shapes of the factors after any transposes.
   std::string describe_factors() const {
     std::string text = "the factors";
     for (const Factor& factor : problem.factors) {

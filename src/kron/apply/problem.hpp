@@ -1,5 +1,6 @@
 /// \file
-/// A checked call of `kron_apply` or its gradient, with marks and options worked into strides.
+/// A checked call of `kron_apply` or its gradient. Transposes, whether marked on a factor or set in
+/// the options, have been turned into strides.
 #pragma once
 
 #include <kograd/impl/entry/kron_apply_arguments.hpp>
@@ -25,7 +26,7 @@ struct Matrix {
 
 struct Factor {
   Matrix values;
-  Matrix gradient{};  ///< Its data is null if there is none to write.
+  Matrix gradient{};  ///< Its data is null if no gradient is to be written.
   bool add = false;
 
   bool has_gradient() const { return gradient.data != nullptr; }
@@ -33,11 +34,12 @@ struct Factor {
 
 struct Vectors {
   void* data = nullptr;     ///< Null for an argument that is absent.
-  std::int64_t stride = 0;  ///< Along a vector.
+  std::int64_t stride = 0;  ///< Between the elements of a vector.
   std::int64_t batch_stride = 0;
 };
 
-/// Without a factor's gradient, `x_grad` is a forward problem: that of the adjoint factors.
+/// If no factor's gradient is wanted, a call of `kron_apply_grad` becomes a forward problem:
+/// `x_grad` is the product of the adjoint factors with `out_grad`.
 struct Problem {
   DType type;
   std::vector<Factor> factors;
@@ -45,15 +47,15 @@ struct Problem {
   std::int64_t x_length;
   std::int64_t out_length;
   Vectors x;
-  Vectors out;  ///< Or `out_grad`.
+  Vectors out;  ///< `out_grad`, in a gradient problem.
   Vectors x_grad;
-  bool add;  ///< To the vectors that are written: `out` or `x_grad`.
+  bool add;  ///< Whether the result, `out` or `x_grad`, is added to.
 };
 
-/// Whether this is a gradient problem, or a part of one.
+/// Whether the gradient of any of `factors` is wanted.
 bool has_gradients(const std::vector<Factor>& factors);
 
-/// The factors of the conjugate transpose of their product, without gradients.
+/// Returns the factors of the conjugate transpose of the product of `factors`, without gradients.
 std::vector<Factor> adjoints(const std::vector<Factor>& factors);
 
 /// \throws std::invalid_argument

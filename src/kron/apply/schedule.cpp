@@ -11,11 +11,13 @@
 namespace kograd::impl::kron::apply {
 namespace {
 
-/// The gradients of factors from 2^this chunks are added up in a subtotal, as many subtotals in one
-/// of the next level, and so on. So their error hardly grows with the batch.
+/// The gradients of a factor from 2^subtotal_bits chunks are added up in a subtotal, as many
+/// subtotals in one of the next level, and so on. The rounding error therefore hardly grows with
+/// the batch.
 constexpr int subtotal_bits = 5;
 
-/// The factors of one pass, and the vectors that it meets: `outer` x `x_length` x `inner` elements.
+/// The factors of one pass. When the pass starts, a vector has `outer` x `x_length` x `inner`
+/// elements, and the pass changes `x_length` to `out_length`.
 struct Group {
   int first;
   int count;
@@ -29,14 +31,15 @@ struct Group {
   std::int64_t length_before() const { return outer * x_length * inner; }
 };
 
-/// Applying matrices in rising order of this takes the fewest multiplications. Those that shorten a
-/// vector come first, so it is never longer than at the start or at the end.
+/// Applying matrices in rising order of this key takes the fewest multiplications. Those that
+/// shorten a vector come first, so it is never longer in between than at the start or at the end.
 double order_key(const std::int64_t rows, const std::int64_t columns) {
   return 1.0 / static_cast<double>(columns) - 1.0 / static_cast<double>(rows);
 }
 
-/// Among equals the first factor goes last and the second first. Theirs are the longest strides,
-/// with which a GPU reads and writes memory without a copy.
+/// Returns the order of the factors within a pass. Among equal keys, the first factor goes last and
+/// the second goes first. Their axes have the longest strides, so a GPU can write and read memory
+/// in those two stages without a separate copy.
 std::vector<int> order_of(const std::vector<Factor>& factors) {
   std::vector<int> order(factors.size());
   std::iota(order.begin(), order.end(), 0);
@@ -53,6 +56,7 @@ std::int64_t capped_product(const std::int64_t a, const std::int64_t b) {
   return a > cap / b ? cap : a * b;
 }
 
+/// Whether neighbours in the batch lie closer together in memory than neighbours in a vector.
 bool is_batch_inner(const Vectors& vectors, const std::int64_t batch) {
   return batch > 1 && vectors.batch_stride != 0 &&
          std::abs(vectors.batch_stride) < std::abs(vectors.stride);
@@ -71,7 +75,9 @@ class Schedule {
   }
 
   void run_forward() {
-    // Going backwards, a pass that can work in place shares the place of its result.
+    // Choose where each pass writes: in `out` or in one of two buffers. This goes from the last
+    // pass to the first, so that a pass that can work in place gets its input where its result
+    // belongs.
     constexpr int in_result = -1;
     std::vector<int> buffers(groups_.size(), in_result);
     std::vector<std::int64_t> lengths(2, 0);
@@ -99,7 +105,8 @@ class Schedule {
     });
   }
 
-  /// Goes forward as far as a gradient needs it, keeping the input of each pass, and then back.
+  /// Reverse-mode differentiation. It runs the forward passes as far as a gradient needs them,
+  /// keeping the input of each, and then goes back through them.
   void run_gradient() {
     const int count = static_cast<int>(groups_.size());
     int first = count;
@@ -110,7 +117,8 @@ class Schedule {
         last = number;
       }
     }
-    // Places 0 and 1 take turns with the gradients of the inputs, and `1 + number` keeps an input.
+    // Buffers 0 and 1 alternate in holding the gradient of a pass's input. Buffer `1 + number`
+    // keeps the input of pass `number`.
     std::vector<std::int64_t> lengths(2 + last, 0);
     for (int number = 1; number < count; ++number) {
       const std::int64_t length = groups_[number].length_before();
@@ -147,17 +155,18 @@ class Schedule {
   }
 
  private:
+  /// The vectors `first` to `first + count - 1` of the batch.
   struct Chunk {
     std::int64_t first;
     std::int64_t count;
     const std::vector<std::byte*>& buffers;
     std::int64_t number;
 
-    /// For each factor, its gradient and before it those of its subtotals, the lowest level first.
+    /// For each factor: its subtotals from the lowest level up, and last its gradient.
     const std::vector<std::vector<Factor>>& totals;
   };
 
-  /// From the last factor on, each group takes as many as the engine fuses.
+  /// Starts from the last factor, and gives each group as many factors as the engine can fuse.
   void form_groups() {
     std::int64_t inner = 1;
     for (int end = static_cast<int>(problem_.factors.size()); end > 0;) {
@@ -194,6 +203,7 @@ class Schedule {
     }
   }
 
+  /// Sorts the groups into the order of their passes, and sets the extents that each pass meets.
   void order_groups() {
     std::sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
       return std::tuple(order_key(a.out_length, a.x_length), -a.first) <
@@ -209,7 +219,8 @@ class Schedule {
     }
   }
 
-  /// Each chunk has a place in the workspace for each of the `lengths`.
+  /// Calls `visit(chunk)` for each chunk of the batch. A chunk has one buffer for each of
+  /// `lengths`, with room for that many elements of each of its vectors.
   template <class Visit>
   void for_each_chunk(const std::vector<std::int64_t>& lengths, const Visit& visit) {
     const int size = size_of(problem_.type);
@@ -264,7 +275,8 @@ class Schedule {
     return entries;
   }
 
-  /// The subtotals are row-major, and lie one after the other in `room`.
+  /// Returns the `totals` of a Chunk. The subtotals are row-major, and lie one after the other in
+  /// `room`.
   std::vector<std::vector<Factor>> list_totals(const int levels, void* room) const {
     std::vector<std::vector<Factor>> totals(problem_.factors.size());
     for (std::size_t number = 0; number < totals.size(); ++number) {
@@ -280,7 +292,8 @@ class Schedule {
     return totals;
   }
 
-  /// The total of `level` that a chunk goes into. It is added to unless this is its first term.
+  /// Returns the total of `level` into which a chunk goes. A subtotal is overwritten by its first
+  /// term, and added to by the others.
   static Factor total_of(const std::vector<Factor>& levels, const int level, const Chunk& chunk) {
     const std::int64_t term = chunk.number >> (level * subtotal_bits);
     const bool is_top = level + 1 == static_cast<int>(levels.size());
@@ -309,21 +322,23 @@ class Schedule {
     return vectors;
   }
 
-  /// A fused pass takes its columns as they lie in `x`, so it cannot make the batch inner.
+  /// Whether this pass converts from the layout of `x` to that of `out`. A fused pass takes its
+  /// columns in the order of its input, so it cannot make the batch the inner axis.
   bool changes_layout(const Group& group) const {
     return group.inner == 1 && is_batch_inner_[in_x] != is_batch_inner_[in_out] &&
            (is_batch_inner_[in_x] || !group.is_fused);
   }
 
-  /// Of the input of pass `number`. Where `x` and `out` disagree, the layout changes in the pass of
-  /// the last factor, which alone finds runs in both; failing that, in the last pass.
+  /// Whether the batch is the inner axis of the input of pass `number`. Where `x` and `out`
+  /// disagree, the layout changes in the pass of the last factor, because only that finds
+  /// contiguous runs in both. If that pass cannot do it, the last pass does.
   bool has_inner_batch(const std::size_t number) const {
     const bool has_changed = std::any_of(groups_.data(), groups_.data() + number,
                                          [&](const Group& group) { return changes_layout(group); });
     return is_batch_inner_[has_changed ? in_out : in_x];
   }
 
-  /// The input of pass `number`, or its gradient.
+  /// Returns the input of pass `number`, or its gradient, as it lies in `buffer`.
   Vectors staged(const Chunk& chunk, const int buffer, const std::size_t number) const {
     return has_inner_batch(number)
                ? Vectors{chunk.buffers[buffer], chunk.count, 1}
@@ -398,7 +413,7 @@ class Schedule {
   std::vector<Group> groups_;  ///< In the order of the forward passes.
 };
 
-/// Every result is a sum without terms.
+/// For a problem with an extent of 0, in which every result is a sum without terms.
 void write_zeros(const Problem& problem, Engine& engine) {
   const auto clear = [&](Matrix matrix, const bool add) {
     matrix.conjugate = false;  // Which would make the imaginary parts -0.

@@ -1,5 +1,7 @@
 /// \file
-/// Cuts a problem into passes, and its batch into chunks.
+/// The schedule of `kron_apply`, which all backends share. It groups the factors into passes,
+/// orders the passes, cuts the batch into chunks, and hands the resulting steps to an Engine or a
+/// BLAS.
 #pragma once
 
 #include "kron/apply/blas.hpp"
@@ -8,7 +10,8 @@
 
 namespace kograd::impl::kron::apply {
 
-/// Where the batch is the contiguous axis, a chunk keeps whole cache lines of it together.
+/// Where the batch is the contiguous axis, a chunk takes a multiple of this many bytes of it, so
+/// that it uses whole cache lines.
 inline constexpr std::int64_t min_chunk_run_bytes = 128;
 
 void solve(const Problem& problem, Engine& engine, const Blas& blas);

@@ -27,7 +27,7 @@ StridedIndexer<3> one_axis(const std::int64_t extent, const Offsets<3>& stride) 
   return builder.in_order();
 }
 
-/// `matrix` times the operand `from` of `pass`, into its operand `to`.
+/// Returns the product of `matrix` with the operand `from` of `pass`, into its operand `to`.
 MatrixProduct application(const Pass& pass, const Matrix& matrix, const int from, const int to) {
   return {pass.type,
           {matrix.data, pass.data[from], pass.data[to]},
@@ -56,7 +56,8 @@ std::vector<MatrixProduct> products_of(const Pass& pass) {
   if (!factor.has_gradient()) {
     return {application(pass, factor.values, in_x, in_out)};
   }
-  // out_grad times the conjugate transpose of x, or the conjugate of that.
+  // The factor's gradient is out_grad times the conjugate transpose of x. If the factor is marked
+  // as conjugated, it is the conjugate of that.
   const Matrix& gradient = factor.gradient;
   std::vector<MatrixProduct> products{
       {pass.type,

@@ -1,8 +1,12 @@
 /// \file
-/// The steps that a call is made of, and the Engine that takes them on a CPU or a GPU.
+/// The steps that a call of `kron_apply` is made of, and the Engine that runs them on a CPU or a
+/// GPU.
 ///
-/// A vector is a tensor with an axis for each factor, and a factor acts along its own axis alone.
-/// So factors may be applied in any order, and several neighbours in one trip through memory.
+/// The algorithm is a chain of tensor-times-matrix products, also known as sum factorization. A
+/// vector is seen as a tensor with one axis for each factor. A factor multiplies each *fibre* along
+/// its own axis, that is each set of elements that differ only in their index on that axis. So the
+/// factors may be applied in any order, and neighbouring ones can be *fused* into one pass through
+/// memory.
 #pragma once
 
 #include "core/strided_indexer.hpp"
@@ -19,16 +23,17 @@ namespace kograd::impl::kron::apply {
 /// The operands of a Pass.
 enum PassOperand : int { in_x, in_out, in_x_grad };
 
-/// Applies some neighbouring factors to each *column*: each place on the other axes and the batch.
-/// If a factor has a gradient, this is the gradient of that instead, and `out` is read.
+/// One pass through memory, which applies some neighbouring factors to each *column*. A column is
+/// the elements that share their indices on all other axes and in the batch. If one of the factors
+/// has a gradient, the pass computes the gradients instead, and `out` stands for `out_grad`.
 struct Pass {
   DType type;
   std::vector<Factor> factors;
-  std::vector<int> order;     ///< In which the factors are applied.
+  std::vector<int> order;     ///< The order in which the factors are applied.
   void* data[3];              ///< That of `x_grad` may be null.
   Offsets<3> stride;          ///< Between the elements of a column.
-  StridedIndexer<3> columns;  ///< From an origin of 0. If it is fused, it moves up through `x`.
-  bool add;                   ///< To `out`, or to `x_grad`.
+  StridedIndexer<3> columns;  ///< Its origin is 0. If fused, its steps rise through `x`.
+  bool add;                   ///< Whether the result, `out` or `x_grad`, is added to.
 };
 
 /// The operands of a MatrixProduct.
@@ -45,7 +50,8 @@ struct MatrixProduct {
   bool add;
 };
 
-/// Sums `count` packed arrays, `pitch` elements apart, in `double`. Without any it writes zeros.
+/// Adds up `count` dense arrays of partial sums, which lie `pitch` elements apart, in `double`. If
+/// `count` is 0, it writes zeros.
 struct Fold {
   DType type;
   const void* parts;
@@ -57,13 +63,13 @@ struct Fold {
   bool add;
 };
 
-/// The same sums as `c^T = b^T a^T`.
+/// Returns the same product in the form `c^T = b^T a^T`.
 MatrixProduct transposed(const MatrixProduct& product);
 
-/// The Products that do the work of a pass with one factor.
+/// Returns the matrix products that do the work of a pass with a single factor.
 std::vector<MatrixProduct> products_of(const Pass& pass);
 
-/// Of row-major parts into a matrix, or into the `c` of a product.
+/// Return the Fold of row-major partial sums into a matrix, or into the `c` of a product.
 Fold fold_into(DType type, const Matrix& matrix, bool add, const void* parts, std::int64_t count,
                std::int64_t pitch);
 Fold fold_into(const MatrixProduct& product, const void* parts, std::int64_t count);
@@ -78,31 +84,34 @@ struct FusionCandidate {
   bool is_gradient;
   int count;
   const Factor* factors;
-  std::int64_t volume;   ///< The product of the factors' longer sides, up to 2^40.
-  std::int64_t longest;  ///< Of all their sides.
+  std::int64_t volume;   ///< The product of the factors' longer sides, capped at 2^40.
+  std::int64_t longest;  ///< The longest side of any of the factors.
   std::int64_t columns;
   std::int64_t run;  ///< How many of the columns lie side by side in memory.
 };
 
+/// The limits by which the schedule cuts the batch of vectors into chunks.
 struct ChunkLimits {
-  std::int64_t workspace_bytes;  ///< For the vectors between passes.
-  std::int64_t cached_bytes;     ///< Of vectors that one pass should leave in a cache for the next.
+  std::int64_t workspace_bytes;  ///< The most memory for the vectors between passes.
+  std::int64_t cached_bytes;     ///< The most that one pass can leave in a cache for the next.
 };
 
-/// Gives memory as Call does: it is valid until the next request.
+/// Returns memory that, like the workspace of a Call, is valid until the next request.
 using Allocate = std::function<std::byte*(std::size_t bytes)>;
 
-/// What an engine decides may follow from shapes and strides, but never from its threads.
+/// Runs steps on one kind of hardware. What it decides may depend on shapes and strides, but never
+/// on the number of its threads, so that the bits of a result do not either.
 class Engine {
  public:
   virtual bool can_fuse(const FusionCandidate& candidate) const = 0;
   virtual ChunkLimits chunk_limits() const = 0;
 
-  /// Memory that the steps leave alone.
+  /// Returns memory for the vectors between passes, which is separate from the steps' own
+  /// workspace.
   virtual std::byte* staging(std::size_t bytes) = 0;
 
-  /// A forward pass that keeps the length of a column may have its `x` for its `out`.
-  /// \pre `can_fuse` took these factors.
+  /// A forward pass that keeps the length of a column may work in place, with `x` equal to `out`.
+  /// \pre `can_fuse` accepted the factors of `pass`.
   virtual void run(const Pass& pass) = 0;
   virtual void run(const MatrixProduct& product) = 0;
   virtual void run(const Fold& fold) = 0;
@@ -129,8 +138,8 @@ void with_float_or_complex(const DType type, const Visit& visit) {
 template <class Number>
 using Wide = std::conditional_t<is_complex_number<Number>, Complex<double>, double>;
 
-/// Moves `low` into `high`, but for the rounding error, which stays in `low`: Kahan's summation, if
-/// the next terms are added to `low`. It serves for reals, and for the parts of complex numbers.
+/// One step of Kahan's summation. It adds `low` to `high`, and leaves the rounding error in `low`,
+/// to which the caller adds the next terms. Complex numbers take one call for each part.
 template <class Real>
 KOGRAD_FUNCTION void kahan_carry(Real& low, Real& high) {
   const Real sum = high + low;
@@ -139,6 +148,7 @@ KOGRAD_FUNCTION void kahan_carry(Real& low, Real& high) {
   high = sum;
 }
 
+/// Stores the sum of one entry of a Fold in its target.
 template <class Number>
 KOGRAD_FUNCTION void store_sum(const Fold& fold, const std::int64_t entry, Wide<Number> sum) {
   Number& target = static_cast<Number*>(fold.target)[fold.entries(entry)[0]];

@@ -1,6 +1,7 @@
 /// \file
-/// The BLAS of an execution space, through Kokkos Kernels. Where that has no vendor's BLAS behind
-/// it there is none: its own GEMM is slower than the tiled kernels.
+/// The BLAS of an execution space, reached through Kokkos Kernels. If Kokkos Kernels was built
+/// without a vendor's BLAS, kograd uses none, because its own tiled kernels are faster than the
+/// fallback GEMM.
 #pragma once
 
 #include "kron/apply/blas.hpp"
@@ -63,14 +64,15 @@ void call_gemm([[maybe_unused]] const ExecSpace& space, const Gemm& gemm) {
 #ifdef KOKKOSKERNELS_VERSION
   KokkosBlas::gemm(space, op_a, op_b, alpha, view(gemm.a), view(gemm.b), beta, view(gemm.c));
 #else
-  // Before 3.6 it takes no instance. Those versions serve host spaces only, which have no queue.
+  // Before version 3.6, `gemm` takes no instance. Those versions serve only host spaces, which have
+  // no queue.
   KokkosBlas::gemm(op_a, op_b, alpha, view(gemm.a), view(gemm.b), beta, view(gemm.c));
 #endif
 }
 
 #endif
 
-/// Empty if the space has no BLAS. `space` must outlive it.
+/// Returns the GEMM of `space`, which must outlive it, or an empty function if there is none.
 template <class ExecSpace>
 std::function<void(const Gemm&)> vendor_gemm([[maybe_unused]] const ExecSpace& space) {
   std::function<void(const Gemm&)> call;

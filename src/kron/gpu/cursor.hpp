@@ -1,6 +1,6 @@
 /// \file
-/// Even hops through a factor's walk. Over its first two axes, which is all of a matrix, they need
-/// no division.
+/// Moves through the steps of a StridedIndexer by a constant increment. Over the first two axes,
+/// and so over all of a matrix, that takes additions and a carry but no division.
 #pragma once
 
 #include "kron/problem.hpp"
@@ -10,19 +10,21 @@
 
 namespace kograd::impl::kron::gpu {
 
+/// A number of steps, and what it adds to the offsets.
 struct Increment {
   int steps;
-  int along;   ///< steps modulo the run length
-  int across;  ///< steps over the run length
+  int along;   ///< `steps` modulo the length of a run.
+  int across;  ///< `steps` divided by the length of a run.
   Offsets<3> plain;
-  Offsets<3> carrying;  ///< When `along` passes the end of the run.
+  Offsets<3> carrying;  ///< Added in place of `plain` when `along` passes the end of the run.
 
   Increment(const StridedIndexer<3>& indexer, const int step_count)
       : steps(step_count),
         along(static_cast<int>(steps % indexer.run_length())),
         across(static_cast<int>(steps / indexer.run_length())) {
     for (int operand = 0; operand < 3; ++operand) {
-      // Unsigned, as a hop that leaves a tensor with huge strides may overflow. It is never used.
+      // With huge strides, an increment that leaves the tensor may overflow. Its offsets are never
+      // used, but the arithmetic must be unsigned.
       const auto in_run = static_cast<std::uint64_t>(indexer.run_stride(operand));
       const auto to_next_run = static_cast<std::uint64_t>(indexer.axes[1].stride[operand]);
       const std::uint64_t offset = along * in_run + across * to_next_run;
@@ -33,7 +35,7 @@ struct Increment {
   }
 };
 
-/// A place among `count` steps of a walk, counted from `first`.
+/// A position among the `count` steps of an indexer that start at `first`.
 class Cursor {
  public:
   KOGRAD_FUNCTION Cursor(const StridedIndexer<3>& indexer, const std::int64_t first,
@@ -63,7 +65,8 @@ class Cursor {
   }
 
  private:
-  /// Beyond any `count`, so that a cursor cannot tell it from the true number.
+  /// Makes `number` fit an `int`. The cap exceeds any `count`, so a cursor never gets far enough to
+  /// notice it.
   KOGRAD_FUNCTION static int capped(const std::int64_t number) {
     return static_cast<int>(min<std::int64_t>(number, 1 << 30));
   }

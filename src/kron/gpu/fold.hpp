@@ -1,5 +1,7 @@
 /// \file
-/// Folds the partial sums of both gradients in one launch.
+/// The second kernel of `kron_grad` on a GPU: a segmented reduce over the partial sums of each
+/// element. One launch serves both gradients. Its first teams take the held factor, and the rest
+/// the streamed one.
 #pragma once
 
 #include "kron/gpu/params.hpp"

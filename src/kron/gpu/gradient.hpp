@@ -1,7 +1,13 @@
 /// \file
-/// Both gradients, a block per team. A *group* of lanes has the held segment in its registers, and
-/// the team's groups take the streamed elements in turns. With a tiny factor a group is one lane,
-/// and the large gradient needs no exchange at all; with balanced ones it is a warp.
+/// `kron_grad` on a GPU: two fused matrix-vector products with register tiling, one block of
+/// blocks.hpp for each team.
+///
+/// A *group* of lanes keeps the held segment and its sums in registers, a few items in each lane.
+/// The groups of a team take the streamed elements in turn. For each, a group loads a row of
+/// `out_grad`, adds to the held sums, and reduces the streamed element's sum with warp shuffles. At
+/// the end, the held sums of all groups meet in shared memory. For a tiny factor a group is one
+/// lane, so the large gradient needs no shuffle at all; for factors of similar size it is a whole
+/// warp.
 #pragma once
 
 #include "kron/gpu/cursor.hpp"
@@ -16,8 +22,8 @@
 
 namespace kograd::impl::kron::gpu {
 
-/// Adds up each of `sums` over the lanes whose numbers differ only in the bits from `least_bit` up
-/// to, but without, `end_bit`.
+/// A butterfly reduction. Adds up each of `sums` over the lanes whose numbers differ only in the
+/// bits from `least_bit` up to, but not including, `end_bit`.
 template <class Warp, class Number, int Count>
 KOGRAD_FUNCTION void sum_over_lanes(Number (&sums)[Count], const int least_bit, const int end_bit) {
   KOGRAD_NO_UNROLL
@@ -43,13 +49,14 @@ struct SumBlocks {
   BlockedFactor held;
   BlockedFactor streamed;
   Divisor held_segments;
-  Increment held_increment;      ///< By the lanes of a group.
-  Increment streamed_increment;  ///< By the groups of a team.
-  Increment store_increment;     ///< By the threads of a team.
+  Increment held_increment;      ///< The number of lanes in a group.
+  Increment streamed_increment;  ///< The number of groups in a team.
+  Increment store_increment;     ///< The number of threads in a team.
   int group_bits;
   std::byte* workspace;
 
-  /// A lane's share of the held segment. Idle slots are zero in all products that count.
+  /// One lane's items of the held segment. Those from `count` on are idle, and add zero to every
+  /// sum that is stored.
   struct Fragment {
     int count;
     const Cell* entries[Items];
@@ -106,8 +113,8 @@ struct SumBlocks {
     }
   }
 
-  /// Takes `depth` streamed elements, from `step` on. This lane stores the sums of those that are
-  /// fewer than `reach` steps further.
+  /// Adds the terms of `depth` streamed elements, the first of which is `step`. This lane stores
+  /// the sums of those that lie fewer than `reach` steps after it.
   template <class Warp>
   KOKKOS_FORCEINLINE_FUNCTION void accumulate(Cursor& cursor, Fragment& fragment,
                                               const std::int64_t step, const int reach,
@@ -161,7 +168,7 @@ struct SumBlocks {
       }
       return;
     }
-    // Unlike GradientWriter, this has all its loads in flight together.
+    // GradientWriter would wait for each load of an `add_to`; here all are in flight together.
     if (streamed.add) {
       Element before[depth];
       KOGRAD_UNROLL
@@ -181,7 +188,8 @@ struct SumBlocks {
     }
   }
 
-  /// Adds up the held sums of all groups, and stores them.
+  /// Adds up the held sums of all groups, by shuffles within a warp and through shared memory
+  /// between warps, and stores them.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void store_held(const Team& team, Fragment& fragment,
                                               const std::int64_t first,

@@ -1,18 +1,19 @@
 /// \file
-/// How the GPU kernels of the Kronecker operators move whole numbers.
+/// Stores and warp shuffles that treat real and complex numbers alike.
 #pragma once
 
 #include "primitives/number.hpp"
 
 namespace kograd::impl::kron::gpu {
 
-/// Numbers that one instruction moves.
+/// `Count` numbers, aligned so that one instruction loads or stores them.
 template <class Number, int Count = 1>
 struct __attribute__((aligned(Count * sizeof(Number)), may_alias)) Pack {
   Number of[Count];
 };
 
-/// Two stores of the parts of a complex number would each write half of every sector.
+/// Stores a complex number with one instruction if it `is_aligned`. Separate stores of its two
+/// parts would each write only half of every sector of memory.
 template <class Number>
 KOGRAD_FUNCTION void store_whole(void* to, const Number number, const bool is_aligned) {
   if (is_complex_number<Number> && is_aligned) {
@@ -22,7 +23,7 @@ KOGRAD_FUNCTION void store_whole(void* to, const Number number, const bool is_al
   }
 }
 
-/// The number of the lane that differs from this one in `lane_bit`.
+/// Returns `number` as it is in the lane whose index differs from this one's in `lane_bit`.
 template <class Warp, class Number>
 KOGRAD_FUNCTION Number shuffle_xor(const Number number, const int lane_bit) {
   if constexpr (is_complex_number<Number>) {

@@ -11,7 +11,7 @@ constexpr int warp_width = Device::warp_width;
 constexpr int line_bytes = 128;
 constexpr int sector_bytes = 32;
 
-/// Whether every strip starts where a sector of memory does.
+/// Whether every strip starts at the start of a sector of memory.
 bool are_aligned(const Strips& strips, const int element_bytes) {
   std::uint64_t bits =
       reinterpret_cast<std::uintptr_t>(strips.out) + strips.within.origin[in_out] * element_bytes;
@@ -23,7 +23,7 @@ bool are_aligned(const Strips& strips, const int element_bytes) {
   return bits % sector_bytes == 0;
 }
 
-/// The offsets in `out_grad` of a factor's first steps.
+/// The offsets in `out_grad` of a factor's first steps, as many as a warp has lanes.
 class LeadingOffsets {
  public:
   explicit LeadingOffsets(const StridedIndexer<3>& indexer) {
@@ -38,15 +38,15 @@ class LeadingOffsets {
   std::array<std::int64_t, warp_width> of_{};
 };
 
-/// A way to spread the held factor over a warp.
+/// Which factor is held, and how a segment of it is spread over the lanes of a warp.
 struct WarpMapping {
   bool holds_inner;
   int items;
   int group_bits;
-  std::int64_t length;
+  std::int64_t length;  ///< Of a held segment, in elements.
 };
 
-/// How many cache lines one load of a warp touches.
+/// Counts the cache lines of `out_grad` that one load of a warp touches.
 int count_lines(const LeadingOffsets& held, const LeadingOffsets& streamed, const int group_bits,
                 const int element_bytes) {
   std::array<std::int64_t, warp_width> lines{};
@@ -59,6 +59,7 @@ int count_lines(const LeadingOffsets& held, const LeadingOffsets& streamed, cons
   return static_cast<int>(std::unique(lines.begin(), end) - lines.begin());
 }
 
+/// Tries either factor with either number of items per lane, and returns the cheapest mapping.
 WarpMapping choose_mapping(const Problem& problem, const Tuning& tuning) {
   const int number_bytes = number_size(problem.type);
   const LeadingOffsets inner(problem.inner.indexer);
@@ -92,8 +93,9 @@ WarpMapping choose_mapping(const Problem& problem, const Tuning& tuning) {
   return best;
 }
 
-/// The most segments of the streamed factor whose partial sums the workspace has room for. Both
-/// gradients count, wanted or not, so that asking for one does not change the other.
+/// Returns the most segments of the streamed factor whose partial sums fit the workspace. Both
+/// gradients count, whether wanted or not, so that asking for one does not change the bits of the
+/// other.
 std::int64_t affordable_segments(const Problem& problem, const Blocks& blocks) {
   const std::int64_t size = partial_size(problem.type);
   const std::int64_t budget =
@@ -106,6 +108,7 @@ std::int64_t affordable_segments(const Problem& problem, const Blocks& blocks) {
       (budget - padding - taken) / max<std::int64_t>(blocks.held.indexer.size, 1), 1);
 }
 
+/// Also chooses the layout of the partial sums of `factor`.
 FoldParams fold_params(BlockedFactor& factor, const int team_size, const Tuning& tuning) {
   if (!factor.needs_folding()) {
     return {};
@@ -113,7 +116,8 @@ FoldParams fold_params(BlockedFactor& factor, const int team_size, const Tuning&
   const std::int64_t threads_per_element =
       clamp<std::int64_t>(ceil_div(factor.parts, tuning.parts_per_thread), 1, team_size);
   const int width_bits = ceil_log2(team_size) - ceil_log2(threads_per_element);
-  // Too few elements in a team to fill a sector: its threads read along the parts instead.
+  // If a team has too few elements to fill a sector, the partial sums of an element lie side by
+  // side, and its threads read along those.
   if (width_bits < 3) {
     factor.step_stride = factor.parts;
     factor.part_stride = 1;
@@ -140,7 +144,7 @@ GradientParams gradient_params(const Problem& problem, const Device& device, con
   const int depth = streamed_per_iteration(number_size(problem.type), mapping.items);
   const int per_iteration = (warp_width >> mapping.group_bits) * depth;
 
-  // If every turn of a warp were a block:
+  // Start from the smallest blocks, which are one iteration of one warp, and then merge them.
   const Blocks finest(problem, mapping.holds_inner, mapping.length, per_iteration);
   const std::int64_t iterations = max<std::int64_t>(finest.streamed.segments, 1);
   const std::int64_t max_iterations = max(tuning.max_serial_terms / depth, 1);

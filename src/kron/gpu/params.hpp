@@ -1,5 +1,6 @@
 /// \file
-/// The shapes of the GPU launches. Host code, without Kokkos.
+/// The launch parameters of the GPU kernels of `kron` and `kron_grad`. This is host code that needs
+/// no Kokkos.
 #pragma once
 
 #include "kron/blocks.hpp"
@@ -20,7 +21,7 @@ struct ProductParams {
 ProductParams product_params(const Problem& problem, const Device& device,
                              const Tuning& tuning = {});
 
-/// A team folds the partial sums of `2^width_bits` elements, with all its threads.
+/// A team of the fold takes `2^width_bits` elements, and its threads share their partial sums.
 struct FoldParams {
   int width_bits;
   std::int64_t teams;
@@ -30,7 +31,8 @@ struct GradientParams {
   Blocks blocks;
   int team_size;
 
-  /// `2^group_bits` lanes share a held segment, with `items` elements each at most.
+  /// A group of `2^group_bits` lanes shares a held segment, and each lane has at most `items` of
+  /// its elements.
   int group_bits;
   int items;
 

@@ -1,6 +1,10 @@
 /// \file
-/// The forward pass. A thread writes the same few places in each of its team's strips, and leaves
-/// the reuse of the factors to the caches.
+/// `kron` on a GPU: an elementwise outer product, in the strips of strips.hpp.
+///
+/// A thread has the same few items in each of its team's strips, so it computes their offsets once
+/// and then only adds the start of each strip, which the team has listed in shared memory.
+/// Neighbouring threads write neighbouring elements. The reuse of the factors is left to the
+/// caches.
 #pragma once
 
 #include "kron/gpu/kernels.hpp"
@@ -23,7 +27,7 @@ struct WriteStrips {
 
   Strips strips;
   int strips_per_team;
-  bool is_aligned;  ///< To whole elements, which a complex `out` need not be.
+  bool is_aligned;  ///< Whether `out` is aligned to whole elements; a complex one need not be.
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {

@@ -1,5 +1,7 @@
 /// \file
-/// The partial sums of some elements, added up by a team in a fixed order.
+/// A segmented reduce of partial sums by one team, in a fixed order. Each thread adds some partial
+/// sums of one element in sequence, and the threads of an element then meet in a tree in shared
+/// memory.
 #pragma once
 
 #include "kron/format.hpp"
@@ -8,9 +10,10 @@
 
 namespace kograd::impl::kron::gpu {
 
-/// The team takes `2^width_bits` elements, and a thread has the one that its rank gives modulo
-/// that. `partial(part)` reads one of that element's `parts`, `Batch` at a time. The first threads
-/// get the totals. Needs a Total of scratch for each thread.
+/// The team takes `2^width_bits` elements, and a thread works on the one whose number is its rank
+/// modulo that. `partial(part)` reads one of the `parts` partial sums of that element; `Batch` such
+/// loads are in flight together. The first `2^width_bits` threads return the totals. It needs one
+/// Total of shared memory for each thread.
 template <class Total, int Batch, class Team, class Read>
 KOGRAD_FUNCTION Total reduce_partials(const Team& team, const int width_bits,
                                       const std::int64_t parts, const Read& partial) {

@@ -1,7 +1,9 @@
 /// \file
-/// Both gradients' sums over one block. Vectors lie along the held factor, whose segment is copied
-/// to dense arrays. The entries of `out_grad` are read where they are: whole vectors if the held
-/// factor has runs of unit stride there, and otherwise one by one, through a table of offsets.
+/// The sums of both gradients over one block of blocks.hpp, on a CPU.
+///
+/// Both segments are copied to dense arrays, and SIMD vectors lie along the held one. The entries
+/// of `out_grad` are read in place: as whole vectors if the held factor has runs of unit stride
+/// there, and otherwise gathered one by one through a table of offsets.
 #pragma once
 
 #include "kron/host/host_factor.hpp"
@@ -32,7 +34,8 @@ class BlockSums {
     std::fill_n(streamed_values_ + streamed.count, streamed_together, Number());
     std::fill_n(streamed_sums_, cpu::round_up(streamed.count, streamed_together) * lanes, Number());
 
-    // Beside a tiny factor, the held one and its gradient are a third of all traffic.
+    // Beside a tiny factor, the held one and its gradient are a third of all memory traffic, so
+    // they are prefetched too.
     const bool is_beside_tiny = streamed.count <= max_tiny_size;
     prefetched_[0] =
         prefetch_address(is_beside_tiny ? held_.values : nullptr, held_.values_indexer, held.end());
@@ -66,7 +69,8 @@ class BlockSums {
   static constexpr int lanes = sum_lanes<Number>;
   static constexpr int max_held_length = max_held_bytes / sizeof(Number);
 
-  /// Lane `l` meets lane `l + lanes / 2` first, as in a vector.
+  /// Adds `terms` in a tree in which lane `l` first meets lane `l + Count / 2`, as it would in a
+  /// vector.
   template <int Count>
   static Number sum_of(const Number* terms) {
     if constexpr (Count == 1) {
@@ -80,8 +84,9 @@ class BlockSums {
     }
   }
 
-  /// The address of a step, if there is one and the following steps lie right behind it. Otherwise
-  /// one that is in the cache already.
+  /// Returns the address of `step` in `data` if that step exists and the next ones follow it in
+  /// memory. Otherwise it returns an address that is in the cache already, where a prefetch does no
+  /// harm.
   const Cell* prefetch_address(const void* data, const StridedIndexer<1>& indexer,
                                const std::int64_t step) const {
     return data != nullptr && step < indexer.size && indexer.run_stride(0) == 1
@@ -89,7 +94,7 @@ class BlockSums {
                : reinterpret_cast<const Cell*>(held_values_);
   }
 
-  /// Whether every piece of a run among `steps` is adjacent in `out_grad`, and fills a vector.
+  /// Whether every run among `steps` is contiguous in `out_grad`, and long enough to fill a vector.
   bool has_whole_vectors(const cpu::Range steps) const {
     const StridedIndexer<1>& indexer = held_.out_indexer;
     const std::int64_t first = indexer.run_length() - indexer.place_in_run(steps.first);
@@ -117,7 +122,8 @@ class BlockSums {
   const HostFactor& streamed_;
   const Cell* prefetched_[2] = {};
 
-  /// The last vector of a very short segment starts before it.
+  /// The buffers have a margin in front, because the last vector of a very short segment starts
+  /// before the segment does.
   Number* const held_values_ = values_buffer_ + lanes;
   Number* const held_sums_ = sums_buffer_ + lanes;
 

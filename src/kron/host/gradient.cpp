@@ -1,13 +1,15 @@
 /// \file
-/// Both gradients: threads take blocks, and then fold the partial sums.
+/// `kron_grad` on a CPU: two fused, cache-blocked matrix-vector products. Threads take the blocks
+/// of blocks.hpp, which block_sums.hpp computes, and then fold the partial sums of each gradient.
 #include "kron/host/block_sums.hpp"
 #include "kron/host/kernels.hpp"
 
 namespace kograd::impl::kron::host {
 namespace {
 
-/// The inner factor if vectors can be loaded along it. Otherwise the one whose gathers stay within
-/// fewer cache lines, unless it is too small to pay for the sums across lanes.
+/// The inner factor is held if vectors can be loaded along it. Otherwise the held factor is
+/// gathered, and the better one is that whose gathers touch fewer cache lines, unless it is too
+/// small to pay for the sums across lanes.
 bool should_hold_inner(const Problem& problem) {
   const StridedIndexer<1> inner = indexer_of(problem.inner.indexer, in_out);
   const StridedIndexer<1> outer = indexer_of(problem.outer.indexer, in_out);
@@ -56,7 +58,7 @@ Blocks make_blocks(const Problem& problem, const Tuning& tuning) {
       indexer_of((holds_inner ? problem.inner : problem.outer).indexer, in_out);
   const std::int64_t streamed = (holds_inner ? problem.outer : problem.inner).indexer.size;
   const int held_length = max(tuning.held_bytes / number_size(problem.type), min_vector_run);
-  // Whole runs where some fit, so that no cache line is fetched by two blocks.
+  // A segment is made of whole runs if one fits, so that no cache line is fetched by two blocks.
   const std::int64_t unit = held.run_length() <= held_length ? held.run_length() : min_vector_run;
   return {problem, holds_inner, even_length(held.size, held_length, unit),
           even_length(streamed, tuning.streamed_length, streamed_together)};

@@ -1,5 +1,5 @@
 /// \file
-/// Moves the values and the sums of a factor between memory of any layout and dense arrays.
+/// Moves the values and the sums of a factor between its tensors, in any layout, and dense arrays.
 #pragma once
 
 #include "kron/blocks.hpp"
@@ -12,8 +12,8 @@
 
 namespace kograd::impl::kron::host {
 
-/// A BlockedFactor with a walk for each tensor, whose runs do not depend on the strides of the
-/// others.
+/// A factor with a separate indexer for each tensor, so that the runs of one are not cut short by
+/// the strides of another.
 struct HostFactor : BlockedFactor {
   StridedIndexer<1> out_indexer;
   StridedIndexer<1> values_indexer;
@@ -31,7 +31,7 @@ struct HostFactor : BlockedFactor {
     return cpu::Range{0, indexer.size}.part(number, segment_length);
   }
 
-  /// Zeros if the values are not needed.
+  /// Copies the values of `steps` to `to`, or writes zeros if no result needs them.
   template <class F>
   [[gnu::noinline]] void load(const cpu::Range steps, typename F::Number* const to) const {
     if (values == nullptr) {
@@ -44,7 +44,7 @@ struct HostFactor : BlockedFactor {
     });
   }
 
-  /// May change `sums`.
+  /// Writes `sums` to the gradient, or adds them to it. This may change `sums`.
   template <class F>
   [[gnu::noinline]] void store_final(const cpu::Range steps, typename F::Number* const sums) const {
     const std::int64_t stride = gradient_indexer.run_stride(0);
@@ -73,6 +73,8 @@ struct HostFactor : BlockedFactor {
     });
   }
 
+  /// Stores the sums of a block: in the gradient if they are final, and otherwise as partial sum
+  /// `part`.
   template <class F>
   void store(const cpu::Range steps, typename F::Number* const sums, std::byte* workspace,
              const std::int64_t part) const {

@@ -1,6 +1,6 @@
 /// \file
-/// The kernels for CPUs. Their tasks follow from shapes and strides alone, so the number of threads
-/// changes no bit.
+/// `kron` and `kron_grad` on a CPU. Shapes and strides alone decide how sums are cut into tasks, so
+/// the number of threads changes no bit.
 #pragma once
 
 #include "kron/host/tuning.hpp"

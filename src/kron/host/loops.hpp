@@ -1,6 +1,7 @@
 /// \file
-/// The inner loops that are compiled for each instruction set. All sets give the same bits: a sum
-/// has the same lanes whatever the width of the vectors, and no product is fused with it.
+/// The inner loops of `kron` and `kron_grad`, which vector_loops.hpp defines for each instruction
+/// set. All sets give the same bits: a sum has the same number of lanes whatever the width of the
+/// vectors, and no product is fused with it.
 #pragma once
 
 #include "kron/format.hpp"
@@ -11,31 +12,35 @@
 
 namespace kograd::impl::kron::host {
 
+/// The number of lanes in which the sum of a streamed element is kept.
 template <class Number>
 inline constexpr int sum_lanes = sum_bytes / sizeof(Number);
 
+/// Stands in for the rows that fill up the last group of `streamed_together`.
 alignas(sum_bytes) inline constexpr std::byte row_of_zeros[max_held_bytes] = {};
 
-/// Rows of entries of `out_grad`. Each has a streamed element, and each place a held one.
+/// A block of `out_grad`, with a row for each streamed element and a column for each held one.
 struct GradientRows {
   const void* entries;
-  const std::int64_t* offsets;  ///< Of each row in `entries`.
+  const std::int64_t* offsets;  ///< Where each row starts in `entries`.
   int count;
   int length;
-  const std::int64_t* places;  ///< Of the entries in a row, or null if those are adjacent.
+  const std::int64_t* places;  ///< The offset of each column, or null if rows are contiguous.
 
-  /// Everything that has places must be readable for `sum_lanes` before its end.
+  /// The last vector of a row ends where the row does. So every array over the columns must be
+  /// readable for the `sum_lanes` elements before its end, even if `length` is less.
   const void* held_values;
   void* held_sums;
 
-  /// Both go on to a multiple of `streamed_together` rows, the values with zeros.
+  /// These two are padded to a multiple of `streamed_together` rows, the values with zeros.
   const void* streamed_values;
-  void* streamed_sums;  ///< `sum_lanes` for each row.
+  void* streamed_sums;  ///< Each row has `sum_lanes` sums.
 
-  const void* prefetched[2];  ///< `length` elements each to prefetch.
+  const void* prefetched[2];  ///< Two arrays of `length` elements that will be needed soon.
 };
 
-/// A run of adjacent elements times each of `count` factors, into runs that are `pitch` apart.
+/// A contiguous run that is to be multiplied by each of `count` factors. The products go to runs in
+/// `out` that are `pitch` elements apart.
 struct ScaledRuns {
   const void* run;
   int length;  ///< At least `sum_bytes` of elements.
@@ -46,19 +51,20 @@ struct ScaledRuns {
   std::int64_t pitch;
 };
 
-/// Those of one Format.
+/// The loops for one Format.
 struct Loops {
-  void (*multiply)(const ScaledRuns& runs);  ///< Takes floats in place of 16-bit floats.
+  void (*multiply)(const ScaledRuns& runs);  ///< For 16-bit floats, it works on `float`.
   void (*add_to_sums)(const GradientRows& rows);
 
-  /// Between adjacent elements and floats. Only 16-bit floats have these.
+  /// Convert contiguous elements to `float` and back. They are null except for 16-bit floats.
   void (*widen)(const void* from, std::int64_t count, float* to);
   void (*narrow)(const float* from, std::int64_t count, void* to);
 };
 
-/// Those of the best instruction set that this processor has.
+/// Returns the loops for the best instruction set that this processor has.
 Loops best_loops(DType type);
 
+/// Converts `count` elements that are `stride` apart into a dense array of numbers.
 template <class F>
 void widen_run(const Loops& loops, const typename F::Cell* const from, const std::int64_t stride,
                const std::int64_t count, typename F::Number* const __restrict to) {

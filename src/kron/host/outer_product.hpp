@@ -1,6 +1,7 @@
 /// \file
-/// A *patch* of the forward pass: one run of the inner factor times each of a few evenly spaced
-/// elements of the outer.
+/// A *tile* of the forward pass on a CPU: the outer product of one run of the inner factor with a
+/// few evenly spaced elements of the outer factor. The loop that writes it depends on the length of
+/// the run.
 #pragma once
 
 #include "kron/host/loops.hpp"
@@ -16,7 +17,7 @@
 
 namespace kograd::impl::kron::host {
 
-/// A number that the compiler knows.
+/// A stride or a length that is known at compile time.
 template <int Value>
 using Fixed = std::integral_constant<std::int64_t, Value>;
 
@@ -27,7 +28,8 @@ struct OuterProduct {
 
   static constexpr int min_vector_length = sum_bytes / sizeof(Cell);
 
-  /// Shorter runs of elements that need no conversion are padded to one or two Lanes.
+  /// Runs of up to this many elements are padded to one or two vectors. That is not done for
+  /// elements that need a conversion.
   static constexpr int max_padded_run = sizeof(Cell) == sizeof(Number) ? min_vector_length : 0;
 
   const Cell* run;
@@ -42,7 +44,8 @@ struct OuterProduct {
   std::int64_t out_stride;
   std::int64_t pitch;
 
-  /// If `may_overrun`, `out` is packed, and has room for `max_padded_run` elements past its end.
+  /// `may_overrun` promises that the tile is contiguous in `out`, and that `max_padded_run`
+  /// elements past its end may be overwritten.
   void write(const Loops& loops, const bool may_overrun) const {
     const Fixed<1> one;
     const bool is_packed = out_stride == 1 && run_stride == 1;
@@ -80,7 +83,8 @@ struct OuterProduct {
     }
   }
 
-  /// Writes four runs of three as three vectors, and returns the runs that are left.
+  /// Writes runs of three elements, four at a time as three vectors, and returns the runs that are
+  /// left.
   static OuterProduct write_triples(OuterProduct tile) {
     if constexpr (N::width == 4) {
       const auto at = [&](const int step) { return tile.run[step * tile.run_stride].number; };
@@ -96,7 +100,7 @@ struct OuterProduct {
     return tile;
   }
 
-  /// The next run overwrites what lies past the end of this one.
+  /// Writes each run as `Vectors` whole vectors. The next run overwrites what lies past its end.
   template <int Vectors>
   static void write_padded(const OuterProduct tile) {
     typename N::Multiplier by_run[Vectors];
@@ -115,7 +119,7 @@ struct OuterProduct {
     }
   }
 
-  /// Each stride and the length is an integer, or Fixed.
+  /// The plain loop. Each stride and the length may be an integer or Fixed.
   template <class Stride, class FactorStride, class Pitch, class Length>
   static void multiply(const Cell* __restrict run, const Stride run_stride,
                        const Cell* __restrict factors, const FactorStride factor_stride,

@@ -1,5 +1,9 @@
 /// \file
-/// The forward pass. A strip is a list of patches.
+/// `kron` on a CPU: an elementwise outer product, in the strips of strips.hpp.
+///
+/// A strip is a list of the tiles of outer_product.hpp. It is written straight to `out`, or first
+/// to a buffer in the L1 cache: if its runs are so short that they are padded to vectors, or if
+/// `out` is so large that it is written with non-temporal stores.
 #include "kron/host/kernels.hpp"
 #include "kron/host/loops.hpp"
 #include "kron/host/outer_product.hpp"
@@ -13,8 +17,9 @@
 namespace kograd::impl::kron::host {
 namespace {
 
-/// Takes strips to memory past the caches. A cache line that is written in pieces is read first, so
-/// the end of a strip waits for the next one, which mostly continues it.
+/// Writes strips with non-temporal stores. A cache line that is written in pieces would first be
+/// read from memory. So the incomplete line at the end of a strip waits for the next strip, which
+/// usually continues it.
 class NonTemporalWriter {
  public:
   NonTemporalWriter() = default;
@@ -26,7 +31,7 @@ class NonTemporalWriter {
     cpu::finish_streaming();
   }
 
-  /// Changes up to `cache_line_bytes` before `from`.
+  /// Copies `bytes` bytes. It overwrites up to `cache_line_bytes` before `from`.
   void write(void* const to, void* const from, std::size_t bytes) {
     auto* target = static_cast<std::byte*>(to);
     auto* source = static_cast<std::byte*>(from);
@@ -105,13 +110,14 @@ class StripWriter {
   static constexpr int max_length = max_strip_length(sizeof(Cell));
   static constexpr int padding = OuterProduct<F>::max_padded_run;
 
-  /// The last run that was gathered or widened. The next strips often have the same.
+  /// A dense copy of the last run that was gathered or widened. The next strips often have the same
+  /// run.
   struct DenseRun {
     const Cell* source = nullptr;
     int length = 0;
     alignas(cache_line_bytes) std::conditional_t<F::is_half, Floats::Cell, Cell> cells[max_length];
 
-    /// Returns whether `cells` must be filled.
+    /// Makes this stand for the run of `tile`, and returns whether `cells` must be filled anew.
     bool move_to(const OuterProduct<F>& tile) {
       const bool is_new = tile.run != source || tile.length != length;
       source = tile.run;
@@ -121,7 +127,7 @@ class StripWriter {
   };
 
   void write(const Strip& strip, Cell* const out, DenseRun& run) const {
-    // A strip that is one run, or one patch, may end early.
+    // A strip that consists of one run or of one tile may be shorter than the first strip.
     const int length = min(run_length_, static_cast<int>(strip.length));
     const int all_runs = static_cast<int>(strip.length) / length;
     const int runs = min(runs_per_tile_, all_runs);
@@ -180,7 +186,10 @@ class StripWriter {
   Offsets<3> between_runs_;
   int runs_per_tile_;
   bool is_large_;
-  bool is_buffered_;  ///< Strips are packed in `out`, and are put together in a buffer first.
+
+  /// Whether strips are put together in a buffer first, which requires that they are contiguous.
+  bool is_buffered_;
+
   std::array<Offsets<3>, max_length / 2> tiles_;
 };
 

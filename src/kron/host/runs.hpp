@@ -1,5 +1,6 @@
 /// \file
-/// Goes through a walk with one division for each run.
+/// Goes through the steps of a StridedIndexer run by run, which takes one division for each run and
+/// not for each step.
 #pragma once
 
 #include "core/strided_indexer.hpp"
@@ -9,8 +10,8 @@
 
 namespace kograd::impl::kron::host {
 
-/// Calls `visit(places, offsets)` for each piece of a run among `steps`. Places count from the
-/// first of those, and `offsets` is where the piece starts.
+/// Calls `visit(places, offsets)` for each run, or part of a run, among `steps`. `places` is its
+/// range, counted from `steps.first`, and `offsets` is where it starts in each operand.
 template <int Operands, class Visit>
 void for_each_run(const StridedIndexer<Operands>& indexer, const cpu::Range steps,
                   const Visit& visit) {

@@ -1,6 +1,6 @@
 /// \file
-/// The loops of loops.hpp, in the compiler's vectors at the width of one instruction set.
-/// Included once for each: see primitives/simd/target.hpp.
+/// The loops of loops.hpp in SIMD vectors. Included once for each target: see
+/// primitives/simd/target.hpp.
 #include "kron/host/number_vector.hpp"
 #include "primitives/simd/conversions.hpp"
 
@@ -14,7 +14,7 @@ using impl::KOGRAD_SIMD_TARGET::Widened;
 template <class Number>
 using Numbers = NumberVector<Number, sizeof(Widened::Vector)>;
 
-/// The last vector of a run ends with it, and so overlaps the one before.
+/// The last vector of a run ends where the run does, and so overlaps the one before it.
 template <class Number>
 void multiply_runs(const ScaledRuns& given) {
   using N = Numbers<Number>;
@@ -33,6 +33,7 @@ void multiply_runs(const ScaledRuns& given) {
   }
 }
 
+/// Adds the terms of a block of `out_grad` to the sums of its rows and of its columns.
 template <class F>
 struct RowSums {
   using Number = typename F::Number;
@@ -54,7 +55,7 @@ struct RowSums {
     }
   }
 
-  /// The numbers of a vector from number `least` on.
+  /// Returns the mask of the numbers of a vector from number `least` on.
   static Mask from_number(const int least) {
     Mask mask{};
     for (int lane = 0; lane < N::lanes; ++lane) {
@@ -67,7 +68,7 @@ struct RowSums {
     return reinterpret_cast<Vector>(reinterpret_cast<Mask>(vector) & mask);
   }
 
-  /// The entries at `offsets` of a row.
+  /// Gathers a vector from the entries of `row` at `offsets`.
   template <std::size_t... L>
   [[gnu::always_inline]] static Vector gather(const Cell* row, const std::int64_t* offsets,
                                               std::index_sequence<L...> /*all*/) {
@@ -80,14 +81,14 @@ struct RowSums {
     return load_entries(reinterpret_cast<const Cell*>(&parts));
   }
 
-  /// `Count` rows, in the lanes of one vector.
+  /// The state of `Count` rows that are summed together, for one vector of their lanes.
   template <bool IsGathered, int Count>
   struct RowGroup {
     const Cell* entries[Count];
     typename N::Multiplier values[Count];
     Vector sums[Count];
 
-    /// Adds to the rows' sums, and returns the terms of the held ones.
+    /// Adds one vector of columns to the sums of the rows, and returns its terms for the held sums.
     [[gnu::always_inline]] Vector add(const GradientRows& rows, const int place, const Mask mask) {
       const auto held = N::template by_each<true>(
           masked(N::load(static_cast<const Number*>(rows.held_values) + place), mask));
@@ -101,7 +102,8 @@ struct RowSums {
           entry = load_entries(entries[row] + place);
         }
         prefetch(entries[row] + (IsGathered ? rows.places[place] : place), prefetch_bytes);
-        // Zero times an infinity is not zero. Masking integers too would crash GCC 12 on AVX-512.
+        // An entry outside the mask is cleared too, because zero times an infinity is not zero.
+        // Integers do not need that, and GCC 12 would crash on it for AVX-512.
         entry = std::is_integral_v<Number> ? entry : masked(entry, mask);
         sums[row] += N::times(entry, held);
         terms[row] = N::times(entry, values[row]);
@@ -115,13 +117,14 @@ struct RowSums {
     }
   };
 
-  /// The last vector of a row ends with it, and drops the lanes that others have had.
+  /// The last vector of a row ends where the row does, so it overlaps the one before. `masks` drops
+  /// the lanes that have been summed already, and `sums` collects its terms for the held sums.
   struct Tail {
     Mask masks[lanes / width];
     Number sums[lanes];
   };
 
-  /// Rows past the last are zeros.
+  /// Sums `Count` rows that are `apart` rows from each other. Rows past the last count as zeros.
   template <bool IsGathered, int Count>
   [[gnu::always_inline]] static void add_rows(const GradientRows& rows, const int first_row,
                                               const int apart, Tail& last) {
@@ -189,7 +192,7 @@ struct RowSums {
   }
 };
 
-/// Between arrays of 16-bit floats and of floats.
+/// Converts between arrays of 16-bit floats and arrays of `float`.
 template <class Half>
 struct HalfArrays {
   static constexpr int width = Widened::lanes;

@@ -1,5 +1,6 @@
 /// \file
-/// The checks of the sparse Kronecker product. Its kernels are templates, in the installed headers.
+/// The checks of the sparse Kronecker product. Its kernels are templates, and so are in the
+/// installed headers include/kograd/impl/kernels/sparse_*.hpp.
 #include "core/error.hpp"
 #include "core/overlap.hpp"
 

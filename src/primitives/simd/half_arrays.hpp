@@ -1,6 +1,10 @@
 /// \file
-/// F16C for arrays whose NaNs must keep their bits, which it would make quiet. Each function does
-/// whole vectors up to the first that holds a NaN, and returns how many elements that was.
+/// Converts arrays between `float16` and `float` with the F16C instructions, for callers whose NaNs
+/// must keep their bits. F16C would make a signalling NaN quiet, so each function converts whole
+/// vectors up to the first that holds a NaN, and returns the number of elements that it has done.
+///
+/// That rule is the difference from conversions.hpp, whose callers compute with the numbers and so
+/// do not promise a NaN's bits.
 #pragma once
 
 #include "primitives/simd/avx2.hpp"

@@ -1,5 +1,5 @@
 /// \file
-/// `kron_apply` and its gradient as the library plans them.
+/// `kron_apply` and its gradient with the library's own choices.
 #include "kron/apply/case.hpp"
 #include "support/catch.hpp"
 #include "support/random_array.hpp"

@@ -77,8 +77,8 @@ void overwrite_in_batches(const M& a, const M& b, const M& product) {
   using Factor = impl::kron::sparse::Factor<M, std::uint32_t>;
   Kokkos::deep_copy(product.values, 77);
   Kokkos::deep_copy(product.graph.entries, 77);
-  impl::kron::sparse::Product<Factor> job{Factor(a), Factor(b), nullptr, product.graph.entries.data(),
-                                    product.values.data()};
+  impl::kron::sparse::Product<Factor> job{Factor(a), Factor(b), nullptr,
+                                          product.graph.entries.data(), product.values.data()};
   const Kokkos::View<std::byte*, TestSpace> room("room", bytes_to_list_rows(job.a, job.b));
   write_in_batches(TestSpace(), job, room.data());
   Kokkos::fence();
@@ -176,7 +176,7 @@ TEST_CASE("sparse_kron takes long and uneven rows", "[sparse_kron]") {
   check_against_loops<Plain>({128, 128}, {128, 0}, random);
 }
 
-TEST_CASE("sparse_kron takes like rows across the stretches of threads", "[sparse_kron]") {
+TEST_CASE("sparse_kron takes like rows across the chunks of threads", "[sparse_kron]") {
   Random random(6);
   check_against_loops<Plain>({3, 0, 2}, Integers(7001, 3), random);
   check_against_loops<Plain>(Integers(128, 1), Integers(128, 1), random);

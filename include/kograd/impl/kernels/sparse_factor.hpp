@@ -1,9 +1,10 @@
 /// \file
-/// A factor of a sparse Kronecker product as its kernels see it, and their tuning.
+/// A CSR factor of a sparse Kronecker product as the kernels see it, and their tuning constants.
 ///
-/// The product has a *block* for each row of `a`, which starts at that row's first entry times the
-/// entries of `b`. In a block come the rows of `b`, in each of those the entries of the row of `a`,
-/// and for each of those the entries of the row of `b`.
+/// The entries of the product have a closed form, so no symbolic pass is needed. There is a *block*
+/// of entries for each row of `a`, which starts at the index of that row's first entry times the
+/// number of entries of `b`. Within a block, the order is that of three nested loops: over the rows
+/// of `b`, over the entries of the row of `a`, and over the entries of the row of `b`.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -13,17 +14,22 @@
 
 namespace kograd::impl::kron::sparse {
 
-/// A host thread writes so many entries, or starts of rows, after one search for where they start.
+/// The number of entries, or of elements of the row map, that a host thread writes after one search
+/// for its starting point.
 inline constexpr std::int64_t host_chunk_size = 16 << 10;
 
-/// Over a row of `b` of up to this length, setting up a loop would cost more than running it.
+/// The longest row of `b`, in entries, whose loop is unrolled. For such rows, setting up a loop
+/// would cost more than running it.
 inline constexpr std::size_t longest_unrolled_row = 7;
 
-/// A GPU thread writes so many entries, a warp apart, so that their loads overlap.
+/// The number of entries that a GPU thread writes. They lie a warp apart, and their loads overlap.
 inline constexpr int items_per_thread = 4;
+
+/// The number of neighbouring GPU threads that should access neighbouring entries.
 inline constexpr int warp_width = 32;
 
-/// A thread of the gradient adds so many terms; their sums are added in the same way.
+/// The most terms that one thread of the gradient adds. The partial sums are then added in the same
+/// way, level by level.
 inline constexpr std::int64_t terms_per_sum = 64;
 
 template <class ExecSpace>
@@ -39,7 +45,7 @@ void launch(const ExecSpace& space, const char* label, const std::int64_t count,
   }
 }
 
-/// The entries of a row.
+/// The range of a row among the entries of its matrix.
 template <class Count>
 struct alignas(2 * sizeof(Count)) Row {
   Count begin;
@@ -68,7 +74,7 @@ struct Factor {
             static_cast<Count>(row_map[number + 1] - row_map[number])};
   }
 
-  /// The number of the row that holds an entry.
+  /// Returns the number of the row that holds `entry`, by binary search.
   KOKKOS_FUNCTION Count find_row(const Count entry) const {
     Count first = 0;
     for (Count end = row_count; end - first > 1;) {
@@ -106,7 +112,7 @@ std::size_t bytes_to_list_rows(const Factor& a, const Factor& b) {
   return (std::size_t{a.entry_count} + b.entry_count) * sizeof(*a.rows_of_entries);
 }
 
-/// Notes the row of each entry of both factors, in `buffer`.
+/// Lists the row of each entry of both factors. `buffer` must have `bytes_to_list_rows`.
 template <class ExecSpace, class Factor>
 void list_rows(const ExecSpace& space, Factor& a, Factor& b, std::byte* const buffer) {
   a.rows_of_entries = reinterpret_cast<Row<typename Factor::Count>*>(buffer);

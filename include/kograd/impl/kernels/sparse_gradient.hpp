@@ -1,6 +1,9 @@
 /// \file
-/// The kernels of sparse_kron_grad. An entry's gradient has a term for each entry of the other
-/// factor, whatever the rows are. The terms are added in a tree that their number fixes.
+/// The kernels of `sparse_kron_grad`: a segmented reduce in several levels, one launch for each.
+///
+/// The gradient of an entry has one term for each entry of the other factor, whatever the rows are,
+/// so all segments have the same length. That length alone fixes the tree in which the terms are
+/// added.
 #pragma once
 
 #include <kograd/impl/kernels/borrowed_call.hpp>
@@ -14,8 +17,9 @@
 
 namespace kograd::impl::kron::sparse {
 
-/// Sums of parts of the terms, for each of `count` entries. A *bundle* of `lanes` parts takes
-/// consecutive terms in turn, so that a warp reads them side by side.
+/// One level of the tree. For each of `count` entries it reduces `terms` terms to `parts()` partial
+/// sums, one for each thread. A *group* of `lanes` threads takes consecutive terms in turn, so that
+/// the loads of a warp coalesce.
 struct ReductionLevel {
   std::int64_t count;
   std::int64_t terms;
@@ -27,13 +31,13 @@ struct ReductionLevel {
   }
   ReductionLevel next() const { return {count, parts(), 1}; }
 
-  /// How many sums this level and those after it keep in the workspace.
+  /// The number of partial sums that this level and the later ones keep in the workspace.
   std::int64_t partial_sums() const {
     return parts() == 1 ? 0 : count * parts() + next().partial_sums();
   }
 };
 
-/// Where sums go: part `p` of entry `e` to `data[(p * count + e) * stride]`.
+/// Where a level stores its sums: part `p` of entry `e` goes to `data[(p * count + e) * stride]`.
 template <class Scalar>
 struct Sums {
   Scalar* data;
@@ -50,6 +54,8 @@ KOKKOS_FUNCTION Scalar conjugated(const Scalar& number) {
   return result;
 }
 
+/// The terms of the first level: `out_grad` at the product of two entries, times the conjugate of
+/// the entry whose gradient is not being computed.
 template <class Factor>
 struct ProductTerms {
   using Count = typename Factor::Count;
@@ -73,6 +79,7 @@ struct ProductTerms {
   }
 };
 
+/// The terms of a later level, which are the partial sums of the level before.
 template <class ScalarType>
 struct PartialSumTerms {
   using Scalar = ScalarType;
@@ -85,8 +92,8 @@ struct PartialSumTerms {
   }
 };
 
-/// What a thread adds its terms in. Partial sums of `float` are added in `double`, so that the
-/// error does not grow with the levels.
+/// The type in which a thread adds its terms. Partial sums of `float` are added in `double`, so
+/// that the error does not grow with the number of levels.
 template <class Terms>
 struct TotalOf {
   using type = typename Terms::Scalar;

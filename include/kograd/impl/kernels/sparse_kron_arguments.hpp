@@ -1,5 +1,6 @@
 /// \file
-/// What the compiled library does for the sparse Kronecker product: all that needs no types.
+/// The part of the sparse Kronecker product that is in the compiled library: the checks, which do
+/// not depend on the types of the matrices.
 #pragma once
 
 #include <kograd/impl/base/large_pages.hpp>
@@ -20,14 +21,15 @@ struct SparseSizes {
   std::int64_t entries;
 };
 
-/// The sizes of the product; refuses one past the greatest ordinal or offset.
+/// Returns the sizes of the product. Refuses a size that exceeds the greatest ordinal or offset.
 SparseSizes sizes_of_sparse_kron(const SparseSizes& a, const SparseSizes& b,
                                  std::uint64_t max_ordinal, std::uint64_t max_offset);
 
 /// Refuses a matrix whose row map does not run from 0 to its number of entries.
 void check_row_map(const char* name, std::int64_t first, std::int64_t last, std::int64_t entries);
 
-/// Each array is a tensor of bytes, with a row for each of its elements.
+/// The arrays of a call of `sparse_kron_grad`. Each is a tensor of bytes, with a row for each
+/// element.
 struct SparseKronGradArrays {
   struct Factor {
     Tensor row_map;

@@ -1,6 +1,7 @@
 /// \file
-/// The kernels of sparse_kron. Work is cut by the entries of the product, not by its rows, so
-/// uneven rows cost nothing.
+/// The kernels of `sparse_kron`: a load-balanced expansion into CSR. The work is cut by the entries
+/// of the product and not by its rows, so uneven rows cost nothing. A thread finds the two entries
+/// that it must multiply from the closed form in sparse_factor.hpp.
 #pragma once
 
 #include <kograd/impl/kernels/borrowed_call.hpp>
@@ -37,7 +38,8 @@ struct Product {
   }
 };
 
-/// Writes the starts of `rows_per_thread` rows, for which a host divides only once.
+/// Each thread writes `rows_per_thread` elements of the row map, so that a host thread need not
+/// divide for every row.
 template <class Factor>
 struct WriteRowMap {
   using Count = typename Factor::Count;
@@ -69,7 +71,8 @@ struct WriteRowMap {
   }
 };
 
-/// For a GPU: each entry finds its factors by itself.
+/// The entries on a GPU. Each entry finds its two factors by itself, from the tables of
+/// `list_rows`.
 template <class Factor>
 struct WriteBatches : Product<Factor> {
   using Count = typename Factor::Count;
@@ -102,7 +105,8 @@ struct WriteBatches : Product<Factor> {
   }
 };
 
-/// For a host: finds the factors of the first entry of a stretch, and counts on from there.
+/// The entries on a host. A thread finds the factors of the first entry of its chunk by binary
+/// search, and counts on from there.
 template <class Factor>
 struct WriteChunks {
   using Count = typename Factor::Count;
@@ -120,7 +124,8 @@ struct WriteChunks {
     Row<Count> of_a = a.row(row_of_a);
     const Count in_block = entry - of_a.begin * b.entry_count;
     Count row_of_b = b.find_row(in_block / of_a.length);
-    // With one entry of `a`, as in an identity, a block is all of `b` as if that were one row.
+    // If the row of `a` has one entry, as in an identity, its block is all of `b` in order, and `b`
+    // can be treated as one long row.
     const Row<Count> all_of_b{0, b.entry_count};
     Row<Count> of_b = of_a.length == 1 ? all_of_b : b.row(row_of_b);
     const Count in_row = in_block - of_a.length * of_b.begin;
@@ -159,7 +164,7 @@ struct WriteChunks {
   using Ordinal = typename Factor::Ordinal;
   using Scalar = typename Factor::Scalar;
 
-  /// Moves `number` on to the first row from there that is not empty.
+  /// Advances `number` past any empty rows, and returns the row at which it stops.
   static Row<Count> next_row(const Factor& factor, Count& number) {
     while (factor.row(number).length == 0) {
       ++number;
@@ -167,9 +172,11 @@ struct WriteChunks {
     return factor.row(number);
   }
 
-  /// Writes a row with the length of `of_b` as a constant, which is `Length` or more. If the row
-  /// `is_whole`, so are the next ones of its block while they have that length and end before
-  /// `end`. Leaves `entry` behind the last, and `of_b` and `row_of_b` at it.
+  /// Writes the products of the entries `of_a` with the row `of_b`, whose length is `Length` or
+  /// more and becomes a constant by recursion. If `of_a` `is_whole`, that is a whole row of `a`,
+  /// this goes on with the next rows of `b` while they have the same length and their products end
+  /// before `end`. It leaves `entry` after the last entry written, and `of_b` and `row_of_b` at the
+  /// last row.
   template <std::size_t Length>
   static void write_short(const Product<Factor>& own, Count& entry, const Count end,
                           const Row<Count> of_a, const bool is_whole, Row<Count>& of_b,
@@ -197,7 +204,7 @@ struct WriteChunks {
     }
   }
 
-  /// One entry of `a` times `count` entries of `b`.
+  /// Writes the products of one entry of `a` with `count` entries of `b`.
   template <class Size>
   static void write(const Product<Factor>& own, const std::size_t entry, const Count in_a,
                     const Ordinal* const columns, const Scalar* const values, const Size count) {

@@ -1,6 +1,6 @@
 /// \file
-/// The Engine for GPUs. Its members are defined in launches.hpp, and compiled for the GPU spaces by
-/// launches.cpp; the tests also compile them for a simulated GPU.
+/// The Engine for GPUs. Its `run` functions are defined in launches.hpp, and compiled for the GPU
+/// spaces by launches.cpp. The tests also compile them for a simulated GPU.
 #pragma once
 
 #include "kron/apply/gpu/program.hpp"
@@ -41,7 +41,8 @@ class GpuEngine final : public Engine {
   bool is_dry_run() const override { return launch_.is_dry_run; }
 
  private:
-  /// \pre They have one type and one count of parts.
+  /// Runs all of `folds` in one launch.
+  /// \pre They have the same type and the same number of partial sums.
   void run_folds(const std::vector<Fold>& folds);
 
   TeamLauncher<Space> launch_;

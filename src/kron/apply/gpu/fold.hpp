@@ -1,5 +1,6 @@
 /// \file
-/// The kernel of the Folds of one step.
+/// The GPU kernel for Folds: a segmented reduce over the partial sums of each entry. One launch
+/// serves all the Folds of a step.
 #pragma once
 
 #include "kron/apply/gpu/tuning.hpp"
@@ -10,7 +11,7 @@
 
 namespace kograd::impl::kron::apply::gpu {
 
-/// A team takes `2^width_bits` entries of a fold, and its threads share the parts of each.
+/// A team takes `2^width_bits` entries of one fold, and its threads share the partial sums of each.
 template <class Number>
 struct FoldPartials {
   static constexpr int max_threads = max_team_size;

@@ -1,5 +1,9 @@
 /// \file
-/// The kernel that runs a Program.
+/// A fused pass on a GPU: tensor-times-matrix products on a tile in shared memory.
+///
+/// A team loads the factors into shared memory once. For each of its tiles it then interprets the
+/// ops of a Program (program.hpp), with a barrier before each. Sizes are run-time values. Only the
+/// padded length of a fibre is a template argument, so that a fibre can stay in registers.
 #pragma once
 
 #include "kron/apply/gpu/numbers.hpp"
@@ -10,7 +14,7 @@
 
 namespace kograd::impl::kron::apply::gpu {
 
-/// One thread's part in one Op on one tile.
+/// One thread's share of one Op on one tile.
 template <class Number, class Warp>
 struct OpRunner {
   using Cell = Pack<Number>;
@@ -20,7 +24,7 @@ struct OpRunner {
   const Program& program;
   const Op& op;
   Cell* scratch;
-  Number* memory;  ///< The tile in the operand that the op accesses.
+  Number* memory;  ///< Where the tile starts in the operand that the op accesses.
   int rank;
   int team_size;
 
@@ -37,8 +41,9 @@ struct OpRunner {
   }
 
  private:
-  /// Finds the places `first`, `first + span` and so on. Past the last it repeats the first, whose
-  /// results the thread then writes twice: that is cheaper than a test at every access.
+  /// Finds the positions `first`, `first + span` and so on of the op, in shared memory and, if
+  /// `InMemory`, in global memory. In place of a position past the last it repeats `first`. The
+  /// thread then writes those results twice, which is cheaper than a test at every access.
   template <int Count, bool InMemory>
   KOGRAD_FUNCTION void locate(const int first, const int span, Cell* (&cells)[Count],
                               Number* (&elements)[Count]) const {
@@ -73,20 +78,22 @@ struct OpRunner {
     }
   }
 
-  /// How far apart the `Count` places of a thread are. Warps start at multiples of their width.
+  /// Returns how far apart the `Count` positions of a thread are. It is rounded so that each warp
+  /// starts at a multiple of its width.
   template <int Count>
   KOGRAD_FUNCTION int span() const {
     return min(op.places.count, ceil_div(op.places.count, Count * Warp::width) * Warp::width);
   }
 
-  /// Returns `element` as it was. Left to itself nvcc would multiply anew for each address.
+  /// Moves `element` on by `step` bytes, and returns its old value. Without this, nvcc would
+  /// compute each address with a new multiplication.
   KOGRAD_FUNCTION static Number* advance(Number*& element, const std::int64_t step) {
     Number* const before = element;
     element = kept_address(shifted(element, step), 0);
     return before;
   }
 
-  /// Copies up to `Count` elements of one place, and moves `cell` and `element` past them.
+  /// Copies up to `Count` elements from one position on, and moves `cell` and `element` past them.
   template <int Count>
   KOGRAD_FUNCTION void copy_steps(Cell*& cell, Number*& element, const int steps) const {
     const int pitch = op.scratch_step;
@@ -137,6 +144,8 @@ struct OpRunner {
     }
   }
 
+  /// Finds the padded length of the op's fibres by recursion, and calls the version for that
+  /// length.
   template <int Width>
   KOGRAD_FUNCTION void apply_with_width() const {
     if (op.columns <= Width) {
@@ -163,7 +172,7 @@ struct OpRunner {
     }
   }
 
-  /// Calls `take(row, products)` for each row of the matrix.
+  /// Multiplies `fibres` by the op's matrix, and calls `take(row, products)` for each of its rows.
   template <int Width, int Count, class Take>
   KOGRAD_FUNCTION void multiply(const Number (&fibres)[Count][Width], const Take& take) const {
     const Cell* entries = scratch + op.matrix;
@@ -184,6 +193,7 @@ struct OpRunner {
     }
   }
 
+  /// Each thread reads `Count` fibres into registers, and writes their products with the matrix.
   template <int Width, int Count>
   KOGRAD_FUNCTION void apply() const {
     const int places = span<Count>();
@@ -224,8 +234,9 @@ struct OpRunner {
     }
   }
 
-  /// A warp takes 16 fibres at a time. Four lanes share two of them, and each has two of every
-  /// eight elements and products.
+  /// Does the work of `apply` on the matrix unit (the tensor cores). A warp takes 16 fibres at a
+  /// time. Each four lanes share two fibres, and a lane has two of every eight elements and
+  /// products.
   template <int Width>
   KOGRAD_FUNCTION void apply_with_mma() const {
     const int lane = rank % Warp::width;
@@ -244,7 +255,8 @@ struct OpRunner {
         cells[n] = shifted(cells[n], pair * pitch);
         advance(elements[n], pair * step);
       }
-      // The same element of the two fibres; the lane's next is 1 or 7 further.
+      // These two return the lane's current element of fibre `n`, and move on to its next one,
+      // which is 1 further for the first of a pair and 7 further for the second.
       const auto in_scratch = [&](const int n, const int j) -> Cell& {
         Cell* const cell = cells[n];
         cells[n] = shifted(cell, (j == 0 ? 1 : 7) * pitch);
@@ -311,8 +323,9 @@ struct OpRunner {
     }
   }
 
-  /// Sums over the warp. Partners halve what they keep, so the lanes end with different entries:
-  /// the first few of `sums` are then those from the returned one on.
+  /// A reduce-scatter over the warp. In each round a lane keeps one half of its sums and hands the
+  /// other half to its partner, so the lanes end with different entries. Afterwards `sums` starts
+  /// with the totals of the entries from the returned number on.
   template <int Count, int LaneBit>
   KOGRAD_FUNCTION int sum_over_lanes(Number* sums) const {
     int first = 0;
@@ -331,8 +344,9 @@ struct OpRunner {
     return first;
   }
 
-  /// A warp adds up one block of a factor's gradient over one slice of the fibres. A block past
-  /// the edge repeats the last row or column, and drops those sums.
+  /// Adds the outer products of the fibres of `out_grad` and of `x` to a factor's gradient. A warp
+  /// takes one block of the gradient and one slice of the fibres. A block that passes the edge of
+  /// the matrix repeats the last row or column, and drops those sums.
   template <int Rows, int Columns>
   KOGRAD_FUNCTION void contract() const {
     constexpr int entries = Rows * Columns;
@@ -420,6 +434,7 @@ struct FusedPass {
   }
 
  private:
+  /// Loads the matrices into shared memory, and clears the sums of the gradients there.
   template <class Team>
   KOGRAD_FUNCTION void prepare(const Team& team, Cell* const scratch) const {
     KOGRAD_NO_UNROLL
@@ -451,6 +466,7 @@ struct FusedPass {
     }
   }
 
+  /// Adds up the slices of each gradient, and stores the result as this team's partial sums.
   template <class Team>
   KOGRAD_FUNCTION void write_sums(const Team& team, const Cell* const scratch) const {
     Number* part = static_cast<Number*>(program.parts) + team.number() * program.part_entries;

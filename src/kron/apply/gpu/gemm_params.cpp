@@ -7,7 +7,8 @@
 namespace kograd::impl::kron::apply::gpu {
 namespace {
 
-/// How far apart neighbours are; a walk of one step has none.
+/// Returns the distance in `operand` between neighbouring steps. A single step has no neighbour,
+/// which counts as the greatest distance.
 std::int64_t distance(const StridedIndexer<3>& indexer, const int operand) {
   return indexer.size > 1 ? std::abs(indexer.run_stride(operand))
                           : std::numeric_limits<std::int64_t>::max();

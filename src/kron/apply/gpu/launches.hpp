@@ -1,5 +1,5 @@
 /// \file
-/// How the GPU engine turns each step into kernels.
+/// The launches with which the GPU engine runs each kind of step.
 #pragma once
 
 #include "kron/apply/gpu/engine.hpp"
@@ -35,7 +35,7 @@ void GpuEngine<Space>::run(const Pass& pass) {
     });
   }
 
-  // A program meets the factors in the reverse of their order.
+  // A program lays out the sums of the factors in the reverse of `pass.order`.
   std::vector<Fold> folds;
   next = parts;
   for (auto number = pass.order.rbegin(); number != pass.order.rend(); ++number) {
@@ -69,7 +69,8 @@ void GpuEngine<Space>::run_folds(const std::vector<Fold>& folds) {
   for (const Fold& fold : folds) {
     entries = std::max(entries, fold.entries.size);
   }
-  // Few entries with many parts need more threads for each, but a team should read whole sectors.
+  // `width` is the number of entries of a team. Few entries with many partial sums need more
+  // threads for each entry, but a team should still read whole sectors.
   int width = max_team_size;
   while (width > min_fold_width && width * folds.front().count > max_team_size * parts_per_thread &&
          entries < width * tuning_.wanted_tiles) {

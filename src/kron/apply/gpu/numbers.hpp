@@ -1,5 +1,5 @@
 /// \file
-/// The arithmetic and the wide accesses that the GPU kernels share.
+/// The arithmetic and the vectorised loads that the GPU kernels of `kron_apply` share.
 #pragma once
 
 #include "kron/gpu/numbers.hpp"
@@ -14,16 +14,18 @@ using kron::gpu::Pack;  // In scratch, every number is aligned as a whole.
 using kron::gpu::shuffle_xor;
 using kron::gpu::store_whole;
 
+/// The number of numbers in the widest load, of 16 bytes.
 template <class Number>
 inline constexpr int widest_pack = 16 / sizeof(Number);
 
-/// Strides in bytes spare nvcc a shift at every access.
+/// Returns `pointer` moved on by `bytes`. Strides in bytes save nvcc a shift at every access.
 template <class T, class Bytes>
 KOGRAD_FUNCTION T* shifted(T* const pointer, const Bytes bytes) {
   using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
   return reinterpret_cast<T*>(reinterpret_cast<Byte*>(pointer) + bytes);
 }
 
+/// Loads `Count` numbers as packs of 16 bytes, which lie `pitch` numbers apart.
 /// \pre `from` is aligned to 16 bytes, and `Count` numbers fill a multiple of that.
 template <int Count, class Number>
 KOGRAD_FUNCTION void load_packs(const Pack<Number>* from, const int pitch, Number (&to)[Count]) {
@@ -38,7 +40,7 @@ KOGRAD_FUNCTION void load_packs(const Pack<Number>* from, const int pitch, Numbe
   }
 }
 
-/// In one fused operation for each product of reals.
+/// `sum += a * b`, written so that each product of reals becomes one fused multiply-add.
 template <class Number>
 KOGRAD_FUNCTION void add_product(Number& sum, const Number a, const Number b) {
   if constexpr (is_complex_number<Number>) {
@@ -51,7 +53,7 @@ KOGRAD_FUNCTION void add_product(Number& sum, const Number a, const Number b) {
   }
 }
 
-/// The real part of a number in plane 0, and the imaginary one in plane 1.
+/// Returns the real part of `number` for plane 0, and the imaginary part for plane 1.
 template <class Number>
 KOGRAD_FUNCTION auto& part_of(Number& number, [[maybe_unused]] const int plane) {
   if constexpr (is_complex_number<std::remove_const_t<Number>>) {
@@ -61,8 +63,8 @@ KOGRAD_FUNCTION auto& part_of(Number& number, [[maybe_unused]] const int plane) 
   }
 }
 
-/// `add_matrix_product` for `8 * Count` rows of any numbers: `first_sums[i]` and `second_sums[i]`
-/// are its `ci0` and `ci1`.
+/// Extends `add_matrix_product` to `8 * Count` rows and to `float` and complex numbers.
+/// `first_sums[i]` and `second_sums[i]` are what it calls `ci0` and `ci1`.
 template <class Warp, class Left, class Number, int Count>
 KOGRAD_FUNCTION void add_mma(const Left (&a)[2][Count], const Number b0, const Number b1,
                              Wide<Number> (&first_sums)[Count],

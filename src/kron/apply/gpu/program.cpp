@@ -6,24 +6,26 @@
 namespace kograd::impl::kron::apply::gpu {
 namespace {
 
-/// What the banks of scratch serve in one cycle.
+/// The bytes that the banks of shared memory serve in one cycle.
 constexpr int bank_bytes = 128;
 
-/// A team adds the sums of its tiles one after the other, in the type of the elements.
+/// The most tiles of one team in a gradient. It bounds the rounding error, because a team adds the
+/// sums of its tiles one after the other, in the type of the elements.
 constexpr std::int64_t max_tiles_of_gradient = 64;
 
 int longer_side(const Matrix& matrix) {
   return static_cast<int>(std::max(matrix.rows, matrix.columns));
 }
 
-/// Few blocks of sums leave warps over, which share the fibres.
+/// Returns how many warps share the fibres for each block of a factor's gradient. That is more than
+/// one if there are fewer blocks than warps.
 int slices_of(const Matrix& matrix, const int size, const int warps) {
   const std::int64_t blocks =
       ceil_div(matrix.rows, block_rows(size)) * ceil_div(matrix.columns, block_columns(size));
   return static_cast<int>(std::max<std::int64_t>(warps / blocks, 1));
 }
 
-/// How many columns scratch has room for.
+/// Returns how many columns fit in shared memory beside the matrices and their sums.
 std::int64_t room_for_columns(const Factor* factors, const int count, const bool is_gradient,
                               const int size, const Tuning& tuning) {
   constexpr int most_warps = 4;
@@ -39,6 +41,8 @@ std::int64_t room_for_columns(const Factor* factors, const int count, const bool
   return left / volume / (is_gradient ? 2 : 1);
 }
 
+/// Lays out a tile in shared memory, and lists the ops of a pass. A *stage* is the turn of one
+/// factor.
 class ProgramBuilder {
  public:
   /// A tile takes the first `whole_axes` axes of the columns, and `taken` steps of the next.
@@ -94,7 +98,7 @@ class ProgramBuilder {
     tile_elements_ *= room;
   }
 
-  /// Aligned to 16 bytes.
+  /// Reserves shared memory that is aligned to 16 bytes, and returns its offset.
   int reserve(const int elements) {
     const int offset = program_.scratch_elements;
     program_.scratch_elements += ceil_div(elements, 4) * 4;
@@ -105,7 +109,8 @@ class ProgramBuilder {
   const Factor& factor_of(const int stage) const { return pass_.factors[pass_.order[stage]]; }
   int axis_of(const int stage) const { return first_factor_axis_ - pass_.order[stage]; }
 
-  /// Scratch and memory for a tile that has had `done` stages, but for the axis `skipped`.
+  /// Returns an indexer over a tile that has been through `done` stages, without the axis
+  /// `skipped`. Its operand 0 is shared memory, and its operand 1 is global memory.
   StridedIndexer<2> indexer_through(const int done, const int skipped, const Op& op) const {
     std::vector<int> extents;
     extents.reserve(axes_.size());
@@ -137,13 +142,15 @@ class ProgramBuilder {
     return result;
   }
 
-  /// A tile is laid out as `x` is, but lanes should follow the operand that they access.
+  /// A tile is laid out like `x`, but for coalescing, the lanes should follow the operand that they
+  /// access.
   static StridedIndexer<2> lanes_in_memory(const IndexerBuilder<2>& builder) {
     const StridedIndexer<2> sorted = builder.following(1);
     return sorted.origin[0] == 0 ? sorted : builder.in_order();
   }
 
-  /// Whether the lanes that take the fibres of a stage find long runs in memory.
+  /// Whether a stage can access `operand` in global memory itself, because the lanes that take its
+  /// fibres find contiguous runs of at least `least_bytes` there.
   bool is_direct(const int stage, const int operand, const int least_bytes) const {
     return std::abs(axes_[axis_of(stage)].stride[operand]) * size_ >= least_bytes;
   }
@@ -208,7 +215,7 @@ class ProgramBuilder {
     program_.part_entries += entries;
   }
 
-  /// Takes `x` through the first `count` stages.
+  /// Reads `x`, and takes it through the first `count` stages.
   void advance(const int count) {
     const bool reads = count > 0 && is_direct(0, in_x, tuning_.direct_read_bytes);
     if (!reads) {
@@ -239,8 +246,8 @@ class ProgramBuilder {
     }
   }
 
-  /// The input of each stage is made anew from `x`, which the cache still holds: scratch has no
-  /// room to keep them.
+  /// Shared memory has no room to keep the input of each stage, so each input is recomputed from
+  /// `x`, which the cache still holds.
   void write_gradient() {
     program_.gradient_tile = reserve(tile_elements_);
     const bool has_x_grad = pass_.data[in_x_grad] != nullptr;
@@ -290,15 +297,15 @@ std::int64_t columns_per_tile(const Pass& pass, const Tuning& tuning) {
   return clamp<std::int64_t>(wanted, 1, room);
 }
 
-/// At most `most` of the steps along `axis`.
+/// Returns how many steps along `axis` a tile takes, which is at most `most`.
 std::int64_t steps_per_tile(const StridedIndexer<3>::Axis& axis, const std::int64_t most) {
   const std::int64_t extent = axis.extent.value();
   if (most >= extent) {
     return extent;
   }
-  // Runs of neighbours should end with sectors or cache lines.
+  // A contiguous run should end where a sector or a cache line does.
   const std::int64_t unit = axis.stride[in_x] != 1 ? 1 : std::min(1 << (bit_width(most) - 1), 32);
-  // A divisor that is nearly as large saves the launch for the remainder.
+  // A divisor of the extent that is nearly as large saves the second launch, for the remainder.
   const std::int64_t steps = most / unit * unit;
   for (std::int64_t fewer = steps; 3 * fewer >= 2 * steps; fewer -= unit) {
     if (extent % fewer == 0) {
@@ -320,7 +327,7 @@ bool fits_a_tile(const FusionCandidate& candidate, const Tuning& tuning) {
       candidate.count > most) {
     return false;
   }
-  // The two tiles of a gradient share the run.
+  // A gradient has two tiles, so each needs only half the run.
   const std::int64_t run =
       std::max(tuning.min_run_bytes / size / (candidate.is_gradient ? 2 : 1), 1);
   return room_for_columns(candidate.factors, candidate.count, candidate.is_gradient, size,

@@ -1,6 +1,9 @@
 /// \file
-/// The kernel of a MatrixProduct. Offsets come from tables in scratch, so any layout takes the same
-/// code.
+/// A MatrixProduct on a GPU: a tiled GEMM with double buffering in shared memory, and split-K.
+///
+/// A team computes one 64 x 64 tile of `c`. It goes along the depth in *slabs*, which are the
+/// pieces of `a` and `b` for a few steps, and loads the next pair of slabs while it multiplies the
+/// current one. All offsets come from tables in shared memory, so every layout takes the same code.
 #pragma once
 
 #include "kron/apply/gpu/gemm_params.hpp"
@@ -22,23 +25,26 @@ struct TiledGemm {
   static constexpr int max_threads = threads;
   static constexpr int registers = gemm_registers(8 * columns * planes);
 
-  /// The padding spreads the steps of a slab over the banks.
+  /// The rows of a slab are padded to avoid bank conflicts.
   static constexpr int pitch = side + widest_pack<Number>;
+
+  /// The number of elements of each slab that one thread loads.
   static constexpr int reads = side * depth / threads;
 
   static_assert(side == 64, "two warps lie along the rows");
 
   using Slab = Pack<Number>[depth][pitch];
 
-  /// Two pairs of slabs take turns. Otherwise the first index is `in_a` or `in_b`; a side is the
-  /// rows of one and the columns of the other. Offsets are bytes.
+  /// The shared memory of a team. `slabs` is indexed by the buffer and then by `in_a` or `in_b`,
+  /// and the other arrays first by `in_a` or `in_b`. The *side* of `a` is its rows, and that of `b`
+  /// its columns. Offsets are in bytes.
   struct Scratch {
     alignas(16) Slab slabs[2][2];
     alignas(16) std::int64_t side_offsets[2][side];
     std::int64_t depth_offsets[2][listed_depth];
     std::int64_t c_offsets[2][side];
-    void* c;         ///< Here, like `extents`, to spare registers.
-    int extents[2];  ///< Of the tile.
+    void* c;         ///< This and `extents` are here to save registers.
+    int extents[2];  ///< The rows and columns of the tile that lie inside `c`.
   };
 
   GemmParams params;
@@ -98,14 +104,15 @@ struct TiledGemm {
   }
 
  private:
-  /// Where the block of a warp starts in its tile.
+  /// Where the block of a warp starts in the team's tile, and whether that is inside `c`.
   struct Corner {
     int row;
     int column;
     bool is_inside;
   };
 
-  /// Past the edge it repeats the last, whose sums are dropped.
+  /// Lists the offsets of one row of `a` or column of `b`, and its offset in `c`. Past the edge it
+  /// repeats the last one, and those sums are dropped later.
   template <int Operand, int Count>
   KOGRAD_FUNCTION void list_side(Scratch& scratch, const StridedIndexer<3>& indexer,
                                  const std::int64_t first, const std::int64_t packed_stride,
@@ -124,9 +131,9 @@ struct TiledGemm {
         (params.parts > 1 ? step * packed_stride : offsets[in_c]) * size;
   }
 
-  /// Threads read `reads` elements each: at one step if they follow the depth, else at one
-  /// position. Either way that takes one entry of a table and some neighbouring entries of the
-  /// other.
+  /// Loads a thread's `reads` elements of a slab into registers. They share one step if the threads
+  /// follow the depth, and otherwise one row or column. Either way, their offsets are one entry of
+  /// one table plus some neighbouring entries of the other.
   KOGRAD_FUNCTION void fetch(const Scratch& scratch, const int operand, const int first,
                              const unsigned rank, Number (&to)[reads]) const {
     const std::int64_t* const steps = scratch.depth_offsets[operand] + first;
@@ -145,7 +152,7 @@ struct TiledGemm {
     }
   }
 
-  /// Steps from `count` on get zeros.
+  /// Stores the fetched elements in a slab. Steps from `count` on get zeros.
   KOGRAD_FUNCTION void fill(Slab& slab, const int operand, const int count, const unsigned rank,
                             Number (&numbers)[reads]) const {
     const bool follows_depth = params.follows_depth[operand];
@@ -171,7 +178,8 @@ struct TiledGemm {
     }
   }
 
-  /// The next slabs are on their way to registers while those in scratch are multiplied.
+  /// The main loop. The next slabs are on their way to registers while those in shared memory are
+  /// multiplied.
   template <class Team, class Block>
   KOGRAD_FUNCTION void sum_steps(const Team& team, Scratch& scratch, const int count,
                                  const Corner& corner, Block& block) const {

@@ -1,7 +1,9 @@
 /// \file
-/// The running sums of a MatrixProduct in one thread. 32 threads share 32 rows and `8 * Columns`
-/// columns, as a matrix unit wants them: a thread has the rows `2 t + e + 8 j` and the columns `g +
-/// 8 n`, where `t` is its lane modulo 4, `g` its lane over 4, and `e` is 0 or 1.
+/// The warp level of tiled_gemm.hpp: the running sums in one thread's registers.
+///
+/// 32 threads share 32 rows and `8 * Columns` columns, in the layout that the matrix unit needs. A
+/// thread has the rows `2 t + e + 8 j` and the columns `g + 8 n`, where `t` is its lane modulo 4,
+/// `g` is its lane divided by 4, and `e` is 0 or 1.
 #pragma once
 
 #include "kron/apply/gpu/numbers.hpp"
@@ -12,8 +14,9 @@
 
 namespace kograd::impl::kron::apply::gpu {
 
-/// Which of `8 * Count` rows or columns stands at a position of a slab in scratch. The `Count` that
-/// a thread reads are 8 apart, so that neighbours write neighbours, but here they stand in packs.
+/// Returns which row or column is stored at `position` of a slab. The `Count` rows or columns of a
+/// thread are 8 apart, so that neighbouring threads write neighbouring elements of `c`. In a slab
+/// they are permuted to lie in packs, so that the thread reads them with wide loads.
 template <class Number, int Count>
 KOGRAD_FUNCTION int index_at(const int position) {
   constexpr int pack = widest_pack<Number>;
@@ -24,7 +27,7 @@ KOGRAD_FUNCTION int index_at(const int position) {
 template <class Number, int Columns, class Warp>
 class WarpTile {
  public:
-  /// The steps along the depth that `add` takes.
+  /// The number of steps along the depth that one call of `add` takes.
   static constexpr int depth = 8;
 
   KOGRAD_FUNCTION explicit WarpTile(const int lane) : t_(lane % 4), g_(lane / 4) {}
@@ -39,7 +42,9 @@ class WarpTile {
   /// Whether the sums are in `float`, and so need `carry_into` if they are long.
   static constexpr bool is_narrow = !has_matrix_unit<Warp> && sizeof(Number) < sizeof(Wide<Number>);
 
-  /// Leaves only the rounding errors in the running sums. \pre is_narrow
+  /// Moves the running sums into `carried` by Kahan's summation, and keeps only the rounding
+  /// errors.
+  /// \pre is_narrow
   KOGRAD_FUNCTION void carry_into(Number (&carried)[8][Columns], const bool is_first) {
     KOGRAD_UNROLL
     for (int n = 0; n < 8 * Columns; ++n) {
@@ -60,11 +65,12 @@ class WarpTile {
     }
   }
 
-  /// `a` and `b` are the warp's first positions in slabs whose steps are `Pitch` apart.
+  /// Adds the products of `depth` steps. `a` and `b` are the warp's first positions in two slabs
+  /// whose steps lie `Pitch` numbers apart.
   template <int Pitch>
   KOGRAD_FUNCTION void add(const Pack<Number>* a, const Pack<Number>* b) {
     if constexpr (has_matrix_unit<Warp>) {
-      // Any order of the steps will do, and with this one no two lanes meet in a bank.
+      // The steps may be taken in any order, and this one has no bank conflicts.
       Number down[2][4];
       Number across[2][Columns];
       KOGRAD_UNROLL
@@ -72,7 +78,8 @@ class WarpTile {
         load(a + (2 * t_ + k) * Pitch, g_, down[k]);
         load(b + (2 * t_ + k) * Pitch, g_, across[k]);
       }
-      // The unit's rows are the columns here, so that eight lanes end with neighbouring columns.
+      // The rows of the matrix unit are the columns of `c`, so that eight lanes end with
+      // neighbouring columns.
       KOGRAD_UNROLL
       for (int j = 0; j < 4; ++j) {
         add_mma<Warp>(across, down[0][j], down[1][j], sums_[j], sums_[4 + j]);

@@ -1,5 +1,9 @@
 /// \file
-/// A MatrixProduct on a CPU: a task sums one block of `c` over one part of the depth, in strips.
+/// A MatrixProduct on a CPU: a cache-blocked GEMM with packing, as in GotoBLAS and BLIS.
+///
+/// A task computes one block of `c` over one part of the depth. For each block of the depth it
+/// packs `a` and `b` into the panels of kernels.hpp, and calls the micro-kernel. If `c` has few
+/// blocks, the depth is cut into several parts, which a Fold adds up afterwards.
 #pragma once
 
 #include "primitives/workspace_layout.hpp"
@@ -20,7 +24,7 @@ namespace kograd::impl::kron::apply::host {
 template <class Real>
 class BlockedGemm {
  public:
-  /// The rows of `c` must be one axis; its columns become the lanes.
+  /// The rows of `c` must be a single axis. Its columns become the SIMD lanes.
   BlockedGemm(const MatrixProduct& product, const Kernels<Real>& kernels, cpu::Host& host,
               const Tuning& tuning)
       : product_(product),
@@ -37,7 +41,7 @@ class BlockedGemm {
     part_depth_ = cpu::round_up(depth_.parts(parts), block_depth_);
     parts_ = depth_.parts(part_depth_);
 
-    // The size of a block changes no sum, so it may follow the threads.
+    // The rows and columns of a block change no sum, so they may depend on the number of threads.
     threads_ = cpu::ThreadGroup(host, rows_.count * columns_.count,
                                 ceil_div(tuning.work_per_thread, depth_.count));
     block_rows_ = even_length(rows_.count, tuning.block_rows, line);
@@ -73,7 +77,8 @@ class BlockedGemm {
     partial_sums_ = sums.in(workspace);
   }
 
-  /// Returns what is left to do if the depth was cut.
+  /// Runs the product. If the depth was cut into parts, it returns the Fold that is still to be
+  /// run.
   std::vector<Fold> run() const {
     if (shares_a_) {
       const std::int64_t row_blocks = rows_.parts(block_rows_);
@@ -112,6 +117,7 @@ class BlockedGemm {
     });
   }
 
+  /// Returns where a block of `a` is packed: in the shared copy, or in the worker's `own` memory.
   Real* packed_a(const cpu::Range rows, const cpu::Range steps, std::byte* own) const {
     const std::int64_t before =
         steps.first * cpu::round_up(rows_.count, line) + rows.first * steps.count;
@@ -182,10 +188,10 @@ class BlockedGemm {
   std::int64_t part_depth_ = 0;
   std::int64_t parts_ = 0;
   bool shares_a_ = false;    ///< Whether `a` is packed once, and not by each task.
-  bool is_carried_ = false;  ///< Whether a part is too deep for one running sum.
+  bool is_carried_ = false;  ///< Whether a part is so deep that it needs Kahan's summation.
   cpu::ThreadGroup threads_;
 
-  /// In each worker's share of the workspace.
+  /// The layout of each worker's own block of the workspace.
   Placed<Real> a_{};
   Placed<Real> b_{};
   Placed<Real> c_{};

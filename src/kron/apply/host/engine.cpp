@@ -8,7 +8,7 @@
 namespace kograd::impl::kron::apply::host {
 namespace {
 
-/// Runs a step as `Worker<float>` or `Worker<double>`, and then the folds that it leaves.
+/// Runs a step with `Worker<float>` or `Worker<double>`, and then runs the folds that it returns.
 template <template <class> class Worker, class Step>
 void run_step(const Step& step, Engine& engine, cpu::Host& host, const Tuning& tuning) {
   const KernelSet& kernels = best_kernels();
@@ -36,7 +36,7 @@ void fold_entries(const Fold& fold, const cpu::Range entries) {
   }
 }
 
-/// A depth is packed run by run, so one with very short runs is walked along its second axis first.
+/// The depth is packed run by run. If its runs are very short, this swaps its first two axes.
 MatrixProduct with_long_runs(MatrixProduct product) {
   StridedIndexer<3>& depth = product.depth;
   if (depth.rank > 1 && depth.run_length() < min(min_depth_run, depth.axes[1].extent.value())) {
@@ -64,7 +64,8 @@ bool HostEngine::can_fuse(const FusionCandidate& candidate) const {
 void HostEngine::run(const Pass& pass) { run_step<FusedPass>(pass, *this, host_, tuning_); }
 
 void HostEngine::run(const MatrixProduct& product) {
-  // A few vectors would leave most lanes idle, which the rows of a large factor fill.
+  // A few columns would leave most lanes idle, so then the rows of the large factor become the
+  // lanes.
   const bool has_few_columns =
       product.columns.rank == 1 &&
       product.columns.size < min(product.rows.size, lanes_of(product.type));

@@ -1,6 +1,6 @@
 /// \file
-/// The Engine for CPUs. A column's result is the same in any tile, and sums over columns are cut
-/// into parts by their shapes, so the number of threads changes no bit.
+/// The Engine for CPUs. The result for a column is the same in any tile, and shapes alone decide
+/// how sums over columns are cut into parts, so the number of threads changes no bit.
 #pragma once
 
 #include "kron/apply/host/tuning.hpp"

@@ -1,5 +1,10 @@
 /// \file
-/// A Pass on a CPU: each tile of columns becomes strips, meets all factors, and is written back.
+/// A fused pass on a CPU: tensor-times-matrix products on a tile that stays in the L2 cache.
+///
+/// A thread packs a tile of columns into the panels of kernels.hpp, multiplies it by each factor in
+/// turn, and unpacks the result. The SIMD lanes hold different columns, so they are full whatever
+/// the sizes of the factors. For a gradient it keeps the input of each factor, and goes back
+/// through them.
 #pragma once
 
 #include "primitives/workspace_layout.hpp"
@@ -38,7 +43,8 @@ class FusedPass {
     prepare_workspace(host);
   }
 
-  /// Returns what is left to do for the gradients of the factors.
+  /// Runs the pass, and returns the Folds that are still to be run for the gradients of the
+  /// factors.
   std::vector<Fold> run() const {
     if (!is_gradient_) {
       threads_.for_each("kograd::kron_apply::fused", tiles_,
@@ -69,10 +75,10 @@ class FusedPass {
  private:
   static constexpr int line = max_lanes<Real>;
 
-  /// One factor's turn.
+  /// The application of one factor.
   struct Stage {
     const Factor* factor;
-    Fibres fibres;  ///< Of one strip.
+    Fibres fibres;  ///< Those of one panel.
     std::int64_t first_sum = 0;
     Placed<Real> matrix{};
     Placed<Real> adjoint{};
@@ -82,7 +88,7 @@ class FusedPass {
     }
   };
 
-  /// Returns the multiplications for one column.
+  /// Fills `stages_`, and returns the number of multiplications for one column.
   std::int64_t list_stages() {
     std::vector<std::int64_t> extents;
     for (const Factor& factor : pass_.factors) {
@@ -118,7 +124,7 @@ class FusedPass {
       stage.matrix = layout.add<Real>(cpu::round_up(fibres.rows, line) * fibres.depth * planes_);
       stage.adjoint = layout.add<Real>(cpu::round_up(fibres.depth, line) * fibres.rows * planes_);
     }
-    // Parts start at cache lines, so that threads share none.
+    // Each part's sums start at a cache line, so that no two threads write the same line.
     part_reals_ = cpu::round_up(part_reals_, line);
     const auto sums = layout.add<Real>(parts_ * part_reals_);
     const auto running_sums = layout.add<double>(threads_.size() * part_reals_);
@@ -185,7 +191,8 @@ class FusedPass {
     store(from, view(in_out, columns, worker));
   }
 
-  /// Buffer `n` keeps the input of stage `n`, and the last two take turns with its gradient.
+  /// Buffer `n` keeps the input of stage `n`. The last two buffers alternate in holding the
+  /// gradient of such an input.
   void backward(const std::int64_t tile, const int worker, double* sums) const {
     const cpu::Range columns = columns_of(tile);
     const std::int64_t panels = columns.parts(line);
@@ -223,8 +230,9 @@ class FusedPass {
   std::vector<Stage> stages_;
   std::int64_t x_length_ = 1;
   std::int64_t out_length_ = 1;
-  int first_needed_ = static_cast<int>(pass_.factors.size());
-  int last_wanted_ = 0;
+  int first_needed_ =
+      static_cast<int>(pass_.factors.size());  ///< The first stage that the way back must reach.
+  int last_wanted_ = 0;                        ///< The last stage whose factor has a gradient.
 
   cpu::ThreadGroup threads_;
   std::int64_t tile_columns_ = 0;
@@ -235,8 +243,8 @@ class FusedPass {
   std::int64_t buffers_per_worker_ = 0;
 
   std::byte* workspace_ = nullptr;
-  Real* sums_ = nullptr;            ///< Of each part.
-  double* running_sums_ = nullptr;  ///< Of each worker.
+  Real* sums_ = nullptr;            ///< The partial sums of each part.
+  double* running_sums_ = nullptr;  ///< The sums of the part that each worker is on.
   std::int64_t* starts_ = nullptr;
   Real* buffers_ = nullptr;
 };

@@ -1,5 +1,5 @@
 /// \file
-/// Compiles the kernels on lines for each instruction set, and chooses among them.
+/// Compiles the micro-kernels for each instruction set, and chooses among them.
 #include "kron/apply/host/kernels.hpp"
 
 #include "kron/apply/host/tuning.hpp"

@@ -1,6 +1,6 @@
 /// \file
-/// The kernels of kernels.hpp, in the compiler's vectors at the width of one instruction set.
-/// Included once for each: see primitives/simd/target.hpp.
+/// The register-blocked micro-kernels of kernels.hpp. Each keeps a block of running sums in vector
+/// registers. Included once for each target: see primitives/simd/target.hpp.
 #include "kron/apply/host/packing.hpp"
 
 namespace kograd::impl::kron::apply::host::KOGRAD_SIMD_TARGET {
@@ -13,7 +13,8 @@ struct MicroKernels {
   static constexpr int line = max_lanes<Real>;
   static constexpr int vectors = line / lanes;
 
-  /// Eight running sums keep two multipliers busy, and leave room in 16 registers.
+  /// The vectors of running sums for one fibre. Eight keep two multipliers busy, and leave room in
+  /// 16 registers.
   static constexpr int running_sums = 8;
 
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type
@@ -23,11 +24,12 @@ struct MicroKernels {
     return reinterpret_cast<const Vector*>(from);
   }
 
-  /// Fibres that share the loads of the matrix. Only AVX-512 has the registers for two, and only
-  /// there would the loads for one take longer than its products.
+  /// The number of fibres that share the loads of the matrix. Only AVX-512 has the registers for
+  /// two, and only there would the loads for one fibre take longer than its products.
   static constexpr int fibres_together = widest_vector_bytes == 64 ? 2 : 1;
 
-  /// A block of the sums of a gradient: whole vectors of them.
+  /// The rows and columns of the block of a gradient that is summed at a time. Its entries fill a
+  /// whole number of vectors.
   static constexpr int contracted_rows = 4;
   static constexpr int contracted_columns = running_sums * fibres_together / contracted_rows;
 
@@ -37,8 +39,8 @@ struct MicroKernels {
     Real* out;
   };
 
-  /// `Rows` elements of `Count` fibres, from `first_row` on. Their elements are `x_pitch` apart,
-  /// and those of their products `pitch`.
+  /// Computes `Rows` elements, from `first_row` on, of the products of `Count` fibres. The elements
+  /// of a fibre lie `x_pitch` reals apart, and those of its product `pitch` reals.
   template <int Planes, int Rows, int Count>
   [[gnu::always_inline]] static void multiply_rows(const Real* matrix, const Ends* ends,
                                                    const std::int64_t first_row,
@@ -77,7 +79,8 @@ struct MicroKernels {
     }
   }
 
-  /// The rows from `row` on, in blocks of `Rows` and then of ever fewer.
+  /// Computes the rows from `row` on, in blocks of `Rows`, and the remainder in blocks of half the
+  /// size and so on.
   template <int Planes, int Count, int Rows = running_sums / vectors / Planes>
   [[gnu::always_inline]] static void multiply_from(std::size_t row, const Fibres& fibres,
                                                    const Real* matrix, const Ends* ends,
@@ -139,9 +142,10 @@ struct MicroKernels {
     (fibres.planes == 2 ? multiply_fibres<2> : multiply_fibres<1>)(fibres, matrix, x, out, add);
   }
 
-  /// One plane of `out` with one of `x`, for a block of sums and the first `length` reals of each
-  /// of `outers` rows of fibres. A block past the edge repeats the
-  /// last row or column, and drops those sums.
+  /// Multiplies one plane of `out` with one plane of `x`, and adds `sign` times the result to one
+  /// block of `totals`. It covers `outers` outer indices, and the first `length` reals along the
+  /// inner index. A block that passes the edge of the matrix repeats the last row or column, and
+  /// drops those sums.
   static void contract_block(const Fibres fibres, const std::int64_t outers,
                              const std::int64_t length, const std::int64_t first_row,
                              const std::int64_t first_column, const Real* out, const Real* x,
@@ -186,7 +190,8 @@ struct MicroKernels {
     }
   }
 
-  /// The lanes whose numbers are `n` modulo `Count` add up to the sum of those of `sums[n]`.
+  /// Reduces `Count` vectors to one. In the result, the lanes whose numbers are `n` modulo `Count`
+  /// add up to the sum of all lanes of `sums[n]`.
   template <int Count>
   [[gnu::always_inline]] static typename V::Vector sum_of_lanes(const Vector* sums) {
     if constexpr (Count == 1) {
@@ -215,7 +220,8 @@ struct MicroKernels {
     }
   }
 
-  /// Cuts the fibres into groups that keep the running sums short.
+  /// Cuts the fibres into groups, so that no running sum has more than `max_contracted_terms`
+  /// terms.
   static void contract(const Fibres& fibres, const Real* out, const Real* x, double* sums) {
     constexpr std::int64_t most = max_contracted_terms / vectors;
     const std::int64_t step = fibres.planes * line;

@@ -1,13 +1,15 @@
 /// \file
-/// Moves between memory of any layout and the strips of kernels.hpp.
-/// Included once for each instruction set: see primitives/simd/target.hpp.
+/// Packs matrices of any layout into the panels of kernels.hpp, and unpacks them. Columns that lie
+/// side by side are copied as vectors, contiguous columns are transposed in registers, and all
+/// others move element by element. Included once for each target: see primitives/simd/target.hpp.
 
 namespace kograd::impl::kron::apply::host::KOGRAD_SIMD_TARGET {
 
 using impl::KOGRAD_SIMD_TARGET::Simd;
 using impl::KOGRAD_SIMD_TARGET::widest_vector_bytes;
 
-/// One half of the exchange of blocks of `Size` lanes between two vectors.
+/// A shuffle that gives one of the two results when two vectors exchange blocks of `Size` lanes. A
+/// transpose is one such exchange for each power of two.
 template <int Size, int Half>
 struct BlockSwap {
   static constexpr int source(const int lane, const int lanes) {
@@ -15,7 +17,8 @@ struct BlockSwap {
   }
 };
 
-/// From two vectors of complex numbers to one of their planes, and back.
+/// A shuffle that takes the real or the imaginary parts from two vectors of complex numbers. Zip is
+/// its inverse.
 template <int Plane>
 struct Unzip {
   static constexpr int source(const int lane, int /*lanes*/) { return 2 * lane + Plane; }
@@ -28,7 +31,8 @@ struct Zip {
   }
 };
 
-/// Moves a vector's worth of columns at a time, and leaves what does not fill one to narrower ones.
+/// Packs if `Loads`, and otherwise unpacks. It moves as many columns at a time as a vector has
+/// lanes, and leaves the remainder to narrower vectors.
 template <class Real, bool Loads>
 struct Packer {
   static constexpr int line = max_lanes<Real>;
@@ -38,7 +42,7 @@ struct Packer {
   Real* panels;
   std::int64_t pitch;
 
-  /// The columns from `column` to `end`, from real number `first` of each on.
+  /// Moves the columns from `column` up to `end`, starting at real number `first` of each.
   template <int Bytes = widest_vector_bytes>
   [[gnu::noinline]] void move(std::int64_t column, const std::int64_t end,
                               const std::int64_t first) const {
@@ -68,8 +72,8 @@ struct Packer {
     }
   }
 
-  /// Columns that are neither contiguous nor side by side, a line at a time. Returns the first that
-  /// is left.
+  /// Moves columns that are neither contiguous nor side by side, a line at a time. Returns the
+  /// first column that is left.
   template <int Planes>
   [[gnu::noinline]] std::int64_t move_scattered() const {
     const Packer own = *this;  // No store can change a copy, so it stays in registers.
@@ -106,7 +110,8 @@ struct Packer {
     V::store(!Loads && adds ? V::load(to) + vector : vector, to);
   }
 
-  /// Columns that lie side by side. \pre `first` starts an element.
+  /// Moves columns that lie side by side in memory.
+  /// \pre `first` is the first real of an element.
   template <int Bytes>
   void move_neighbours(const std::int64_t begin, const std::int64_t end,
                        const std::int64_t first) const {
@@ -156,7 +161,8 @@ struct Packer {
     }
   }
 
-  /// Contiguous columns, in square blocks. Returns the first real number that is left.
+  /// Moves contiguous columns by transposing square blocks. Returns the first real number that is
+  /// left.
   template <int Bytes>
   std::int64_t transpose(const std::int64_t column, std::int64_t first) const {
     using V = Simd<Real, Bytes>;
@@ -167,7 +173,8 @@ struct Packer {
     for (int lane = 0; lane < V::lanes; ++lane) {
       columns[lane] = in_memory(column + lane);
     }
-    // Along a long column, and else into the next strip.
+    // The prefetches run ahead within a long column, and otherwise into the columns of the next
+    // panel.
     const bool is_long = reals * static_cast<std::int64_t>(sizeof(Real)) > 4 * prefetch_bytes;
     const std::int64_t ahead =
         is_long ? prefetch_bytes : (columns[1] - columns[0]) * cache_line_bytes;
@@ -216,12 +223,14 @@ struct Packer {
   }
 };
 
-/// Rows that are far apart go a block at a time, so that all columns find their lines in the cache.
+/// Rows that are far apart are moved a few at a time, so that all columns find their cache lines
+/// still in the cache.
 template <class Real, bool Loads>
 void move_panels(const MatrixView& view, const bool add, Real* panels, const std::int64_t pitch) {
   const bool are_neighbours = view.starts[view.columns - 1] - view.starts[0] == view.columns - 1;
   const std::int64_t block = view.stride == 1 || are_neighbours ? view.rows : distant_rows;
-  // The narrowest vector has so many lanes, and fits nowhere among the first columns.
+  // The columns count as scattered if, among the first of them, not even the narrowest vector finds
+  // enough that lie side by side.
   constexpr int lanes = 16 / sizeof(Real);
   bool are_scattered = view.stride != 1 && view.columns >= 2 * lanes;
   for (int column = 0; column < lanes && are_scattered; ++column) {
