@@ -23,7 +23,8 @@ namespace kograd {
 /// product do not fit the ordinal type or its entries the offset type, or if a row map does not run
 /// from 0 to the number of entries.
 template <class Space, class A, class B>
-typename impl::kron::sparse::Owning<A>::type sparse_kron(const Space& space, const A& a, const B& b) {
+typename impl::kron::sparse::Owning<A>::type sparse_kron(const Space& space, const A& a,
+                                                         const B& b) {
   return impl::kron::sparse::enter_product(space, a, b);
 }
 
