@@ -18,7 +18,7 @@
 
 namespace kograd::test {
 
-KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning) {
+KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning, const GradientWatcher& watch) {
   using namespace impl::kron;
   const impl::Device device = impl::Teams<Gpu>::device(Gpu());
   return {[=](const impl::KronArguments& arguments) {
@@ -28,8 +28,11 @@ KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning) {
             }
           },
           [=](const impl::KronGradArguments& arguments) {
-            const gpu::GradientParams params =
-                gpu::gradient_params(make_problem(arguments), device, tuning);
+            const Problem problem = make_problem(arguments);
+            const gpu::GradientParams params = gpu::gradient_params(problem, device, tuning);
+            if (watch) {
+              watch(problem, params);
+            }
             // Of just the size asked for, so that a sanitizer sees any overrun.
             const Allocation workspace = backend_memory().allocate(params.blocks.workspace_bytes);
             gpu::gradient(Gpu(), params, workspace.get());
@@ -40,11 +43,12 @@ KronRunner gpu_kron(const impl::kron::gpu::Tuning& tuning) {
 ApplyRunner gpu_kron_apply(const impl::kron::apply::gpu::Tuning& tuning,
                            const impl::kron::apply::Blas& blas) {
   return runner_of(
-      [=](const impl::kron::apply::Problem& problem) {
+      [=](const impl::kron::apply::Problem& problem, ApplySteps& steps) {
         const Gpu space;
         impl::kron::apply::gpu::GpuEngine<Gpu> engine(space, exact_blocks(backend_memory()),
                                                       exact_blocks(backend_memory()), tuning);
-        solve(problem, engine, blas);
+        RecordingEngine recorder(engine, steps);
+        solve(problem, recorder, blas);
         Kokkos::fence();
       },
       backend_memory());

@@ -2,28 +2,34 @@
 /// Every path of the CPU kernels, forced on small tensors, on any number of threads.
 #include "kron/case.hpp"
 #include "kron/host/kernels.hpp"
+#include "kron/host/loops.hpp"
+#include "kron/simd_targets.hpp"
 #include "kron/thread_host.hpp"
 #include "support/catch.hpp"
-
-#ifdef KOGRAD_ENABLE_HIGHWAY
-#include <hwy/targets.h>
-#endif
 
 namespace kograd::test {
 namespace {
 
 using namespace impl::kron;
 
+/// Asserts that `tuning` forces what it asks for: the held factor, and non-temporal stores.
 KronRunner host_kron(const host::Tuning& tuning, const int threads) {
   return {[=](const impl::KronArguments& arguments) {
             const Problem problem = make_problem(arguments);
             if (problem.size() > 0) {
+              if (tuning.cached_bytes == 0) {
+                CHECK(host::bypasses_caches(problem, threads, tuning));
+              }
               host::product(ThreadHost(threads), problem, tuning);
             }
           },
           [=](const impl::KronGradArguments& arguments) {
+            const Problem problem = make_problem(arguments);
+            if (tuning.hold != Hold::cheaper) {
+              CHECK(holds_factor(host::make_blocks(problem, tuning), problem, tuning.hold));
+            }
             ThreadHost threaded(threads);
-            host::gradient(threaded, make_problem(arguments), tuning);
+            host::gradient(threaded, problem, tuning);
           },
           &host_memory()};
 }
@@ -65,7 +71,15 @@ TEST_CASE("the CPU kernels of kron take runs of any length in every type", "[kro
 }
 
 TEST_CASE("the CPU kernels of kron sum distant rows together in a large block", "[kron][quick]") {
-  check_kron({{77}, {501}, kron_types().back()}, host_kron({}, 1));
+  KronRunner runner = host_kron({}, 1);
+  runner.gradient = [run = runner.gradient](const impl::KronGradArguments& arguments) {
+    const Blocks blocks = host::make_blocks(make_problem(arguments));
+    const std::int64_t bytes =
+        blocks.held.segment_length * blocks.streamed.segment_length * size_of(blocks.type);
+    CHECK(bytes / host::streamed_together >= host::min_stream_bytes);
+    run(arguments);
+  };
+  check_kron({{77}, {501}, kron_types().back()}, runner);
 }
 
 TEST_CASE("the CPU kernels of kron take any ranks, types and strides", "[kron]") {
@@ -100,7 +114,11 @@ TEST_CASE("kron_grad has the same bits with any instruction set", "[kron][quick]
       hwy::DisableTargets(HWY_EMU128 - 1);  // A better target has a lower bit.
       check_kron(c, runner);
       const KronGradBits portable = kron_grad_bits(c, runner);
+      const auto portable_loop = host::best_loops(type).add_to_sums;
       hwy::DisableTargets(0);
+      if (chooses_target(HWY_AVX2)) {
+        CHECK((host::best_loops(type).add_to_sums != portable_loop));
+      }
       const KronGradBits best = kron_grad_bits(c, runner);
       REQUIRE((best.x_grad == portable.x_grad && best.y_grad == portable.y_grad));
     }

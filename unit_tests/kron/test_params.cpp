@@ -60,11 +60,14 @@ TEST_CASE("a GPU holds a tiny factor, so the large gradient has no partial sums"
 }
 
 TEST_CASE("a GPU team of kron gets fewer strips where rows are not aligned", "[kron]") {
-  const auto strips = [](const Extents& y) {
-    return gpu::product_params(problem_of({{3, 3}, y}), h100.device()).strips_per_team;
+  const auto bytes_per_team = [](const Extents& y) {
+    const gpu::ProductParams params = gpu::product_params(problem_of({{3, 3}, y}), h100.device());
+    return params.strips_per_team * params.strips.within.size * size_of(params.type);
   };
-  CHECK(strips({5461, 5440}) == gpu::Tuning().strips_per_team);
-  CHECK(strips({5461, 5461}) == gpu::Tuning().unaligned_strips_per_team);
+  const std::int64_t aligned = bytes_per_team({5461, 5440});
+  const std::int64_t unaligned = bytes_per_team({5461, 5461});
+  CHECK((aligned > 96 << 10 && aligned <= 128 << 10));
+  CHECK((unaligned > 48 << 10 && unaligned <= 64 << 10));
 }
 
 TEST_CASE("kron_grad skips the work of a gradient that is none", "[kron]") {

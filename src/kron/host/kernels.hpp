@@ -8,6 +8,10 @@
 
 namespace kograd::impl::kron::host {
 
+/// Whether `out` is too large for the caches of `threads` threads, and so is written with
+/// non-temporal stores.
+bool bypasses_caches(const Problem& problem, int threads, const Tuning& tuning);
+
 /// \pre problem.size() > 0
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning = {});
 

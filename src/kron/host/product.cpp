@@ -195,13 +195,17 @@ class StripWriter {
 
 }  // namespace
 
+bool bypasses_caches(const Problem& problem, const int threads, const Tuning& tuning) {
+  const std::int64_t l3_bytes =
+      tuning.cached_bytes * (cpu::has_fast_l3_cache() ? fast_cache_factor : 1);
+  return problem.size() >
+         max(l3_bytes, threads * tuning.cached_bytes_per_thread) / size_of(problem.type);
+}
+
 void product(const cpu::Host& host, const Problem& problem, const Tuning& tuning) {
   const cpu::ThreadGroup threads(host, problem.size(), tuning.elements_per_thread);
   const int size = size_of(problem.type);
-  const std::int64_t l3_bytes =
-      tuning.cached_bytes * (cpu::has_fast_l3_cache() ? fast_cache_factor : 1);
-  const bool is_large =
-      problem.size() > max(l3_bytes, threads.size() * tuning.cached_bytes_per_thread) / size;
+  const bool is_large = bypasses_caches(problem, threads.size(), tuning);
   const int length =
       min(tuning.strip_length, is_large ? streamed_strip_length(size) : max_strip_length(size));
   const Strips strips = cut_strips(problem, length, tuning.max_band_bytes);

@@ -2,12 +2,10 @@
 /// Every path of the CPU engine of `kron_apply`, and the calls that a BLAS gets.
 #include "kron/apply/case.hpp"
 #include "kron/apply/host/engine.hpp"
+#include "kron/apply/host/kernels.hpp"
+#include "kron/simd_targets.hpp"
 #include "kron/thread_host.hpp"
 #include "support/catch.hpp"
-
-#ifdef KOGRAD_ENABLE_HIGHWAY
-#include <hwy/targets.h>
-#endif
 
 #include <set>
 
@@ -20,10 +18,11 @@ using impl::kron::apply::host::Tuning;
 
 ApplyRunner host_runner(const Tuning& tuning, const int threads, const Blas& blas = {}) {
   return runner_of(
-      [=](const impl::kron::apply::Problem& problem) {
+      [=](const impl::kron::apply::Problem& problem, ApplySteps& steps) {
         ThreadHost host(threads);
         impl::kron::apply::host::HostEngine engine(host, exact_blocks(host_memory()), tuning);
-        solve(problem, engine, blas);
+        RecordingEngine recorder(engine, steps);
+        solve(problem, recorder, blas);
       },
       host_memory());
 }
@@ -48,10 +47,16 @@ Tuning draw_tuning(Random& random) {
 
 void check_random_cases(const std::uint64_t seed, const int trials, const std::int64_t elements) {
   Random random(seed);
+  std::size_t passes = 0;
+  std::size_t products = 0;
   for (int trial = 0; trial < trials; ++trial) {
     const ApplyRunner runner = host_runner(draw_tuning(random), 1);
     check_kron_apply(random_apply_case(elements, 40, random), runner);
+    passes += runner.steps->passes.size();
+    products += runner.steps->products.size();
   }
+  CHECK(passes > 0);
+  CHECK(products > 0);
 }
 
 /// What the reference BLAS does for complex numbers.
@@ -99,20 +104,26 @@ TEST_CASE("the CPU engine of kron_apply keeps long sums accurate", "[kron_apply]
   Tuning tuning;
   tuning.max_parts = 1;
   tuning.tile_bytes = 1;
-  check_equal_terms({{{2, 2}}, 100000}, host_runner(tuning, 1));  // Many tiles.
+  const ApplyRunner fused = host_runner(tuning, 1);
+  check_equal_terms({{{2, 2}}, 100000}, fused);  // Many tiles.
+  CHECK(fused.steps->products.empty());
   tuning.tile_bytes = 1 << 20;
   check_equal_terms({{{2, 2}}, 100000}, host_runner(tuning, 1));  // One long tile.
   tuning.max_fused_side = 0;
   tuning.block_depth = 16;
-  check_equal_terms({{{2, 2}}, 100000}, host_runner(tuning, 1));  // Many blocks.
-  check_equal_terms({{{2, 100000}}}, host_runner(tuning, 1));
+  const ApplyRunner unfused = host_runner(tuning, 1);
+  check_equal_terms({{{2, 2}}, 100000}, unfused);  // Many blocks.
+  check_equal_terms({{{2, 100000}}}, unfused);
+  CHECK(unfused.steps->passes.empty());
 }
 
 TEST_CASE("kron_apply_grad adds up any number of chunks", "[kron_apply]") {
   Tuning tuning;
   tuning.max_fused_side = 0;
   tuning.workspace_bytes = 1;
-  check_equal_terms({{{2, 2}, {2, 2}}, 5000}, host_runner(tuning, 1));
+  const ApplyRunner runner = host_runner(tuning, 1);
+  check_equal_terms({{{2, 2}, {2, 2}}, 5000}, runner);
+  CHECK(!runner.steps->folds.empty());  // Subtotals were passed up.
   Random random(6);
   for (const std::int64_t batch : {32, 33, 64, 70, 1025, 1100}) {
     tuning.max_fused_side = random.pick<int>({0, 2});
@@ -126,7 +137,9 @@ TEST_CASE("a BLAS gets no deep sum of floats", "[kron_apply]") {
   const Blas blas{[](const Gemm& /*gemm*/) { FAIL("the BLAS was called"); }};
   ApplyCase c{{{1, 513, false, false, Store::skip}}};
   c.x_store = Store::skip;
-  check_kron_apply(c, host_runner(unfused, 1, blas));
+  const ApplyRunner runner = host_runner(unfused, 1, blas);
+  check_kron_apply(c, runner);
+  CHECK(!runner.steps->products.empty());
 }
 
 TEST_CASE("sums of floats are accurate beside a BLAS that adds term by term", "[kron_apply]") {
@@ -176,12 +189,18 @@ TEST_CASE("the calls that kron_apply makes of a BLAS give its results", "[kron_a
 
 #ifdef KOGRAD_ENABLE_HIGHWAY
 TEST_CASE("kron_apply is right without the wider instruction sets", "[kron_apply]") {
+  const bool has_choice = chooses_target(HWY_AVX2);
+  std::set<const impl::kron::apply::host::KernelSet*> kernel_sets;
   // A better target has a lower bit.
   for (const std::int64_t target : {HWY_AVX2, HWY_EMU128}) {
     hwy::DisableTargets(target - 1);
     check_random_cases(5, 40, 2000);
+    kernel_sets.insert(&impl::kron::apply::host::best_kernels());
   }
   hwy::DisableTargets(0);
+  if (has_choice) {
+    CHECK(kernel_sets.size() == 2);
+  }
 }
 #endif
 
