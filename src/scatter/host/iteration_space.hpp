@@ -9,17 +9,6 @@
 
 namespace kograd::impl::scatter::host {
 
-/// What every step of the engine runs with.
-struct Step {
-  Host& host;
-  const Tuning& tuning;
-  BadIndexFlag& bad_index;
-
-  ThreadGroup threads(const std::int64_t elements) const {
-    return {host, elements, tuning.elements_per_thread};
-  }
-};
-
 /// Each operand's strides over one block of the problem. The block may span only part of the batch
 /// axes, and is then reused at several origins.
 class IterationSpace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "scatter/engine.hpp"
-#include "scatter/host/iteration_space.hpp"
+#include "scatter/host/step.hpp"
 
 #include <cstdint>
 #include <vector>

@@ -3,14 +3,12 @@
 #pragma once
 
 #include "scatter/host/lookahead.hpp"
+#include "scatter/host/step.hpp"
 
 #include <atomic>
 #include <cstdint>
 
 namespace kograd::impl::scatter::host {
-
-/// A thread that meets a bad index sets this, and goes on as if the index were 0.
-using BadIndexFlag = std::atomic<bool>;
 
 /// `wrap_index` in a form that baseline x86-64 can vectorise, as it compares no 64-bit lanes.
 inline std::int64_t wrapped(const std::int64_t index, const std::int64_t extent) {

@@ -5,8 +5,7 @@
 #include "primitives/number.hpp"
 #include "primitives/simd/common.hpp"
 #include "primitives/stream_out.hpp"
-#include "primitives/thread_group.hpp"
-#include "scatter/host/tuning.hpp"
+#include "scatter/host/step.hpp"
 #include "scatter/rules/rules.hpp"
 
 #include <cstddef>
@@ -15,12 +14,6 @@
 #include <type_traits>
 
 namespace kograd::impl::scatter::host {
-
-using cpu::for_each_part;
-using cpu::Host;
-using cpu::Range;
-using cpu::round_up;
-using cpu::ThreadGroup;
 
 /// Room for one number for each row or point of a block.
 struct Table {

@@ -138,7 +138,7 @@ class SegmentReducer {
 
  private:
   static constexpr int capacity = Slice::capacity;
-  static constexpr Needs needs = needs<Rule>;
+  static constexpr Needs needs = scatter::needs<Rule>;
 
   using Number = typename Rule::Number;
   using Total = typename Rule::Total;
