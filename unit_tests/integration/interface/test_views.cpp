@@ -47,6 +47,35 @@ TEST_CASE("Views of both packed layouts and several element types", "[interface]
   check_packed_matrix<unsigned char, LayoutLeft>();
 }
 
+/// The components are written and read through Kokkos, which alone knows where they lie.
+template <class Layout>
+void check_arrays() {
+  using Rows = View<Kokkos::Array<double, 4>*, Layout>;
+  const Rows x("x", 3);
+  const auto on_host = Kokkos::create_mirror_view(x);
+  for (int element = 0; element < 12; ++element) {
+    on_host(element / 4)[element % 4] = matrix()[element];
+  }
+  Kokkos::deep_copy(x, on_host);
+
+  const View<double*> of_rows("of_rows", 3);
+  median(TestSpace(), typename Rows::const_type(x), of_rows, 1);
+  CHECK(read(of_rows) == Values{4, 5, 7});
+
+  const View<Kokkos::Array<double, 4>, Layout> of_columns("of_columns");
+  median(TestSpace(), x, of_columns, 0);
+  const auto medians = Kokkos::create_mirror_view(of_columns);
+  Kokkos::deep_copy(medians, of_columns);
+  CHECK(Values{medians()[0], medians()[1], medians()[2], medians()[3]} == Values{5, 7, 4, 6});
+}
+
+TEST_CASE("the components of a View of Kokkos::Array are its last axis", "[interface][quick]") {
+  check_arrays<LayoutRight>();
+#if KOKKOS_VERSION >= 40400
+  check_arrays<LayoutLeft>();
+#endif
+}
+
 TEST_CASE("subviews that interleave in one array", "[interface][quick]") {
   const View<float***> both("x and x_grad", 3, 6, 2);
   const View<float**> columns("out", 3, 2);

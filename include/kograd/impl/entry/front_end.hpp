@@ -9,6 +9,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <tuple>
@@ -79,11 +80,26 @@ struct Traits {
   static constexpr bool is_accessible_from = true;
 };
 
+/// A View of `Kokkos::Array` is a tensor with one more axis, which runs through the components.
+template <class Argument, class Value = std::remove_const_t<typename Argument::value_type>,
+          class = void>
+struct Components {
+  using Scalar = Value;
+  static constexpr std::int64_t count = 0;  ///< 0 unless there is such an axis.
+};
+
+template <class View, class T, std::size_t N>
+struct Components<View, Kokkos::Array<T, N>,
+                  std::enable_if_t<Kokkos::is_view<View>::value && (N > 0)>> {
+  using Scalar = T;
+  static constexpr std::int64_t count = N;
+};
+
 template <class Argument>
 constexpr int static_rank_of() {
   int rank = -1;
   if constexpr (Kokkos::is_view<Argument>::value) {
-    rank = static_cast<int>(Argument::rank);
+    rank = static_cast<int>(Argument::rank) + (Components<Argument>::count > 0 ? 1 : 0);
   }
   return rank;
 }
@@ -92,15 +108,17 @@ constexpr int static_rank_of() {
 template <class Argument>
 struct Traits<
     Argument,
-    std::void_t<typename Argument::memory_space, decltype(std::declval<const Argument&>().data()),
+    std::void_t<typename Argument::memory_space, typename Argument::value_type,
+                decltype(std::declval<const Argument&>().data()),
                 decltype(std::declval<const Argument&>().extent(0)),
                 std::enable_if_t<!is_offset_view<Argument> && !is_dynamic_view<Argument>>>> {
-  using Element = std::remove_pointer_t<decltype(std::declval<const Argument&>().data())>;
+  // Not what `data()` points to: in a specialised View, that is only a part of an element.
+  using Element = typename Argument::value_type;
 
   static constexpr bool is_tensor = true;
   static constexpr bool is_writable = !std::is_const_v<Element>;
   static constexpr int static_rank = static_rank_of<Argument>();  ///< -1 if dynamic
-  static constexpr DType type = dtype_of<Element>();
+  static constexpr DType type = dtype_of<typename Components<Argument>::Scalar>();
 
   template <class Space>
   static constexpr bool is_accessible_from = can_access<Space, typename Argument::memory_space>;
@@ -166,19 +184,28 @@ Tensor erase(const View& view) {
                     std::is_same_v<Layout, Kokkos::LayoutRight> ||
                     std::is_same_v<Layout, Kokkos::LayoutStride>,
                 "kograd: a View must have LayoutLeft, LayoutRight or LayoutStride");
-  int rank = Traits<View>::static_rank;
+  constexpr std::int64_t components = Components<View>::count;
+  static_assert(components == 0 || KOKKOS_VERSION >= 40400 || Traits<View>::static_rank == 1 ||
+                    std::is_same_v<Layout, Kokkos::LayoutRight>,
+                "kograd: before Kokkos 4.4, a View of Kokkos::Array must have LayoutRight");
+  int rank = Traits<View>::static_rank - (components > 0 ? 1 : 0);
   std::int64_t extents[max_axes] = {};
   std::int64_t strides[max_axes] = {};
   if constexpr (Traits<View>::static_rank < 0) {
     rank = static_cast<int>(view.rank());
     view.stride(strides);  // Kokkos 3.4's DynRankView has no stride(axis).
-  } else if constexpr (Traits<View>::static_rank > 0) {
+  } else if constexpr (static_cast<int>(View::rank) > 0) {
     for (int axis = 0; axis < rank; ++axis) {
-      strides[axis] = static_cast<std::int64_t>(view.stride(axis));
+      strides[axis] =
+          static_cast<std::int64_t>(view.stride(axis)) * (components > 0 ? components : 1);
     }
   }
   for (int axis = 0; axis < rank; ++axis) {
     extents[axis] = static_cast<std::int64_t>(view.extent(axis));
+  }
+  if constexpr (components > 0) {
+    extents[rank] = components;
+    strides[rank++] = 1;
   }
   return make_tensor(view.data(), Traits<View>::type, rank, extents, rank, strides);
 }
