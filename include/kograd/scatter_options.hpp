@@ -15,13 +15,13 @@ struct PutOptions {
   /// Whether the element of `x` is the first operand of a target that is hit.
   bool include_self = true;
 
-  /// Off the axis: whether an extent of 1 in `index` stretches over `x`. If not, `index` may be
-  /// smaller than `x`, and addresses its leading part.
+  /// Off the axis: whether an extent of 1 in `index` or in `x` stretches over the other. If not,
+  /// `index` may be smaller than `x`, and addresses its leading part.
   bool broadcast = true;
 };
 
 struct TakeOptions {
-  /// As in PutOptions; an extent of 1 in `x` stretches too.
+  /// As in PutOptions.
   bool broadcast = true;
 };
 

@@ -10,7 +10,7 @@
 namespace kograd::impl::scatter {
 
 IndexMap map_along_axis(const char* op, const char* x_name, const Shape& x, const Tensor& index,
-                        const std::int64_t axis, const Stretch stretch) {
+                        const std::int64_t axis, const bool broadcast) {
   const auto refuse_index = [&](const std::string& cause) {
     refuse(op, "index has shape " + to_string(index.shape) + " and " + x_name + " " + to_string(x) +
                    ", but " + cause);
@@ -27,16 +27,16 @@ IndexMap map_along_axis(const char* op, const char* x_name, const Shape& x, cons
     if (other == indexed || of_index == of_x) {
       continue;
     }
-    if (stretch == Stretch::neither) {
+    if (!broadcast) {
       if (of_index > of_x) {
         refuse_index("without broadcast index may not be the longer on axis " +
                      std::to_string(other));
       }
     } else if (of_index == 1) {
       shape.extents[other] = of_x;
-    } else if (stretch != Stretch::index_or_x || of_x != 1) {
-      refuse_index("on axis " + std::to_string(other) + " their extents must be equal, or " +
-                   (stretch == Stretch::index ? "that of index 1" : "one of them 1"));
+    } else if (of_x != 1) {
+      refuse_index("on axis " + std::to_string(other) +
+                   " their extents must be equal, or one of them 1");
     }
   }
 

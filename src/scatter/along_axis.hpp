@@ -8,12 +8,10 @@
 
 namespace kograd::impl::scatter {
 
-/// Says whose extents of 1 are broadcast, on the axes other than the indexed one.
-enum class Stretch : std::uint8_t { neither, index, index_or_x };
-
 /// Throws if the axis or the index does not suit `x`, which is the shape of the argument `x_name`.
+/// With `broadcast`, an extent of 1 in either of them stretches on the other axes.
 IndexMap map_along_axis(const char* op, const char* x_name, const Shape& x, const Tensor& index,
-                        std::int64_t axis, Stretch stretch);
+                        std::int64_t axis, bool broadcast);
 
 /// Broadcasts a value, or its gradient, to the shape of the selection, or throws. With
 /// `allows_excess` an extent may be greater, and only its leading part is used.

@@ -21,14 +21,6 @@ namespace {
 
 constexpr const char* selected = "the selection";
 
-Stretch stretch_of(const PutOptions& options) {
-  return options.broadcast ? Stretch::index : Stretch::neither;
-}
-
-Stretch stretch_of(const TakeOptions& options) {
-  return options.broadcast ? Stretch::index_or_x : Stretch::neither;
-}
-
 Reduce reduce_of(const IndexPutOptions& options) {
   return options.accumulate ? Reduce::add : Reduce::assign;
 }
@@ -108,7 +100,7 @@ struct Composer {
   template <class Arguments>
   IndexMap along_axis(const Arguments& call, const char* x_name, const Shape& x) const {
     IndexMap index_map =
-        map_along_axis(call.op, x_name, x, call.index, call.axis, stretch_of(call.options));
+        map_along_axis(call.op, x_name, x, call.index, call.axis, call.options.broadcast);
     if (plan != nullptr) {
       index_map.use_plan(*plan);
     }

@@ -179,7 +179,7 @@ void try_along_axis(Trial& trial) {
       selection[axis] = of_index[axis] = shape[axis] - (trial.flip() ? shape[axis] / 3 : 0);
     } else if (trial.one_in(3)) {
       of_index[axis] = 1;
-    } else if (op >= Operator::take && trial.one_in(8)) {
+    } else if (trial.one_in(8)) {
       shape[axis] = 1;
     }
   }

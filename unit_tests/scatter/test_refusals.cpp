@@ -73,15 +73,18 @@ TEST_CASE("a wrong axis or index shape is refused", "[scatter][errors][quick]") 
   put.refuses("index has shape (12) and x (4, 6), but they must have the same rank",
               [](Put& call) { reshape(call.index, {12}); });
   put.refuses(
-      "index has shape (2, 3) and x (4, 6), but on axis 0 their extents must be equal, or that of "
-      "index 1",
+      "index has shape (2, 3) and x (4, 6), but on axis 0 their extents must be equal, or one of "
+      "them 1",
       [](Put& call) {
         reshape(call.index, {2, 3});
       });
   put.refuses(
-      "index has shape (4, 3) and x (1, 6), but on axis 0 their extents must be equal, or that of "
-      "index 1",
-      [](Put& call) { call.x.shape.extents[0] = call.out.shape.extents[0] = 1; });
+      "index has shape (4, 3) and x (1, 6), but without broadcast index may not be the longer on "
+      "axis 0",
+      [](Put& call) {
+        call.options.broadcast = false;
+        call.x.shape.extents[0] = call.out.shape.extents[0] = 1;
+      });
   put.refuses(
       "index has shape (6, 2) and x (4, 6), but without broadcast index may not be the longer on "
       "axis 0",

@@ -38,7 +38,7 @@ void draw_index_shape(ScatterCase& c, Random& random) {
     } else if (!c.options.broadcast) {
       extent = random.between(extent == 0 || random.chance(0.1) ? 0 : 1, extent);
     } else {
-      (c.op == ScatterOp::take_along_axis && random.chance(0.4) ? c.shape[axis] : extent) = 1;
+      (random.chance(0.4) ? c.shape[axis] : extent) = 1;
     }
   }
 }

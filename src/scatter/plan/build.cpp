@@ -29,7 +29,7 @@ IndexMap map_index(const ScatterPlanArguments& arguments) {
     is_within_x &= other == axis || index.extents[other] <= arguments.x.extents[other];
   }
   return map_along_axis(arguments.op, "x", arguments.x, arguments.index, arguments.axis,
-                        is_within_x ? Stretch::neither : Stretch::index_or_x);
+                        !is_within_x);
 }
 
 struct Array {
