@@ -108,6 +108,12 @@ void scatter_plan(const Space& space) {
     kograd::put_along_axis(space, forces, plan, end_forces, forces, 0, {kograd::Reduce::add});
   }
   expect(forces, {{10, 20}, {30, -20}, {-40, 0}});
+
+  // Two springs join nodes 0 and 1, and nodes 1 and 2. A plan of them serves any components.
+  const kograd::ScatterPlan springs(space, matrix<int>({{0, 1}, {1, 2}}), 3);
+  const Kokkos::View<double*, Space> mass("mass", 3);
+  kograd::index_put(space, mass, kograd::key(springs), matrix({{1, 1}, {2, 2}}), mass, {true});
+  expect(mass, {1, 3, 2});
 }
 
 void indexing(const Space& space) {

@@ -10,12 +10,22 @@
 #include <type_traits>
 
 namespace kograd {
+
+template <class ExecSpace>
+class ScatterPlan;
+
 namespace impl {
+
+template <class Item>
+inline constexpr bool is_plan = false;
+
+template <class ExecSpace>
+inline constexpr bool is_plan<ScatterPlan<ExecSpace>> = true;
 
 template <class Item>
 inline constexpr bool is_kokkos_all = std::is_same_v<const Item, const decltype(Kokkos::ALL)>;
 
-/// The memory space of a tensor, and void for any other item.
+/// The memory space of a tensor or a plan, and void for any other item.
 template <class Item, bool = Traits<Item>::is_tensor>
 struct MemorySpaceOf {
   using type = void;
@@ -26,6 +36,11 @@ struct MemorySpaceOf<Item, true> {
   using type = typename Item::memory_space;
 };
 
+template <class ExecSpace>
+struct MemorySpaceOf<ScatterPlan<ExecSpace>, false> {
+  using type = typename ExecSpace::memory_space;
+};
+
 }  // namespace impl
 
 /// A list of items, read against the axes of a tensor from left to right as NumPy reads a
@@ -34,6 +49,7 @@ struct MemorySpaceOf<Item, true> {
 ///     Kokkos::ALL, Slice    a whole axis, or every `step`-th element of a part
 ///     an integer            one coordinate; the axis disappears
 ///     an index tensor       coordinates, of 32 or 64 bits, on one axis
+///     a ScatterPlan         its connectivity; the key may then have no tensor and no other plan
 ///     a tensor of bool      a mask over as many axes as it has: the true elements, in order
 ///     a bool                a mask of rank 0: a new axis of extent 1 if true, 0 if false
 ///     new_axis, ellipsis    an axis of extent 1; as many whole axes as are left
@@ -54,6 +70,12 @@ class Key {
                      "kograd::Key::append: a tensor must be in a memory space that the Key names") {
         items_.emplace_back(impl::erase(item));
       }
+    } else if constexpr (impl::is_plan<Item>) {
+      KOGRAD_REQUIRE(
+          (std::is_same_v<typename impl::MemorySpaceOf<Item>::type, MemorySpaces> || ...),
+          "kograd::Key::append: a plan must be in a memory space that the Key names") {
+        items_.emplace_back(item.plan_);
+      }
     } else if constexpr (impl::is_kokkos_all<Item>) {
       items_.emplace_back(Slice());
     } else if constexpr (std::is_integral_v<Item> && !std::is_same_v<Item, bool>) {
@@ -65,7 +87,7 @@ class Key {
     } else {
       static_assert(Traits::is_tensor,
                     "kograd::key: an item must be a tensor, an integer, a bool, a Slice, "
-                    "Kokkos::ALL, new_axis or ellipsis" KOGRAD_TENSOR_HINT);
+                    "Kokkos::ALL, new_axis, ellipsis or a ScatterPlan" KOGRAD_TENSOR_HINT);
     }
     return *this;
   }

@@ -161,12 +161,13 @@ typedef struct kograd_scatter_options {
   int32_t no_broadcast;       ///< The opposite of `broadcast`, for the operators along an axis
   int32_t add_to_x_grad;      ///< Adds the gradient instead of overwriting.
   int32_t add_to_value_grad;  ///< Likewise.
-  /// For the operators along an axis: stands in for `index`, which must then be null.
+  /// Stands in for `index`, which must then be null, or for the KOGRAD_KEY_PLAN of a key.
   const kograd_scatter_plan* plan;
 } kograd_scatter_options;
 
 /// Plans `index` for tensors of the `x_rank` extents `x_shape`, on the device of `index`, which it
-/// does not keep. Waits for `stream`. `*plan` is null after an error.
+/// does not keep. Waits for `stream`. `*plan` is null after an error. A plan for a key has the
+/// number of targets as its extent on `axis`, and 1 on all other axes.
 kograd_status kograd_scatter_plan_create(void* stream, const DLTensor* index,
                                          const int64_t* x_shape, int x_rank, int64_t axis,
                                          kograd_scatter_plan** plan);
@@ -199,6 +200,7 @@ enum {
   KOGRAD_KEY_BOOL = 4,      ///< A mask of rank 0, true unless `start` is 0
   KOGRAD_KEY_NEW_AXIS = 5,  ///< An axis of extent 1
   KOGRAD_KEY_ELLIPSIS = 6,  ///< As many whole axes as are left
+  KOGRAD_KEY_PLAN = 7,  ///< The index of the options' `plan`
 };
 
 /// As `start` or `stop` of a slice: a bound that is left out.
@@ -217,7 +219,7 @@ typedef struct kograd_key_item {
 enum { KOGRAD_MAX_RANK = 9 };
 
 /// The shape of `x[key]`, into `*rank` and up to `KOGRAD_MAX_RANK` extents at `shape`. Waits for
-/// the GPU if the key has a mask.
+/// the GPU if the key has a mask. It takes no KOGRAD_KEY_PLAN.
 kograd_status kograd_indexed_shape(void* stream, const DLTensor* x, const kograd_key_item* key,
                                    int item_count, int64_t* shape, int* rank);
 

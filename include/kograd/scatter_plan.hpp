@@ -18,6 +18,9 @@ namespace kograd {
 /// the sign and payload of a NaN that arithmetic gives. It throws std::invalid_argument if its `x`
 /// has another shape than the plan's, or its `axis` is another.
 ///
+/// A plan of a connectivity stands in for the index tensor of a key, in index_put, index_get and
+/// their gradients, with the same guarantees.
+///
 /// A plan never changes, and copies share its memory. Like a View, it must be destroyed before
 /// `Kokkos::finalize`.
 template <class ExecSpace>
@@ -45,12 +48,30 @@ class ScatterPlan {
               const std::int64_t axis)
       : ScatterPlan(impl::to_context(space), index, x_shape, axis) {}
 
+  /// A plan for a key. `connectivity` is an index of any rank, such as the nodes of each element of
+  /// a mesh, into an axis of `target_count` elements. The other axes of `x` may have any extents.
+  /// It waits and throws as the first constructor does.
+  template <class Index>
+  ScatterPlan(const Context<ExecSpace>& context, const Index& connectivity,
+              const std::int64_t target_count) {
+    impl::ScatterChecks<ExecSpace, Index>::check_next(impl::AsIndex<Index>());
+    plan_ = impl::make_scatter_plan(
+        context, impl::connectivity_arguments(impl::ScatterFrontEnd<Index>::tensor(connectivity),
+                                              target_count));
+  }
+
+  template <class Index>
+  ScatterPlan(const ExecSpace& space, const Index& connectivity, const std::int64_t target_count)
+      : ScatterPlan(impl::to_context(space), connectivity, target_count) {}
+
   /// The size of what the plan keeps in the memory of its space.
   std::size_t bytes() const { return impl::bytes_of(plan_); }
 
  private:
   template <class>
   friend struct impl::ScatterFrontEnd;
+  template <class...>
+  friend class Key;
 
   impl::PlanHandle plan_;
 };

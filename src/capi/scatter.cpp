@@ -51,7 +51,8 @@ std::optional<std::int64_t> bound_of(const std::int64_t given) {
   return given == KOGRAD_NO_BOUND ? std::nullopt : std::optional(given);
 }
 
-KeyItem read_item(Operands& operands, const kograd_key_item& item) {
+KeyItem read_item(Operands& operands, const kograd_key_item& item,
+                  const kograd_scatter_plan* plan) {
   constexpr const char* name = "a tensor of the key";
   switch (item.kind) {
     case KOGRAD_KEY_ALL:
@@ -73,17 +74,29 @@ KeyItem read_item(Operands& operands, const kograd_key_item& item) {
       }
       return tensor;
     }
+    case KOGRAD_KEY_PLAN:
+      if (plan == nullptr) {
+        refuse(operands.op(), "the key has a KOGRAD_KEY_PLAN, but no options give a plan");
+      }
+      operands.place_plan(*plan);
+      return plan->handle;
     default:
       refuse(operands.op(), std::to_string(item.kind) + " is no kind of item of a key");
   }
 }
 
-KeyItems read_key(Operands& operands, const kograd_key_item* key, const int count) {
+KeyItems read_key(Operands& operands, const kograd_key_item* key, const int count,
+                  const kograd_scatter_plan* plan) {
   operands.check_list("key", key, count);
   KeyItems items;
   items.reserve(count);
   for (int place = 0; place < count; ++place) {
-    items.push_back(read_item(operands, key[place]));
+    items.push_back(read_item(operands, key[place], plan));
+  }
+  if (plan != nullptr && std::none_of(key, key + count, [](const kograd_key_item& item) {
+        return item.kind == KOGRAD_KEY_PLAN;
+      })) {
+    refuse(operands.op(), "the options give a plan, but the key has no KOGRAD_KEY_PLAN");
   }
   return items;
 }
@@ -95,8 +108,8 @@ struct ByKey {
     if (options.reduce != KOGRAD_REDUCE_ASSIGN && options.reduce != KOGRAD_REDUCE_ADD) {
       refuse(operands.op(), "with a key, reduce must be assign or add");
     }
-    if (options.exclude_self != 0 || options.no_broadcast != 0 || options.plan != nullptr) {
-      refuse(operands.op(), "exclude_self, no_broadcast and plan are for operators along an axis");
+    if (options.exclude_self != 0 || options.no_broadcast != 0) {
+      refuse(operands.op(), "exclude_self and no_broadcast are for operators along an axis");
     }
   }
 
@@ -202,7 +215,7 @@ kograd_status kograd_indexed_shape(void* stream, const DLTensor* x, const kograd
       refuse(operands.op(), "shape or rank is null");
     }
     const IndexedShapeArguments call{operands.lead("x", x, Takes::anything).shape,
-                                     read_key(operands, key, item_count)};
+                                     read_key(operands, key, item_count, nullptr)};
     Shape found;
     operands.execute(ShapeRequest{call, found});
     *rank = found.rank;
@@ -215,11 +228,11 @@ kograd_status kograd_index_put(void* stream, const DLTensor* x, const kograd_key
                                const kograd_scatter_options* options) {
   return enter(IndexPutArguments::op, stream, [&](Operands& operands) {
     const ByKey read(operands, options);
-    scatter(operands,
-            IndexPutArguments{operands.lead("x", x, Takes::anything),
-                              read_key(operands, key, item_count), operands.value(value),
-                              operands.data("out", out), read.of_put()},
-            read.options);
+    operands.execute(ScatterRequest{
+        IndexPutArguments{operands.lead("x", x, Takes::anything),
+                          read_key(operands, key, item_count, read.options.plan),
+                          operands.value(value), operands.data("out", out), read.of_put()},
+        nullptr});
   });
 }
 
@@ -229,14 +242,14 @@ kograd_status kograd_index_put_grad(void* stream, const kograd_key_item* key, co
                                     const kograd_scatter_options* options) {
   return enter(IndexPutGradArguments::op, stream, [&](Operands& operands) {
     const ByKey read(operands, options);
-    scatter(operands,
-            IndexPutGradArguments{
-                read_key(operands, key, item_count),
-                operands.lead("out_grad", out_grad, Takes::anything),
-                operands.gradient("x_grad", x_grad, read.options.add_to_x_grad),
-                operands.gradient("value_grad", value_grad, read.options.add_to_value_grad),
-                read.of_put()},
-            read.options);
+    operands.execute(ScatterRequest{
+        IndexPutGradArguments{
+            read_key(operands, key, item_count, read.options.plan),
+            operands.lead("out_grad", out_grad, Takes::anything),
+            operands.gradient("x_grad", x_grad, read.options.add_to_x_grad),
+            operands.gradient("value_grad", value_grad, read.options.add_to_value_grad),
+            read.of_put()},
+        nullptr});
   });
 }
 
@@ -245,10 +258,11 @@ kograd_status kograd_index_get(void* stream, const DLTensor* x, const kograd_key
                                const kograd_scatter_options* options) {
   return enter(IndexGetArguments::op, stream, [&](Operands& operands) {
     const ByKey read(operands, options);
-    scatter(operands,
-            IndexGetArguments{operands.lead("x", x, Takes::anything),
-                              read_key(operands, key, item_count), operands.data("out", out)},
-            read.options);
+    operands.execute(
+        ScatterRequest{IndexGetArguments{operands.lead("x", x, Takes::anything),
+                                         read_key(operands, key, item_count, read.options.plan),
+                                         operands.data("out", out)},
+                       nullptr});
   });
 }
 
@@ -257,11 +271,11 @@ kograd_status kograd_index_get_grad(void* stream, const kograd_key_item* key, co
                                     const kograd_scatter_options* options) {
   return enter(IndexGetGradArguments::op, stream, [&](Operands& operands) {
     const ByKey read(operands, options);
-    scatter(operands,
-            IndexGetGradArguments{read_key(operands, key, item_count),
-                                  operands.lead("out_grad", out_grad, Takes::anything),
-                                  operands.gradient("x_grad", x_grad, read.options.add_to_x_grad)},
-            read.options);
+    operands.execute(ScatterRequest{
+        IndexGetGradArguments{read_key(operands, key, item_count, read.options.plan),
+                              operands.lead("out_grad", out_grad, Takes::anything),
+                              operands.gradient("x_grad", x_grad, read.options.add_to_x_grad)},
+        nullptr});
   });
 }
 

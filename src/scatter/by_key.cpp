@@ -163,6 +163,9 @@ IndexMap map_by_key(Engine& engine, const char* op, const char* x_name, const Ke
     add_list(index_map, op, targets, subscript, subscript.masks[place],
              place != exact_mask && subscript.list_length() != 1);
   }
+  if (subscript.plan != nullptr) {
+    index_map.use_plan(*subscript.plan);
+  }
   return index_map;
 }
 

@@ -67,9 +67,7 @@ Tensor fit_value_grad(const PutAlongAxisGradArguments& call, const IndexMap& ind
 /// Refuses a plan that was built for another shape of `x` or another axis.
 void check_fit(const char* op, const NamedTensor x, const std::int64_t axis,
                const PlanHandle& plan) {
-  if (!plan) {
-    refuse(op, "the plan was not built from an index, or was moved from");
-  }
+  check_is_built(op, plan);
   check_same_shape(op, x, "the x of the plan", plan->x);
   if (wrap_axis(op, axis, plan->x) != plan->axis) {
     refuse(op, "axis is " + std::to_string(axis) + ", but the plan is for axis " +
@@ -239,7 +237,7 @@ void compose(Engine& engine, ScatterArguments arguments, const Summation summati
           call.index = plan->index;
           Composer{engine, summation, plan.get()}(call);
         } else {
-          refuse(call.op, "a plan cannot stand in for a key");
+          refuse(call.op, "a plan must be an item of the key");
         }
       },
       arguments);

@@ -3,6 +3,7 @@
 #include "core/broadcast.hpp"
 #include "core/error.hpp"
 #include "core/tensor.hpp"
+#include "scatter/plan/planned_index.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -18,7 +19,10 @@ int axes_used_by(const KeyItem& item) {
   if (const auto* tensor = std::get_if<Tensor>(&item)) {
     return is_mask(*tensor) ? tensor->shape.rank : 1;
   }
-  return std::holds_alternative<Slice>(item) || std::holds_alternative<std::int64_t>(item) ? 1 : 0;
+  return std::holds_alternative<Slice>(item) || std::holds_alternative<std::int64_t>(item) ||
+                 std::holds_alternative<PlanHandle>(item)
+             ? 1
+             : 0;
 }
 
 /// Reads the items from left to right.
@@ -44,6 +48,9 @@ class Reader {
     take_whole(x_.rank - x_axis_);
     if (subscript_.rank() > max_rank) {
       refuse_rank();
+    }
+    if (subscript_.plan != nullptr && subscript_.indices.size() + subscript_.masks.size() > 1) {
+      refuse(op_, "a key with a plan may have no index tensor, mask or second plan");
     }
   }
 
@@ -96,6 +103,24 @@ class Reader {
     }
     x_axis_ += shape.rank;
     add_advanced({1, {has_elements ? 1 : 0}});
+  }
+
+  void operator()(const PlanHandle& plan) {
+    check_is_built(op_, plan);
+    const Shape& planned = plan->x;
+    for (int axis = 0; axis < planned.rank; ++axis) {
+      if (axis != plan->axis && planned.extents[axis] != 1) {
+        refuse(op_, name_of_item(item_) + " is a plan for an x of shape " + to_string(planned) +
+                        ", but a key needs one that was built from a connectivity and a count");
+      }
+    }
+    if (element_count(planned) != x_.extents[x_axis_]) {
+      refuse(op_, name_of_item(item_) + " is a plan for " + std::to_string(element_count(planned)) +
+                      " targets, but axis " + std::to_string(x_axis_) + " of " + x_name_ + " " +
+                      to_string(x_) + " has another extent");
+    }
+    subscript_.plan = plan.get();
+    (*this)(plan->index);
   }
 
   void operator()(NewAxis /*new_axis*/) { add_basic({1, 0, 0}); }

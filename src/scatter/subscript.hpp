@@ -50,6 +50,7 @@ struct Subscript {
   Shape block;          ///< To which the advanced items broadcast.
   int block_place = 0;  ///< How many basic axes come before it.
 
+  const PlannedIndex* plan = nullptr;  ///< If there is one, the only index tensor is its copy.
   std::vector<AdvancedItem> indices;
   std::vector<AdvancedItem> masks;  ///< An empty mask is not among them: it makes the block empty.
 };

@@ -129,6 +129,17 @@ TEST_CASE("A C plan stands in for its index, and outlives the workspaces", "[cap
   CHECK(out.values == List{3, 1});
   CHECK(is_refused(kograd_take_along_axis(nullptr, x, index, out, 0, &options), KOGRAD_ERROR_VALUE,
                    "must then be null"));
+
+  const Doubles rows({3, 2}, {1, 2, 3, 4, 5, 6});
+  const Doubles taken({2, 2}, {0, 0, 0, 0});
+  kograd_key_item key{KOGRAD_KEY_PLAN, 0, 0, 0, nullptr};
+  CHECK(error_of(kograd_index_get(nullptr, rows, &key, 1, taken, &options)).empty());
+  CHECK(taken.values == List{5, 6, 1, 2});
+  CHECK(is_refused(kograd_index_get(nullptr, rows, &key, 1, taken, nullptr), KOGRAD_ERROR_VALUE,
+                   "no options give a plan"));
+  key = {KOGRAD_KEY_TENSOR, 0, 0, 0, index};
+  CHECK(is_refused(kograd_index_get(nullptr, rows, &key, 1, taken, &options), KOGRAD_ERROR_VALUE,
+                   "the key has no KOGRAD_KEY_PLAN"));
   kograd_scatter_plan_destroy(plan);
 
   const std::int64_t empty = 0;

@@ -21,7 +21,8 @@ module kograd
     KOGRAD_REDUCE_MUL = 2, KOGRAD_REDUCE_MEAN = 3, KOGRAD_REDUCE_AMIN = 4, &
     KOGRAD_REDUCE_AMAX = 5
   integer(c_int), parameter :: KOGRAD_KEY_ALL = 0, KOGRAD_KEY_SLICE = 1, KOGRAD_KEY_INTEGER = 2, &
-    KOGRAD_KEY_TENSOR = 3, KOGRAD_KEY_BOOL = 4, KOGRAD_KEY_NEW_AXIS = 5, KOGRAD_KEY_ELLIPSIS = 6
+    KOGRAD_KEY_TENSOR = 3, KOGRAD_KEY_BOOL = 4, KOGRAD_KEY_NEW_AXIS = 5, KOGRAD_KEY_ELLIPSIS = 6, &
+    KOGRAD_KEY_PLAN = 7
   integer(c_int), parameter :: KOGRAD_MAX_RANK = 9
   integer(c_int64_t), parameter :: KOGRAD_NO_BOUND = ibset(0_c_int64_t, 63)
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace kograd::impl {
@@ -297,6 +298,26 @@ PlanHandle build_plan(Memory& memory, BuildKernels& kernels, const ScatterPlanAr
 }
 
 }  // namespace scatter::plan
+
+ScatterPlanArguments connectivity_arguments(const Tensor& connectivity,
+                                            const std::int64_t target_count) {
+  if (connectivity.shape.rank == 0) {
+    refuse(ScatterPlanArguments::op, "connectivity has rank 0, but it needs at least one axis");
+  }
+  if (target_count < 0) {
+    refuse(ScatterPlanArguments::op,
+           "target_count is " + std::to_string(target_count) + ", which is negative");
+  }
+  Shape x{connectivity.shape.rank, {target_count}};
+  std::fill_n(x.extents + 1, x.rank - 1, 1);
+  return {connectivity, x, 0};
+}
+
+void check_is_built(const char* op, const PlanHandle& plan) {
+  if (!plan) {
+    refuse(op, "the plan was not built from an index, or was moved from");
+  }
+}
 
 std::size_t bytes_of(const PlanHandle& plan) { return plan ? plan->bytes : 0; }
 

@@ -53,6 +53,9 @@ struct PlannedIndex {
   scatter::plan::Numbers staged_places{};
 };
 
+/// Refuses a null plan.
+void check_is_built(const char* op, const PlanHandle& plan);
+
 /// `make_scatter_plan` with other thresholds, for the tests.
 template <class ExecSpace>
 PlanHandle make_tuned_plan(const Context<ExecSpace>& context, const ScatterPlanArguments& arguments,

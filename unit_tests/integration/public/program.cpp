@@ -244,6 +244,9 @@ void scatter(const Space& space) {
   EXPECT(plan.bytes() == kograd::ScatterPlan(kograd::Context(space), index, x, 0).bytes());
   CALL(kograd::take_along_axis(space, x, plan, three.tensor, 0), three, 3, 7, 3);
 
+  CALL(kograd::index_get(space, x, kograd::key(kograd::ScatterPlan(space, index, 4)), three.tensor),
+       three, 3, 7, 3);
+
   const auto key = kograd::key(index);
   CALL(kograd::index_put(space, x, key, value, four.tensor, {true}), four, 27, 1, 43, 9);
   CALL(kograd::index_put_grad(space, key, x, four.tensor, three.tensor, {false}), three, 0, 7, 3);

@@ -52,7 +52,7 @@ contains
     call count_from_zero([KOGRAD_REDUCE_ASSIGN, KOGRAD_REDUCE_ADD, KOGRAD_REDUCE_MUL, &
       KOGRAD_REDUCE_MEAN, KOGRAD_REDUCE_AMIN, KOGRAD_REDUCE_AMAX])
     call count_from_zero([KOGRAD_KEY_ALL, KOGRAD_KEY_SLICE, KOGRAD_KEY_INTEGER, KOGRAD_KEY_TENSOR, &
-      KOGRAD_KEY_BOOL, KOGRAD_KEY_NEW_AXIS, KOGRAD_KEY_ELLIPSIS])
+      KOGRAD_KEY_BOOL, KOGRAD_KEY_NEW_AXIS, KOGRAD_KEY_ELLIPSIS, KOGRAD_KEY_PLAN])
 
     if (kograd_version() < 100) error stop "wrong version"
     call check(kograd_set_num_threads(count=1))

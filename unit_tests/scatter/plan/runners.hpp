@@ -1,14 +1,10 @@
 /// \file
-/// Operators along an axis, each with a plan that is built from its index.
+/// Operators with a plan that is built from their index, or from the one index tensor of their key.
 #pragma once
 
 #include "scatter/gpu/tuning.hpp"
 #include "scatter/plan/tuning.hpp"
 #include "support/stored_scatter.hpp"
-
-#include <kograd/impl/entry/scatter_plan_arguments.hpp>
-
-#include <variant>
 
 namespace kograd::test {
 
@@ -22,19 +18,5 @@ ScatterRunner plan_runner(const PlanTuning& tuning, const impl::scatter::gpu::Tu
 
 /// On the first host space of the build, for tensors in `host_memory()`. \pre There is one.
 ScatterRunner host_plan_runner(const PlanTuning& tuning);
-
-inline impl::ScatterPlanArguments plan_arguments(const impl::ScatterArguments& arguments) {
-  if (const auto* call = std::get_if<impl::PutAlongAxisArguments>(&arguments)) {
-    return {call->index, call->x.shape, call->axis};
-  }
-  if (const auto* call = std::get_if<impl::PutAlongAxisGradArguments>(&arguments)) {
-    return {call->index, call->out_grad.shape, call->axis};
-  }
-  if (const auto* call = std::get_if<impl::TakeAlongAxisArguments>(&arguments)) {
-    return {call->index, call->x.shape, call->axis};
-  }
-  const auto& call = std::get<impl::TakeAlongAxisGradArguments>(arguments);
-  return {call.index, call.x_grad.tensor.shape, call.axis};
-}
 
 }  // namespace kograd::test

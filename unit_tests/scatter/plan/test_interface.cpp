@@ -5,9 +5,11 @@
 #include "support/thrown.hpp"
 
 #include <kograd/along_axis.hpp>
+#include <kograd/indexing.hpp>
 
 #include <array>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace kograd::test {
@@ -81,6 +83,52 @@ TEST_CASE("A plan refuses what it was not built for", "[scatter][plan][quick]") 
         "extent 1");
   CHECK_THROWS_AS(ScatterPlan(context, index, {0, 2}, 0), std::out_of_range);
   CHECK_NOTHROW(context.check());
+}
+
+TEST_CASE("A plan of a connectivity serves any number of components", "[scatter][plan][quick]") {
+  const TestSpace space;
+  const ScatterPlan plan(space, assign(View<int**>("nodes", 2, 2), {0, 1, 1, -1}), 3);
+  const View<double*> mass("mass", 3);
+  index_put(space, mass, key(plan), assign(View<double**>("of_ends", 2, 2), {1, 2, 4, 8}), mass,
+            {true});
+  CHECK(read(mass) == Values{1, 6, 8});
+
+  const auto places = assign(View<float**>("places", 3, 2), {1, 2, 3, 4, 5, 6});
+  const View<float***> of_ends("of_ends", 2, 2, 2);
+  CHECK(indexed_shape(space, places, key(plan)) == std::vector<std::int64_t>{2, 2, 2});
+  index_get(space, places, key(plan), of_ends);
+  CHECK(read(of_ends) == Values{1, 2, 3, 4, 3, 4, 5, 6});
+  index_get_grad(space, key(plan), of_ends, places);
+  CHECK(read(places) == Values{1, 2, 6, 8, 5, 6});
+}
+
+TEST_CASE("A key refuses a plan that does not fit", "[scatter][plan][quick]") {
+  const TestSpace space;
+  const auto index = assign(View<int*>("index", 2), {0, 2});
+  const ScatterPlan plan(space, index, 3);
+  const auto x = assign(View<float**>("x", 3, 2), {1, 2, 3, 4, 5, 6});
+  const auto refusal = [&](const auto& subscript) {
+    return thrown<std::invalid_argument>([&] { index_put(space, x, subscript, 0, x); });
+  };
+  CHECK(refusal(key(ALL, plan)) ==
+        "kograd::index_put: item 1 of the key is a plan for 3 targets, but axis 1 of x (3, 2) has "
+        "another extent");
+  const std::string alone =
+      "kograd::index_put: a key with a plan may have no index tensor, mask or second plan";
+  CHECK(refusal(key(plan, View<int*>("columns", 2))) == alone);
+  CHECK(refusal(key(plan, View<bool*>("mask", 2))) == alone);
+  CHECK(refusal(key(ScatterPlan(space, View<int**>("lines", 1, 2), x, 0))) ==
+        "kograd::index_put: item 0 of the key is a plan for an x of shape (3, 2), but a key needs "
+        "one that was built from a connectivity and a count");
+  CHECK(refusal(key(ScatterPlan<TestSpace>())) ==
+        "kograd::index_put: the plan was not built from an index, or was moved from");
+  CHECK(read(x) == Values{1, 2, 3, 4, 5, 6});
+
+  CHECK(thrown<std::invalid_argument>([&] { return ScatterPlan(space, index, -1); }) ==
+        "kograd::ScatterPlan: target_count is -1, which is negative");
+  CHECK(thrown<std::invalid_argument>([&] { return ScatterPlan(space, View<int>("one"), 3); }) ==
+        "kograd::ScatterPlan: connectivity has rank 0, but it needs at least one axis");
+  CHECK_THROWS_AS(ScatterPlan(space, index, 2), std::out_of_range);
 }
 
 TEST_CASE("A plan's size follows its entries, and no column or idle target", "[scatter][plan]") {

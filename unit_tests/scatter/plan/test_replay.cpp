@@ -135,7 +135,46 @@ TEST_CASE("A plan takes every shape, option and layout", "[scatter][plan]") {
   }
 }
 
-TEST_CASE("A plan cuts runs of every length around its pieces", "[scatter][plan]") {
+TEST_CASE("A plan in a key matches the reference, and has the bits of a host",
+          "[scatter][plan][quick]") {
+  Random random(7);
+  for (const ScatterCase& base :
+       {subscript_case({40}, {any_indices({60, 8})}),
+        subscript_case({40, 3}, {any_indices({50, 4})}),
+        subscript_case({900, 2, 3}, {any_indices({5, 3, 4})}),  // Sparse.
+        subscript_case({3, 40}, {Slice(), any_indices({50, 4})}),
+        subscript_case({5, 30, 7}, {std::int64_t{2}, any_indices({90}), Slice{{}, {}, -2}})}) {
+    for (const ScatterCase& c : variations_of(base, 10, random)) {
+      check_against_reference_and_host(c, tiny_tuning(random));
+    }
+  }
+}
+
+/// Whether the key has just one tensor, and that is an index with at least one axis.
+bool can_be_planned(const ScatterCase& c) {
+  std::vector<const Array*> tensors;
+  for (const SubscriptItem& item : c.key) {
+    if (const auto* tensor = std::get_if<Array>(&item)) {
+      tensors.push_back(tensor);
+    }
+  }
+  return tensors.size() == 1 && tensors[0]->type != DType::boolean && !tensors[0]->shape.empty();
+}
+
+TEST_CASE("A plan goes with any other items of a key", "[scatter][plan]") {
+  Random random(8);
+  for (int checked = 0; checked < 400;) {
+    const ScatterOp op = random.chance(0.3) ? ScatterOp::index_get : ScatterOp::index_put;
+    const ScatterCase c =
+        random_scatter_case(op, static_cast<int>(random.between(1, 6)), 120, random);
+    if (can_be_planned(c)) {
+      check_against_reference_and_host(c, tiny_tuning(random));
+      ++checked;
+    }
+  }
+}
+
+TEST_CASE("A plan cuts segments of every length around its pieces", "[scatter][plan]") {
   Random random(3);
   ScatterCase runs = along_axis_case({24}, {}, 0);
   Word slot = 0;

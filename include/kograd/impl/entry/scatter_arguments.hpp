@@ -5,6 +5,7 @@
 
 #include <kograd/impl/base/given_number.hpp>
 #include <kograd/impl/base/tensor.hpp>
+#include <kograd/impl/entry/scatter_plan_arguments.hpp>
 #include <kograd/scatter_options.hpp>
 #include <kograd/slice.hpp>
 
@@ -41,7 +42,7 @@ constexpr bool is_coordinate(const DType type) { return type == DType::i32 || ty
 
 /// A Tensor is a mask if its type is DType::boolean, and otherwise holds i32 or i64 coordinates.
 /// A `bool` is a mask of rank 0 on the host.
-using KeyItem = std::variant<Slice, std::int64_t, bool, Tensor, NewAxis, Ellipsis>;
+using KeyItem = std::variant<Slice, std::int64_t, bool, Tensor, PlanHandle, NewAxis, Ellipsis>;
 using KeyItems = std::vector<KeyItem>;
 
 struct PutAlongAxisArguments {

@@ -9,13 +9,6 @@
 
 #include <type_traits>
 
-namespace kograd {
-
-template <class ExecSpace>
-class ScatterPlan;
-
-}  // namespace kograd
-
 namespace kograd::impl {
 
 template <class Number>

@@ -17,6 +17,11 @@ struct ScatterPlanArguments {
   std::int64_t axis;
 };
 
+/// The arguments for an index of any rank into `target_count` targets. They are those of a scatter
+/// along axis 0, into an `x` that stretches on all other axes.
+/// \throws std::invalid_argument for an index of rank 0, or a negative count.
+ScatterPlanArguments connectivity_arguments(const Tensor& connectivity, std::int64_t target_count);
+
 struct PlannedIndex;
 using PlanHandle = std::shared_ptr<const PlannedIndex>;
 
