@@ -1,21 +1,22 @@
 /// \file
-/// Kernels that find the key of each probe bit by bit, from one count for each bit.
+/// The kernels of bisection. They find the key of each search bit by bit, from one count for each
+/// bit.
 ///
 /// The bits are those of the key's distance from the least key of its type.
 #pragma once
 
-#include "mpi/scan.hpp"
+#include "mpi/row_batch.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 /// An array of counts, each an unsigned integer of `size` bytes. Their values are less than 2^31.
 struct Counts {
   void* data;
   int size;
 
-  /// In a message, the rest of the last word is 0.
+  /// The words that `count` counts take in a message. The rest of the last word is 0.
   std::int64_t words(const std::int64_t count) const { return ceil_div(count * size, 8); }
 
   KOGRAD_FUNCTION std::int64_t get(const std::int64_t place) const {
@@ -36,43 +37,43 @@ struct Counts {
   }
 };
 
-/// What is known of the probes, in arrays that a host takes a vector at a time.
+/// The state of all searches, as a structure of arrays, so that a CPU can process it with SIMD.
 template <class Key>
 struct Bisection {
-  Key* lows;           ///< The least key with the whole bytes that were found.
-  std::uint8_t* bits;  ///< Those found of the next byte.
+  Key* lows;           ///< The least key that has the whole bytes found so far.
+  std::uint8_t* bits;  ///< The bits found so far in the next byte.
   Counts ranks;
-  Counts below;  ///< The values under the keys that remain possible.
-  Counts up_to;  ///< Those, and the values that have such a key.
+  Counts below;  ///< The number of values below the keys that are still possible.
+  Counts up_to;  ///< The same, plus the values that have such a key.
 };
 
 /// The place in a key of the bit that is tried.
 struct TriedBit {
-  int shift;          ///< Of its byte.
-  std::uint8_t mask;  ///< In that byte.
+  int shift;          ///< The shift of its byte.
+  std::uint8_t mask;  ///< The bit within that byte.
 };
 
 template <class Key, class Atomics>
 struct CountValues {
-  Scan<Key> scan;
+  RowBatch<Key> batch;
   Counts counts;  ///< One for each row.
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    const Lane lane = scan.lanes(item);
-    if (lane.probe >= scan.lanes.rows) {  // Another target, or no row.
+    const WorkItem work = batch.work_map(item);
+    if (work.search >= batch.work_map.rows) {  // Only the first query counts.
       return;
     }
     int values = 0;
-    scan.for_each_element(lane, [&](const Element<Key>& element) {
-      count_if(scan.reader.is_value(element), values);
+    batch.for_each_element(work, [&](const Element<Key>& element) {
+      count_if(batch.reader.is_value(element), values);
     });
-    counts.add<Atomics>(lane.row, values);
+    counts.add<Atomics>(work.row, values);
   }
 };
 
 template <class Key>
 struct StartBisection {
-  Probe<Key>* probes;
+  Search<Key>* searches;
   Bisection<Key> bisection;
   Key least;
   RankRule rule;
@@ -81,40 +82,40 @@ struct StartBisection {
   Counts values;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t number) const {
-    const auto target = static_cast<int>(rows.quotient(number));
-    Probe<Key> probe{};
-    probe.start(rule, target, values.get(number - target * rows.value()), whole_length);
-    probes[number] = probe;
+    const auto query = static_cast<int>(rows.quotient(number));
+    Search<Key> search{};
+    search.start(rule, query, values.get(number - query * rows.value()), whole_length);
+    searches[number] = search;
     bisection.lows[number] = least;
     bisection.bits[number] = 0;
-    bisection.ranks.set(number, probe.rank);
+    bisection.ranks.set(number, search.rank);
     bisection.below.set(number, 0);
-    bisection.up_to.set(number, probe.values);
+    bisection.up_to.set(number, search.values);
   }
 };
 
-/// Counts the values under the least possible key that has the tried bit.
+/// Counts the values below the least possible key that has the tried bit set.
 template <class Key, class Atomics>
 struct CountBelowBit {
-  Scan<Key> scan;
+  RowBatch<Key> batch;
   Bisection<Key> bisection;
   TriedBit bit;
   Counts counts;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    const Lane lane = scan.lanes(item);
-    if (lane.row >= scan.lanes.rows) {
+    const WorkItem work = batch.work_map(item);
+    if (work.row >= batch.work_map.rows) {
       return;
     }
-    const Key least = scan.reader.codec.least;
-    const Unsigned<Key> pivot = distance(least, bisection.lows[lane.probe]) |
-                                static_cast<Unsigned<Key>>(bisection.bits[lane.probe] | bit.mask)
+    const Key least = batch.reader.codec.least;
+    const Unsigned<Key> pivot = distance(least, bisection.lows[work.search]) |
+                                static_cast<Unsigned<Key>>(bisection.bits[work.search] | bit.mask)
                                     << bit.shift;
     int below = 0;
-    scan.for_each_element(lane, [&](const Element<Key>& element) {
-      count_if(scan.reader.is_value(element) && distance(least, element.key) < pivot, below);
+    batch.for_each_element(work, [&](const Element<Key>& element) {
+      count_if(batch.reader.is_value(element) && distance(least, element.key) < pivot, below);
     });
-    counts.add<Atomics>(lane.probe, below);
+    counts.add<Atomics>(work.search, below);
   }
 };
 
@@ -137,12 +138,12 @@ struct TakeBit {
         mask(bit.mask) {}
 
   /// Has no branch, so that a host's compiler vectorises it.
-  KOGRAD_FUNCTION void operator()(const std::int64_t probe) const {
-    const Count count = counts[probe];
-    const auto is_set = static_cast<Count>(count <= ranks[probe] ? -1 : 0);
-    below[probe] = static_cast<Count>((count & is_set) | (below[probe] & ~is_set));
-    up_to[probe] = static_cast<Count>((count & ~is_set) | (up_to[probe] & is_set));
-    bits[probe] = static_cast<std::uint8_t>(bits[probe] | (mask & is_set));
+  KOGRAD_FUNCTION void operator()(const std::int64_t search) const {
+    const Count count = counts[search];
+    const auto is_set = static_cast<Count>(count <= ranks[search] ? -1 : 0);
+    below[search] = static_cast<Count>((count & is_set) | (below[search] & ~is_set));
+    up_to[search] = static_cast<Count>((count & ~is_set) | (up_to[search] & is_set));
+    bits[search] = static_cast<std::uint8_t>(bits[search] | (mask & is_set));
   }
 };
 
@@ -151,32 +152,32 @@ struct TakeByte {
   Bisection<Key> bisection;
   int shift;
 
-  KOGRAD_FUNCTION void operator()(const std::int64_t probe) const {
-    Key& low = bisection.lows[probe];
-    low = step_up(low, static_cast<Unsigned<Key>>(bisection.bits[probe]) << shift);
-    bisection.bits[probe] = 0;
+  KOGRAD_FUNCTION void operator()(const std::int64_t search) const {
+    Key& low = bisection.lows[search];
+    low = step_up(low, static_cast<Unsigned<Key>>(bisection.bits[search]) << shift);
+    bisection.bits[search] = 0;
   }
 };
 
-/// Leaves each probe as the rounds of digits would.
+/// Leaves each search in the state that the radix passes would leave it in.
 template <class Key>
 struct EndBisection {
-  Probe<Key>* probes;
+  Search<Key>* searches;
   Bisection<Key> bisection;
   Key greatest;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t number) const {
-    Probe<Key>& probe = probes[number];
-    if (probe.is_undefined) {
+    Search<Key>& search = searches[number];
+    if (search.is_undefined) {
       return;
     }
-    probe.low = probe.high = probe.reach = bisection.lows[number];
-    if (probe.upper == Upper::within && probe.rank + 1 == bisection.up_to.get(number)) {
-      probe.upper = Upper::beyond;
-      probe.reach = greatest;
+    search.low = search.high = search.upper_limit = bisection.lows[number];
+    if (search.upper == UpperRank::within && search.rank + 1 == bisection.up_to.get(number)) {
+      search.upper = UpperRank::beyond;
+      search.upper_limit = greatest;
     }
-    probe.rank -= bisection.below.get(number);
+    search.rank -= bisection.below.get(number);
   }
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

@@ -1,32 +1,33 @@
 /// \file
-/// Kernels that give each probe a bracket, and count its row against that.
+/// The kernels of sample select: they give each search a bracket, and count its row against that.
 #pragma once
 
-#include "mpi/scan.hpp"
-#include "select/quantile_shares.hpp"
-#include "select/strata.hpp"
+#include "mpi/row_batch.hpp"
+#include "select/quantile_gradient.hpp"
+#include "select/sampling.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
-/// Fills in this rank's keys of a sample of each whole row, and zeros for the others'.
+/// Writes the keys of each row's sample that lie in this process's part, and zeros for the others.
+/// A sum over the processes then gives the whole sample.
 template <class Key>
 struct DrawSample {
-  Scan<Key> scan;
+  RowBatch<Key> batch;
   Window window;
-  Strata strata;  ///< Of the whole rows.
+  StratifiedSampler sampler;  ///< It samples the whole rows.
   int log2_size;
   Key* sample;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t place) const {
     const std::int64_t row = place >> log2_size;
-    const std::int64_t step = strata.step(place - (row << log2_size));
+    const std::int64_t step = sampler.step(place - (row << log2_size));
     Key key = 0;
     if (window.holds(step)) {
-      scan.for_each_element(
+      batch.for_each_element(
           {row, 0, 0, {step - window.first, 1, 1}}, [&](const Element<Key>& element) {
-            key = scan.reader.is_value(element) ? element.key : missing_key<Key>();
+            key = batch.reader.is_value(element) ? element.key : missing_key<Key>();
           });
     }
     sample[place] = key;
@@ -34,132 +35,134 @@ struct DrawSample {
 };
 
 template <class Key>
-KOGRAD_FUNCTION Probe<Key> probe_in(const Key low, const Key high) {
-  return {0, 0, low, max(low, high), max(low, high), Upper::absent, Cover::none, false};
+KOGRAD_FUNCTION Search<Key> search_in(const Key low, const Key high) {
+  return {0, 0, low, max(low, high), max(low, high), UpperRank::absent, ListCoverage::none, false};
 }
 
 template <class Key>
-struct AimBySample {
-  Probe<Key>* probes;
+struct BracketFromSample {
+  Search<Key>* searches;
   KeyCodec<Key> codec;
   std::int64_t rows;
-  std::int64_t probe_count;
-  const Key* edges;             ///< The low edge of each probe, then the high edge of each.
-  Pair<std::uint32_t> is_open;  ///< A bit for each target whose bracket leaves the sample.
+  std::int64_t search_count;
+  const Key* edges;             ///< The low edge of each search, then the high edge of each.
+  Pair<std::uint32_t> is_open;  ///< One bit for each query whose bracket is open at that end.
 
-  KOGRAD_FUNCTION void operator()(const std::int64_t probe) const {
-    const std::int64_t target = probe / rows;
+  KOGRAD_FUNCTION void operator()(const std::int64_t search) const {
+    const std::int64_t query = search / rows;
     const auto edge = [&](const std::uint32_t open, const std::int64_t place, const Key end) {
-      return (open >> target & 1) != 0 ? end : clamp(edges[place], codec.least, codec.greatest);
+      return (open >> query & 1) != 0 ? end : clamp(edges[place], codec.least, codec.greatest);
     };
-    probes[probe] = probe_in(edge(is_open.lower, probe, codec.least),
-                             edge(is_open.upper, probe_count + probe, codec.greatest));
+    searches[search] = search_in(edge(is_open.lower, search, codec.least),
+                                 edge(is_open.upper, search_count + search, codec.greatest));
   }
 };
 
-/// Without a sample the bracket is from the least value to the greatest. A row has two words: how
-/// far these lie from the opposite ends of the keys.
+/// Without a sample, the bracket runs from the least value of a row to the greatest. Each row has
+/// two words, the distances of these from the opposite ends of the keys, so that a maximum finds
+/// both.
 template <class Key, class Atomics>
-struct FindEnds {
-  Scan<Key> scan;
+struct FindExtremes {
+  RowBatch<Key> batch;
   Message message;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    const Lane lane = scan.lanes(item);
-    if (lane.probe >= scan.lanes.rows) {  // Another target, or no row.
+    const WorkItem work = batch.work_map(item);
+    if (work.search >= batch.work_map.rows) {  // Only the first query looks.
       return;
     }
-    const KeyCodec<Key>& codec = scan.reader.codec;
+    const KeyCodec<Key>& codec = batch.reader.codec;
     Pair<Key> ends{codec.greatest, codec.least};
-    scan.for_each_element(lane, [&](const Element<Key>& element) {
-      if (scan.reader.is_value(element)) {
+    batch.for_each_element(work, [&](const Element<Key>& element) {
+      if (batch.reader.is_value(element)) {
         ends = {min(ends.lower, element.key), max(ends.upper, element.key)};
       }
     });
-    message.raise<Atomics>(lane, 2 * lane.row, distance(ends.lower, codec.greatest));
-    message.raise<Atomics>(lane, 2 * lane.row + 1, distance(codec.least, ends.upper));
+    message.maximize<Atomics>(work, 2 * work.row, distance(ends.lower, codec.greatest));
+    message.maximize<Atomics>(work, 2 * work.row + 1, distance(codec.least, ends.upper));
   }
 };
 
 template <class Key>
-struct AimByEnds {
-  Probe<Key>* probes;
+struct BracketFromExtremes {
+  Search<Key>* searches;
   KeyCodec<Key> codec;
   std::int64_t rows;
-  int targets;
+  int queries;
   const Word* ends;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t row) const {
-    const Probe<Key> probe =
-        probe_in(step_up(codec.greatest, static_cast<Unsigned<Key>>(0 - ends[2 * row])),
-                 step_up(codec.least, static_cast<Unsigned<Key>>(ends[2 * row + 1])));
-    for (int target = 0; target < targets; ++target) {
-      probes[target * rows + row] = probe;
+    const Search<Key> search =
+        search_in(step_up(codec.greatest, static_cast<Unsigned<Key>>(0 - ends[2 * row])),
+                  step_up(codec.least, static_cast<Unsigned<Key>>(ends[2 * row + 1])));
+    for (int query = 0; query < queries; ++query) {
+      searches[query * rows + row] = search;
     }
   }
 };
 
-/// How many values of a lane lie under each edge of its bracket.
-struct LaneTally {
+/// How many values of a work item lie below each end of its bracket.
+struct ItemCounts {
   int below_low = 0;
   int up_to_low = 0;
   int up_to_high = 0;
   int values = 0;
 };
 
-/// Counts the bins of the bracket, and lists the keys inside it.
+/// Counts a work item's values into the bins of BracketBin, and stores the keys inside the bracket
+/// in its list.
 template <class Key, class Atomics>
 struct CountBracket {
-  Scan<Key> scan;
+  RowBatch<Key> batch;
   Message message;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    const Lane lane = scan.lanes(item);
-    if (lane.row >= scan.lanes.rows) {
+    const WorkItem work = batch.work_map(item);
+    if (work.row >= batch.work_map.rows) {
       return;
     }
-    const Key low = scan.probes[lane.probe].low;
-    const Key high = scan.probes[lane.probe].high;
-    List<Key> list = scan.lists.empty(item);
-    LaneTally tally;
-    scan.for_each_element(lane, [&](const Element<Key>& element) {
-      const bool is_value = scan.reader.is_value(element);
+    const Key low = batch.searches[work.search].low;
+    const Key high = batch.searches[work.search].high;
+    List<Key> list = batch.lists.empty(item);
+    ItemCounts counts;
+    batch.for_each_element(work, [&](const Element<Key>& element) {
+      const bool is_value = batch.reader.is_value(element);
       const Key key = element.key;
-      count_if(is_value, tally.values);
-      count_if(is_value && key < low, tally.below_low);
+      count_if(is_value, counts.values);
+      count_if(is_value && key < low, counts.below_low);
       if (distance(low, key) <= distance(low, high) && is_value) {
-        ++tally.up_to_high;
+        ++counts.up_to_high;
         if (key == low) {
-          ++tally.up_to_low;
+          ++counts.up_to_low;
         } else if (key != high) {
           list.append(key);
         }
       }
     });
-    tally.up_to_low += tally.below_low;
-    tally.up_to_high += tally.below_low;
-    report(item, lane, tally, list.size);
+    counts.up_to_low += counts.below_low;
+    counts.up_to_high += counts.below_low;
+    report(item, work, counts, list.size);
   }
 
-  KOGRAD_FUNCTION void report(const std::int64_t item, const Lane& lane, const LaneTally& tally,
-                              const int inside) const {
-    scan.lists.sizes[item] = inside;
+  KOGRAD_FUNCTION void report(const std::int64_t item, const WorkItem& work,
+                              const ItemCounts& counts, const int inside) const {
+    batch.lists.sizes[item] = inside;
     Word words[bracket_bins] = {};
-    scan.packing.add(words, below_bracket, tally.below_low);
-    scan.packing.add(words, on_low_edge, tally.up_to_low - tally.below_low);
-    scan.packing.add(words, in_bracket, inside);
-    scan.packing.add(words, on_high_edge, tally.up_to_high - tally.up_to_low - inside);
-    scan.packing.add(words, above_bracket, tally.values - tally.up_to_high);
-    const int size = scan.packing.words(bracket_bins);
+    batch.packing.add(words, below_bracket, counts.below_low);
+    batch.packing.add(words, on_low_edge, counts.up_to_low - counts.below_low);
+    batch.packing.add(words, in_bracket, inside);
+    batch.packing.add(words, on_high_edge, counts.up_to_high - counts.up_to_low - inside);
+    batch.packing.add(words, above_bracket, counts.values - counts.up_to_high);
+    const int size = batch.packing.words(bracket_bins);
     for (int i = 0; i < size; ++i) {
-      message.add<Atomics>(lane, lane.probe * size + i, words[i]);
+      message.add<Atomics>(work, work.search * size + i, words[i]);
     }
   }
 };
 
 template <class Key>
 struct EnterBracket {
-  Probe<Key>* probes;
+  Search<Key>* searches;
   KeyCodec<Key> codec;
   RankRule rule;
   Divisor rows;
@@ -167,10 +170,10 @@ struct EnterBracket {
   Packing packing;
   const Word* counts;
 
-  KOGRAD_FUNCTION void operator()(const std::int64_t probe) const {
-    probes[probe].enter(codec, rule, static_cast<int>(rows.quotient(probe)), whole_length, packing,
-                        counts + probe * packing.words(bracket_bins));
+  KOGRAD_FUNCTION void operator()(const std::int64_t search) const {
+    searches[search].enter(codec, rule, static_cast<int>(rows.quotient(search)), whole_length,
+                           packing, counts + search * packing.words(bracket_bins));
   }
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

@@ -1,25 +1,26 @@
 /// \file
-/// Checksums of the tensors that a gradient needs alike on all ranks. Each is a wrapped sum of a
-/// hash of each entry and its place, so it depends on neither the layout nor the order of threads.
+/// Checksums of the tensors that must be equal on all ranks for a gradient. Each is a wrapping sum
+/// of hashes of an entry and its place, so it depends on neither the layout nor the order of the
+/// threads.
 #pragma once
 
 #include "mpi/message.hpp"
-#include "select/quantile_shares.hpp"
-#include "select/scramble.hpp"
+#include "select/quantile_gradient.hpp"
+#include "select/sampling.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 template <class Key, class Atomics>
 struct AddChecksums {
   static constexpr std::int64_t rows_per_item = 16;
 
   GradProblem problem;
-  KeyCodec<Key> codec;  ///< Its keys join the two zeros, and all NaNs.
-  Word* sums;           ///< Of `index`, `count` and `out_grad`.
+  KeyCodec<Key> codec;  ///< Its keys make -0 equal to +0, and all NaNs equal.
+  Word* sums;           ///< The checksums of `index`, `count` and `out_grad`.
 
-  KOGRAD_FUNCTION std::int64_t targets() const {
+  KOGRAD_FUNCTION std::int64_t queries() const {
     return max<std::int64_t>(problem.quantiles.size, 1);
   }
 
@@ -33,8 +34,8 @@ struct AddChecksums {
       if (problem.quantiles.valid != nullptr) {
         count += hash(first[grad_row_entry], problem.quantiles.valid[first[grad_row_valid]]);
       }
-      for (std::int64_t target = 0; target < targets(); ++target) {
-        const GradRowOffsets row = row_of_target(problem, first, target);
+      for (std::int64_t query = 0; query < queries(); ++query) {
+        const GradRowOffsets row = row_of_query(problem, first, query);
         const std::int64_t place = 2 * row[grad_row_entry];
         const Pair<std::int64_t> pair = load_pair(problem, row);
         index += hash(place, pair.lower) + hash(place + 1, pair.upper);
@@ -49,8 +50,8 @@ struct AddChecksums {
  private:
   /// At one place, different values have different hashes.
   KOGRAD_FUNCTION static Word hash(const std::int64_t place, const std::int64_t value) {
-    return scramble(scramble(place + 1) ^ static_cast<Word>(value));
+    return mix_bits(mix_bits(place + 1) ^ static_cast<Word>(value));
   }
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

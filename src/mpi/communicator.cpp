@@ -7,12 +7,12 @@
 #include <sstream>
 #include <stdexcept>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 namespace {
 
 constexpr std::uint64_t low_31_bits = 0x7fffffff;
 
-/// The first character of a cause as it travels.
+/// The type of an exception. It is sent as the first character of the message.
 enum Kind : char { invalid = 'i', out_of_range = 'o', other = 'e' };
 
 std::string describe(const char* op, const std::exception_ptr& failure) {
@@ -141,4 +141,4 @@ void Communicator::check(const int status) const {
   }
 }
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

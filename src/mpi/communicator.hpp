@@ -8,18 +8,21 @@
 #include <exception>
 #include <string>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
-enum class Combine { sum, max, sum_before };
+/// The collectives: MPI_Allreduce with a sum or a maximum, and MPI_Exscan.
+enum class Combine { sum, max, exclusive_sum };
 
-/// What all ranks must have alike: lines such as "method linear", in a fixed order.
+/// The arguments that must be equal on all ranks, as lines such as "method linear", in a fixed
+/// order.
 using Facts = std::string;
 
-/// No rank may leave a call while others wait for it. So all that can throw runs in `attempt`,
-/// and a rank that has failed goes on through the collectives until the next `agree`.
+/// No rank may leave a call while others wait for it. So everything that can throw runs inside
+/// `attempt`, and a rank that has failed still takes part in every collective until the next
+/// `agree`.
 class Communicator {
  public:
-  /// Throws on this rank alone if MPI is not running, or `comm` is no intracommunicator.
+  /// Throws on this rank alone if MPI is not running, or if `comm` is not an intracommunicator.
   Communicator(const char* op, MPI_Comm comm);
 
   int size() const { return size_; }
@@ -38,15 +41,16 @@ class Communicator {
     }
   }
 
-  /// One collective, in place. `sum_before` is over the lower ranks.
+  /// Makes one collective, in place.
   void combine(Combine how, std::uint64_t* words, std::int64_t count) const;
 
-  /// One collective, unless it throws. It does so on all ranks if any has failed, with the cause
-  /// that arose first, or if their facts differ.
+  /// Throws on all ranks if any has failed, with the earliest cause, or if their facts differ.
+  /// Otherwise it costs one collective.
   void agree(const Facts& facts = {});
 
  private:
-  /// 0 without a failure. The greatest belongs to the earliest step, and then to the lowest rank.
+  /// A number whose maximum over the ranks identifies the failure to report: that of the earliest
+  /// step, and then of the lowest rank. It is 0 without a failure.
   std::uint64_t claim() const;
 
   [[noreturn]] void raise(std::uint64_t claim) const;
@@ -62,4 +66,4 @@ class Communicator {
   std::exception_ptr failure_;
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

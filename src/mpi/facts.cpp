@@ -1,9 +1,9 @@
 #include "mpi/facts.hpp"
 
 #include "core/axes.hpp"
-#include "select/settings.hpp"
+#include "select/option_checks.hpp"
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 namespace {
 
 Facts fact(const char* name, const std::string& value) { return name + (" " + value) + "\n"; }
@@ -14,7 +14,8 @@ const char* name_of(const DType type) {
   return is_ordered(type) ? names[static_cast<int>(type)] : "no ordered type";
 }
 
-/// "(*, 90, 180)": the extents of the reduced axes are each rank's own.
+/// A shape such as "(*, 90, 180)". The reduced axes are starred, because their extents may differ
+/// between ranks.
 std::string kept_shape(const char* op, const Shape& shape, const Axes& axes) {
   const AxisSet reduced = resolve_axes(op, axes, shape);
   std::string text = "(";
@@ -44,44 +45,45 @@ Facts facts_of(const Quantiles& q, const QuantileOptions& options) {
   constexpr const char* methods[] = {"linear", "lower", "higher", "nearest", "midpoint"};
   std::string list;
   for (const double value : q.values()) {
-    list += (list.empty() ? "" : ", ") + to_text(value);
+    list += (list.empty() ? "" : ", ") + select::to_text(value);
   }
   return fact("q", q.is_list() ? "{" + list + "}" : list) +
          fact("method", methods[static_cast<int>(options.method)]);
 }
 
 Facts facts_of(const MissingData& missing) {
-  return missing.fill ? fact("the fill value", to_text(*missing.fill)) : fact("no", "fill value");
+  return missing.fill ? fact("the fill value", select::to_text(*missing.fill))
+                      : fact("no", "fill value");
 }
 
 Facts facts_of(const Mode mode) { return fact("mode", mode == Mode::avg ? "avg" : "min"); }
 
 }  // namespace
 
-Facts facts_of(const MedianArguments& arguments, const SelectProblem& /*problem*/) {
+Facts facts_of(const MedianArguments& arguments, const select::SelectProblem& /*problem*/) {
   return forward_facts(arguments) + facts_of(arguments.options.mode) + facts_of(arguments.missing);
 }
 
-Facts facts_of(const QuantileArguments& arguments, const SelectProblem& /*problem*/) {
+Facts facts_of(const QuantileArguments& arguments, const select::SelectProblem& /*problem*/) {
   return forward_facts(arguments) + facts_of(arguments.q, arguments.options) +
          facts_of(arguments.missing);
 }
 
-Facts facts_of(const KthValueArguments& arguments, const SelectProblem& problem) {
+Facts facts_of(const KthValueArguments& arguments, const select::SelectProblem& problem) {
   return forward_facts(arguments) + fact("k", std::to_string(problem.rule.k));
 }
 
-Facts facts_of(const MedianGradArguments& arguments, const GradProblem& problem) {
+Facts facts_of(const MedianGradArguments& arguments, const select::GradProblem& problem) {
   return backward_facts(arguments) + facts_of(arguments.options.mode) +
          fact("ties", problem.evenly ? "evenly" : "indexed") +
          (problem.evenly ? facts_of(arguments.missing) : "");
 }
 
-Facts facts_of(const QuantileGradArguments& arguments, const GradProblem& /*problem*/) {
+Facts facts_of(const QuantileGradArguments& arguments, const select::GradProblem& /*problem*/) {
   return backward_facts(arguments) + facts_of(arguments.q, arguments.options);
 }
 
-Facts facts_of(const KthValueGradArguments& arguments, const GradProblem& /*problem*/) {
+Facts facts_of(const KthValueGradArguments& arguments, const select::GradProblem& /*problem*/) {
   return backward_facts(arguments);
 }
 
@@ -91,4 +93,4 @@ Facts facts_of(const Checksums& checksums) {
          fact("an out_grad whose values have the checksum", std::to_string(checksums[2]));
 }
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

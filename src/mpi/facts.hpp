@@ -1,5 +1,5 @@
 /// \file
-/// What the arguments of all ranks must have in common, in words.
+/// Describes in words the arguments that must be equal on all ranks.
 #pragma once
 
 #include "mpi/communicator.hpp"
@@ -8,19 +8,19 @@
 #include <array>
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 /// \pre `make_problem` has accepted the arguments, and has given `problem`.
-Facts facts_of(const MedianArguments& arguments, const SelectProblem& problem);
-Facts facts_of(const QuantileArguments& arguments, const SelectProblem& problem);
-Facts facts_of(const KthValueArguments& arguments, const SelectProblem& problem);
-Facts facts_of(const MedianGradArguments& arguments, const GradProblem& problem);
-Facts facts_of(const QuantileGradArguments& arguments, const GradProblem& problem);
-Facts facts_of(const KthValueGradArguments& arguments, const GradProblem& problem);
+Facts facts_of(const MedianArguments& arguments, const select::SelectProblem& problem);
+Facts facts_of(const QuantileArguments& arguments, const select::SelectProblem& problem);
+Facts facts_of(const KthValueArguments& arguments, const select::SelectProblem& problem);
+Facts facts_of(const MedianGradArguments& arguments, const select::GradProblem& problem);
+Facts facts_of(const QuantileGradArguments& arguments, const select::GradProblem& problem);
+Facts facts_of(const KthValueGradArguments& arguments, const select::GradProblem& problem);
 
-/// Of the `index`, `count` and `out_grad` of a gradient.
+/// The checksums of a gradient's `index`, `count` and `out_grad`.
 using Checksums = std::array<std::uint64_t, 3>;
 
 Facts facts_of(const Checksums& checksums);
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

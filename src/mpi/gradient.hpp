@@ -1,6 +1,7 @@
 /// \file
-/// A gradient over ranks. Only sharing evenly needs anything of the other ranks: the elements at
-/// p and q, and then the number of ties.
+/// The gradient of a selection over ranks. Each rank zeroes its part, and writes the receivers that
+/// lie in it. Only sharing evenly needs data from the other ranks: the elements at p and q, and
+/// then the number of ties.
 #pragma once
 
 #include "mpi/checksums.hpp"
@@ -10,7 +11,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 template <class Key, class Launcher>
 class PartGradient {
@@ -18,7 +19,7 @@ class PartGradient {
   PartGradient(GradJob& job, const Launcher& launcher)
       : job_(job),
         launcher_(launcher),
-        runner_(job, job.plan, launcher),
+        runner_(job, job.params, launcher),
         problem_(job.whole_problem()) {}
 
   void run() const {
@@ -28,42 +29,42 @@ class PartGradient {
     }
     if (problem_.quantiles.size != 0) {
       runner_.for_each("kograd::mpi::store_shares", rows(),
-                       StoreQuantileShares<Key>{problem_, window()});
+                       StoreQuantileGradient<Key>{problem_, window()});
       return;
     }
-    runner_.for_each("kograd::mpi::find_takers", rows(),
-                     FindTakers<Key>{fetch_middles(), codec(), takers()});
+    runner_.for_each("kograd::mpi::find_receivers", rows(),
+                     FindReceivers<Key>{fetch_middles(), codec(), receivers()});
     if (problem_.evenly) {
       store_ties();
     }
     runner_.for_each("kograd::mpi::store_extras", rows(),
-                     StoreExtras<Key>{problem_, window(), takers(), runner_.words()});
+                     StoreExtras<Key>{problem_, window(), receivers(), runner_.words()});
   }
 
  private:
   std::int64_t rows() const { return problem_.row_count(); }
   const Window& window() const { return job_.part.window; }
   KeyCodec<Key> codec() const { return KeyCodec<Key>(problem_.x_grad.type); }
-  Takers<Key>* takers() const {
-    return reinterpret_cast<Takers<Key>*>(job_.plan.takers.in(job_.memory));
+  Receivers<Key>* receivers() const {
+    return reinterpret_cast<Receivers<Key>*>(job_.params.receivers.in(job_.memory));
   }
 
   Checksums checksums() const {
     Checksums sums{};
     job_.communicator.attempt([&] {
       using Kernel = AddChecksums<Key, typename Launcher::Atomics>;
-      const Kernel kernel{problem_, codec(), job_.plan.checksums.in(job_.memory)};
+      const Kernel kernel{problem_, codec(), job_.params.checksums.in(job_.memory)};
       launcher_.launch("kograd::mpi::fill", sums.size(), 1, FillWords{kernel.sums, 0});
       launcher_.launch("kograd::mpi::add_checksums", ceil_div(rows(), Kernel::rows_per_item),
-                       Kernel::rows_per_item * kernel.targets() * elements_per_probe, kernel);
+                       Kernel::rows_per_item * kernel.queries() * elements_per_search, kernel);
       job_.backend.download(sums.data(), kernel.sums, sizeof sums);
     });
     return sums;
   }
 
-  /// That is the library's gradient for the pair (-1, -1) in every row.
+  /// The zeros are the single-process gradient for the pair (-1, -1) in every row.
   void store_zeros() const {
-    Word* const no_position = job_.plan.no_position.in(job_.memory);
+    Word* const no_position = job_.params.no_position.in(job_.memory);
     runner_.fill(no_position, 1, ~Word{0});
     GradProblem zeros = job_.problem;
     zeros.index = reinterpret_cast<const std::int64_t*>(no_position);
@@ -75,10 +76,11 @@ class PartGradient {
     zeros.evenly = false;
     zeros.missing = {};
     zeros.quantiles = {};
-    job_.communicator.attempt([&] { job_.backend.differentiate(zeros); });
+    job_.communicator.attempt([&] { job_.backend.run_gradient(zeros); });
   }
 
-  /// The problem of FindTakers.
+  /// Returns the problem for FindReceivers. If the gradient is shared evenly, it first fetches the
+  /// elements at p and q from the ranks that have them.
   GradProblem fetch_middles() const {
     GradProblem middles = problem_;
     IndexerBuilder<grad_element_operands> two_elements;
@@ -86,11 +88,11 @@ class PartGradient {
     middles.by_position = two_elements.in_order();
     if (problem_.evenly) {
       Word* const words = runner_.words();
-      auto* const flags = reinterpret_cast<std::uint8_t*>(words + job_.plan.element_words);
-      runner_.fill(words, job_.plan.middle_words, 0);
+      auto* const flags = reinterpret_cast<std::uint8_t*>(words + job_.params.element_words);
+      runner_.fill(words, job_.params.middle_words, 0);
       runner_.for_each("kograd::mpi::copy_middles", rows(),
                        CopyMiddles<Key>{problem_, window(), words, flags});
-      job_.combine(Combine::sum, words, job_.plan.middle_words);
+      job_.combine(Combine::sum, words, job_.params.middle_words);
       middles.x = words;
       middles.missing.mask = flags;
     }
@@ -98,14 +100,14 @@ class PartGradient {
   }
 
   void store_ties() const {
-    const TieScan<Key> scan{job_.plan.lanes,
-                            {problem_.x, codec(), problem_.missing, problem_.by_address},
-                            takers(),
-                            job_.plan.lane_counts.in(job_.memory)};
-    runner_.template gather<CountSharers<Key, typename Launcher::Atomics>>(
-        "kograd::mpi::count_sharers", Combine::sum, rows(), scan.lanes, scan, problem_.rows);
-    runner_.for_each_lane("kograd::mpi::store_ties", scan.lanes,
-                          StoreTies<Key>{scan, problem_, runner_.words()});
+    const TieBatch<Key> batch{job_.params.work_map,
+                              {problem_.x, codec(), problem_.missing, problem_.by_address},
+                              receivers(),
+                              job_.params.item_counts.in(job_.memory)};
+    runner_.template gather<CountGradientTies<Key, typename Launcher::Atomics>>(
+        "kograd::mpi::count_ties", Combine::sum, rows(), batch.work_map, batch, problem_.rows);
+    runner_.for_each_item("kograd::mpi::store_ties", batch.work_map,
+                          StoreTies<Key>{batch, problem_, runner_.words()});
   }
 
   GradJob& job_;
@@ -123,4 +125,4 @@ void run_job(GradJob& job, const Launcher& launcher) {
   job.communicator.agree();
 }
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

@@ -1,16 +1,16 @@
 /// \file
-/// Kernels that store a rank's part of a gradient, after its zeros.
+/// The kernels that store a rank's part of a gradient, after it has been zeroed.
 ///
-/// Their problem has the length of the whole rows, in which `index` counts, and the walks of the
-/// part. Messages hold the rows in row-major order.
+/// Their problem has the length of the whole rows, because `index` counts in those, but the
+/// indexers of this rank's part. Messages hold the rows in row-major order.
 #pragma once
 
 #include "mpi/message.hpp"
-#include "select/quantile_shares.hpp"
+#include "select/quantile_gradient.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 KOGRAD_FUNCTION std::int64_t number_of(const GradRowOffsets& row) {
   return row[grad_row_entry] / 2;
@@ -22,16 +22,16 @@ struct NoErrors {
 };
 
 template <class Key>
-struct StoreQuantileShares {
+struct StoreQuantileGradient {
   GradProblem problem;
   Window window;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t step) const {
-    store_quantile_shares<Key>(problem, problem.rows(step), NoErrors(), window);
+    store_quantile_gradient<Key>(problem, problem.rows(step), NoErrors(), window);
   }
 };
 
-/// Copies those of the elements at p and q that this rank has, and their flags in the mask.
+/// Copies the elements at p and q, and their bytes in the mask, if they lie in this rank's part.
 template <class Key>
 struct CopyMiddles {
   GradProblem problem;
@@ -59,37 +59,37 @@ struct CopyMiddles {
   }
 };
 
-/// Asks the rule about rows that consist of just their elements at p and q.
+/// Finds the Receivers of each row, from a stand-in row that has only the elements at p and q.
 template <class Key>
-struct FindTakers {
+struct FindReceivers {
   GradProblem middles;
   KeyCodec<Key> codec;
-  Takers<Key>* takers;
+  Receivers<Key>* receivers;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t step) const {
     GradRowOffsets row = middles.rows(step);
     const Pair<std::int64_t> pair = load_pair(middles, row);
     row[grad_row_x] = row[grad_row_mask] = 2 * number_of(row);
     const Pair<std::int64_t> places{pair.lower < 0 ? -1 : 0, pair.upper == pair.lower ? 0 : 1};
-    Takers<Key> found(middles, codec, row, places, middles.evenly);
+    Receivers<Key> found(middles, codec, row, places, middles.evenly);
     found.leave_out_missing(middles, row, places);
-    takers[step] = found;
+    receivers[step] = found;
   }
 };
 
-/// What the lanes of a gradient work on.
+/// What the work items of a gradient need to find the ties.
 template <class Key>
-struct TieScan {
-  Lanes lanes;
+struct TieBatch {
+  WorkMap work_map;
   Reader<Key, grad_x, grad_mask> reader;
-  const Takers<Key>* takers;
-  int* lane_ties;
+  const Receivers<Key>* receivers;
+  int* item_ties;
 
   template <class Visit>
-  KOGRAD_FUNCTION void for_each_tie(const Lane& lane, const GradRowOffsets& row,
+  KOGRAD_FUNCTION void for_each_tie(const WorkItem& work, const GradRowOffsets& row,
                                     const Visit& visit) const {
-    const Key key = takers[lane.row].tie_key;
-    reader.for_each(row[grad_row_x], row[grad_row_mask], lane.steps,
+    const Key key = receivers[work.row].tie_key;
+    reader.for_each(row[grad_row_x], row[grad_row_mask], work.steps,
                     [&](const Element<Key>& element) {
                       if (reader.is_tie(element, key)) {
                         visit(element.step);
@@ -99,39 +99,39 @@ struct TieScan {
 };
 
 template <class Key, class Atomics>
-struct CountSharers {
-  TieScan<Key> scan;
+struct CountGradientTies {
+  TieBatch<Key> batch;
   StridedIndexer<grad_row_operands> rows;
   Message message;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    const Lane lane = scan.lanes(item);
+    const WorkItem work = batch.work_map(item);
     int ties = 0;
-    if (lane.row < scan.lanes.rows && scan.takers[lane.row].has_ties) {
-      const GradRowOffsets row = rows(lane.row);
-      scan.for_each_tie(lane, row, [&](std::int64_t /*step*/) { ++ties; });
-      message.add<Atomics>(lane, number_of(row), ties);
+    if (work.row < batch.work_map.rows && batch.receivers[work.row].has_ties) {
+      const GradRowOffsets row = rows(work.row);
+      batch.for_each_tie(work, row, [&](std::int64_t /*step*/) { ++ties; });
+      message.add<Atomics>(work, number_of(row), ties);
     }
-    scan.lane_ties[item] = ties;
+    batch.item_ties[item] = ties;
   }
 };
 
 template <class Key>
 struct StoreTies {
-  TieScan<Key> scan;
+  TieBatch<Key> batch;
   GradProblem problem;
   const Word* ties;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    if (scan.lane_ties[item] == 0) {
+    if (batch.item_ties[item] == 0) {
       return;
     }
-    const Lane lane = scan.lanes(item);
-    const GradRowOffsets row = problem.rows(lane.row);
-    const Key share =
-        scan.takers[lane.row].share(problem, row, static_cast<std::int64_t>(ties[number_of(row)]));
-    scan.for_each_tie(lane, row, [&](const std::int64_t step) {
-      problem.x_grad(row[grad_row_x_grad] + scan.reader.indexer.offset(step, grad_x_grad), share);
+    const WorkItem work = batch.work_map(item);
+    const GradRowOffsets row = problem.rows(work.row);
+    const Key share = batch.receivers[work.row].share(
+        problem, row, static_cast<std::int64_t>(ties[number_of(row)]));
+    batch.for_each_tie(work, row, [&](const std::int64_t step) {
+      problem.x_grad(row[grad_row_x_grad] + batch.reader.indexer.offset(step, grad_x_grad), share);
     });
   }
 };
@@ -140,13 +140,13 @@ template <class Key>
 struct StoreExtras {
   GradProblem problem;
   Window window;
-  const Takers<Key>* takers;
+  const Receivers<Key>* receivers;
   const Word* ties;  ///< Read only if `problem.evenly`.
 
   KOGRAD_FUNCTION void operator()(const std::int64_t step) const {
     const GradRowOffsets row = problem.rows(step);
     const Pair<std::int64_t> pair = load_pair(problem, row);
-    const Key share = takers[step].share(
+    const Key share = receivers[step].share(
         problem, row, problem.evenly ? static_cast<std::int64_t>(ties[number_of(row)]) : 0);
     const auto store = [&](const bool is_extra, const std::int64_t position) {
       if (is_extra && window.holds(position)) {
@@ -155,9 +155,9 @@ struct StoreExtras {
             share);
       }
     };
-    store(takers[step].lower_is_extra, pair.lower);
-    store(takers[step].upper_is_extra, pair.upper);
+    store(receivers[step].lower_is_extra, pair.lower);
+    store(receivers[step].upper_is_extra, pair.upper);
   }
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <type_traits>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 namespace {
 
 /// Whether the first kept axis is closer in memory than the last.
@@ -37,7 +37,8 @@ void Job::combine(const Combine how, Word* const words, const std::int64_t count
 }
 
 void Job::find_part(const char* op, const Tensor* x, const Axes& axes) {
-  // The rows are walked in the order that suits most of the elements.
+  // All ranks must visit the rows in the same order. They take the one that suits most of the
+  // elements.
   Word length = 0;
   Word column_major_length = 0;
   communicator.attempt([&] {
@@ -50,16 +51,16 @@ void Job::find_part(const char* op, const Tensor* x, const Axes& axes) {
   Word sums[] = {length, column_major_length, backend.is_host() ? Word{0} : Word{1}};
   Word before = length;
   communicator.combine(Combine::sum, sums, 3);
-  communicator.combine(Combine::sum_before, &before, 1);
+  communicator.combine(Combine::exclusive_sum, &before, 1);
   part = {{static_cast<std::int64_t>(before), static_cast<std::int64_t>(length)},
           {static_cast<std::int64_t>(sums[0]), sums[1] > sums[0] / 2},
           communicator.size(),
           sums[2] != 0};
 }
 
-void Job::reserve(const Plan& plan) {
-  memory = backend.reserve(plan.bytes);
-  host_words_.resize(backend.is_host() ? 0 : plan.sent_words);
+void Job::reserve(const Params& params) {
+  memory = backend.reserve(params.bytes);
+  host_words_.resize(backend.is_host() ? 0 : params.sent_words);
 }
 
 template <class Arguments>
@@ -77,19 +78,19 @@ SelectJob::SelectJob(const Arguments& arguments, MPI_Comm comm, Backend& backend
   });
   communicator.attempt([&] {
     if (problem.row_count() != 0) {
-      plan = plan_selection(problem, part, tuning, processor());
-      reserve(plan);
+      params = select_params(problem, part, tuning, processor());
+      reserve(params);
     }
   });
   communicator.agree(facts);
 }
 
 std::size_t SelectJob::turns() const {
-  return q_ == nullptr ? 1 : ceil_div(q_->values().size(), RankRule::max_targets);
+  return q_ == nullptr ? 1 : ceil_div(q_->values().size(), RankRule::max_queries);
 }
 
 SelectProblem SelectJob::turn(const std::size_t number) const {
-  return q_ == nullptr ? problem : turn_of(problem, *q_, number * RankRule::max_targets);
+  return q_ == nullptr ? problem : with_queries_from(problem, *q_, number * RankRule::max_queries);
 }
 
 template <class Arguments>
@@ -102,21 +103,22 @@ GradJob::GradJob(const Arguments& arguments, MPI_Comm comm, Backend& backend, co
     problem = make_problem(arguments);
     facts = facts_of(arguments, problem);
   });
-  // What is in range depends on the parts of all ranks, so those must be sound first.
+  // Which positions are in range depends on the parts of all ranks, so those must pass their checks
+  // first.
   communicator.agree(facts);
   communicator.attempt([&] {
     if (problem.row_count() == 0) {
       return;
     }
     backend.check_entries(whole_problem());
-    plan = plan_gradient(problem, processor());
-    reserve(plan);
+    params = grad_params(problem, processor());
+    reserve(params);
     if constexpr (std::is_same_v<Arguments, QuantileGradArguments>) {
       if (problem.quantiles.is_long()) {
-        const std::vector<GradTarget> targets = sort_targets(arguments.q);
-        backend.upload(plan.targets.in(memory), targets.data(),
-                       targets.size() * sizeof(GradTarget));
-        problem.quantiles.many = plan.targets.in(memory);
+        const std::vector<GradQuery> queries = sort_queries(arguments.q);
+        backend.upload(params.queries.in(memory), queries.data(),
+                       queries.size() * sizeof(GradQuery));
+        problem.quantiles.many = params.queries.in(memory);
       }
     }
   });
@@ -135,4 +137,4 @@ template GradJob::GradJob(const MedianGradArguments&, MPI_Comm, Backend&, const 
 template GradJob::GradJob(const QuantileGradArguments&, MPI_Comm, Backend&, const Tuning&);
 template GradJob::GradJob(const KthValueGradArguments&, MPI_Comm, Backend&, const Tuning&);
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

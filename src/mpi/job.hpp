@@ -1,17 +1,18 @@
 /// \file
-/// A call whose arguments all ranks have checked and agreed on, and for which they have memory.
+/// A *job* is a call whose arguments all ranks have checked and agreed on, and for which they have
+/// memory.
 #pragma once
 
 #include "mpi/communicator.hpp"
-#include "mpi/plan.hpp"
+#include "mpi/params.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
-/// What a job needs of its execution space, besides the launching of its own kernels.
+/// What a job needs from its execution space, apart from launching its own kernels.
 class Backend {
  public:
   virtual bool is_host() const = 0;
@@ -23,11 +24,11 @@ class Backend {
   virtual void download(void* to, const void* from, std::size_t bytes) const = 0;
   virtual void upload(void* to, const void* from, std::size_t bytes) const = 0;
 
-  /// The library's regimes. \pre There is a row, and it has an element.
-  virtual void select(const SelectProblem& problem) = 0;
-  virtual void differentiate(const GradProblem& problem) = 0;
+  /// Run the single-process regimes. \pre There is a row, and it has an element.
+  virtual void run_selection(const SelectProblem& problem) = 0;
+  virtual void run_gradient(const GradProblem& problem) = 0;
 
-  /// Waits. \throws std::out_of_range for a bad entry of `index` or `count`.
+  /// Waits for the device. \throws std::out_of_range for a bad entry of `index` or `count`.
   virtual void check_entries(const GradProblem& problem) = 0;
 
  protected:
@@ -36,7 +37,8 @@ class Backend {
 
 class Job {
  public:
-  /// Combines words in the memory of the space over the ranks. MPI sees only the host's memory.
+  /// Combines words that lie in the memory of the space over all ranks. They pass through host
+  /// memory, which is all that MPI sees.
   void combine(Combine how, Word* words, std::int64_t count);
 
   Communicator communicator;
@@ -52,14 +54,14 @@ class Job {
   /// Sets `part`. `x` is null for a gradient that is not wanted.
   void find_part(const char* op, const Tensor* x, const Axes& axes);
 
-  const LaneTuning& processor() const { return backend.is_host() ? tuning.host : tuning.gpu; }
-  void reserve(const Plan& plan);
+  const WorkTuning& processor() const { return backend.is_host() ? tuning.host : tuning.gpu; }
+  void reserve(const Params& params);
 
  private:
   std::vector<Word> host_words_;
 };
 
-/// The constructors of these two throw on all ranks or on none.
+/// This constructor, like that of GradJob, throws on all ranks or on none.
 class SelectJob : public Job {
  public:
   template <class Arguments>
@@ -69,14 +71,14 @@ class SelectJob : public Job {
   SelectProblem turn(std::size_t number) const;
 
   SelectProblem problem{};
-  SelectPlan plan{};
+  SelectParams params{};
 
  private:
   const Quantiles* q_ = nullptr;
 };
 
-/// Bad entries and a failed allocation are thrown by the next `agree`, which must precede any
-/// store.
+/// Bad entries and a failed allocation are thrown only by the next `agree`, which must come before
+/// any store.
 class GradJob : public Job {
  public:
   template <class Arguments>
@@ -86,7 +88,7 @@ class GradJob : public Job {
   GradProblem whole_problem() const;
 
   GradProblem problem{};
-  GradPlan plan{};
+  GradParams params{};
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

@@ -1,17 +1,18 @@
 /// \file
-/// The words that a rank gathers from its lanes, and then combines with those of the others.
+/// A *message* is an array of words that a rank accumulates from its work items, and then combines
+/// with those of the other ranks.
 #pragma once
 
-#include "mpi/lanes.hpp"
+#include "mpi/work_map.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 using Word = std::uint64_t;
 
-/// Counts in fields of 2^`log2_bits` bits. A field holds the length of a whole row, so sums of
-/// words never carry from one into the next.
+/// Packs counts into fields of 2^`log2_bits` bits. A field can hold the length of a whole row, so a
+/// sum of words never carries from one field into the next.
 struct Packing {
   int log2_bits;
 
@@ -33,34 +34,36 @@ struct Packing {
   }
 };
 
-/// Starts as zeros, in `replicas` copies one after the other. The first gets them all, and is sent.
+/// A message starts as zeros. It has `replicas` consecutive copies, which spread the atomics. They
+/// are then folded into the first, which is sent.
 struct Message {
   Word* words;
   std::int64_t size;
   int replicas;    ///< A power of two.
-  bool is_shared;  ///< Whether several lanes have one word.
+  bool is_shared;  ///< Whether several work items write to the same word.
 
   template <class Atomics>
-  KOGRAD_FUNCTION void add(const Lane& lane, const std::int64_t place, const Word value) const {
+  KOGRAD_FUNCTION void add(const WorkItem& work, const std::int64_t place, const Word value) const {
     if (!is_shared) {
       words[place] = value;
     } else if (value != 0) {
-      Atomics::add(replica_of(lane) + place, value);
+      Atomics::add(replica_of(work) + place, value);
     }
   }
 
   template <class Atomics>
-  KOGRAD_FUNCTION void raise(const Lane& lane, const std::int64_t place, const Word value) const {
+  KOGRAD_FUNCTION void maximize(const WorkItem& work, const std::int64_t place,
+                                const Word value) const {
     if (!is_shared) {
       words[place] = value;
     } else if (value != 0) {
-      Atomics::raise(replica_of(lane) + place, value);
+      Atomics::maximize(replica_of(work) + place, value);
     }
   }
 
  private:
-  KOGRAD_FUNCTION Word* replica_of(const Lane& lane) const {
-    return words + (lane.number & (replicas - 1)) * size;
+  KOGRAD_FUNCTION Word* replica_of(const WorkItem& work) const {
+    return words + (work.number & (replicas - 1)) * size;
   }
 };
 
@@ -86,4 +89,4 @@ struct FoldReplicas {
   }
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

@@ -1,22 +1,23 @@
 /// \file
-/// The operators over ranks: all that they need of Kokkos.
+/// The entry points of the operators over ranks, and the only file here that includes Kokkos.
 #include "core/host_of_call.hpp"
 #include "mpi/gradient.hpp"
 #include "mpi/host/host.hpp"
 #include "mpi/selection.hpp"
 #include "primitives/atomic.hpp"
-#include "select/gpu/gpu.hpp"
+#include "select/dispatch.hpp"
 #include "select/grad_checks.hpp"
-#include "select/host/host.hpp"
 
 #include <kograd/impl/entry/mpi_front_end.hpp>
 
 namespace kograd::impl {
-namespace distributed {
+namespace mpi {
 
 struct DeviceAtomics {
   KOKKOS_FUNCTION static void add(Word* const word, const Word value) { fetch_add(word, value); }
-  KOKKOS_FUNCTION static void raise(Word* const word, const Word value) { fetch_max(word, value); }
+  KOKKOS_FUNCTION static void maximize(Word* const word, const Word value) {
+    fetch_max(word, value);
+  }
 };
 
 template <class ExecSpace>
@@ -41,7 +42,7 @@ class BackendOfCall final : public Backend {
 
   bool is_host() const override { return runs_on_host<ExecSpace>; }
 
-  /// The regimes use the other workspace meanwhile.
+  /// This is the staging buffer, because the single-process regimes use the workspace meanwhile.
   std::byte* reserve(const std::size_t bytes) override { return call_.staging(bytes); }
 
   void download(void* to, const void* from, const std::size_t bytes) const override {
@@ -52,21 +53,10 @@ class BackendOfCall final : public Backend {
     copy<Memory, Kokkos::HostSpace>(to, from, bytes);
   }
 
-  void select(const SelectProblem& problem) override {
-    if constexpr (runs_on_host<ExecSpace>) {
-      select_on_host(call_, problem);
-    } else {
-      select_on_gpu(call_, problem);
-    }
-  }
+  void run_selection(const SelectProblem& problem) override { dispatch(call_, problem); }
 
-  void differentiate(const GradProblem& problem) override {
-    const IndexErrorSink errors = call_.index_errors(problem.row_length());
-    if constexpr (runs_on_host<ExecSpace>) {
-      grad_on_host(call_, problem, errors);
-    } else {
-      grad_on_gpu(call_, problem, errors);
-    }
+  void run_gradient(const GradProblem& problem) override {
+    dispatch(call_, problem, call_.index_errors(problem.row_length()));
   }
 
   /// An error cannot be deferred, as the other ranks must hear of it.
@@ -93,11 +83,11 @@ class BackendOfCall final : public Backend {
   Call<ExecSpace>& call_;
 };
 
-}  // namespace distributed
+}  // namespace mpi
 
 template <class ExecSpace, class Arguments>
 void run(const OnRanks<ExecSpace>& ranks, const Arguments& arguments) {
-  using namespace distributed;
+  using namespace mpi;
   constexpr bool is_gradient = std::is_same_v<decltype(make_problem(arguments)), GradProblem>;
   Call<ExecSpace> call(ranks.context, arguments.op);
   BackendOfCall<ExecSpace> backend(ranks.context, call);

@@ -1,41 +1,42 @@
 /// \file
-/// Kernels that find the positions of settled probes, and write the results.
+/// The kernels that find the positions of the selected keys, and write the results.
 ///
-/// A position is that of the j-th tie of a key. Each rank counts its ties and learns how many the
-/// ranks before it have; the one that then holds the j-th says where.
+/// A position is that of the j-th tie of a key. Each search has two *lookups*, one for each of its
+/// ranks. Each process counts its ties, and learns from an exclusive scan how many the processes
+/// before it have. The one that holds the j-th tie then reports its position.
 #pragma once
 
-#include "mpi/scan.hpp"
+#include "mpi/row_batch.hpp"
 #include "mpi/tie_tree.hpp"
-#include "select/quantile_shares.hpp"
+#include "select/quantile_gradient.hpp"
 #include "select/result.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
-/// An undefined probe has the key of the NaNs, and the rank 0 among them.
+/// An undefined search has the key of NaN and the rank 0, which finds the first NaN.
 template <class Key>
-KOGRAD_FUNCTION bool has_position(const Probe<Key>& probe, const bool skip_nan) {
-  return !(probe.is_undefined && skip_nan);
+KOGRAD_FUNCTION bool has_position(const Search<Key>& search, const bool skip_nan) {
+  return !(search.is_undefined && skip_nan);
 }
 
-/// The tie that a seeker looks for: that of `key` which follows `skip` others in the whole row.
+/// The tie that a lookup is for: the one of `key` that follows `skip` others in the whole row.
 template <class Key>
 struct SoughtTie {
   Key key;
   Word skip;
 
-  KOGRAD_FUNCTION SoughtTie(const Probe<Key>& probe, const std::int64_t seeker)
-      : key(probe.low), skip(probe.rank) {
-    if (seeker % 2 == 1 && probe.upper != Upper::absent) {
-      key = probe.reach;
-      skip = probe.upper == Upper::within ? skip + 1 : 0;
+  KOGRAD_FUNCTION SoughtTie(const Search<Key>& search, const std::int64_t lookup)
+      : key(search.low), skip(search.rank) {
+    if (lookup % 2 == 1 && search.upper != UpperRank::absent) {
+      key = search.upper_limit;
+      skip = search.upper == UpperRank::within ? skip + 1 : 0;
     }
   }
 };
 
-/// Adds the ties of a key to the leaves of one tree, with one atomic for those that share a leaf.
+/// Adds ties to the leaves of one tree, with one atomic for consecutive ties in the same leaf.
 template <class Atomics>
 struct LeafCounter {
   Word* leaves;
@@ -60,28 +61,28 @@ struct LeafCounter {
 
 template <class Key, class Atomics>
 struct CountTies {
-  Scan<Key> scan;
+  RowBatch<Key> batch;
   bool skip_nan;
   TieTrees trees;
   Word* nodes;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t item) const {
-    const Lane lane = scan.lanes(item);
-    if (lane.row >= scan.lanes.rows) {
+    const WorkItem work = batch.work_map(item);
+    if (work.row >= batch.work_map.rows) {
       return;
     }
-    const Probe<Key> probe = scan.probes[lane.probe];
-    if (!has_position(probe, skip_nan) || !may_have_ties(probe, scan.lists.of(item))) {
+    const Search<Key> search = batch.searches[work.search];
+    if (!has_position(search, skip_nan) || !may_have_ties(search, batch.lists.of(item))) {
       return;
     }
-    LeafCounter<Atomics> lower{nodes + trees.start(0, 2 * lane.probe)};
-    LeafCounter<Atomics> upper{nodes + trees.start(0, 2 * lane.probe + 1)};
-    scan.for_each_element(lane, [&](const Element<Key>& element) {
-      const bool ties_lower = scan.reader.is_tie(element, probe.low);
-      const bool ties_upper = scan.reader.is_tie(element, probe.reach);
+    LeafCounter<Atomics> lower{nodes + trees.start(0, 2 * work.search)};
+    LeafCounter<Atomics> upper{nodes + trees.start(0, 2 * work.search + 1)};
+    batch.for_each_element(work, [&](const Element<Key>& element) {
+      const bool ties_lower = batch.reader.is_tie(element, search.low);
+      const bool ties_upper = batch.reader.is_tie(element, search.upper_limit);
       if (ties_lower || ties_upper) {
         const std::int64_t leaf =
-            scan.reader.indexer.offset(element.step, element_position) >> trees.leaf_bits;
+            batch.reader.indexer.offset(element.step, element_position) >> trees.leaf_bits;
         if (ties_lower) {
           lower.add(leaf);
         }
@@ -95,40 +96,42 @@ struct CountTies {
   }
 
  private:
-  KOGRAD_FUNCTION static bool may_have_ties(const Probe<Key>& probe, const List<Key>& list) {
-    bool may = probe.cover != Cover::all || !list.is_complete();
+  KOGRAD_FUNCTION static bool may_have_ties(const Search<Key>& search, const List<Key>& list) {
+    bool may = search.coverage != ListCoverage::all || !list.is_complete();
     for (int i = 0; !may && i < list.size; ++i) {
-      may = list.keys[i * list.stride] == probe.low || list.keys[i * list.stride] == probe.reach;
+      may = list.keys[i * list.stride] == search.low ||
+            list.keys[i * list.stride] == search.upper_limit;
     }
     return may;
   }
 };
 
-/// Replaces a seeker's word, the ties of earlier ranks, by 1 + its position if that is here, or 0.
+/// On entry, the word of a lookup is the number of ties on earlier ranks. It is replaced by 1 plus
+/// the position if that lies on this rank, and by 0 otherwise.
 template <class Key>
 struct Locate {
-  Scan<Key> scan;  ///< Its reader walks by position.
+  RowBatch<Key> batch;  ///< Its reader follows the order of positions.
   Window window;
   TieTrees trees;
   const Word* nodes;
   Word* words;
 
-  KOGRAD_FUNCTION void operator()(const std::int64_t seeker) const {
-    const SoughtTie<Key> sought(scan.probes[seeker / 2], seeker);
-    Word skip = sought.skip - words[seeker];  // Wraps if an earlier rank has the tie.
+  KOGRAD_FUNCTION void operator()(const std::int64_t lookup) const {
+    const SoughtTie<Key> sought(batch.searches[lookup / 2], lookup);
+    Word skip = sought.skip - words[lookup];  // Wraps if an earlier rank has the tie.
     Word found = 0;
-    if (skip < nodes[trees.start(trees.root_level(), seeker)]) {
-      const std::int64_t first = find_leaf(trees, nodes, seeker, skip) << trees.leaf_bits;
+    if (skip < nodes[trees.start(trees.root_level(), lookup)]) {
+      const std::int64_t first = find_leaf(trees, nodes, lookup, skip) << trees.leaf_bits;
       const auto count =
           static_cast<int>(min<std::int64_t>(trees.length - first, 1 << trees.leaf_bits));
-      const Lane lane{seeker / 2 % scan.lanes.rows, 0, 0, {first, 1, count}};
-      scan.for_each_element(lane, [&](const Element<Key>& element) {
-        if (scan.reader.is_tie(element, sought.key) && skip-- == 0) {
+      const WorkItem work{lookup / 2 % batch.work_map.rows, 0, 0, {first, 1, count}};
+      batch.for_each_element(work, [&](const Element<Key>& element) {
+        if (batch.reader.is_tie(element, sought.key) && skip-- == 0) {
           found = 1 + window.first + element.step;
         }
       });
     }
-    words[seeker] = found;
+    words[lookup] = found;
   }
 };
 
@@ -139,21 +142,22 @@ struct WriteResults {
   RowIndexer rows;
   std::int64_t first_row;
   Divisor row_count;
-  const Probe<Key>* probes;
+  const Search<Key>* searches;
   const Word* positions;  ///< As Locate leaves them, if they are wanted.
 
   KOGRAD_FUNCTION void operator()(const std::int64_t number) const {
-    const Probe<Key> probe = probes[number];
-    const auto target = static_cast<int>(row_count.quotient(number));
+    const Search<Key> search = searches[number];
+    const auto query = static_cast<int>(row_count.quotient(number));
     const RowOffsets row =
-        result.of_target(rows(first_row + number - target * row_count.value()), target);
-    if (target == 0) {
-      result.write_count(row, probe.values);
+        result.of_query(rows(first_row + number - query * row_count.value()), query);
+    if (query == 0) {
+      result.write_count(row, search.values);
     }
-    if (probe.is_undefined) {
+    if (search.is_undefined) {
       result.write_undefined(row);
     } else {
-      result.write_value(row, {probe.low, probe.reach}, rule.place(target, probe.values).weight);
+      result.write_value(row, {search.low, search.upper_limit},
+                         rule.weighted_ranks(query, search.values).weight);
     }
     if (result.wants_positions()) {
       result.write_positions(row, {static_cast<std::int64_t>(positions[2 * number] - 1),
@@ -162,4 +166,4 @@ struct WriteResults {
   }
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

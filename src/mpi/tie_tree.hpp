@@ -1,18 +1,19 @@
 /// \file
-/// Counts of ties by position, summed level by level, so that one thread finds the j-th quickly.
+/// Trees of partial sums over the ties of a key, by position, in which one thread quickly finds the
+/// j-th tie.
 #pragma once
 
 #include "mpi/message.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
-/// The shape of as many trees as there are `seekers`: two for a probe, one for each of its ranks.
-/// Level 0 has the leaves. The last two levels have one node each: the root, and a copy to send.
+/// The shape of the trees, one for each lookup. Level 0 has the leaves. The last two levels have
+/// one node each: the root, and a copy of it that is sent.
 struct TieTrees {
-  std::int64_t seekers;
-  std::int64_t length;  ///< Of this rank's rows.
+  std::int64_t lookups;
+  std::int64_t length;  ///< The length of this rank's part of a row.
   int leaf_bits;
   int fan_bits;
 
@@ -25,13 +26,14 @@ struct TieTrees {
     return (max<std::int64_t>(length - 1, 0) >> min(leaf_bits + level * fan_bits, 63)) + 1;
   }
 
-  /// Where the nodes of a tree at `level` start. Levels follow each other, and within them trees.
-  KOGRAD_FUNCTION std::int64_t start(const int level, const std::int64_t seeker = 0) const {
+  /// Where the nodes of one tree at `level` start. They are stored level by level, and within a
+  /// level tree by tree.
+  KOGRAD_FUNCTION std::int64_t start(const int level, const std::int64_t lookup = 0) const {
     std::int64_t before = 0;
     for (int lower = 0; lower < level; ++lower) {
       before += width(lower);
     }
-    return before * seekers + seeker * width(level);
+    return before * lookups + lookup * width(level);
   }
 
   std::int64_t words() const { return start(root_level() + 2); }
@@ -44,10 +46,10 @@ struct SumChildren {
   int level;
 
   KOGRAD_FUNCTION void operator()(const std::int64_t place) const {
-    const std::int64_t seeker = trees.width(level) == 1 ? place : place / trees.width(level);
-    const std::int64_t first = (place - seeker * trees.width(level)) << trees.fan_bits;
+    const std::int64_t lookup = trees.width(level) == 1 ? place : place / trees.width(level);
+    const std::int64_t first = (place - lookup * trees.width(level)) << trees.fan_bits;
     const std::int64_t end = min(first + (1 << trees.fan_bits), trees.width(level - 1));
-    const Word* const children = nodes + trees.start(level - 1, seeker);
+    const Word* const children = nodes + trees.start(level - 1, lookup);
     Word sum = 0;
     KOGRAD_UNROLL_BY_8
     for (std::int64_t child = first; child < end; ++child) {
@@ -57,13 +59,13 @@ struct SumChildren {
   }
 };
 
-/// The leaf that has the tie after `skip` others; those of earlier leaves are taken from `skip`.
-/// \pre The root counts more than `skip`.
+/// Finds the leaf that holds the tie after `skip` others, and subtracts the ties of earlier leaves
+/// from `skip`. \pre The root counts more than `skip`.
 KOGRAD_FUNCTION std::int64_t find_leaf(const TieTrees& trees, const Word* const nodes,
-                                       const std::int64_t seeker, Word& skip) {
+                                       const std::int64_t lookup, Word& skip) {
   std::int64_t node = 0;
   for (int level = trees.root_level() - 1; level >= 0; --level) {
-    const Word* const counts = nodes + trees.start(level, seeker);
+    const Word* const counts = nodes + trees.start(level, lookup);
     for (node <<= trees.fan_bits; counts[node] <= skip; ++node) {
       skip -= counts[node];
     }
@@ -71,4 +73,4 @@ KOGRAD_FUNCTION std::int64_t find_leaf(const TieTrees& trees, const Word* const 
   return node;
 }
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

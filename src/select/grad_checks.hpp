@@ -1,14 +1,15 @@
 /// \file
-/// Kernels that report the bad entries of a gradient's `index` and `count`, and store nothing.
+/// Kernels that only check a gradient's `index` and `count`, and report the entries that are out of
+/// range.
 #pragma once
 
 #include "core/call.hpp"
 #include "primitives/kokkos_compat.hpp"
-#include "select/quantile_shares.hpp"
+#include "select/quantile_gradient.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
 struct CheckPairs {
   GradProblem problem;
@@ -16,8 +17,8 @@ struct CheckPairs {
 
   KOKKOS_FUNCTION void operator()(const std::int64_t step) const {
     const GradRowOffsets first = problem.rows(step);
-    for (std::int64_t target = 0; target < max<std::int64_t>(problem.quantiles.size, 1); ++target) {
-      const GradRowOffsets row = row_of_target(problem, first, target);
+    for (std::int64_t query = 0; query < max<std::int64_t>(problem.quantiles.size, 1); ++query) {
+      const GradRowOffsets row = row_of_query(problem, first, query);
       check_pair(problem, row, load_pair(problem, row), errors);
     }
   }
@@ -56,4 +57,4 @@ void check_pairs(Call<ExecSpace>& call, const GradProblem& problem, const IndexE
                        CheckPairs{problem, errors});
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

@@ -1,16 +1,16 @@
 #include "core/error.hpp"
 #include "core/tensor.hpp"
+#include "select/option_checks.hpp"
 #include "select/problem.hpp"
 #include "select/reduction.hpp"
-#include "select/settings.hpp"
 
 #include <algorithm>
 #include <optional>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 namespace {
 
-/// The tensors of any gradient. Those that are absent are null.
+/// The tensors of a gradient, for any of the operators. Those that the operator lacks are null.
 struct GradOperands {
   const char* op;
   const Tensor& index;
@@ -62,19 +62,19 @@ std::optional<Reduction> check_operands(const GradOperands& given) {
   return reduction;
 }
 
-GradProblem lay_out(const GradOperands& given) {
+GradProblem describe_rows(const GradOperands& given) {
   const std::optional<Reduction> reduction = check_operands(given);
   if (!reduction) {
     return {};
   }
   const Tensor& x_grad = given.x_grad.tensor;
   const CheckedMissing checked(given.op, given.missing, x_grad);
-  // A tensor that is not read must not keep axes from merging.
+  // A tensor that is not read gets zero strides, so that it does not keep axes from being merged.
   const Tensor x = given.evenly ? *given.x : Tensor{};
   const Tensor mask = given.evenly ? checked.mask : Tensor{};
   const Tensor count = given.count != nullptr ? *given.count : Tensor{};
-  const ByTarget out_grad(given.out_grad, given.q);
-  const ByTarget index(given.index, given.q);
+  const ByQuery out_grad(given.out_grad, given.q);
+  const ByQuery index(given.index, given.q);
   IndexerBuilder<grad_row_operands> rows;
   IndexerBuilder<grad_element_operands> elements;
   reduction->visit(
@@ -121,7 +121,7 @@ GradProblem make_problem(const MedianGradArguments& arguments) {
   given.evenly = shares_evenly(arguments.options, arguments.axes);
   given.x = if_present(arguments.x);
   given.missing = arguments.missing;
-  GradProblem problem = lay_out(given);
+  GradProblem problem = describe_rows(given);
   problem.both_middles = arguments.options.mode == Mode::avg;
   return problem;
 }
@@ -139,32 +139,32 @@ GradProblem make_problem(const QuantileGradArguments& arguments) {
   GradOperands given{op, arguments.index, arguments.out_grad, arguments.x_grad, arguments.axes};
   given.q = &arguments.q;
   given.count = if_present(arguments.count);
-  GradProblem problem = lay_out(given);
+  GradProblem problem = describe_rows(given);
   GradQuantiles& quantiles = problem.quantiles;
   quantiles.size = static_cast<std::int64_t>(arguments.q.values().size());
   quantiles.is_linear = is_linear;
   if (!quantiles.is_long()) {
-    const std::vector<GradTarget> targets = sort_targets(arguments.q);
-    std::copy(targets.begin(), targets.end(), quantiles.few);
+    const std::vector<GradQuery> queries = sort_queries(arguments.q);
+    std::copy(queries.begin(), queries.end(), quantiles.few);
   }
   return problem;
 }
 
 GradProblem make_problem(const KthValueGradArguments& arguments) {
-  return lay_out({arguments.op, arguments.index, arguments.out_grad, arguments.x_grad,
-                  arguments.axes, /*has_pairs=*/false});
+  return describe_rows({arguments.op, arguments.index, arguments.out_grad, arguments.x_grad,
+                        arguments.axes, /*has_pairs=*/false});
 }
 
-std::vector<GradTarget> sort_targets(const Quantiles& q) {
-  std::vector<GradTarget> targets;
-  targets.reserve(q.values().size());
+std::vector<GradQuery> sort_queries(const Quantiles& q) {
+  std::vector<GradQuery> queries;
+  queries.reserve(q.values().size());
   for (const double value : q.values()) {
-    targets.push_back({value, static_cast<std::int64_t>(targets.size())});
+    queries.push_back({value, static_cast<std::int64_t>(queries.size())});
   }
-  std::sort(targets.begin(), targets.end(), [](const GradTarget& a, const GradTarget& b) {
+  std::sort(queries.begin(), queries.end(), [](const GradQuery& a, const GradQuery& b) {
     return a.q < b.q || (a.q == b.q && a.number < b.number);
   });
-  return targets;
+  return queries;
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

@@ -1,5 +1,8 @@
 /// \file
-/// Which elements of a row take its gradient. Every gradient regime asks here.
+/// Decides which elements of a row receive its gradient, for every regime.
+///
+/// The forward call saves two positions for each result, p and q: those of the two elements that
+/// the result lies between. They are equal if it is one element, and both -1 if there is none.
 #pragma once
 
 #include "select/key.hpp"
@@ -7,7 +10,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
 KOGRAD_FUNCTION Pair<std::int64_t> load_pair(const GradProblem& problem,
                                              const GradRowOffsets& row) {
@@ -30,7 +33,8 @@ KOGRAD_FUNCTION void check_pair(const GradProblem& problem, const GradRowOffsets
   }
 }
 
-/// Whether `step` of `indexer` is masked, in the row that starts at `row_start` in the mask.
+/// Whether the element at `step` of `indexer` is masked. `row_start` is the row's offset in the
+/// mask.
 KOGRAD_FUNCTION bool is_masked(const GradProblem& problem, const std::int64_t row_start,
                                const StridedIndexer<grad_element_operands>& indexer,
                                const std::int64_t step) {
@@ -38,23 +42,25 @@ KOGRAD_FUNCTION bool is_masked(const GradProblem& problem, const std::int64_t ro
          problem.missing.mask[row_start + indexer.offset(step, grad_mask)] != 0;
 }
 
-/// The takers of a row are its *ties*, the unmasked elements whose key is `tie_key` if `has_ties`,
-/// and up to two *extras*: those of p and q that are not ties. A bad pair, like (-1, -1), gives no
-/// takers.
+/// The elements of a row that receive its gradient, in equal shares. There are two kinds. If
+/// `has_ties`, the *ties* are all unmasked elements whose key is `tie_key`. The *extras* are those
+/// of p and q that are not ties. If the pair is (-1, -1) or out of range, nothing receives a
+/// gradient.
 template <class Key>
-struct Takers {
+struct Receivers {
   bool has_ties = false;
-  Key tie_key = 0;  ///< As KeyCodec::load gives it: `missing_key` matches the NaNs.
+  Key tie_key = 0;  ///< As KeyCodec::load gives it, so `missing_key` matches every NaN.
   bool lower_is_extra = false;
   bool upper_is_extra = false;
-  Pair<std::int64_t> x_grad_offsets{};  ///< Of p and q, from the start of the tensor.
+  Pair<std::int64_t> x_grad_offsets{};  ///< The offsets of p and q from the start of x_grad.
 
-  Takers() = default;
+  Receivers() = default;
 
-  /// `evenly` is that of the problem. As a constant it frees the registers of what is not read.
-  KOGRAD_FUNCTION Takers(const GradProblem& problem, const KeyCodec<Key>& codec,
-                         const GradRowOffsets& row, const Pair<std::int64_t> pair,
-                         const bool evenly) {
+  /// `evenly` must equal `problem.evenly`. A kernel passes a constant, so that the compiler drops
+  /// the loads of x and their registers.
+  KOGRAD_FUNCTION Receivers(const GradProblem& problem, const KeyCodec<Key>& codec,
+                            const GradRowOffsets& row, const Pair<std::int64_t> pair,
+                            const bool evenly) {
     if (!is_position(problem, pair.lower) || !is_position(problem, pair.upper)) {
       return;
     }
@@ -80,8 +86,8 @@ struct Takers {
     upper_is_extra = upper_is_extra && (!has_ties || b != tie_key);
   }
 
-  /// Must follow the constructor if the problem has missing elements. They are no ties, and take a
-  /// share only if the pair names them.
+  /// Call this after the constructor if the problem has a fill value or a mask. A missing element
+  /// is never a tie, and receives a share only if it is p or q.
   KOGRAD_FUNCTION void leave_out_missing(const GradProblem& problem, const GradRowOffsets& row,
                                          const Pair<std::int64_t> pair) {
     if (!has_ties) {
@@ -99,7 +105,7 @@ struct Takers {
     return (lower_is_extra ? 1 : 0) + (upper_is_extra ? 1 : 0);
   }
 
-  /// The word that each taker gets, in a row with `ties` ties.
+  /// The bits of the gradient that each receiver gets, in a row with `ties` ties.
   KOGRAD_FUNCTION Key share(const GradProblem& problem, const GradRowOffsets& row,
                             const std::int64_t ties) const {
     const Key out_grad =
@@ -107,7 +113,7 @@ struct Takers {
     return divide_word(out_grad, max<std::int64_t>(ties + extra_count(), 1), problem.x_grad.type);
   }
 
-  /// Must follow whatever writes the row's zeros.
+  /// Call this after the row's zeros have been written.
   KOGRAD_FUNCTION void store_extras(const GradProblem& problem, const Key share) const {
     if (lower_is_extra) {
       problem.x_grad(x_grad_offsets.lower, share);
@@ -118,4 +124,4 @@ struct Takers {
   }
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

@@ -1,6 +1,7 @@
 /// \file
-/// Keys: signed integers that order as the elements do. Selection sees nothing else, so it is
-/// compiled once for int32 keys (types of up to 4 bytes) and once for int64 keys.
+/// Order-preserving keys: signed integers that compare as the elements do. Selection sees nothing
+/// else, so it is compiled only twice: for int32 keys, which serve types of up to 4 bytes, and for
+/// int64 keys.
 #pragma once
 
 #include "primitives/element.hpp"
@@ -11,13 +12,14 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
 template <class Key>
 using Unsigned = std::make_unsigned_t<Key>;
 
-/// The greatest key. NaNs and padding get it, so that they sort last. No floating value has it;
-/// the greatest int32 or int64 does, which is harmless, as ranks stay below the count of values.
+/// The greatest key. NaNs and padding get it, so that they sort last. No floating value has this
+/// key. The greatest int32 or int64 does, but that is harmless, because a wanted rank is always
+/// below the number of values.
 template <class Key>
 KOGRAD_FUNCTION constexpr Key missing_key() {
   return static_cast<Key>(~Unsigned<Key>{0} >> 1);
@@ -28,21 +30,23 @@ KOGRAD_FUNCTION constexpr Key least_key() {
   return -missing_key<Key>() - 1;
 }
 
-/// `high - low`, wrapped. So `distance(low, key) <= distance(low, high)` tests a range.
+/// `high - low` in wrapping arithmetic. So one comparison,
+/// `distance(low, key) <= distance(low, high)`, tests whether a key lies in a range.
 template <class Key>
 KOGRAD_FUNCTION Unsigned<Key> distance(const Key low, const Key high) {
   return static_cast<Unsigned<Key>>(high) - static_cast<Unsigned<Key>>(low);
 }
 
-/// `key + steps`, wrapped.
+/// `key + steps` in wrapping arithmetic.
 template <class Key>
 KOGRAD_FUNCTION Key step_up(const Key key, const Unsigned<Key> steps) {
   return static_cast<Key>(static_cast<Unsigned<Key>>(key) + steps);
 }
 
-/// `low + weight * (high - low)`, taken from the nearer end and without overflow. An infinite end
-/// gives itself, and two opposite ones NaN. \pre low <= high, 0 < weight < 1
-KOGRAD_FUNCTION double blend(const double low, const double high, const double weight) {
+/// `low + weight * (high - low)`, computed from the nearer end and without overflow. If one end is
+/// infinite, the result is that infinity; between -inf and +inf it is NaN.
+/// \pre low <= high, 0 < weight < 1
+KOGRAD_FUNCTION double lerp(const double low, const double high, const double weight) {
   const double span = high - low;
   if (span * 0 != 0) {
     return rounded_product(low, 1 - weight) + rounded_product(high, weight);
@@ -59,12 +63,13 @@ KOGRAD_FUNCTION double mean_of_integers(const std::int64_t a, const std::int64_t
   return high * 0x1p31 + low / 2;
 }
 
-/// `blend` of integers, with its bits where doubles hold them. The ends are not rounded first, so
-/// the result never passes their mean or falls as `weight` rises. \pre As there, and weight != 0.5
+/// `lerp` for integers, with the same result wherever doubles hold both ends exactly. The ends are
+/// not rounded first, so the result never crosses their mean, and never falls as `weight` rises.
+/// \pre low <= high, 0 < weight < 1, weight != 0.5
 template <class Key>
-KOGRAD_FUNCTION double blend_integers(const Key low, const Key high, const double weight) {
+KOGRAD_FUNCTION double lerp_integers(const Key low, const Key high, const double weight) {
   if constexpr (sizeof(Key) < 8) {
-    return blend(low, high, weight);
+    return lerp(low, high, weight);
   } else {
     const double step = rounded_product(static_cast<double>(distance(low, high)),
                                         weight < 0.5 ? weight : weight - 1);
@@ -80,21 +85,24 @@ KOGRAD_FUNCTION double blend_integers(const Key low, const Key high, const doubl
   }
 }
 
-/// Converts between the words of primitives/element.hpp and keys, with no branch on the type.
+/// The codec for a type that is known only at run time. It converts between the words of
+/// primitives/element.hpp and keys, without a branch on the type. It orders elements as OrderedKey
+/// does.
 ///
-/// A word that is not negative is its own key. A negative one maps to `word * scale + offset`:
-/// minus its magnitude for floating types, which joins -0 and +0; itself for signed integers; its
-/// value for unsigned ones. The key of an integer is thus the integer.
+/// A word that is not negative is its own key. A negative word maps to `word * scale + offset`. For
+/// a floating type that is minus its magnitude, so -0 and +0 get the same key. For an integer type
+/// it is the value, so the key of an integer is always the integer itself.
 template <class Key>
 struct KeyCodec {
   DType type;
   int size;  ///< Bytes in an element.
   Unsigned<Key> scale = 1;
   Unsigned<Key> offset = 0;
-  /// The keys of values: those of -inf and +inf, or the limits of an integer. NaNs map outside.
+  /// The keys of values run from `least` to `greatest`: from -inf to +inf, or over the range of an
+  /// integer type. The keys of NaNs lie outside.
   Key least = 0;
   Key greatest = 0;
-  Key quiet_nan = 0;  ///< The word of the one NaN that results hold.
+  Key quiet_nan = 0;  ///< The bits that every NaN in a result has.
 
   explicit KeyCodec(const DType element_type) : type(element_type), size(size_of(element_type)) {
     const Unsigned<Key> sign = Unsigned<Key>{1} << (8 * size - 1);
@@ -114,7 +122,7 @@ struct KeyCodec {
     }
   }
 
-  /// For a NaN, some key of which `is_nan` holds.
+  /// A NaN gets some key for which `is_nan` holds, not always `missing_key`.
   KOGRAD_FUNCTION Key encode(const Key word) const {
     return word < 0 ? static_cast<Key>(static_cast<Unsigned<Key>>(word) * scale + offset) : word;
   }
@@ -136,8 +144,8 @@ struct KeyCodec {
     return is_nan(key) ? missing_key<Key>() : key;
   }
 
-  /// The key of the exact (a + b) / 2, rounded once or truncated toward zero. That of -inf and
-  /// +inf is `missing_key`.
+  /// The key of the exact (a + b) / 2, rounded once, or for integers truncated toward zero. The
+  /// mean of -inf and +inf is `missing_key`.
   KOGRAD_FUNCTION Key middle(const Key a, const Key b) const {
     if (a == b) {
       return a;
@@ -156,58 +164,64 @@ struct KeyCodec {
     return is_nan(key) ? missing_key<Key>() : key;
   }
 
-  /// The key of `a + weight * (b - a)`, from `a` to `b` and with the same bits on every backend.
-  /// Between -inf and +inf it is `missing_key`. \pre is_floating(type), a <= b, 0 < weight < 1
+  /// The key of `a + weight * (b - a)`. It lies from `a` to `b`, and has the same bits on every
+  /// backend. Between -inf and +inf it is `missing_key`.
+  /// \pre is_floating(type), a <= b, 0 < weight < 1
   KOGRAD_FUNCTION Key between(const Key a, const Key b, const double weight) const {
-    const double value = blend(to_real(decode(a), type), to_real(decode(b), type), weight);
+    const double value = lerp(to_real(decode(a), type), to_real(decode(b), type), weight);
     const Key key = encode(from_real<Key>(static_cast<Real<Key>>(value), type));
     return is_nan(key) ? missing_key<Key>() : key;
   }
 
-  /// A key from `low` to `high`, whose value lies about `fraction` of the way between theirs. It
-  /// only guides a search: keys are logarithmic, so interpolating them would aim badly around 0.
+  /// A key from `low` to `high` whose value lies about `fraction` of the way between their values.
+  /// It serves only to choose pivots. Floating keys grow like the logarithm of the value, so
+  /// interpolating the keys themselves would give poor pivots around 0.
   /// \pre low <= high
   KOGRAD_FUNCTION Key interpolate(const Key low, const Key high, const float fraction) const {
     if (!is_floating(type)) {
-      // In halves, as the float nearest to a whole distance may not convert back.
+      // Half the distance is scaled, because the float nearest to the whole distance may be too
+      // large to convert back.
       const Unsigned<Key> half = distance(low, high) / 2;
       const auto steps = static_cast<Unsigned<Key>>(static_cast<float>(half) * fraction);
       return step_up(low, min(steps, half) * 2);
     }
-    const Real<Key> value = gauge(low, 0) * (1 - fraction) + gauge(high, 0) * fraction;
-    return clamp(from_gauge(value, 0), low, high);
+    const Real<Key> value = to_linear(low, 0) * (1 - fraction) + to_linear(high, 0) * fraction;
+    return clamp(from_linear(value, 0), low, high);
   }
 
-  /// A finite number that grows in step with the value of a key, for the same purpose. Integers
-  /// count from `origin`, which keeps those near it apart.
-  KOGRAD_FUNCTION Real<Key> gauge(const Key key, const Key origin) const {
+  /// A finite number that is linear in the value of a key, also for choosing pivots. Integers are
+  /// measured from `origin`, so that those near it stay distinct.
+  KOGRAD_FUNCTION Real<Key> to_linear(const Key key, const Key origin) const {
     if (!is_floating(type)) {
       return static_cast<Real<Key>>(static_cast<Key>(distance(origin, key)));
     }
     const Key finite = clamp<Key>(key, least + 1, greatest - 1);
-    const auto magnitude = bit_cast<Real<Key>>((finite < 0 ? -finite : finite) << gauge_shift());
+    const auto magnitude = bit_cast<Real<Key>>((finite < 0 ? -finite : finite) << linear_shift());
     return finite < 0 ? -magnitude : magnitude;
   }
 
-  /// About the inverse. The result need not be the key of a value.
-  KOGRAD_FUNCTION Key from_gauge(const Real<Key> value, const Key origin) const {
+  /// The approximate inverse of `to_linear`. The result need not be the key of a value.
+  KOGRAD_FUNCTION Key from_linear(const Real<Key> value, const Key origin) const {
     if (!is_floating(type)) {
       constexpr auto limit = static_cast<Real<Key>>(Key{1} << (8 * sizeof(Key) - 2)) * 1.999F;
       return step_up(origin, static_cast<Key>(clamp<Real<Key>>(value, -limit, limit)));
     }
-    const Key magnitude = (bit_cast<Key>(value) & missing_key<Key>()) >> gauge_shift();
+    const Key magnitude = (bit_cast<Key>(value) & missing_key<Key>()) >> linear_shift();
     return value < 0 ? -magnitude : magnitude;
   }
 
  private:
-  /// Moved to the place of a float's, the bits of a 16-bit type are proportional to its value.
-  KOGRAD_FUNCTION int gauge_shift() const {
+  /// Shifted by this, the bits of a 16-bit float read as a float that is proportional to its value.
+  KOGRAD_FUNCTION int linear_shift() const {
     return sizeof(Key) == 8 || size == 4 ? 0 : (type == DType::f16 ? 13 : 16);
   }
 };
 
-/// Calls `visit(Key())` with the key type of `type`. Widths that KOGRAD_TYPES leaves out are not
-/// compiled; the front end refuses their types.
+/// The bytes in the key of an element of `type`.
+constexpr int key_size(const DType type) { return size_of(type) == 8 ? 8 : 4; }
+
+/// Calls `visit(Key())` with the key type for elements of `type`. A key type that no type in
+/// KOGRAD_TYPES needs is not compiled; the front end refuses such elements.
 template <class Visit>
 void with_key_type([[maybe_unused]] const DType type, const Visit& visit) {
   constexpr int wide = (1 << static_cast<int>(DType::f64)) | (1 << static_cast<int>(DType::i64));
@@ -224,4 +238,4 @@ void with_key_type([[maybe_unused]] const DType type, const Visit& visit) {
   }
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

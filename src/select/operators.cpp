@@ -1,11 +1,11 @@
 /// \file
-/// The operators that select: check, handle empty rows, hand over to the regimes.
+/// The entry points of the selection operators and their gradients. Each checks its arguments,
+/// deals with empty rows, and hands the rest to the regimes in dispatch.hpp.
 #include "core/call.hpp"
 #include "primitives/kokkos_compat.hpp"
-#include "select/gpu/gpu.hpp"
+#include "select/dispatch.hpp"
 #include "select/grad_checks.hpp"
-#include "select/host/host.hpp"
-#include "select/quantile_shares.hpp"
+#include "select/quantile_gradient.hpp"
 #include "select/result.hpp"
 
 #include <kograd/impl/entry/median_front_end.hpp>
@@ -15,31 +15,33 @@
 #include <vector>
 
 namespace kograd::impl {
+namespace select {
 
 template <class Key>
 struct FillEmptyRows {
   RowIndexer rows;
   ResultWriter<Key> result;
-  int targets;
+  int queries;
 
   KOKKOS_FUNCTION void operator()(const std::int64_t step) const {
     const RowOffsets row = rows(step);
     result.write_count(row, 0);
-    for (int target = 0; target < targets; ++target) {
-      result.write_undefined(result.of_target(row, target));
+    for (int query = 0; query < queries; ++query) {
+      result.write_undefined(result.of_query(row, query));
       if (result.wants_positions()) {
-        result.write_positions(result.of_target(row, target), {-1, -1});
+        result.write_positions(result.of_query(row, query), {-1, -1});
       }
     }
   }
 };
 
-/// Carries part of a long list in a kernel's arguments: a copy from the host's heap may wait.
-struct StageTargets {
+/// Copies part of a long list of quantiles to the device inside a kernel's arguments, because a
+/// copy from the host's heap may wait for the device.
+struct StageQueries {
   static constexpr std::int64_t capacity = 128;
 
-  GradTarget from[capacity];
-  GradTarget* to;
+  GradQuery from[capacity];
+  GradQuery* to;
 
   KOKKOS_FUNCTION void operator()(const std::int64_t i) const { to[i] = from[i]; }
 };
@@ -47,7 +49,7 @@ struct StageTargets {
 namespace {
 
 template <class ExecSpace>
-void select(Call<ExecSpace>& call, const SelectProblem& problem) {
+void forward(Call<ExecSpace>& call, const SelectProblem& problem) {
   if (problem.row_count() == 0) {
     return;
   }
@@ -57,23 +59,21 @@ void select(Call<ExecSpace>& call, const SelectProblem& problem) {
       Kokkos::parallel_for(
           "kograd::select::empty_rows",
           RangePolicy<ExecSpace>(call.space(), 0, problem.row_count()),
-          FillEmptyRows<Key>{problem.rows, ResultWriter<Key>(problem), problem.rule.targets});
+          FillEmptyRows<Key>{problem.rows, ResultWriter<Key>(problem), problem.rule.queries});
     });
-  } else if constexpr (runs_on_host<ExecSpace>) {
-    select_on_host(call, problem);
   } else {
-    select_on_gpu(call, problem);
+    dispatch(call, problem);
   }
 }
 
 template <class ExecSpace>
-const GradTarget* stage_targets(Call<ExecSpace>& call, const std::vector<GradTarget>& targets) {
-  const auto size = static_cast<std::int64_t>(targets.size());
-  auto* const staged = reinterpret_cast<GradTarget*>(call.staging(size * sizeof(GradTarget)));
-  for (std::int64_t first = 0; first < size; first += StageTargets::capacity) {
-    const std::int64_t count = std::min(size - first, StageTargets::capacity);
-    StageTargets stage{{}, staged + first};
-    std::copy_n(targets.begin() + first, count, stage.from);
+const GradQuery* stage_queries(Call<ExecSpace>& call, const std::vector<GradQuery>& queries) {
+  const auto size = static_cast<std::int64_t>(queries.size());
+  auto* const staged = reinterpret_cast<GradQuery*>(call.staging(size * sizeof(GradQuery)));
+  for (std::int64_t first = 0; first < size; first += StageQueries::capacity) {
+    const std::int64_t count = std::min(size - first, StageQueries::capacity);
+    StageQueries stage{{}, staged + first};
+    std::copy_n(queries.begin() + first, count, stage.from);
     Kokkos::parallel_for("kograd::quantile_grad::stage",
                          RangePolicy<ExecSpace>(call.space(), 0, count), stage);
   }
@@ -81,13 +81,14 @@ const GradTarget* stage_targets(Call<ExecSpace>& call, const std::vector<GradTar
 }
 
 template <class ExecSpace>
-void differentiate(Call<ExecSpace>& call, const GradProblem& problem) {
+void backward(Call<ExecSpace>& call, const GradProblem& problem) {
   if (problem.row_count() == 0) {
     return;
   }
   check_counts(call, problem);
   const IndexErrorSink errors = call.index_errors(problem.row_length());
-  // The regimes check as they go, which is too late for a tensor that must survive an error.
+  // The regimes check the positions while they write. That is too late for a gradient that is added
+  // to a tensor, which an error must leave unchanged.
   if (problem.x_grad.add || problem.row_length() == 0) {
     check_pairs(call, problem, errors);
     call.report_index_errors();
@@ -95,56 +96,54 @@ void differentiate(Call<ExecSpace>& call, const GradProblem& problem) {
   if (problem.row_length() == 0) {
     return;
   }
-  if constexpr (runs_on_host<ExecSpace>) {
-    grad_on_host(call, problem, errors);
-  } else {
-    grad_on_gpu(call, problem, errors);
-  }
+  dispatch(call, problem, errors);
   if (!problem.x_grad.add) {
     call.report_index_errors();
   }
 }
 
 }  // namespace
+}  // namespace select
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const MedianArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
-  select(call, make_problem(arguments));
+  select::forward(call, select::make_problem(arguments));
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const QuantileArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
-  for_each_turn(arguments, [&](const SelectProblem& problem) { select(call, problem); });
+  select::for_each_query_batch(
+      arguments, [&](const select::SelectProblem& problem) { select::forward(call, problem); });
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const KthValueArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
-  select(call, make_problem(arguments));
+  select::forward(call, select::make_problem(arguments));
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const MedianGradArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
-  differentiate(call, make_problem(arguments));
+  select::backward(call, select::make_problem(arguments));
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const QuantileGradArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
-  GradProblem problem = make_problem(arguments);
+  select::GradProblem problem = select::make_problem(arguments);
   if (problem.quantiles.is_long() && problem.row_count() != 0) {
-    problem.quantiles.many = stage_targets(call, sort_targets(arguments.q));
+    problem.quantiles.many = select::stage_queries(call, select::sort_queries(arguments.q));
   }
-  differentiate(call, problem);
+  select::backward(call, problem);
 }
 
 template <class ExecSpace>
 void run(const Context<ExecSpace>& context, const KthValueGradArguments& arguments) {
   Call<ExecSpace> call(context, arguments.op);
-  differentiate(call, make_problem(arguments));
+  select::backward(call, select::make_problem(arguments));
 }
 
 #define KOGRAD_INSTANTIATE(Space)                                         \

@@ -2,18 +2,17 @@
 
 #include "core/error.hpp"
 #include "core/tensor.hpp"
+#include "select/option_checks.hpp"
 #include "select/reduction.hpp"
-#include "select/settings.hpp"
-#include "select/whole.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 namespace {
 
-/// The tensors of any selection.
+/// The tensors of a selection, for any of the operators.
 struct Operands {
   const char* op;
   const Tensor& x;
@@ -50,8 +49,8 @@ Reduction check_operands(const Operands& given, const bool skip_nan) {
   return reduction;
 }
 
-SelectProblem lay_out(const Operands& given, const Reduction& reduction, const RankRule& rule,
-                      const std::optional<Whole>& whole) {
+SelectProblem describe_rows(const Operands& given, const Reduction& reduction, const RankRule& rule,
+                            const std::optional<WholeRows> whole) {
   const Tensor& x = given.x;
   const bool is_empty = whole ? whole->row_length == 0 : element_count(x.shape) == 0;
   if (!is_floating(x.type) && !given.handles_missing_data() && is_empty &&
@@ -61,8 +60,8 @@ SelectProblem lay_out(const Operands& given, const Reduction& reduction, const R
   }
   const CheckedMissing checked(given.op, given.missing, x);
   const Tensor& mask = checked.mask;
-  const ByTarget out(given.out, given.q);
-  const ByTarget index(given.index.value_or(Tensor{}), given.q);
+  const ByQuery out(given.out, given.q);
+  const ByQuery index(given.index.value_or(Tensor{}), given.q);
   const Tensor count = given.count.value_or(Tensor{});
   std::pair<std::int64_t, RowOffsets> kept[max_rank];
   int kept_count = 0;
@@ -99,24 +98,25 @@ SelectProblem lay_out(const Operands& given, const Reduction& reduction, const R
 }
 
 /// Gives `rule` as many of the quantiles from `first` on as it holds.
-void aim(RankRule& rule, const Quantiles& q, const std::size_t first) {
-  rule.targets =
-      static_cast<int>(std::min<std::size_t>(q.values().size() - first, RankRule::max_targets));
-  std::copy_n(&q.values()[first], rule.targets, rule.q);
+void take_quantiles(RankRule& rule, const Quantiles& q, const std::size_t first) {
+  rule.queries =
+      static_cast<int>(std::min<std::size_t>(q.values().size() - first, RankRule::max_queries));
+  std::copy_n(&q.values()[first], rule.queries, rule.q);
 }
 
 }  // namespace
 
-SelectProblem make_problem(const MedianArguments& arguments, const std::optional<Whole>& whole) {
+SelectProblem make_problem(const MedianArguments& arguments, const std::optional<WholeRows> whole) {
   check_options(arguments.op, arguments.options);
   const Operands given{arguments.op,   arguments.x,       arguments.out,  arguments.index,
                        arguments.axes, arguments.missing, arguments.count};
   const Method method = arguments.options.mode == Mode::avg ? Method::midpoint : Method::lower;
-  return lay_out(given, check_operands(given, arguments.skip_nan),
-                 {arguments.skip_nan, method, 1, {0.5}}, whole);
+  return describe_rows(given, check_operands(given, arguments.skip_nan),
+                       {arguments.skip_nan, method, 1, {0.5}}, whole);
 }
 
-SelectProblem make_problem(const QuantileArguments& arguments, const std::optional<Whole>& whole) {
+SelectProblem make_problem(const QuantileArguments& arguments,
+                           const std::optional<WholeRows> whole) {
   check_quantiles(arguments.op, arguments.q, arguments.options);
   if (arguments.options.method == Method::linear && !is_floating(arguments.out.type)) {
     refuse(arguments.op,
@@ -126,11 +126,12 @@ SelectProblem make_problem(const QuantileArguments& arguments, const std::option
   const Operands given{arguments.op,   arguments.x,       arguments.out,   arguments.index,
                        arguments.axes, arguments.missing, arguments.count, &arguments.q};
   RankRule rule{arguments.skip_nan, arguments.options.method, 0, {}};
-  aim(rule, arguments.q, 0);
-  return lay_out(given, check_operands(given, arguments.skip_nan), rule, whole);
+  take_quantiles(rule, arguments.q, 0);
+  return describe_rows(given, check_operands(given, arguments.skip_nan), rule, whole);
 }
 
-SelectProblem make_problem(const KthValueArguments& arguments, const std::optional<Whole>& whole) {
+SelectProblem make_problem(const KthValueArguments& arguments,
+                           const std::optional<WholeRows> whole) {
   const MissingData nothing_missing;
   const std::optional<Tensor> no_count;
   Operands given{arguments.op,   arguments.x,     arguments.out, arguments.index,
@@ -139,24 +140,17 @@ SelectProblem make_problem(const KthValueArguments& arguments, const std::option
   const Reduction reduction = check_operands(given, false);
   const std::int64_t k =
       wrap_rank(arguments.op, arguments.k, whole ? whole->row_length : reduction.row_length());
-  return lay_out(given, reduction, {false, Method::lower, 1, {}, k}, whole);
+  return describe_rows(given, reduction, {false, Method::lower, 1, {}, k}, whole);
 }
 
-SelectProblem make_problem(const MedianArguments& arguments) { return make_problem(arguments, {}); }
-SelectProblem make_problem(const QuantileArguments& arguments) {
-  return make_problem(arguments, {});
-}
-SelectProblem make_problem(const KthValueArguments& arguments) {
-  return make_problem(arguments, {});
-}
-
-SelectProblem turn_of(SelectProblem problem, const Quantiles& q, const std::size_t first) {
+SelectProblem with_queries_from(SelectProblem problem, const Quantiles& q,
+                                const std::size_t first) {
   const auto skipped = static_cast<std::int64_t>(first);
-  aim(problem.rule, q, first);
+  take_quantiles(problem.rule, q, first);
   problem.out = static_cast<std::byte*>(problem.out) +
-                skipped * problem.out_target_stride * size_of(problem.out_type);
+                skipped * problem.out_query_stride * size_of(problem.out_type);
   if (problem.index != nullptr) {
-    problem.index += skipped * problem.index_target_stride;
+    problem.index += skipped * problem.index_query_stride;
   }
   if (first != 0) {
     problem.valid = nullptr;
@@ -164,4 +158,4 @@ SelectProblem turn_of(SelectProblem problem, const Quantiles& q, const std::size
   return problem;
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

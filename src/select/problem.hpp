@@ -1,5 +1,9 @@
 /// \file
-/// A checked selection or gradient, as rows and positions: what every regime receives.
+/// A selection or its gradient after the checks, in the form that every regime receives.
+///
+/// A *row* is the set of elements that are reduced to one result. An element's *position* is its
+/// number in the row, counted in row-major order. A *step* is its number in the order of whichever
+/// indexer reads the row.
 #pragma once
 
 #include "core/strided_indexer.hpp"
@@ -10,22 +14,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
-/// The operands of the walk over rows: where each tensor's part of a row starts.
+/// The operands of the indexer over rows, which gives the offset of a row in each tensor.
 enum RowOperand { row_x, row_out, row_index, row_valid, row_mask, row_operands };
 
-/// The operands of the walk along a row: the offset in x from the row's start, the position, and
-/// the offset in the mask.
+/// The operands of an indexer along a row. It gives an element's offset from the row's start in x,
+/// its position, and its offset in the mask.
 enum ElementOperand { element_x, element_position, element_mask, element_operands };
 
 using RowIndexer = StridedIndexer<row_operands>;
 using ElementIndexer = StridedIndexer<element_operands>;
 using RowOffsets = Offsets<row_operands>;
 
-/// The elements that are not valid, NaNs aside. Only a rule with `skip_nan` has any.
+/// The fill value and the mask, which mark elements as missing besides the NaNs. Only operators
+/// that skip NaNs have them.
 struct Missing {
   bool has_fill = false;
   std::int64_t fill_key = 0;           ///< As KeyCodec gives it; never that of a NaN.
@@ -45,7 +51,7 @@ struct SelectProblem {
   const void* x;
   void* out;
   std::int64_t* index;       ///< Null if not wanted.
-  std::int64_t pair_stride;  ///< From p to q in `index`; 0 if it holds only p.
+  std::int64_t pair_stride;  ///< The stride from p to q in `index`, or 0 if it holds only p.
   DType type;
   DType out_type;
   RankRule rule;
@@ -55,17 +61,20 @@ struct SelectProblem {
   ElementIndexer by_address;   ///< In the memory order of x; values do not depend on the order.
 
   Missing missing{};
-  std::int64_t* valid = nullptr;  ///< Gets each row's number of valid values, unless null.
-  std::int64_t out_target_stride = 0;
-  std::int64_t index_target_stride = 0;
+  /// Receives the number of valid values in each row, unless it is null.
+  std::int64_t* valid = nullptr;
+  std::int64_t out_query_stride = 0;
+  std::int64_t index_query_stride = 0;
 
-  /// Whether this is a median with no extras, for which regimes may have leaner kernels.
+  /// Whether this is a median without a fill value, a mask or a count. Some regimes have lighter
+  /// kernels for that.
   bool is_plain_median() const { return rule.is_middle() && !missing.any() && valid == nullptr; }
 
   std::int64_t row_count() const { return rows.size; }
   std::int64_t row_length() const { return by_position.size; }
 
-  /// The fastest walk that a regime can use if it finds positions by counting steps.
+  /// The fastest order in which to read a row, for a regime that takes the step of an element as
+  /// its position.
   const ElementIndexer& elements() const { return index != nullptr ? by_position : by_address; }
 };
 
@@ -75,28 +84,34 @@ inline bool is_in_position_order(const SelectProblem& problem) {
   return positions.size == 1 || (positions.rank == 1 && positions.run_stride(0) == 1);
 }
 
+/// Under MPI, x is one part of a tensor whose rows continue in other parts.
+struct WholeRows {
+  std::int64_t row_length;  ///< `k`, and the rule that integers need a value, refer to this.
+  bool is_column_major;     ///< The order in which every part visits its rows, whatever its layout.
+};
+
 /// Checks shapes, axes and overlaps, and throws std::invalid_argument.
-SelectProblem make_problem(const MedianArguments& arguments);
-SelectProblem make_problem(const KthValueArguments& arguments);
+SelectProblem make_problem(const MedianArguments& arguments, std::optional<WholeRows> whole = {});
+SelectProblem make_problem(const KthValueArguments& arguments, std::optional<WholeRows> whole = {});
 
-/// Has no more than the first `RankRule::max_targets` quantiles: see `for_each_turn`.
-SelectProblem make_problem(const QuantileArguments& arguments);
+/// The problem has only the first `RankRule::max_queries` quantiles: see `for_each_query_batch`.
+SelectProblem make_problem(const QuantileArguments& arguments, std::optional<WholeRows> whole = {});
 
-/// `problem` for the quantiles of `q` from `first` on, as many as a rule holds.
-SelectProblem turn_of(SelectProblem problem, const Quantiles& q, std::size_t first);
+/// `problem` with the quantiles of `q` from number `first` on, as many as a RankRule holds.
+SelectProblem with_queries_from(SelectProblem problem, const Quantiles& q, std::size_t first);
 
 /// Checks the arguments, and calls `select(problem)` until all their quantiles are selected.
 template <class Select>
-void for_each_turn(const QuantileArguments& arguments, const Select& select) {
+void for_each_query_batch(const QuantileArguments& arguments, const Select& select) {
   const SelectProblem problem = make_problem(arguments);
   const std::size_t size = problem.row_count() == 0 ? 0 : arguments.q.values().size();
-  for (std::size_t first = 0; first < size; first += RankRule::max_targets) {
-    select(turn_of(problem, arguments.q, first));
+  for (std::size_t first = 0; first < size; first += RankRule::max_queries) {
+    select(with_queries_from(problem, arguments.q, first));
   }
 }
 
-/// The operands of the gradient's walk over rows. `grad_row_entry` is where a row's entries
-/// start in a row-major count through `index`, for error messages.
+/// The operands of a gradient's indexer over rows. `grad_row_entry` is the row-major number of the
+/// row's first entry in `index`, which error messages need.
 enum GradRowOperand {
   grad_row_x_grad,
   grad_row_x,
@@ -108,29 +123,30 @@ enum GradRowOperand {
   grad_row_operands
 };
 
-/// The operands of the gradient's walks along a row.
+/// The operands of a gradient's indexers along a row.
 enum GradElementOperand { grad_x_grad, grad_x, grad_mask, grad_element_operands };
 
 using GradRowOffsets = Offsets<grad_row_operands>;
 
 /// A quantile, and its place in the caller's list.
-struct GradTarget {
+struct GradQuery {
   double q;
   std::int64_t number;
 };
 
-/// By rising quantile, so that those which share an element are neighbours.
-std::vector<GradTarget> sort_targets(const Quantiles& q);
+/// Sorts the quantiles in rising order, so that those which share an element become neighbours.
+std::vector<GradQuery> sort_queries(const Quantiles& q);
 
 /// What the gradient of quantiles needs beyond that of a median.
 struct GradQuantiles {
-  /// So many travel with the arguments of a kernel.
+  /// The longest list that is passed in a kernel's arguments.
   static constexpr int max_few = 8;
 
   std::int64_t size;  ///< 0 in the gradient of a median or a k-th value.
   bool is_linear;
-  GradTarget few[max_few];    ///< Those of `sort_targets`, unless `is_long()`.
-  const GradTarget* many;     ///< Else; whoever launches the kernels puts them within their reach.
+  GradQuery few[max_few];  ///< The result of `sort_queries`, unless `is_long()`.
+  /// The same for a long list. The caller copies it to memory that the kernels can read.
+  const GradQuery* many;
   const std::int64_t* valid;  ///< Each row's number of valid values; null if all are valid.
   std::int64_t out_grad_stride;
   std::int64_t index_stride;
@@ -158,9 +174,9 @@ struct GradProblem {
   KOGRAD_FUNCTION std::int64_t row_length() const { return by_position.size; }
 };
 
-/// Checks as above. A gradient that is `none` gives a problem without rows.
+/// These check and throw as above. If the gradient is `none`, the problem has no rows.
 GradProblem make_problem(const MedianGradArguments& arguments);
 GradProblem make_problem(const QuantileGradArguments& arguments);
 GradProblem make_problem(const KthValueGradArguments& arguments);
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

@@ -1,32 +1,34 @@
 /// \file
-/// Which ranks of a row are wanted. The regimes select by rank, and know no more of the operator.
+/// Turns an operator into *queries*. A query asks for the value of one rank in the sorted row, or
+/// for those of two neighbouring ranks. The regimes answer queries, and know nothing else of the
+/// operator.
 #pragma once
 
 #include "primitives/scalar.hpp"
 
 #include <kograd/quantile_options.hpp>
 
-#include <cmath>
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
-/// Two things of a row, one for each rank of a target.
+/// A lower and an upper thing, such as the keys of a query's two ranks or the ends of a range.
 template <class T>
 struct Pair {
   T lower;
   T upper;
 };
 
-/// Where a target lies among the sorted values of a row, counted from 0.
-struct Place {
-  Pair<std::int64_t> ranks;  ///< The upper is the lower or the next.
-  double weight;             ///< Of the upper; 0 exactly if the ranks are equal.
+/// Where the result of a query lies among the sorted values of a row. Ranks count from 0.
+struct WeightedRanks {
+  Pair<std::int64_t> ranks;  ///< The upper rank equals the lower, or is the next.
+  double weight;             ///< The weight of the upper rank. It is 0 only if the ranks are equal.
 };
 
-/// The place of quantile `q` among `values` values. \pre values >= 1
+/// The ranks of quantile `q` among `values` values. \pre values >= 1
 template <class Count>
-KOGRAD_FUNCTION Place place_of(const double q, const Method method, const Count values) {
+KOGRAD_FUNCTION WeightedRanks quantile_ranks(const double q, const Method method,
+                                             const Count values) {
   // One rounding, as in NumPy, so that 0.3 of 11 values is rank 3 and not a hair below.
   const double place = rounded_product(q, static_cast<double>(values - 1));
   const Count floor = min<Count>(static_cast<Count>(place), values - 1);
@@ -41,50 +43,54 @@ KOGRAD_FUNCTION Place place_of(const double q, const Method method, const Count 
   return {{floor + (rises ? 1 : 0), floor + (rises ? 1 : 0)}, 0};
 }
 
-/// The *targets* of a selection: some quantiles, or one given rank.
+/// The queries of a selection: some quantiles, or one given rank.
 struct RankRule {
-  /// A longer list of quantiles is selected in several turns.
-  static constexpr int max_targets = 32;
+  /// A longer list of quantiles is selected in several batches.
+  static constexpr int max_queries = 32;
 
   bool skip_nan;
   Method method;
-  int targets;
-  double q[max_targets];  ///< In the caller's order; they may repeat.
-  std::int64_t k = -1;    ///< If not negative, the rank of the one target. NaNs then sort last.
+  int queries;
+  double q[max_queries];  ///< In the caller's order; they may repeat.
+  std::int64_t k = -1;    ///< If not negative, the rank of the only query. NaNs then sort last.
 
-  /// Whether a row of `length` elements, `values` of them valid, gives NaN without a selection.
-  /// Its positions are then -1 under `skip_nan`, and else that of its first NaN.
+  /// Whether the result is NaN, without any search, for a row of `length` elements with `values`
+  /// valid ones. Its positions are then -1 under `skip_nan`, and otherwise that of the first NaN.
   KOGRAD_FUNCTION bool is_undefined(const std::int64_t values, const std::int64_t length) const {
     return k >= 0 ? values <= k : values == 0 || (!skip_nan && values < length);
   }
 
-  /// Meaningless, but harmless, for an undefined row.
+  /// For an undefined row the result is meaningless, but safe to compute.
   template <class Count>
-  KOGRAD_FUNCTION Place place(const int target, const Count values) const {
-    return k >= 0 ? Place{{k, k}, 0} : place_of(q[target], method, max<Count>(values, 1));
+  KOGRAD_FUNCTION WeightedRanks weighted_ranks(const int query, const Count values) const {
+    return k >= 0 ? WeightedRanks{{k, k}, 0}
+                  : quantile_ranks(q[query], method, max<Count>(values, 1));
   }
 
   template <class Count>
-  KOGRAD_FUNCTION Pair<Count> ranks(const int target, const Count values) const {
-    const Pair<std::int64_t> wide = place(target, values).ranks;
+  KOGRAD_FUNCTION Pair<Count> ranks(const int query, const Count values) const {
+    const Pair<std::int64_t> wide = weighted_ranks(query, values).ranks;
     return {static_cast<Count>(wide.lower), static_cast<Count>(wide.upper)};
   }
 
-  /// About what part of a row of `length` lies below the target: where to aim in a sample.
-  KOGRAD_FUNCTION float fraction(const int target, const std::int64_t length) const {
+  /// Roughly the fraction of a row that lies below the query, which tells where to look in a
+  /// sample.
+  KOGRAD_FUNCTION float fraction(const int query, const std::int64_t length) const {
     return k >= 0 ? (static_cast<float>(k) + 0.5F) / static_cast<float>(length)
-                  : static_cast<float>(q[target]);
+                  : static_cast<float>(q[query]);
   }
 
+  /// Whether the only query is the median, as MiddleRule can express it.
   bool is_middle() const {
-    return k < 0 && targets == 1 && q[0] == 0.5 && method != Method::higher &&
+    return k < 0 && queries == 1 && q[0] == 0.5 && method != Method::higher &&
            method != Method::nearest;
   }
 };
 
-/// The same for a median, which needs no floating arithmetic and only half a sorting network.
+/// RankRule for a median alone, which needs no floating-point arithmetic and only half a sorting
+/// network.
 struct MiddleRule {
-  static constexpr int targets = 1;
+  static constexpr int queries = 1;
 
   bool skip_nan;
   bool both_middles;
@@ -98,29 +104,13 @@ struct MiddleRule {
   }
 
   template <class Count>
-  KOGRAD_FUNCTION Pair<Count> ranks(const int /*target*/, const Count values) const {
+  KOGRAD_FUNCTION Pair<Count> ranks(const int /*query*/, const Count values) const {
     return {(values - 1) / 2, both_middles ? values / 2 : (values - 1) / 2};
   }
 
-  KOGRAD_FUNCTION static float fraction(const int /*target*/, const std::int64_t /*length*/) {
+  KOGRAD_FUNCTION static float fraction(const int /*query*/, const std::int64_t /*length*/) {
     return 0.5F;
   }
 };
 
-/// The two ranks in a sample of `values` values whose keys very likely enclose a target that has
-/// `fraction` of its row below it. They may lie outside the sample: that end is then open.
-KOGRAD_FUNCTION Pair<int> bracket_ranks(const float fraction, const int values,
-                                        const float deviations) {
-  if (values == 0) {
-    return {-1, 0};
-  }
-  // A sample rank is binomial. Near an end that is skewed, which the last term allows for.
-  const auto size = static_cast<float>(values);
-  const float centre = fraction * (size - 1);
-  const float skew = (fraction < 0.5F ? 1 - 2 * fraction : 2 * fraction - 1) / 4;
-  const auto reach = static_cast<int>(deviations * sqrtf(size * fraction * (1 - fraction)) +
-                                      deviations * deviations * skew);
-  return {static_cast<int>(centre) - reach, static_cast<int>(ceilf(centre)) + reach};
-}
-
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

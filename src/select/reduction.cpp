@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 namespace {
 
 bool is_list(const Quantiles* q) { return q != nullptr && q->is_list(); }
@@ -61,7 +61,7 @@ void Reduction::check_count(const char* op, const Tensor& count) const {
   }
 }
 
-ByTarget::ByTarget(const Tensor& tensor, const Quantiles* q) : first(tensor) {
+ByQuery::ByQuery(const Tensor& tensor, const Quantiles* q) : first(tensor) {
   if (is_list(q) && tensor.shape.rank > 0) {
     stride = tensor.strides[0];
     first = {tensor.data, tensor.type, {tensor.shape.rank - 1}};
@@ -83,4 +83,4 @@ void check_index(const char* op, const Tensor& index, const NamedTensor result,
   }
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

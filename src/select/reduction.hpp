@@ -10,9 +10,10 @@
 #include <cstdint>
 #include <optional>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
-/// The axes of a tensor, split into kept and reduced, with a result that has been checked for it.
+/// Splits the axes of x into kept and reduced ones, and checks the shape of the result against
+/// them.
 class Reduction {
  public:
   /// If `q` is a list, the result has a first axis for it.
@@ -22,8 +23,8 @@ class Reduction {
   std::int64_t row_length() const;
 
   /// Calls `kept(extent, axis, result_axis, weight)` or `reduced(extent, axis, weight)` for each
-  /// axis from the last. `weight` is the axis's stride in a row-major count of its kind.
-  /// `result_axis` does not count the axis of q.
+  /// axis, starting with the last. `weight` is the axis's row-major stride among the kept axes or
+  /// among the reduced ones. `result_axis` does not count the axis of q.
   template <class Kept, class Reduced>
   void visit(const Kept& kept, const Reduced& reduced) const {
     int result_axis = reduce_shape(shape_, reduced_, keepdim_).rank;
@@ -42,7 +43,7 @@ class Reduction {
     }
   }
 
-  /// Refuses a `count` that has not the shape of the result without the axis of q.
+  /// Refuses a `count` whose shape is not that of the result without the axis of q.
   void check_count(const char* op, const Tensor& count) const;
 
  private:
@@ -51,20 +52,20 @@ class Reduction {
   bool keepdim_;
 };
 
-/// A result or its index, as the part of the first quantile and the way to the next.
-struct ByTarget {
+/// Splits a result or its index into the part for the first quantile and the stride to the next.
+struct ByQuery {
   /// `q` is null for an operator that has none.
-  ByTarget(const Tensor& tensor, const Quantiles* q);
+  ByQuery(const Tensor& tensor, const Quantiles* q);
 
   Tensor first;
   std::int64_t stride = 0;
 };
 
-/// Refuses an `index` that has not the shape of `result`, with a last axis of 2 if it `has_pairs`.
+/// Refuses an `index` whose shape is not that of `result`, followed by an axis of 2 if `has_pairs`.
 void check_index(const char* op, const Tensor& index, NamedTensor result, bool has_pairs = true);
 
 inline const Tensor* if_present(const std::optional<Tensor>& tensor) {
   return tensor ? &*tensor : nullptr;
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select {
 
 /// Turns the keys and positions that a regime selected into a row's `out`, `index` and count.
 template <class Key>
@@ -16,9 +16,10 @@ struct ResultWriter {
   std::int64_t pair_stride;
   bool integers_to_double;
   std::int64_t* valid;
-  std::int64_t out_target_stride;
-  std::int64_t index_target_stride;
-  std::int64_t undefined_word;  ///< NaN; for integers, the fill value or 0.
+  std::int64_t out_query_stride;
+  std::int64_t index_query_stride;
+  /// The result of an undefined row: NaN, or for integers the fill value or 0.
+  std::int64_t undefined_word;
 
   explicit ResultWriter(const SelectProblem& problem)
       : codec(problem.type),
@@ -27,8 +28,8 @@ struct ResultWriter {
         pair_stride(problem.pair_stride),
         integers_to_double(problem.out_type != problem.type),
         valid(problem.valid),
-        out_target_stride(problem.out_target_stride),
-        index_target_stride(problem.index_target_stride),
+        out_query_stride(problem.out_query_stride),
+        index_query_stride(problem.index_query_stride),
         undefined_word(is_floating(problem.type) ? codec.quiet_nan : problem.missing.fill_key) {
     if (integers_to_double) {
       undefined_word = KeyCodec<std::int64_t>(DType::f64).quiet_nan;
@@ -37,15 +38,15 @@ struct ResultWriter {
 
   KOGRAD_FUNCTION bool wants_positions() const { return index != nullptr; }
 
-  /// `row` as the writes of `target` need it.
-  KOGRAD_FUNCTION RowOffsets of_target(RowOffsets row, const int target) const {
-    row[row_out] += target * out_target_stride;
-    row[row_index] += target * index_target_stride;
+  /// Moves the offsets of `row` to the results of `query`.
+  KOGRAD_FUNCTION RowOffsets of_query(RowOffsets row, const int query) const {
+    row[row_out] += query * out_query_stride;
+    row[row_index] += query * index_query_stride;
     return row;
   }
 
-  /// Calls `write(writer)`. For `float` and `double` that is a copy whose type is a constant, which
-  /// lets the compiler drop the tests for other types; a GPU's short rows would feel them.
+  /// Calls `write(writer)`. For `float` and `double` the writer is a copy whose type is a constant.
+  /// The compiler then drops the tests for other types, which would slow down short rows on a GPU.
   template <class Write>
   KOGRAD_FUNCTION void with_known_type(const Write& write) const {
     constexpr DType usual = sizeof(Key) == 4 ? DType::f32 : DType::f64;
@@ -60,7 +61,7 @@ struct ResultWriter {
     write(known);
   }
 
-  /// Writes the mean of the keys. For a floating type, two of `missing_key` give NaN.
+  /// Writes the mean of the keys. For a floating type it is NaN if both are `missing_key`.
   KOGRAD_FUNCTION void write_value(const RowOffsets& row, const Pair<Key> keys) const {
     if (integers_to_double) {
       static_cast<double*>(out)[row[row_out]] = mean_of_integers(keys.lower, keys.upper);
@@ -69,13 +70,14 @@ struct ResultWriter {
     write_key(row, codec.middle(keys.lower, keys.upper));
   }
 
-  /// Writes the value at `weight` of a Place. \pre An integer `out` has the weight 0 or 0.5.
+  /// Writes the value that lies `weight` of the way from the lower key to the upper.
+  /// \pre If `out` holds integers, the weight is 0 or 0.5.
   KOGRAD_FUNCTION void write_value(const RowOffsets& row, const Pair<Key> keys,
                                    const double weight) const {
     if (weight == 0.5 || keys.lower == keys.upper) {
       write_value(row, keys);
     } else if (integers_to_double) {
-      static_cast<double*>(out)[row[row_out]] = blend_integers(keys.lower, keys.upper, weight);
+      static_cast<double*>(out)[row[row_out]] = lerp_integers(keys.lower, keys.upper, weight);
     } else {
       write_key(row, codec.between(keys.lower, keys.upper, weight));
     }
@@ -110,4 +112,4 @@ struct ResultWriter {
   }
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select

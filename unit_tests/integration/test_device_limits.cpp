@@ -54,12 +54,12 @@ void plan_selection(Random& random) {
   const Gradient x_grad{Store::overwrite, place(type, {rows, length}, random.chance(0.4))};
 
   const SelectionRunner select =
-      through([](const SelectProblem& problem) { launchers().as_planned(problem); });
+      through([](const select::SelectProblem& problem) { launchers().as_planned(problem); });
   select(MedianArguments{"median", skips, x, results, maybe(pairs), 1, {}, missing});
   select(QuantileArguments{
       "quantile", skips, x, q, result_lists, maybe(pair_lists), 1, {Method::lower}, missing});
   const DifferentiationRunner differentiate =
-      gradient_through([](const GradProblem& problem) { launchers().as_planned(problem); });
+      gradient_through([](const select::GradProblem& problem) { launchers().as_planned(problem); });
   const Ties ties = random.chance(0.5) ? Ties::evenly : Ties::indexed;
   differentiate(
       MedianGradArguments{"median_grad", x, pairs, results, x_grad, 1, {Mode::avg, ties}});

@@ -9,7 +9,7 @@
 
 namespace kograd::test {
 
-using impl::distributed::Tuning;
+using impl::mpi::Tuning;
 
 /// MPI_COMM_WORLD. The first call starts MPI, which then ends with Kokkos.
 MPI_Comm world();

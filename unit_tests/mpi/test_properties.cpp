@@ -22,7 +22,7 @@ void check_sweep(Sweep sweep, const Tuning& tuning = {}) {
   }
 }
 
-/// Samples, several lanes and deep trees of ties, in rows of a few hundred.
+/// Samples, several work items and deep trees of ties, in rows of a few hundred.
 Tuning for_small_rows() {
   Tuning tuning;
   tuning.host = {1, 4, 64, 64, 40, 1, 1000, true};
@@ -89,16 +89,16 @@ TEST_CASE("over ranks: lists that overflow", "[mpi]") {
   check_sweep(of_lengths({300, 1500}, 8, 4), tuning);
 }
 
-TEST_CASE("over ranks: the lanes of a GPU, with replicas", "[mpi]") {
+TEST_CASE("over ranks: the work items of a GPU, with replicas", "[mpi]") {
   Tuning tuning = for_small_rows();
-  tuning.gpu.lanes_per_replica = 4;
+  tuning.gpu.items_per_replica = 4;
   tuning.host = tuning.gpu;
   check_sweep(of_lengths({40, 420, 3000}, 8, 5), tuning);
 }
 
 TEST_CASE("over ranks: rows in batches", "[mpi]") {
   Tuning tuning = for_small_rows();
-  tuning.batch_probes = 40;
+  tuning.batch_searches = 40;
   Sweep sweep = of_lengths({7, 80}, 6, 6);
   sweep.row_counts = {17, 41};
   check_sweep(sweep, tuning);
@@ -128,7 +128,7 @@ TEST_CASE("over ranks: many short rows are bisected", "[mpi]") {
   check_bisection({255, 256, 511}, {129}, 2, bisecting());
 
   Tuning tuning = bisecting(for_small_rows());
-  tuning.batch_probes = 100;
+  tuning.batch_searches = 100;
   tuning.least_counted_length = 1 << 16;
   check_bisection({9}, {270}, 8, tuning);
   tuning = bisecting();

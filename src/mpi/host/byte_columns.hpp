@@ -1,6 +1,7 @@
 /// \file
-/// How a host counts for a bisection, with a row in each SIMD lane. It reads x once for each byte
-/// of the keys, and the eight counts of that byte read a copy that has one byte for each element.
+/// The counts of a bisection on a CPU, with one row in each SIMD lane. It reads x once for each
+/// byte of the keys, and copies that byte of every key. The eight counts for the bits of that byte
+/// then read only the copy.
 #pragma once
 
 #include "mpi/bisection_kernels.hpp"
@@ -9,20 +10,20 @@
 
 #include <cstdint>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
-/// Gives missing elements the greatest key, and others at most `ceiling`.
+/// A reader that gives missing elements the greatest key, and limits all others to `ceiling`.
 template <class Key>
-cpu::TileMover<Key> reader_of(const Scan<Key>& scan, const Key ceiling = missing_key<Key>()) {
-  return cpu::reader_of(scan.reader.codec.type, scan.rows, scan.reader.indexer, scan.reader.missing,
-                        missing_key<Key>(), ceiling);
+host::TileMover<Key> reader_of(const RowBatch<Key>& batch, const Key ceiling = missing_key<Key>()) {
+  return host::reader_of(batch.reader.codec.type, batch.rows, batch.reader.indexer,
+                         batch.reader.missing, missing_key<Key>(), ceiling);
 }
 
-/// Has the members of LaneCounter, and finds positions.
+/// It has the same members as WorkItemCounter, and also finds positions.
 template <class Key>
 class ByteColumns {
  public:
-  ByteColumns(const cpu::Host& host, const Scan<Key>& scan, const Bisection<Key>& bisection,
+  ByteColumns(const cpu::Host& host, const RowBatch<Key>& batch, const Bisection<Key>& bisection,
               std::uint8_t* bytes);
 
   void count_values(const Counts& counts) const;
@@ -30,10 +31,12 @@ class ByteColumns {
   void count_below(TriedBit bit, const Counts& counts) const;
   void find_successors(Word* words) const;
 
-  /// Gives each seeker's word its ties on this rank. \pre The reader has a key for holes.
+  /// Sets the word of each lookup to the number of its ties on this rank.
+  /// \pre The reader has a spare key for missing elements.
   void count_ties(Word* words) const;
 
-  /// As Locate, in a part that starts at `first_position`. \pre The scan walks by position.
+  /// Does what Locate does, in a part that starts at `first_position`.
+  /// \pre The batch is read in the order of positions.
   void locate(bool skip_nan, std::int64_t first_position, Word* words) const;
 
  private:
@@ -43,28 +46,29 @@ class ByteColumns {
 
   /// Calls `visit(first step, tile)` for the keys of `rows`, which are the tile's columns.
   template <class Visit>
-  void for_each_tile(const cpu::TileMover<Key>& reader, cpu::Range rows, const Visit& visit) const;
+  void for_each_tile(const host::TileMover<Key>& reader, cpu::Range rows, const Visit& visit) const;
 
-  /// Calls `visit(rows, first seeker, keys)` for each side of each target, in groups of rows. The
-  /// seekers of neighbouring rows are two apart, and `keys` are those of their ties.
+  /// Calls `visit(rows, first lookup, keys)` for the lower and the upper rank of each query, in
+  /// groups of rows. The lookups of neighbouring rows are two apart, and `keys` are the keys that
+  /// they look for.
   template <class Visit>
   void for_each_side(const char* label, const Visit& visit) const;
 
-  /// The copy for `target` of the block that starts with `row`.
-  std::uint8_t* block(std::int64_t target, std::int64_t row) const;
+  /// The copy for `query` of the block that starts with `row`.
+  std::uint8_t* block(std::int64_t query, std::int64_t row) const;
 
-  std::int64_t targets() const { return scan_.lanes.targets.value(); }
-  std::int64_t probe(const std::int64_t target, const std::int64_t row) const {
-    return target * scan_.lanes.rows + row;
+  std::int64_t queries() const { return batch_.work_map.queries.value(); }
+  std::int64_t search(const std::int64_t query, const std::int64_t row) const {
+    return query * batch_.work_map.rows + row;
   }
 
-  const Scan<Key>& scan_;
+  const RowBatch<Key>& batch_;
   Bisection<Key> bisection_;
   std::uint8_t* bytes_;
   const ColumnKernels<Key>& kernels_;
-  cpu::TileMover<Key> reader_;
+  host::TileMover<Key> reader_;
   cpu::ThreadGroup threads_;
   std::int64_t tile_width_;
 };
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

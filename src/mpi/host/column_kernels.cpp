@@ -8,7 +8,7 @@
 #include "primitives/simd/target.hpp"
 
 #if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 #ifdef KOGRAD_ENABLE_HIGHWAY
 HWY_EXPORT(kernel_set);
@@ -18,5 +18,5 @@ const ColumnKernelSet& best_column_kernels() { return *HWY_DYNAMIC_DISPATCH(kern
 const ColumnKernelSet& best_column_kernels() { return *portable::kernel_set(); }
 #endif
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi
 #endif

@@ -2,14 +2,14 @@
 /// The kernels of column_kernels.hpp. Compiled once for each instruction set: see
 /// primitives/simd/target.hpp.
 
-namespace kograd::impl::distributed::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::mpi::KOGRAD_SIMD_TARGET {
 
 using impl::KOGRAD_SIMD_TARGET::Simd;
 
 template <class Key>
-void count_up_to(const cpu::Tile<Key>& keys, const Key limit, Key* counts) {
+void count_up_to(const host::Tile<Key>& keys, const Key limit, Key* counts) {
   using S = Simd<Key>;
-  const cpu::Tile<Key> tile = keys;
+  const host::Tile<Key> tile = keys;
   for (std::int64_t column = 0; column < tile.length; column += S::lanes) {
     auto above = S::all(0);
     for (std::int64_t line = 0; line < tile.lines; ++line) {
@@ -30,9 +30,9 @@ inline void copy_line(const Key* __restrict keys, const Key* __restrict lows, co
 }
 
 template <class Key>
-void copy_bytes(const cpu::Tile<Key>& keys, const Key* lows, const int shift, std::uint8_t* to,
+void copy_bytes(const host::Tile<Key>& keys, const Key* lows, const int shift, std::uint8_t* to,
                 const std::int64_t length) {
-  const cpu::Tile<Key> tile = keys;
+  const host::Tile<Key> tile = keys;
   for (std::int64_t column = 0; column < tile.length; column += block_rows) {
     for (std::int64_t line = 0; line < tile.lines; ++line) {
       copy_line(tile.line(line) + column, lows + column, shift,
@@ -54,7 +54,7 @@ inline void count_steps(const std::uint8_t* block, const std::int64_t steps,
     pivots[v] |= mask;
   }
   for (std::int64_t step = 0; step < steps; ++step, block += block_rows) {
-    prefetch(block, cpu::prefetch_bytes);
+    prefetch(block, host::prefetch_bytes);
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) {
       Bytes bytes;
@@ -97,9 +97,9 @@ inline void count_below(const ByteBlocks& blocks, const std::uint8_t* bits, cons
 }
 
 template <class Key>
-void lower_to_successors(const cpu::Tile<Key>& keys, const Key* lows, Key* least) {
+void lower_to_successors(const host::Tile<Key>& keys, const Key* lows, Key* least) {
   using S = Simd<Key>;
-  const cpu::Tile<Key> tile = keys;
+  const host::Tile<Key> tile = keys;
   const auto none = S::all(missing_key<Key>());
   for (std::int64_t column = 0; column < tile.length; column += S::lanes) {
     const auto low = S::load(lows + column);
@@ -113,9 +113,9 @@ void lower_to_successors(const cpu::Tile<Key>& keys, const Key* lows, Key* least
 }
 
 template <class Key>
-void advance_to_ties(const cpu::Tile<Key>& columns, const Key* keys, Key* skips, Key* steps) {
+void advance_to_ties(const host::Tile<Key>& columns, const Key* keys, Key* skips, Key* steps) {
   using S = Simd<Key>;
-  const cpu::Tile<Key> tile = columns;
+  const host::Tile<Key> tile = columns;
   for (std::int64_t column = 0; column < tile.length; column += S::lanes) {
     const auto key = S::load(keys + column);
     auto skip = S::load(skips + column);
@@ -140,4 +140,4 @@ inline const ColumnKernelSet* kernel_set() {
   return &set;
 }
 
-}  // namespace kograd::impl::distributed::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::mpi::KOGRAD_SIMD_TARGET

@@ -3,11 +3,11 @@
 #include "mpi/gradient.hpp"
 #include "mpi/host/byte_columns.hpp"
 #include "mpi/selection.hpp"
-#include "select/host/selection.hpp"
+#include "select/host/job.hpp"
 
 #include <algorithm>
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 namespace {
 
 struct HostAtomics {
@@ -15,7 +15,7 @@ struct HostAtomics {
     __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
   }
 
-  static void raise(Word* const word, const Word value) {
+  static void maximize(Word* const word, const Word value) {
     Word seen = __atomic_load_n(word, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
                                                         __ATOMIC_RELAXED)) {
@@ -23,32 +23,33 @@ struct HostAtomics {
   }
 };
 
-/// CountBracket by the SIMD filter of the single-process selection.
+/// Does the work of CountBracket with the SIMD filter of the single-process selection.
 template <class Key>
 class FilterBracket {
  public:
   using Plain = CountBracket<Key, HostAtomics>;
 
-  static bool suits(const Scan<Key>& scan) {
-    return scan.lanes.gap.value() == 1 && scan.lanes.group.value() == 1 && scan.lists.weave == 1 &&
-           scan.lanes.steps >= least_listing_steps && scan.reader.has_key_for_holes();
+  static bool suits(const RowBatch<Key>& batch) {
+    return batch.work_map.gap.value() == 1 && batch.work_map.group.value() == 1 &&
+           batch.lists.interleave == 1 && batch.work_map.steps >= least_listing_steps &&
+           batch.reader.has_key_for_missing();
   }
 
-  explicit FilterBracket(const Plain& plain) : plain_(plain), mover_(reader_of(plain.scan)) {}
+  explicit FilterBracket(const Plain& plain) : plain_(plain), mover_(reader_of(plain.batch)) {}
 
   void operator()(const std::int64_t item) const {
-    const Scan<Key>& scan = plain_.scan;
-    const Lane lane = scan.lanes(item);
-    const Probe<Key>& probe = scan.probes[lane.probe];
-    const List<Key> list = scan.lists.empty(item);
-    cpu::Tally tally;
+    const RowBatch<Key>& batch = plain_.batch;
+    const WorkItem work = batch.work_map(item);
+    const Search<Key>& search = batch.searches[work.search];
+    const List<Key> list = batch.lists.empty(item);
+    host::BracketCounts counts;
     std::int64_t size = 0;
     const auto filter = [&](Key* keys, const cpu::Range part) {
       // The filter stores whole vectors, for which a list that is nearly full has no room.
-      Key spill[cpu::filter_steps + max_lanes<Key>];
+      Key spill[host::filter_steps + max_lanes<Key>];
       const bool fits = size + part.count + max_lanes<Key> <= list.room;
       const std::int64_t kept =
-          mover_.kernels.filter(mover_.codec, keys, part.count, {probe.low, probe.high}, tally,
+          mover_.kernels.filter(mover_.codec, keys, part.count, {search.low, search.high}, counts,
                                 fits ? list.keys + size : spill);
       if (!fits && size + kept <= list.room) {
         std::copy_n(spill, kept, list.keys + size);
@@ -56,17 +57,17 @@ class FilterBracket {
       size += kept;
       return true;
     };
-    cpu::scan_row(mover_, scan.reader.x, scan.first_row + lane.row,
-                  {lane.steps.first, lane.steps.count}, filter);
-    plain_.report(item, lane,
-                  {static_cast<int>(tally.below_low), static_cast<int>(tally.up_to_low),
-                   static_cast<int>(tally.up_to_high), static_cast<int>(tally.values)},
+    host::scan_row(mover_, batch.reader.x, batch.first_row + work.row,
+                   {work.steps.first, work.steps.count}, filter);
+    plain_.report(item, work,
+                  {static_cast<int>(counts.below_low), static_cast<int>(counts.up_to_low),
+                   static_cast<int>(counts.up_to_high), static_cast<int>(counts.values)},
                   static_cast<int>(size));
   }
 
  private:
   const Plain& plain_;
-  cpu::TileMover<Key> mover_;
+  host::TileMover<Key> mover_;
 };
 
 class HostLauncher {
@@ -77,9 +78,9 @@ class HostLauncher {
   explicit HostLauncher(const cpu::Host& host) : host_(host) {}
 
   template <class Key>
-  ByteColumns<Key> byte_columns(const Scan<Key>& scan, const Bisection<Key>& bisection,
+  ByteColumns<Key> byte_columns(const RowBatch<Key>& batch, const Bisection<Key>& bisection,
                                 std::uint8_t* bytes) const {
-    return {host_, scan, bisection, bytes};
+    return {host_, batch, bisection, bytes};
   }
 
   template <class Kernel>
@@ -91,7 +92,7 @@ class HostLauncher {
   template <class Key>
   void launch(const char* label, const std::int64_t items, const std::int64_t elements_each,
               const CountBracket<Key, Atomics>& kernel) const {
-    if (FilterBracket<Key>::suits(kernel.scan)) {
+    if (FilterBracket<Key>::suits(kernel.batch)) {
       spread(label, items, elements_each, FilterBracket<Key>(kernel));
     } else {
       spread(label, items, elements_each, kernel);
@@ -131,4 +132,4 @@ class HostLauncher {
 void run_on_host(SelectJob& job, const cpu::Host& host) { run_job(job, HostLauncher(host)); }
 void run_on_host(GradJob& job, const cpu::Host& host) { run_job(job, HostLauncher(host)); }
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

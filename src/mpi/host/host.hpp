@@ -1,13 +1,13 @@
 /// \file
-/// Jobs on the threads of a host, compiled once for all host spaces.
+/// Runs a job on the threads of a CPU. It is compiled once for all host spaces.
 #pragma once
 
 #include "mpi/job.hpp"
 #include "primitives/thread_group.hpp"
 
-namespace kograd::impl::distributed {
+namespace kograd::impl::mpi {
 
 void run_on_host(SelectJob& job, const cpu::Host& host);
 void run_on_host(GradJob& job, const cpu::Host& host);
 
-}  // namespace kograd::impl::distributed
+}  // namespace kograd::impl::mpi

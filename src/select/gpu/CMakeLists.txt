@@ -1,3 +1,3 @@
 kograd_add_part(kograd_select_gpu
-  gpu.cpp by_network.cpp by_probing.cpp by_sorting.cpp by_guided_probing.cpp
-  by_team.cpp by_filter.cpp gradient.cpp)
+  network_select.cpp pivot_select.cpp sort_select.cpp bucket_select.cpp radix_select.cpp
+  sample_select.cpp gradient.cpp)

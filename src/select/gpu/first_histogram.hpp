@@ -1,16 +1,19 @@
 /// \file
-/// A team's first read of rows that it reads again: one histogram of each, for all its targets.
+/// The first pass of a team's radix select: one histogram of each row, which serves all its
+/// queries.
 #pragma once
 
 #include "select/gpu/key_bins.hpp"
 #include "select/gpu/register_row.hpp"
 #include "select/gpu/team_search.hpp"
+#include "select/sampling.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// A row's histogram takes the bins of all its slots, and the first of these counts its values.
+/// The histogram of a row uses the bins of all the row's slots. The first of those slots counts its
+/// values.
 template <class Team, class Key>
 struct FirstHistogram {
   using Lanes = LaneGroup<typename Team::Warp>;
@@ -18,22 +21,22 @@ struct FirstHistogram {
   const Team& team;
   const TeamSearch<Team, Key>& searches;
   const SelectJob<Key>& job;
-  int first_target;
-  KeyBins<Key>* row_bins;  ///< Scratch, for each row.
-  int log2_bins;           ///< Of a row.
+  int first_query;
+  KeyBins<Key>* row_bins;  ///< In shared memory, one for each row.
+  int log2_bins;           ///< The bins of one row's histogram.
 
-  /// Leaves each search with the bins of its ranks. `row` is this thread's.
+  /// Starts each search on the bins that hold its ranks. `row` is the row of this thread.
   template <class Source>
   KOKKOS_FORCEINLINE_FUNCTION void start_searches(const Source& row, const std::int64_t first_row,
                                                   const float deviations) const {
-    const int across = searches.layout().across;
+    const int tile_rows = searches.thread_map().tile_rows;
     searches.clear_bins();
     searches.for_each_slot([&](const Lanes& lanes, const int slot) {
-      if (slot < across) {
+      if (slot < tile_rows) {
         const Pair<Key> core = small_bracket(lanes, job.row_or_last(first_row + slot), deviations);
         if (lanes.leads()) {
           row_bins[slot] = KeyBins<Key>(job.reader.codec, core, 1 << log2_bins);
-          searches.slot(slot).census = {};
+          searches.slot(slot).counts = {};
         }
       }
     });
@@ -41,8 +44,8 @@ struct FirstHistogram {
     count(row);
     team.barrier();
     searches.for_each_slot([&](const Lanes& lanes, const int slot) {
-      const int target = first_target + (slot >> ceil_log2(across));
-      const Search<Key> search = search_for(lanes, slot & (across - 1), target);
+      const int query = first_query + (slot >> ceil_log2(tile_rows));
+      const Search<Key> search = search_for(lanes, slot & (tile_rows - 1), query);
       if (lanes.leads()) {
         searches.assign(slot, search);
       }
@@ -54,24 +57,23 @@ struct FirstHistogram {
 
  private:
   KOGRAD_FUNCTION std::uint32_t* counts(const int row) const {
-    return searches.bins(0) + row * ((1 << log2_bins) + 1);  // Odd, to spread over the banks.
+    return searches.bins(0) + row * ((1 << log2_bins) + 1);  // An odd pitch spreads over the banks.
   }
 
   template <class Source>
   KOKKOS_FORCEINLINE_FUNCTION void count(const Source& row) const {
-    const KeyBins<Key> bins = row_bins[searches.layout().slot];
-    std::uint32_t* const mine = counts(searches.layout().slot);
+    const KeyBins<Key> bins = row_bins[searches.thread_map().row];
+    std::uint32_t* const mine = counts(searches.thread_map().row);
     std::uint32_t values = 0;
-    searches.layout().stream(row, [&](const Batch& batch, auto& keys) {
+    searches.thread_map().stream(row, [&](const Batch& batch, auto& keys) {
       values += put_nans_last(job.reader.codec, batch.count - popcount(batch.dropped), keys);
       bins.for_each_bin(keys, [&](const int bin) { fetch_add(mine + bin, 1); });
     });
-    add_up(searches.row_lanes(), values, searches.mine().census.values);
+    reduce_and_add(searches.row_lanes(), values, searches.mine().counts.values);
   }
 
-  KOGRAD_FUNCTION Search<Key> search_for(const Lanes& lanes, const int row,
-                                         const int target) const {
-    const auto values = static_cast<int>(searches.slot(row).census.values);
+  KOGRAD_FUNCTION Search<Key> search_for(const Lanes& lanes, const int row, const int query) const {
+    const auto values = static_cast<int>(searches.slot(row).counts.values);
     if (job.is_undefined(values)) {
       return Search<Key>::undefined(job.reader.length() - values);
     }
@@ -83,7 +85,7 @@ struct FirstHistogram {
     const auto keys_of = [&](const Bin& bin) {
       return row_bins[row].keys_of(job.reader.codec, static_cast<int>(bin.number));
     };
-    const Pair<int> ranks = job.rule.ranks(target, values);
+    const Pair<int> ranks = job.rule.ranks(query, values);
     const Bin lower = find(ranks.lower);
     Bin upper = ranks.upper < lower.before + lower.count ? lower : find(ranks.upper);
     if (lower.count + upper.count > searches.capacity()) {
@@ -95,7 +97,7 @@ struct FirstHistogram {
                               ranks.upper != ranks.lower);
   }
 
-  /// Keys around all targets, from a sample that one warp sorts.
+  /// Two keys that likely enclose the answers to all queries, from a sample that one warp sorts.
   KOGRAD_FUNCTION Pair<Key> small_bracket(const Lanes& lanes, const RowOffsets& row,
                                           const float deviations) const {
     constexpr int log2_samples = 5;
@@ -108,8 +110,8 @@ struct FirstHistogram {
     const int values = lanes.sum(popcount(job.to_sample(row[row_mask], step, sample)));
     sort_group(lanes, sample);
     Pair<float> fractions{1, 0};
-    for (int target = first_target; target < first_target + searches.targets(); ++target) {
-      const float fraction = job.rule.fraction(target, job.reader.length());
+    for (int query = first_query; query < first_query + searches.queries(); ++query) {
+      const float fraction = job.rule.fraction(query, job.reader.length());
       fractions = {min(fractions.lower, fraction), max(fractions.upper, fraction)};
     }
     const auto at = [&](const int rank) {
@@ -121,4 +123,4 @@ struct FirstHistogram {
   }
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

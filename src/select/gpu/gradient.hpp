@@ -1,10 +1,14 @@
 /// \file
-/// The gradient: count the ties if it is shared evenly, write zeros, then write the few takers.
-/// Zeros and takers of a tile meet in the L2 cache, so memory sees one write.
+/// The gradient of a selection: a fill with zeros, and a scatter to the few receivers. If the
+/// gradient is shared evenly, the ties of each row are counted first. A tile's zeros and its
+/// receivers meet in the L2 cache, so memory sees one write.
 ///
-/// A team takes whole rows in one kernel. Long rows are split into segments instead: a first kernel
-/// counts, and zeroes the tiles without ties; a second writes the other tiles; a third the extras.
-/// Tiles of interleaved rows end inside sectors, so a large dense gradient is zeroed as one range.
+/// Usually one kernel does all this, and each team takes whole rows. Long rows are split into
+/// segments instead. A first kernel then counts the ties, and zeroes the tiles that have none. A
+/// second writes the other tiles, and a third writes the extras.
+///
+/// Tiles of interleaved rows end in the middle of memory sectors, so a large dense gradient is
+/// zeroed as one range.
 #pragma once
 
 #include "primitives/workspace_layout.hpp"
@@ -12,30 +16,31 @@
 #include "primitives/fill.hpp"
 #include "select/gpu/regimes.hpp"
 #include "select/gpu/sources.hpp"
-#include "select/quantile_shares.hpp"
+#include "select/quantile_gradient.hpp"
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
 enum class GradPhase : std::uint8_t { whole_rows, count, tiles_with_ties };
 
-/// Who takes the gradient: p and q; their ties too; or p and q of each quantile.
+/// Which elements receive the gradient: p and q; these and their ties; or the p and q of each
+/// quantile, by their weights.
 enum class Sharing : std::uint8_t { indexed, evenly, by_weight };
 
 template <class Key, Sharing Rule>
-struct ShareGradient {
+struct GradientOfTiles {
   static constexpr bool evenly = Rule == Sharing::evenly;
-  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int max_threads = tuning::stream_team_size;
   static constexpr int registers = evenly ? 80 : 64;
   static constexpr int batch_size = RowSource<Key>::batch_size;
 
   GradProblem problem;
   RowReader<Key> reader;
   StridedIndexer<1> x_grad_indexer;
-  GradPlan plan;
+  GradParams params;
   Divisor tiles;
   IndexErrorSink errors;
   GradPhase phase;
-  std::uint64_t* row_ties;  ///< For split rows.
+  std::uint64_t* row_ties;  ///< Used only if rows are split into segments.
   bool* tile_has_ties;
 
   template <class Team>
@@ -43,74 +48,74 @@ struct ShareGradient {
     if (phase == GradPhase::tiles_with_ties && !tile_has_ties[team.number()]) {
       return;
     }
-    const Layout layout = plan.interleaved ? Layout::of(team, plan.log2_across)
-                                           : Layout::along_rows(team, plan.log2_across);
+    const ThreadMap map = params.interleaved ? ThreadMap::of(team, params.log2_tile_rows)
+                                             : ThreadMap::along_rows(team, params.log2_tile_rows);
     const std::int64_t segment = tiles.quotient(team.number());
-    const std::int64_t first_row = (team.number() - segment * tiles.value()) * layout.across;
-    const bool is_row = first_row + layout.slot < problem.row_count();
-    const std::int64_t number = is_row ? first_row + layout.slot : first_row;
+    const std::int64_t first_row = (team.number() - segment * tiles.value()) * map.tile_rows;
+    const bool is_row = first_row + map.row < problem.row_count();
+    const std::int64_t number = is_row ? first_row + map.row : first_row;
     const GradRowOffsets row = problem.rows(number);
-    const std::int64_t begin = segment * plan.segment;
-    const int length = static_cast<int>(min(problem.row_length() - begin, plan.segment));
+    const std::int64_t begin = segment * params.segment;
+    const int length = static_cast<int>(min(problem.row_length() - begin, params.segment));
     const RowSource<Key> source{reader, row[grad_row_x], begin, is_row ? length : 0};
 
     const Pair<std::int64_t> pair = load_pair(problem, row);
-    Takers<Key> takers;
+    Receivers<Key> receivers;
     std::int64_t ties = 0;
     bool saw_ties = phase == GradPhase::tiles_with_ties;
     if constexpr (evenly) {
-      takers = Takers<Key>(problem, reader.codec, row, pair, evenly);
-      takers.leave_out_missing(problem, row, pair);
+      receivers = Receivers<Key>(problem, reader.codec, row, pair, evenly);
+      receivers.leave_out_missing(problem, row, pair);
       if (phase == GradPhase::tiles_with_ties) {
         ties = static_cast<std::int64_t>(row_ties[number]);
-      } else if (!count_ties(team, layout, source, takers, number, saw_ties, ties)) {
+      } else if (!count_ties(team, map, source, receivers, number, saw_ties, ties)) {
         return;
       }
     }
     if (!problem.x_grad.add && phase != GradPhase::tiles_with_ties) {
-      write_zeros(team, layout, first_row, row, begin, length, is_row);
+      write_zeros(team, map, first_row, row, begin, length, is_row);
     }
     if (phase == GradPhase::count) {
       return;
     }
     if (Rule == Sharing::by_weight) {
       team.barrier();
-      if (is_row && layout.place == 0) {
-        store_quantile_shares<Key>(problem, row, errors);
+      if (is_row && map.thread == 0) {
+        store_quantile_gradient<Key>(problem, row, errors);
       }
       return;
     }
     if constexpr (!evenly) {
-      takers = Takers<Key>(problem, reader.codec, row, pair, evenly);
+      receivers = Receivers<Key>(problem, reader.codec, row, pair, evenly);
     }
-    const Key share = takers.share(problem, row, ties);
+    const Key share = receivers.share(problem, row, ties);
     team.barrier();
 
     // Usually p and q are the only ties, and a whole row need not be read again.
-    if (evenly && phase == GradPhase::whole_rows && takers.has_ties &&
-        ties + takers.extra_count() == (pair.lower == pair.upper ? 1 : 2)) {
-      takers.lower_is_extra = true;
-      takers.upper_is_extra = pair.lower != pair.upper;
+    if (evenly && phase == GradPhase::whole_rows && receivers.has_ties &&
+        ties + receivers.extra_count() == (pair.lower == pair.upper ? 1 : 2)) {
+      receivers.lower_is_extra = true;
+      receivers.upper_is_extra = pair.lower != pair.upper;
       saw_ties = false;
     }
     if constexpr (evenly) {
       if (saw_ties) {
-        const TieTest<Key> is_tie(reader.codec, takers.tie_key);
-        layout.stream(source, [&](const Batch& batch, const auto& keys) {
-          const std::uint32_t ties_here = takers.has_ties ? is_tie(keys, batch.count) : 0;
+        const TieTest<Key> is_tie(reader.codec, receivers.tie_key);
+        map.stream(source, [&](const Batch& batch, const auto& keys) {
+          const std::uint32_t ties_here = receivers.has_ties ? is_tie(keys, batch.count) : 0;
           write_batch(row, begin, batch, unmasked(ties_here, number, begin, batch), share);
         });
       }
       team.barrier();
     }
-    if (phase == GradPhase::whole_rows && is_row && layout.place == 0) {
+    if (phase == GradPhase::whole_rows && is_row && map.thread == 0) {
       check_pair(problem, row, pair, errors);
-      takers.store_extras(problem, share);
+      receivers.store_extras(problem, share);
     }
   }
 
  private:
-  /// `ties` without the bits of masked elements. Only a tie costs a look at the mask.
+  /// Clears the bits of masked elements in `ties`. The mask is read only where there is a tie.
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t unmasked(std::uint32_t ties, const std::int64_t number,
                                                      const std::int64_t begin,
                                                      const Batch& batch) const {
@@ -128,68 +133,70 @@ struct ShareGradient {
 
   /// Returns whether this kernel goes on to write the tile.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION bool count_ties(const Team& team, const Layout& layout,
+  KOKKOS_FORCEINLINE_FUNCTION bool count_ties(const Team& team, const ThreadMap& map,
                                               const RowSource<Key>& source,
-                                              const Takers<Key>& takers, const std::int64_t number,
-                                              bool& saw_ties, std::int64_t& ties) const {
+                                              const Receivers<Key>& receivers,
+                                              const std::int64_t number, bool& saw_ties,
+                                              std::int64_t& ties) const {
     // One count for each row, then one for the tile.
     auto* const counts = reinterpret_cast<std::uint32_t*>(team.scratch());
-    for (int slot = team.rank(); slot <= layout.across; slot += team.size()) {
+    for (int slot = team.rank(); slot <= map.tile_rows; slot += team.size()) {
       counts[slot] = 0;
     }
     team.barrier();
-    const TieTest<Key> is_tie(reader.codec, takers.tie_key);
+    const TieTest<Key> is_tie(reader.codec, receivers.tie_key);
     std::uint32_t mine = 0;
-    layout.stream(source, [&](const Batch& batch, const auto& keys) {
+    map.stream(source, [&](const Batch& batch, const auto& keys) {
       mine += popcount(unmasked(is_tie(keys, batch.count), number, source.begin, batch));
     });
-    saw_ties = mine != 0 && takers.has_ties;
+    saw_ties = mine != 0 && receivers.has_ties;
     if (saw_ties) {
-      fetch_add(counts + layout.slot, mine);
-      fetch_max(counts + layout.across, 1);
+      fetch_add(counts + map.row, mine);
+      fetch_max(counts + map.tile_rows, 1);
     }
     team.barrier();
-    ties = counts[layout.slot];
+    ties = counts[map.row];
     if (phase == GradPhase::whole_rows) {
       return true;
     }
-    if (layout.place == 0 && ties != 0) {
+    if (map.thread == 0 && ties != 0) {
       fetch_add(row_ties + number, ties);
     }
     if (team.rank() == 0) {
-      tile_has_ties[team.number()] = counts[layout.across] != 0;
+      tile_has_ties[team.number()] = counts[map.tile_rows] != 0;
     }
-    return counts[layout.across] == 0;
+    return counts[map.tile_rows] == 0;
   }
 
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void write_zeros(const Team& team, const Layout& layout,
+  KOKKOS_FORCEINLINE_FUNCTION void write_zeros(const Team& team, const ThreadMap& map,
                                                const std::int64_t first_row,
                                                const GradRowOffsets& row, const std::int64_t begin,
                                                const int length, const bool is_row) const {
     const GradientStore& x_grad = problem.x_grad;
-    if (plan.packed) {
-      const std::int64_t rows = min<std::int64_t>(layout.across, problem.row_count() - first_row);
+    if (params.packed) {
+      const std::int64_t rows = min<std::int64_t>(map.tile_rows, problem.row_count() - first_row);
       const std::int64_t start =
           problem.rows(first_row)[grad_row_x_grad] + x_grad_indexer.origin[0] + begin;
       fill_zeros(team, static_cast<std::byte*>(x_grad.data) + start * x_grad.size,
                  static_cast<int>(rows) * length * x_grad.size);
       return;
     }
-    layout.for_each_batch<batch_size>(
+    map.for_each_batch<batch_size>(
         is_row ? length : 0, [&](const Batch& batch) { write_batch(row, begin, batch, 0, 0); });
   }
 
-  /// Stores `share` where `takers` has a bit, and unless adding, zero in the rest of the batch.
+  /// Stores `share` where `receivers` has a bit. Unless the gradient is added, it stores zero in
+  /// the rest of the batch.
   KOKKOS_FORCEINLINE_FUNCTION void write_batch(const GradRowOffsets& row, const std::int64_t begin,
-                                               Batch batch, const std::uint32_t takers,
+                                               Batch batch, const std::uint32_t receivers,
                                                const Key share) const {
     const GradientStore& x_grad = problem.x_grad;
     batch.first += begin;
-    const auto word = [&](const int i) { return (takers & (1U << i)) != 0 ? share : 0; };
-    const Stretch stretch = stretch_of(x_grad_indexer, row[grad_row_x_grad], batch);
-    if (x_grad.add || !stretch.straight) {
-      for (std::uint32_t rest = x_grad.add ? takers : (1U << batch.count) - 1; rest != 0;
+    const auto word = [&](const int i) { return (receivers & (1U << i)) != 0 ? share : 0; };
+    const BatchAddress where = address_of(x_grad_indexer, row[grad_row_x_grad], batch);
+    if (x_grad.add || !where.is_affine) {
+      for (std::uint32_t rest = x_grad.add ? receivers : (1U << batch.count) - 1; rest != 0;
            rest &= rest - 1) {
         const int i = lowest_bit(rest);
         x_grad(row[grad_row_x_grad] + x_grad_indexer(batch.step(i))[0], word(i));
@@ -201,7 +208,7 @@ struct ShareGradient {
       KOGRAD_UNROLL
       for (int i = 0; i < batch_size; ++i) {
         if (i < batch.count) {
-          elements[stretch.offset + i * stretch.stride].value =
+          elements[where.offset + i * where.stride].value =
               static_cast<decltype(bits.value)>(word(i));
         }
       }
@@ -210,9 +217,9 @@ struct ShareGradient {
 };
 
 struct ZeroRange {
-  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int max_threads = tuning::stream_team_size;
   static constexpr int registers = 64;
-  static constexpr int team_bytes = gpu_tuning::grad_tile;
+  static constexpr int team_bytes = tuning::grad_tile;
 
   std::byte* data;
   std::int64_t bytes;
@@ -224,11 +231,11 @@ struct ZeroRange {
   }
 };
 
-/// One thread for each split row: before the tiles it clears the count, after them it checks the
-/// pair and writes the extras.
+/// One thread for each row that is split into segments. Before the tiles it clears the row's count
+/// of ties. After them it checks the pair, and writes the extras.
 template <class Key>
 struct GradientOfSplitRows {
-  static constexpr int max_threads = gpu_tuning::stream_team_size;
+  static constexpr int max_threads = tuning::stream_team_size;
   static constexpr int registers = 255;
 
   GradProblem problem;
@@ -249,45 +256,45 @@ struct GradientOfSplitRows {
     }
     const GradRowOffsets row = problem.rows(number);
     if (problem.quantiles.size != 0) {
-      store_quantile_shares<Key>(problem, row, errors);
+      store_quantile_gradient<Key>(problem, row, errors);
       return;
     }
     const Pair<std::int64_t> pair = load_pair(problem, row);
     check_pair(problem, row, pair, errors);
-    Takers<Key> takers(problem, codec, row, pair, problem.evenly);
-    takers.leave_out_missing(problem, row, pair);
+    Receivers<Key> receivers(problem, codec, row, pair, problem.evenly);
+    receivers.leave_out_missing(problem, row, pair);
     const auto ties = static_cast<std::int64_t>(problem.evenly ? row_ties[number] : 0);
-    takers.store_extras(problem, takers.share(problem, row, ties));
+    receivers.store_extras(problem, receivers.share(problem, row, ties));
   }
 };
 
 template <class Key, Sharing Rule, class Space>
-void launch_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
+void launch_gradient(const Space& space, const GradProblem& problem, const GradParams& params,
                      std::byte* const workspace, const IndexErrorSink& errors) {
   const KeyCodec<Key> codec(problem.x_grad.type);
-  const std::int64_t tiles = ceil_div(problem.row_count(), 1 << plan.log2_across);
-  const std::int64_t segments = ceil_div(problem.row_length(), plan.segment);
-  std::uint64_t* const row_ties = plan.row_ties.in(workspace);
+  const std::int64_t tiles = ceil_div(problem.row_count(), 1 << params.log2_tile_rows);
+  const std::int64_t segments = ceil_div(problem.row_length(), params.segment);
+  std::uint64_t* const row_ties = params.row_ties.in(workspace);
   const auto launch_tiles = [&](const char* label, const GradPhase phase) {
-    const std::size_t counts = problem.evenly ? (1U << plan.log2_across) + 1 : 0;
+    const std::size_t counts = problem.evenly ? (1U << params.log2_tile_rows) + 1 : 0;
     Teams<Space>::launch(
-        space, label, {tiles * segments, plan.team_size, counts * sizeof(std::uint32_t)},
-        ShareGradient<Key, Rule>{problem,
-                                 {problem.x, codec, indexer_of(problem.by_address, grad_x)},
-                                 indexer_of(problem.by_address, grad_x_grad),
-                                 plan,
-                                 Divisor(tiles),
-                                 errors,
-                                 phase,
-                                 row_ties,
-                                 plan.tile_has_ties.in(workspace)});
+        space, label, {tiles * segments, params.team_size, counts * sizeof(std::uint32_t)},
+        GradientOfTiles<Key, Rule>{problem,
+                                   {problem.x, codec, indexer_of(problem.by_address, grad_x)},
+                                   indexer_of(problem.by_address, grad_x_grad),
+                                   params,
+                                   Divisor(tiles),
+                                   errors,
+                                   phase,
+                                   row_ties,
+                                   params.tile_has_ties.in(workspace)});
   };
   const auto launch_rows = [&](const char* label, const bool clears) {
     Teams<Space>::launch(space, label,
-                         {ceil_div(problem.row_count(), plan.team_size), plan.team_size, 0},
+                         {ceil_div(problem.row_count(), params.team_size), params.team_size, 0},
                          GradientOfSplitRows<Key>{problem, codec, errors, row_ties, clears});
   };
-  if (segments == 1 && !plan.zeroes_at_once) {
+  if (segments == 1 && !params.zeroes_at_once) {
     launch_tiles("kograd::median_grad::rows", GradPhase::whole_rows);
     return;
   }
@@ -295,14 +302,14 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
     launch_rows("kograd::median_grad::clear", true);
     launch_tiles("kograd::median_grad::count", GradPhase::count);
     launch_tiles("kograd::median_grad::ties", GradPhase::tiles_with_ties);
-  } else if (!problem.x_grad.add && plan.zeroes_at_once) {
+  } else if (!problem.x_grad.add && params.zeroes_at_once) {
     const GradientStore& x_grad = problem.x_grad;
     const std::int64_t first =
         problem.rows.origin[grad_row_x_grad] + problem.by_address.origin[grad_x_grad];
     const ZeroRange kernel{static_cast<std::byte*>(x_grad.data) + first * x_grad.size,
                            problem.row_count() * problem.row_length() * x_grad.size};
     Teams<Space>::launch(space, "kograd::median_grad::zero_range",
-                         {ceil_div(kernel.bytes, ZeroRange::team_bytes), plan.team_size, 0},
+                         {ceil_div(kernel.bytes, ZeroRange::team_bytes), params.team_size, 0},
                          kernel);
   } else if (!problem.x_grad.add) {
     launch_tiles("kograd::median_grad::zeros", GradPhase::count);
@@ -311,18 +318,18 @@ void launch_gradient(const Space& space, const GradProblem& problem, const GradP
 }
 
 template <class Space>
-void share_gradient(const Space& space, const GradProblem& problem, const GradPlan& plan,
+void store_gradient(const Space& space, const GradProblem& problem, const GradParams& params,
                     std::byte* const workspace, const IndexErrorSink& errors) {
   with_key_type(problem.x_grad.type, [&](auto key) {
     using Key = decltype(key);
     if (problem.evenly) {
-      launch_gradient<Key, Sharing::evenly>(space, problem, plan, workspace, errors);
+      launch_gradient<Key, Sharing::evenly>(space, problem, params, workspace, errors);
     } else if (problem.quantiles.size == 0) {
-      launch_gradient<Key, Sharing::indexed>(space, problem, plan, workspace, errors);
+      launch_gradient<Key, Sharing::indexed>(space, problem, params, workspace, errors);
     } else {
-      launch_gradient<Key, Sharing::by_weight>(space, problem, plan, workspace, errors);
+      launch_gradient<Key, Sharing::by_weight>(space, problem, params, workspace, errors);
     }
   });
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

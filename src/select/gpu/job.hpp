@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
 template <class Key>
 struct SelectJob {
@@ -27,7 +27,8 @@ struct SelectJob {
         result(problem),
         rule(problem.rule) {}
 
-  /// Threads past the last row repeat it, as their warp needs them, and write nothing.
+  /// Threads beyond the last row repeat that row, because their warp needs all its lanes. They
+  /// write nothing.
   KOGRAD_FUNCTION RowOffsets row_or_last(const std::int64_t number) const {
     return rows(min(number, rows.size - 1));
   }
@@ -41,8 +42,8 @@ struct SelectJob {
     return rule.skip_nan && values == 0;
   }
 
-  /// Turns the `words` that `reader.gather` loaded from `step(i)` into keys with the missing ones
-  /// last. Returns the others.
+  /// Turns the `words` that `reader.gather` loaded from `step(i)` into keys, with `missing_key` for
+  /// NaNs and missing elements. Returns a mask of the valid ones.
   template <int Size, class Step>
   KOGRAD_FUNCTION LaneMask<Size> to_sample(const std::int64_t mask_row, const Step& step,
                                            Key (&words)[Size]) const {
@@ -58,19 +59,19 @@ struct SelectJob {
     return valid;
   }
 
-  /// Writes the value of a target in a row with `values` valid values, and with the first target
-  /// their count.
-  KOGRAD_FUNCTION void write(const RowOffsets& row, const int target, const std::int64_t values,
+  /// Writes the result of a query in a row with `values` valid values. The first query also writes
+  /// that count.
+  KOGRAD_FUNCTION void write(const RowOffsets& row, const int query, const std::int64_t values,
                              const Pair<Key> keys) const {
-    write_value(row, target, is_undefined(values), keys, rule.place(target, values).weight);
-    if (target == 0) {
+    write_value(row, query, is_undefined(values), keys, rule.weighted_ranks(query, values).weight);
+    if (query == 0) {
       result.write_count(row, values);
     }
   }
 
-  KOGRAD_FUNCTION void write_value(const RowOffsets& row, const int target, const bool undefined,
+  KOGRAD_FUNCTION void write_value(const RowOffsets& row, const int query, const bool undefined,
                                    const Pair<Key> keys, const double weight) const {
-    const RowOffsets place = result.of_target(row, target);
+    const RowOffsets place = result.of_query(row, query);
     if (undefined) {
       result.write_undefined(place);
     } else {
@@ -79,13 +80,13 @@ struct SelectJob {
   }
 };
 
-/// Calls `visit(Key(), drops)`, where `drops` is a constant that says whether the problem has a
-/// fill value or a mask.
+/// Calls `visit(Key(), has_missing)`. The second argument is a compile-time constant that tells
+/// whether the problem has a fill value or a mask.
 template <class Visit>
-void with_key_and_drops(const SelectProblem& problem, const Visit& visit) {
+void with_key_and_missing(const SelectProblem& problem, const Visit& visit) {
   with_key_type(problem.type, [&](auto key) {
     problem.missing.any() ? visit(key, std::true_type()) : visit(key, std::false_type());
   });
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

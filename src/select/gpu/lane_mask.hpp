@@ -1,5 +1,5 @@
 /// \file
-/// Sets of the keys that one lane holds in registers.
+/// Bit masks over the keys that one lane holds in registers.
 #pragma once
 
 #include "primitives/scalar.hpp"
@@ -9,23 +9,23 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
 /// One bit for each of a lane's keys.
 template <int Size>
 using LaneMask = std::conditional_t<(Size <= 32), std::uint32_t, std::uint64_t>;
 
-/// The keys below `count`.
+/// The mask of the first `count` keys.
 template <int Size>
 KOGRAD_FUNCTION LaneMask<Size> first_keys(const int count) {
   return count < Size ? (LaneMask<Size>{1} << count) - 1 : ~LaneMask<Size>{0};
 }
 
-/// The keys i for which `test(i)` holds.
+/// The mask of the keys i for which `test(i)` holds.
 template <int Size, class Test>
 KOGRAD_FUNCTION LaneMask<Size> mark_if(const Test& test) {
   static_assert(Size <= 64);
-  // Several sums, so that an addition need not wait for the one before it.
+  // With several partial sums, an addition need not wait for the one before it.
   std::uint32_t parts[4] = {};
   KOGRAD_UNROLL
   for (int i = 0; i < Size; ++i) {
@@ -35,7 +35,7 @@ KOGRAD_FUNCTION LaneMask<Size> mark_if(const Test& test) {
                                      parts[1]);
 }
 
-/// The keys that lie in `range`.
+/// The mask of the keys that lie in `range`, ends included.
 template <class Key, int Size>
 KOGRAD_FUNCTION LaneMask<Size> mark_range(const Key (&keys)[Size], const Pair<Key> range) {
   const Unsigned<Key> width = distance(range.lower, range.upper);
@@ -53,9 +53,9 @@ KOGRAD_FUNCTION Unsigned<Key> least_distance(const Key start, const Key (&keys)[
   return least;
 }
 
-/// Calls `store(place, i)` for each key i that `marks` marks, with the places from `first`.
-template <int Size, class Place, class Store>
-KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Place first, const Store& store) {
+/// Calls `store(place, i)` for each key i in `marks`. The places count up from `first`.
+template <int Size, class Output, class Store>
+KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Output first, const Store& store) {
   KOGRAD_UNROLL
   for (int i = 0; i < Size; ++i) {
     if ((marks & (1U << i)) != 0) {
@@ -64,10 +64,10 @@ KOGRAD_FUNCTION void for_each_marked(const std::uint32_t marks, Place first, con
   }
 }
 
-/// Stores the marked keys in scratch, from `next` on, in any order.
+/// Stores the marked keys in shared memory, from `next` on, in any order.
 template <class Key, int Size>
 KOGRAD_FUNCTION void store_marked(const Key (&keys)[Size], const LaneMask<Size> marks, Key* next) {
-  // From both ends, so that the two chains of additions overlap.
+  // Filling from both ends lets the two chains of additions overlap.
   Key* end = next + popcount(marks);
   KOGRAD_UNROLL
   for (int i = 0; i < Size; ++i) {
@@ -77,4 +77,4 @@ KOGRAD_FUNCTION void store_marked(const Key (&keys)[Size], const LaneMask<Size> 
   }
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

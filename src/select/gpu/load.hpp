@@ -1,8 +1,8 @@
 /// \file
-/// How a thread brings elements of a row into registers.
+/// How a thread loads elements of a row into registers.
 ///
-/// Loads are scalar. With this many in flight they reach the bandwidth of 16-byte ones, and they
-/// need no alignment and suit every stride.
+/// The loads are scalar. With this many in flight they reach the bandwidth of 16-byte loads, and
+/// they work for every alignment and stride.
 #pragma once
 
 #include "core/strided_indexer.hpp"
@@ -11,34 +11,37 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// The steps of a walk that one thread takes at once: `first + i * gap`, for i below `count`.
+/// The steps of a row that one thread loads at once: `first + i * gap`, for i below `count`.
 struct Batch {
   std::int64_t first;
   int gap;
   int count;
-  std::uint32_t dropped = 0;  ///< The keys that a source found missing, one bit for each.
+  /// One bit for each key that a fill value or a mask marked as missing.
+  std::uint32_t dropped = 0;
 
   KOGRAD_FUNCTION std::int64_t step(const int i) const { return first + i * gap; }
 };
 
-/// Where a batch lies in memory. If it is `straight`, element i is at `offset + i * stride`.
-struct Stretch {
+/// Where a batch lies in memory. If `is_affine`, element i is at `offset + i * stride`. Otherwise
+/// each element needs the indexer.
+struct BatchAddress {
   std::int64_t offset;
   std::int64_t stride;
-  bool straight;
+  bool is_affine;
 };
 
-KOGRAD_FUNCTION Stretch stretch_of(const StridedIndexer<1>& indexer, const std::int64_t row,
-                                   const Batch& batch) {
+KOGRAD_FUNCTION BatchAddress address_of(const StridedIndexer<1>& indexer, const std::int64_t row,
+                                        const Batch& batch) {
   const bool in_one_run =
       indexer.rank == 1 ||
       indexer.place_in_run(batch.first) + (batch.count - 1) * batch.gap < indexer.run_length();
   return {row + indexer(batch.first)[0], indexer.run_stride(0) * batch.gap, in_one_run};
 }
 
-/// words[i] = *address(i) for i below `count`, and `missing_key` after it. \pre count >= Sure
+/// Sets words[i] to *address(i) for i below `count`, and the rest to `missing_key`.
+/// \pre count >= Sure
 template <int Sure, class Key, int Size, class Address>
 KOGRAD_FUNCTION void load_words(const int count, const Address& address, Key (&words)[Size]) {
   KOGRAD_UNROLL
@@ -47,7 +50,7 @@ KOGRAD_FUNCTION void load_words(const int count, const Address& address, Key (&w
   }
 }
 
-/// The same, with a faster copy of the code for a `count` that is nearly `Size`.
+/// The same, with a faster path for a `count` that is nearly `Size`.
 template <class Key, int Size, class Address>
 KOGRAD_FUNCTION void load_most_words(const int count, const Address& address, Key (&words)[Size]) {
   constexpr int most = Size - Size / 8;
@@ -58,8 +61,8 @@ KOGRAD_FUNCTION void load_most_words(const int count, const Address& address, Ke
   }
 }
 
-/// The input of a kernel: x, and the offsets along a row of it. `row` is always the offset of a
-/// row's start. NaNs keep the keys that KeyCodec::encode gives them.
+/// Reads the rows of x as keys. The argument `row` is always the offset of a row's start. NaNs keep
+/// the keys that KeyCodec::encode gives them.
 template <class Key>
 struct RowReader {
   const void* x;
@@ -68,39 +71,42 @@ struct RowReader {
 
   KOGRAD_FUNCTION std::int64_t length() const { return indexer.size; }
 
-  /// The keys of a batch, padded with `missing_key`. `Usual` is the stride of a batch in a
-  /// contiguous row: that one is compiled into the loads, which then need no address arithmetic.
+  /// Loads the keys of a batch, padded with `missing_key`. `Usual` is the stride that a batch has
+  /// in a contiguous row. That stride is compiled into the loads, which then need no address
+  /// arithmetic.
   template <int Usual, int Size>
   KOGRAD_FUNCTION void load(const std::int64_t row, const Batch& batch, Key (&keys)[Size]) const {
-    load<Usual>(x, stretch_of(indexer, row, batch), row, batch, keys);
+    load<Usual>(x, address_of(indexer, row, batch), row, batch, keys);
   }
 
-  /// The same, for a batch at a known `stretch` of `data`, which if straight need not be x.
+  /// The same for a batch whose address is known. If that is affine, `data` need not be x.
   template <int Usual, int Size>
-  KOGRAD_FUNCTION void load(const void* data, const Stretch& stretch, const std::int64_t row,
+  KOGRAD_FUNCTION void load(const void* data, const BatchAddress& where, const std::int64_t row,
                             const Batch& batch, Key (&keys)[Size]) const {
-    if (stretch.straight) {
+    if (where.is_affine) {
       with_bits<Key>(codec.size, [&](auto bits) {
         const auto* const start = static_cast<const decltype(bits)*>(data);
-        const std::int64_t first = batch.count > 0 ? stretch.offset : 0;
-        if (sizeof(bits) == sizeof(Key) && stretch.stride == Usual) {
+        const std::int64_t first = batch.count > 0 ? where.offset : 0;
+        if (sizeof(bits) == sizeof(Key) && where.stride == Usual) {
           const auto address = [&](const int i) { return start + first + i * Usual; };
           load_most_words(batch.count, address, keys);
         } else {
-          // Called in order. Stepping costs two instructions, and multiplying five.
+          // `address` is called in order. Stepping a pointer costs two instructions, and
+          // multiplying five.
           const auto* next = start + first;
-          const auto address = [&](const int i) { return i == 0 ? next : next += stretch.stride; };
+          const auto address = [&](const int i) { return i == 0 ? next : next += where.stride; };
           load_most_words(batch.count, address, keys);
         }
       });
     } else {
       const auto step = [&](const int i) { return batch.step(i); };
-      walk_to_each(row, batch.count, step, keys);
+      load_indexed(row, batch.count, step, keys);
     }
     encode(keys);
   }
 
-  /// The words at `step(i)`. Encoding them later lets other loads start meanwhile.
+  /// Loads the words at `step(i)`. The caller encodes them later, so that other loads can start
+  /// meanwhile.
   template <int Size, class Step>
   KOGRAD_FUNCTION void gather(const std::int64_t row, const Step& step, Key (&words)[Size]) const {
     if (indexer.rank == 1) {
@@ -109,7 +115,7 @@ struct RowReader {
       };
       load_at<Size>(Size, offset, words);
     } else {
-      walk_to_each(row, Size, step, words);
+      load_indexed(row, Size, step, words);
     }
   }
 
@@ -131,10 +137,10 @@ struct RowReader {
     });
   }
 
-  /// Unrolled, these divisions would be most of a kernel's code. So the loop is rolled, and its
-  /// words pass through local memory.
+  /// Loads each element through the indexer. Unrolled, its divisions would be most of a kernel's
+  /// code, so the loop stays rolled and the words pass through local memory.
   template <int Size, class Step>
-  KOGRAD_FUNCTION void walk_to_each(const std::int64_t row, const int count, const Step& step,
+  KOGRAD_FUNCTION void load_indexed(const std::int64_t row, const int count, const Step& step,
                                     Key (&words)[Size]) const {
     constexpr int together = Size % 4 == 0 ? 4 : (Size % 2 == 0 ? 2 : 1);
     Key loaded[Size];
@@ -160,8 +166,9 @@ struct RowReader {
   }
 };
 
-/// How many of the `count` keys that were loaded and not dropped are values, if `is_nan` holds for
-/// `nans` of all `size`. Padding and dropped keys are no NaNs to the widest integers.
+/// The number of values among a lane's `size` keys. `count` of them were loaded and not dropped,
+/// and `is_nan` holds for `nans` of them. Integers go by `count`, because for int32 and int64 the
+/// key of padding is not a NaN.
 template <class Key>
 KOGRAD_FUNCTION int count_values(const KeyCodec<Key>& codec, const int size, const int count,
                                  const int nans) {
@@ -181,7 +188,8 @@ KOGRAD_FUNCTION int put_nans_last(const KeyCodec<Key>& codec, const int count, K
   return count_values(codec, Size, count, nans);
 }
 
-/// The same, for keys that seldom hold NaNs or padding: a warp first looks whether they do.
+/// The same for keys that seldom include NaNs or padding: the warp first tests whether there are
+/// any.
 template <class Group, class Key, int Size>
 KOGRAD_FUNCTION int put_any_nans_last(const Group& group, const KeyCodec<Key>& codec,
                                       const int count, Key (&keys)[Size]) {
@@ -198,9 +206,10 @@ KOGRAD_FUNCTION int put_any_nans_last(const Group& group, const KeyCodec<Key>& c
   return put_nans_last(codec, count, keys);
 }
 
-/// The step of sample `number` of 2^`log2_samples`: a hashed place in one of as many equal strata.
-/// A fixed place would alias periodic data. It is the same in every row, so that interleaved rows
-/// share their cache lines. Higher numbers go through the strata again, at other places.
+/// The step at which sample `number` of 2^`log2_samples` is taken. The row is cut into that many
+/// equal strata, and the offset in each is hashed, because a fixed offset would alias periodic
+/// data. All rows use the same steps, so interleaved rows share their cache lines. Higher numbers
+/// go through the strata again, at other offsets.
 template <class Length>
 KOGRAD_FUNCTION Length sample_step(const int number, const int log2_samples, const Length length) {
   std::uint32_t hash = (static_cast<std::uint32_t>(number) + 1) * 0x9e3779b1U;
@@ -211,4 +220,4 @@ KOGRAD_FUNCTION Length sample_step(const int number, const int log2_samples, con
                                                  : multiply_high(fraction, length));
 }
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

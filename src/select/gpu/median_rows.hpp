@@ -1,6 +1,7 @@
 /// \file
-/// What the kernels share that find a plain median in registers. They are leaner than those that
-/// take a SelectJob: one target, integer ranks, nothing missing but NaNs.
+/// The input and output of the kernels that find a plain median in registers. It is lighter than a
+/// SelectJob: there is one query, its ranks need only integer arithmetic, and only NaNs are
+/// missing.
 #pragma once
 
 #include "select/gpu/register_row.hpp"
@@ -8,7 +9,7 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
 template <class Key>
 struct MedianRows {
@@ -26,14 +27,14 @@ struct MedianRows {
 
   KOGRAD_FUNCTION int length() const { return static_cast<int>(reader.length()); }
 
-  /// Where a row starts in x. Groups past the last row repeat it, as their warp needs them, and
-  /// write nothing.
+  /// The offset of a row in x. Groups beyond the last row repeat that row, because their warp needs
+  /// all its lanes. They write nothing.
   KOGRAD_FUNCTION std::int64_t start(const std::int64_t number) const {
     return rows(min(number, rows.size - 1))[row_x];
   }
 
-  /// Writes a row that has `values` values. `keys()` returns the lane's keys with NaNs last, and is
-  /// called only for positions.
+  /// Writes the result of a row that has `values` values. `keys()` is called only if positions are
+  /// wanted, and must return this lane's keys with `missing_key` for the NaNs.
   template <class Group, class Keys>
   KOGRAD_FUNCTION void write(const Group& group, const std::int64_t number, const int values,
                              Pair<Key> selected, const Keys& keys) const {
@@ -56,4 +57,4 @@ struct MedianRows {
   }
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

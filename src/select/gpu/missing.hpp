@@ -1,8 +1,8 @@
 /// \file
-/// Drops the elements that a fill value or a mask marks as missing, as they are loaded.
+/// Drops the elements that a fill value or a mask marks as missing, while they are loaded.
 ///
-/// They get `missing_key`, and so count as NaNs. Only to int32 and int64 is that key a value: for
-/// them, whatever counts values or looks for ties must also heed which keys were dropped.
+/// They get `missing_key`, and so count as NaNs. For int32 and int64 that key is also a value, so
+/// code that counts values or looks for ties must also check which keys were dropped.
 #pragma once
 
 #include "select/gpu/lane_mask.hpp"
@@ -10,13 +10,13 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// `row` is always the offset of a row's start in the mask.
+/// The argument `row` is always the offset of a row's start in the mask.
 template <class Key>
 class MissingReader {
  public:
-  /// `elements` is the walk whose steps the batches name.
+  /// `elements` is the indexer whose steps the batches refer to.
   MissingReader(const Missing& missing, const ElementIndexer& elements)
       : mask_(missing.mask),
         fill_(static_cast<Key>(missing.fill_key)),
@@ -26,7 +26,7 @@ class MissingReader {
 
   KOGRAD_FUNCTION bool any() const { return any_; }
 
-  /// Returns the keys of the batch that it dropped.
+  /// Gives the missing keys of a batch `missing_key`, and returns their mask.
   template <int Size>
   KOGRAD_FUNCTION LaneMask<Size> drop(const std::int64_t row, const Batch& batch,
                                       Key (&keys)[Size]) const {
@@ -52,23 +52,23 @@ class MissingReader {
  private:
   template <int Size>
   KOGRAD_FUNCTION LaneMask<Size> masked(const std::int64_t row, const Batch& batch) const {
-    const Stretch stretch = stretch_of(indexer_, row, batch);
+    const BatchAddress where = address_of(indexer_, row, batch);
     LaneMask<Size> marks = 0;
-    if (!stretch.straight) {
+    if (!where.is_affine) {
       KOGRAD_NO_UNROLL
       for (int i = 0; i < batch.count; ++i) {
         marks |= LaneMask<Size>{mask_[row + indexer_.offset(batch.step(i), 0)] != 0} << i;
       }
       return marks;
     }
-    // Some at a time, as the keys leave few registers.
+    // The mask is read in parts, because the keys leave few registers free.
     constexpr int together = min(Size, 16);
-    std::int64_t offset = stretch.offset;
+    std::int64_t offset = where.offset;
     KOGRAD_NO_UNROLL
     for (int first = 0; first < batch.count; first += together) {
       std::uint8_t bytes[together];
       KOGRAD_UNROLL
-      for (int i = 0; i < together; ++i, offset += stretch.stride) {
+      for (int i = 0; i < together; ++i, offset += where.stride) {
         bytes[i] = first + i < batch.count ? mask_[offset] : 0;
       }
       marks |= LaneMask<Size>{mark_if<together>([&](const int i) { return bytes[i] != 0; })}
@@ -84,4 +84,4 @@ class MissingReader {
   StridedIndexer<1> indexer_;
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

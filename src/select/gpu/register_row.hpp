@@ -1,17 +1,20 @@
 /// \file
-/// A row held in the registers of a group: some lanes of a warp, or a team. Key i of a lane is step
-/// `lane + i * width` of its warp's piece of the row.
+/// Operations on a row that is held in the registers of a *group*: some lanes of a warp, or a whole
+/// team. Each warp holds one piece of the row, in a striped arrangement: key i of a lane is step
+/// `lane + i * width` of the piece.
 #pragma once
 
 #include "primitives/lane_group.hpp"
+#include "primitives/team.hpp"
 #include "select/gpu/lane_mask.hpp"
 #include "select/gpu/load.hpp"
 
 #include <kograd/impl/kernels/network.hpp>
 
+#include <cstddef>
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
 template <class Key>
 KOGRAD_FUNCTION void order(Key& low, Key& high) {
@@ -20,8 +23,9 @@ KOGRAD_FUNCTION void order(Key& low, Key& high) {
   low = least;
 }
 
-/// `order` for the long networks. Minima and maxima fill the integer pipe, so some maxima go to the
-/// idle multipliers, by factors that the compiler cannot fold.
+/// The compare-exchange of the long networks. Minima and maxima saturate the integer pipeline, so
+/// some maxima are computed as sum minus minimum on the idle multipliers. The factors are members
+/// so that the compiler cannot fold them.
 template <class Key>
 struct Exchange {
   Unsigned<Key> one = 1;
@@ -44,8 +48,9 @@ KOGRAD_FUNCTION void sort_lane(Key (&keys)[Size]) {
   sort_network<Size>([&](const int i, const int j) { order(keys[i], keys[j]); });
 }
 
-/// Bitonic sort. Afterwards key i of a lane has rank `lane * Size + i`; `Size` is a power of two.
-/// In a whole warp, the work follows the `count` of keys that come before all padding.
+/// Bitonic sort across the lanes of a group. Afterwards key i of a lane has rank `lane * Size + i`.
+/// `Size` must be a power of two. Only padding may follow the first `count` keys, and a whole warp
+/// skips the merges that those do not need.
 template <class Group, class Key, int Size>
 KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size],
                                 const int count = Group::width * Size) {
@@ -57,7 +62,7 @@ KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size],
     }
     KOGRAD_UNROLL
     for (int gap = lanes / 2; gap > 0; gap /= 2) {
-      // The first step of a merge mirrors, so that all runs can ascend.
+      // The first step of a merge compares mirrored positions, so that all runs can be ascending.
       const bool mirrors = gap == lanes / 2;
       const bool keeps_less = (group.lane() & gap) == 0;
       Key others[Size];
@@ -82,7 +87,7 @@ KOGRAD_FUNCTION void sort_group(const Group& group, Key (&keys)[Size],
   }
 }
 
-/// The key of a rank after `sort_group`, in all lanes.
+/// After `sort_group`, returns the key of `rank` in all lanes.
 template <class Group, class Key, int Size>
 KOGRAD_FUNCTION Key key_of_rank(const Group& group, const Key (&keys)[Size], const int rank) {
   return group.from_lane(keys[rank % Size], rank / Size);
@@ -106,7 +111,7 @@ KOGRAD_FUNCTION void sort_steps(const Group& group, const RowReader<Key>& reader
   sort_group(group, keys, count);
 }
 
-/// The steps below `end` that this lane holds, if it has room for `Size`.
+/// The batch of the steps below `end` that this lane holds, if it has room for `Size` keys.
 template <int Size, class Group>
 KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {
   constexpr int width = Group::Lanes::width;
@@ -115,7 +120,7 @@ KOGRAD_FUNCTION Batch lane_batch(const Group& group, const int end) {
   return {first, width, min(static_cast<int>(reach / width), int{Size})};
 }
 
-/// Writes the steps of the keys that this lane `marks`, from `next` on.
+/// Writes the steps of this lane's keys in `marks`, from `next` on.
 template <int Size, class Group, class Step>
 KOGRAD_FUNCTION void list_steps(const Group& group, const LaneMask<Size> marks, Step* next) {
   for (LaneMask<Size> rest = marks; rest != 0; rest &= rest - 1) {
@@ -123,7 +128,7 @@ KOGRAD_FUNCTION void list_steps(const Group& group, const LaneMask<Size> marks, 
   }
 }
 
-/// Some steps of a row of `length` in registers, one bit for each key of the lane.
+/// A set of steps of a row in registers. Each lane has one bit for each of its keys.
 template <class Group, int Size>
 class StepSet {
  public:
@@ -164,7 +169,7 @@ class StepSet {
 };
 
 /// The positions of the `selected` keys, which have `ranks` in a stable sort of `keys`.
-/// \pre NaNs are last.
+/// \pre NaNs have `missing_key`.
 template <class Group, class Key, int Size>
 KOGRAD_FUNCTION Pair<int> find_positions(const Group& group, const Key (&keys)[Size],
                                          const LaneMask<Size> dropped, const int length,
@@ -192,11 +197,23 @@ void with_first_fit(const std::int64_t length, const Visit& visit) {
   (void)((length <= Shapes::lanes * Shapes::size && (visit(Shapes()), true)) || ...);
 }
 
-/// `Lanes` lanes of `Size` keys.
-template <int Lanes, int Size>
+/// A row in `Width` lanes with `Size` keys each.
+template <int Width, int Size>
 struct RegisterShape {
-  static constexpr int lanes = Lanes;
+  static constexpr int lanes = Width;
   static constexpr int size = Size;
 };
 
-}  // namespace kograd::impl
+/// Launches `kernel` with `Width` lanes and `row_bytes` of shared memory for each of `rows` rows,
+/// in the largest teams that the device allows.
+template <int Width, class Space, class Kernel>
+void launch_rows(const Space& space, const char* label, const std::int64_t rows,
+                 const std::size_t row_bytes, const Kernel& kernel) {
+  const int team_size = Teams<Space>::device(space).team_size(
+      Kernel::max_threads, ceil_div<std::size_t>(row_bytes, Width), Kernel::registers);
+  const int team_rows = team_size / Width;
+  Teams<Space>::launch(space, label, {ceil_div(rows, team_rows), team_size, team_rows * row_bytes},
+                       kernel);
+}
+
+}  // namespace kograd::impl::select::gpu

@@ -1,6 +1,6 @@
 /// \file
-/// A histogram of a row that a warp or a team holds in registers. For any rank it gives a range of
-/// keys that usually holds few others.
+/// A histogram in shared memory, of a row that a warp or a team holds in registers. For any rank it
+/// gives a range of keys that holds the rank, and usually few other keys.
 #pragma once
 
 #include "primitives/atomic.hpp"
@@ -9,9 +9,9 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// The greatest that is at most `limit`.
+/// The greatest power of two that is at most `limit`.
 constexpr int power_of_two_in(const int limit) {
   int power = 1;
   while (2 * power <= limit) {
@@ -20,7 +20,8 @@ constexpr int power_of_two_in(const int limit) {
   return power;
 }
 
-/// The least and the greatest value of a sample that some lanes hold. \pre NaNs are last.
+/// The least and the greatest value of a sample that some lanes hold.
+/// \pre NaNs have `missing_key`.
 template <class Lanes, class Key, int Size>
 KOGRAD_FUNCTION Pair<Key> extremes_of(const Lanes& lanes, const KeyCodec<Key>& codec,
                                       const Key (&sample)[Size]) {
@@ -33,7 +34,8 @@ KOGRAD_FUNCTION Pair<Key> extremes_of(const Lanes& lanes, const KeyCodec<Key>& c
   return {least, max(least, lanes.max(ends.upper))};
 }
 
-/// Of about 32 pairs of the numbers that a warp holds, those that are equal and not missing.
+/// Compares about 32 pairs of the numbers that a warp holds. Returns how many are equal and not
+/// missing.
 template <class Lanes, class Number, int Size>
 KOGRAD_FUNCTION int count_equal_pairs(const Lanes& lanes, const Number (&numbers)[Size]) {
   int pairs = 0;
@@ -49,7 +51,7 @@ KOGRAD_FUNCTION int count_equal_pairs(const Lanes& lanes, const Number (&numbers
 template <class Key, int MaxThreads>
 class RowHistogram {
  public:
-  static constexpr int bins_per_thread = gpu_tuning::bins_per_thread(MaxThreads);
+  static constexpr int bins_per_thread = tuning::bins_per_thread(MaxThreads);
 
   struct alignas(16) FourBins {
     std::uint32_t counts[4];
@@ -60,19 +62,21 @@ class RowHistogram {
     FourBins fours[bins_per_thread / 4];
   };
 
-  /// For a sample that the first warp holds. \pre NaNs are last.
+  /// Places the bins by a sample that the first warp holds. \pre NaNs have `missing_key`.
   template <class Lanes, int Size>
   KOGRAD_FUNCTION static KeyBins<Key> place_bins(const Lanes& lanes, const KeyCodec<Key>& codec,
                                                  const Key (&sample)[Size], const int threads) {
     return {codec, extremes_of(lanes, codec, sample), threads * bins_per_thread};
   }
 
-  /// `scratch` has a place for each thread, which that thread cleared before the last barrier.
+  /// `scratch` has one entry for each thread, which that thread must have cleared before the last
+  /// barrier.
   KOGRAD_FUNCTION RowHistogram(const KeyCodec<Key>& codec, const KeyBins<Key>& bins,
                                const int threads, ThreadBins* const scratch)
       : codec_(codec), size_(threads * bins_per_thread), bins_(bins), scratch_(scratch) {}
 
-  /// Leaves in each bin the number of keys up to its end. \pre NaNs are last.
+  /// Counts the keys, and replaces the counts by their inclusive prefix sums.
+  /// \pre NaNs have `missing_key`.
   template <class Group, int Size>
   KOGRAD_FUNCTION void count(const Group& group, const int thread, const Key (&keys)[Size]) const {
     bins_.for_each_bin(keys, [&](const int bin) { fetch_add(counts() + bin, 1); });
@@ -84,7 +88,9 @@ class RowHistogram {
       sum += four.counts[0] + four.counts[1] + four.counts[2] + four.counts[3];
     }
     std::uint32_t so_far = group.sum_so_far(sum) - sum;
-    group.lanes().sync();  // So that the counts are read again: the keys leave them no registers.
+    // This makes the compiler read the counts again, as the keys leave no registers to keep them
+    // in.
+    group.lanes().sync();
     KOGRAD_UNROLL
     for (FourBins& stored : mine.fours) {
       FourBins four = stored;
@@ -97,8 +103,8 @@ class RowHistogram {
     group.sync();
   }
 
-  /// The bins from that of one rank to that of the next, in a row with `values` values. All lanes
-  /// of a warp must ask for the same.
+  /// The range from the bin of the lower rank to that of the upper, in a row with `values` values.
+  /// All lanes of a warp must pass the same ranks.
   template <class Lanes>
   KOGRAD_FUNCTION KeyRange<Key> around(const Lanes& lanes, const Pair<int> ranks,
                                        const int values) const {
@@ -117,7 +123,8 @@ class RowHistogram {
 
   KOGRAD_FUNCTION KeyRange<Key> bin_with(const int rank, const int values) const {
     const auto up_to = [&](const int bin) { return static_cast<int>(counts()[bin]); };
-    // The first step leaves a power of two of bins, and the others stay inside those.
+    // A binary search. Its first step leaves a power of two of bins, and the others stay inside
+    // those.
     const int span = 1 << highest_bit(size_);
     int bin = span < size_ && up_to(size_ - span - 1) <= rank ? size_ - span : 0;
     KOGRAD_UNROLL
@@ -135,4 +142,4 @@ class RowHistogram {
   ThreadBins* scratch_;
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

@@ -1,9 +1,11 @@
 /// \file
-/// Selection in a row whose lanes have each sorted their keys into scratch.
+/// Multisequence selection: finds a rank in the union of sorted lists, one for each lane, in shared
+/// memory.
 ///
-/// A *cut* parts every lane's list at one key, so a binary search counts the row against a pivot.
-/// The lanes are like samples of the row, so the mean of their own quantiles is a pivot that
-/// usually misses the rank by a few keys. From there the lists are merged, one key at a time.
+/// A *cut* splits every list at one pivot, by a binary search in each lane, and so counts the row
+/// against that pivot. Each list is like a sample of the row. The mean of the lists' own quantiles
+/// is therefore a pivot that usually misses the rank by only a few keys. From that cut the lists
+/// are merged, one key at a time, until the rank is reached.
 #pragma once
 
 #include "primitives/lane_group.hpp"
@@ -12,29 +14,31 @@
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// The scratch of a lane with `size` keys. A sentinel stands at each end of its list.
+/// The keys of shared memory that a lane with `size` keys needs: its list has a sentinel at each
+/// end.
 constexpr int sorted_lane_keys(const int size) { return size + 2; }
 
-template <class Warp, int Lanes, class Key, int Size>
+template <class Warp, int Width, class Key, int Size>
 class SortedLanes {
  public:
-  /// `tile` is the scratch of the warp. Lists are interleaved, so each lane keeps to its own bank.
+  /// `tile` is the shared memory of the warp. The lists are interleaved, so each lane uses only its
+  /// own bank.
   KOGRAD_FUNCTION SortedLanes(const int warp_lane, const KeyCodec<Key>& codec, Key* const tile)
       : group_(warp_lane),
         codec_(codec),
         list_(tile + gap + warp_lane),
-        members_((~0U >> (32 - Lanes)) << (warp_lane & -Lanes)) {}
+        members_((~0U >> (32 - Width)) << (warp_lane & -Width)) {}
 
-  /// Takes this lane's sorted keys, `count` of them neither padding nor dropped. NaNs may be at
-  /// either end.
+  /// Stores this lane's sorted keys, `count` of which are neither padding nor dropped. NaNs may be
+  /// at either end.
   KOGRAD_FUNCTION void store(const Key (&keys)[Size], const int count) {
     KOGRAD_UNROLL
     for (int i = 0; i < Size; ++i) {
       list_[i * gap] = keys[i];
     }
-    if constexpr (Lanes > 1) {
+    if constexpr (Width > 1) {
       list_[-gap] = least_key<Key>();
       list_[Size * gap] = missing_key<Key>();
     }
@@ -48,17 +52,17 @@ class SortedLanes {
 
   KOGRAD_FUNCTION int values() const { return end_.row - first_.row; }
 
-  /// The keys of two ranks among the values. A row that is not `wanted` may ask for any.
+  /// The keys of two ranks among the values. If the row is not `wanted`, the ranks may be anything.
   KOGRAD_FUNCTION Pair<Key> select(const Pair<int> among_values, const bool wanted) const {
     const Pair<int> ranks =
         wanted ? Pair<int>{first_.row + among_values.lower, first_.row + among_values.upper}
                : Pair<int>{0, 0};
-    if constexpr (Lanes == 1) {
+    if constexpr (Width == 1) {
       return {at(ranks.lower), at(ranks.upper)};
     } else {
       bool are_ties = false;
       const Cut cut = cut_near(ranks, wanted, are_ties);
-      // Among many ties, the key before the cut is that of both ranks.
+      // Inside a long run of ties, the key just before the cut is that of both ranks.
       const bool stays = are_ties || !wanted;
       return merge_from(cut, stays ? Pair<int>{cut.row - 1, cut.row - 1} : ranks);
     }
@@ -67,15 +71,16 @@ class SortedLanes {
  private:
   static constexpr int gap = Warp::width;
 
-  /// A cut cannot be aimed much finer than one key in each lane, and costs about six merged keys.
-  static constexpr int max_merged = Lanes < 6 ? 6 : Lanes;
+  /// The most keys that are merged. A cut is not much more accurate than one key in each lane, and
+  /// costs about as much as merging six keys.
+  static constexpr int max_merged = Width < 6 ? 6 : Width;
 
-  /// Aimed cuts before every second one halves the range of keys, which bounds their number.
-  static constexpr int trusted_cuts = 4;
+  /// After this many cuts, every second pivot halves the range of keys, which bounds their number.
+  static constexpr int estimated_cuts = 4;
 
   struct Cut {
-    int lane;  ///< The keys before it in this lane.
-    int row;   ///< In all lanes.
+    int lane;  ///< The number of keys before the cut in this lane.
+    int row;   ///< The same in all lanes together.
   };
 
   KOGRAD_FUNCTION Key at(const int i) const { return list_[i * gap]; }
@@ -92,7 +97,8 @@ class SortedLanes {
     return {lane, group_.sum(lane)};
   }
 
-  /// A cut at most `max_merged` keys from the ranks; or else the one after the ties of the lower.
+  /// Finds a cut at most `max_merged` keys from the ranks. If ties prevent that, it returns the cut
+  /// after the ties of the lower rank.
   KOGRAD_FUNCTION Cut cut_near(const Pair<int> ranks, const bool wanted, bool& are_ties) const {
     const auto is_far = [&](const Cut& cut) {
       return static_cast<unsigned>(cut.row - ranks.upper + max_merged) > 2 * max_merged;
@@ -103,9 +109,9 @@ class SortedLanes {
     Cut near = ranks.upper - low.row <= high.row - ranks.upper ? low : high;
     bool is_open = wanted && is_far(near);
     for (int cuts = 0; group_.any(is_open); ++cuts) {
-      const Key pivot = cuts >= trusted_cuts && cuts % 2 == 0
+      const Key pivot = cuts >= estimated_cuts && cuts % 2 == 0
                             ? step_up(ends.lower, distance(ends.lower, ends.upper) / 2)
-                            : aim(ranks.lower, low, high, ends);
+                            : choose_pivot(ranks.lower, low, high, ends);
       const Cut cut = cut_after(pivot);
       if (is_open) {
         near = cut;
@@ -129,32 +135,34 @@ class SortedLanes {
     return near;
   }
 
-  /// The mean of the keys that have the place of `rank` in each lane's part between the cuts. It
-  /// is at least the lower of `ends` and below the upper, so its cut parts them.
-  KOGRAD_FUNCTION Key aim(const int rank, const Cut low, const Cut high,
-                          const Pair<Key> ends) const {
+  /// Estimates the key of `rank`. Each lane takes the key at the same fraction of its part between
+  /// the two cuts, and the pivot is their weighted mean. It is at least the lower of `ends` and
+  /// less than the upper, so its cut separates them.
+  KOGRAD_FUNCTION Key choose_pivot(const int rank, const Cut low, const Cut high,
+                                   const Pair<Key> ends) const {
     const int part = high.lane - low.lane;
     const float share = fast_divide(1, max(high.row - low.row, 1));
     const float fraction = (static_cast<float>(rank - low.row) + 0.5F) * share;
-    // The thirds suit most distributions. Each lane rounds at another point, or all would err
-    // alike.
-    const float rounding = (static_cast<float>(group_.lane()) + 0.5F) / Lanes - 2.0F / 3;
+    // The offsets of a third suit most distributions. Each lane rounds at a different point, or all
+    // would err in the same direction.
+    const float rounding = (static_cast<float>(group_.lane()) + 0.5F) / Width - 2.0F / 3;
     const auto place =
         static_cast<int>(fraction * (static_cast<float>(part) + 1.0F / 3) + rounding);
     const Key key = at(low.lane + max(min(place, part - 1), 0));
 
     const Key origin = clamp<Key>(0, ends.lower, ends.upper);
-    Real<Key> mean = codec_.gauge(key, origin) * (static_cast<float>(part) * share);
+    Real<Key> mean = codec_.to_linear(key, origin) * (static_cast<float>(part) * share);
     KOGRAD_UNROLL
-    for (int bits = Lanes / 2; bits > 0; bits /= 2) {
+    for (int bits = Width / 2; bits > 0; bits /= 2) {
       mean += group_.from_partner(mean, bits);
     }
     // A fused multiply-add may have left the lanes with different roundings.
-    return clamp<Key>(codec_.from_gauge(group_.from_lane(mean, 0), origin), ends.lower,
+    return clamp<Key>(codec_.from_linear(group_.from_lane(mean, 0), origin), ends.lower,
                       ends.upper - 1);
   }
 
-  /// Merges the lists from `cut` to the ranks. Downward is upward with the keys inverted.
+  /// Merges the lists from `cut` until it reaches the ranks. To go downward, it merges upward with
+  /// the keys inverted.
   KOGRAD_FUNCTION Pair<Key> merge_from(const Cut cut, const Pair<int> ranks) const {
     const bool upward = cut.row <= ranks.upper;
     const Key flip = upward ? 0 : -1;
@@ -182,12 +190,12 @@ class SortedLanes {
     return upward ? Pair<Key>{near, far} : Pair<Key>{far, near};
   }
 
-  LaneGroup<Warp, Lanes> group_;
+  LaneGroup<Warp, Width> group_;
   const KeyCodec<Key>& codec_;
   Key* list_;
   std::uint32_t members_;  // The lanes of the warp that share this row.
-  Cut first_{};            // Before the values.
-  Cut end_{};              // After them.
+  Cut first_{};            // The cut before the values.
+  Cut end_{};              // The cut after them.
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

@@ -1,57 +1,62 @@
 /// \file
-/// What a team streams. A source has a `length`, a `batch_size`, and `load(batch, keys)`, which
-/// pads with `missing_key` and may set `batch.dropped`; sources of ties also give `step_in_row`.
+/// The sequences of keys that a team can stream, and how its threads divide one.
+///
+/// A *source* has a `length`, a `batch_size`, and `load(batch, keys)`, which pads with
+/// `missing_key` and may set `batch.dropped`. A source in which ties are looked for also has
+/// `step_in_row`.
 #pragma once
 
 #include "primitives/prefetch.hpp"
 #include "select/gpu/job.hpp"
 #include "select/gpu/load.hpp"
-#include "select/gpu/search.hpp"
+#include "select/gpu/radix_search.hpp"
 #include "select/gpu/tuning.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// How the threads of a team share `across` rows. Each warp takes its own piece of a row, so in a
-/// contiguous row the steps of a batch are one warp apart, whatever the size of the team.
-struct Layout {
-  int across;      ///< A power of two.
-  int slot;        ///< This thread's row.
-  int log2_along;  ///< Of the threads that share a row.
-  int place;       ///< This thread among them.
-  int log2_gap;    ///< Of those of them that are in one warp.
+/// Maps the threads of a team to a tile of neighbouring rows. Each warp takes its own piece of a
+/// row. So in a contiguous row the steps of a batch are one warp apart, whatever the size of the
+/// team.
+struct ThreadMap {
+  int tile_rows;         ///< A power of two.
+  int row;               ///< This thread's row in the tile.
+  int log2_row_threads;  ///< The threads that share a row.
+  int thread;            ///< This thread's number among those.
+  int log2_gap;          ///< How many of those are in one warp.
 
   /// Neighbouring threads take neighbouring rows.
   template <class Team>
-  KOGRAD_FUNCTION static Layout of(const Team& team, const int log2_across) {
-    return {1 << log2_across, team.rank() & ((1 << log2_across) - 1),
-            ceil_log2(team.size()) - log2_across, team.rank() >> log2_across,
-            max(ceil_log2(Team::Warp::width) - log2_across, 0)};
+  KOGRAD_FUNCTION static ThreadMap of(const Team& team, const int log2_tile_rows) {
+    return {1 << log2_tile_rows, team.rank() & ((1 << log2_tile_rows) - 1),
+            ceil_log2(team.size()) - log2_tile_rows, team.rank() >> log2_tile_rows,
+            max(ceil_log2(Team::Warp::width) - log2_tile_rows, 0)};
   }
 
   /// Neighbouring threads take neighbouring steps.
   template <class Team>
-  KOGRAD_FUNCTION static Layout along_rows(const Team& team, const int log2_across) {
-    const int log2_along = ceil_log2(team.size()) - log2_across;
-    return {1 << log2_across, team.rank() >> log2_along, log2_along,
-            team.rank() & ((1 << log2_along) - 1), min(ceil_log2(Team::Warp::width), log2_along)};
+  KOGRAD_FUNCTION static ThreadMap along_rows(const Team& team, const int log2_tile_rows) {
+    const int log2_row_threads = ceil_log2(team.size()) - log2_tile_rows;
+    return {1 << log2_tile_rows, team.rank() >> log2_row_threads, log2_row_threads,
+            team.rank() & ((1 << log2_row_threads) - 1),
+            min(ceil_log2(Team::Warp::width), log2_row_threads)};
   }
 
-  /// Calls `visit(batch)` for this thread's share of `length` steps, equally often in all lanes
-  /// that share a row.
+  /// Calls `visit(batch)` for this thread's part of `length` steps. All lanes that share a row make
+  /// the same number of calls.
   template <int Size, class Visit>
   KOGRAD_FUNCTION void for_each_batch(const int length, const Visit& visit) const {
     const int gap = 1 << log2_gap;
-    const int lane = place & (gap - 1);
+    const int lane = thread & (gap - 1);
     KOGRAD_NO_UNROLL
-    for (int start = (place - lane) * Size; start < length; start += Size << log2_along) {
+    for (int start = (thread - lane) * Size; start < length; start += Size << log2_row_threads) {
       visit(
           Batch{start + lane, gap, min((length - start - lane + gap - 1) >> log2_gap, int{Size})});
     }
   }
 
-  /// Calls `visit(batch, keys)` likewise.
+  /// The same, but it loads each batch from `source`, and calls `visit(batch, keys)`.
   template <class Source, class Visit>
   KOGRAD_FUNCTION void stream(const Source& source, const Visit& visit) const {
     for_each_batch<Source::batch_size>(source.length, [&](Batch batch) {
@@ -62,12 +67,12 @@ struct Layout {
   }
 };
 
-/// Steps `begin` to `begin + length - 1` of a row, or of its survivors in the workspace.
+/// Steps `begin` to `begin + length - 1` of a row, or of its candidates in the workspace.
 template <class KeyType>
 class RowSource {
  public:
   using Key = KeyType;
-  static constexpr int batch_size = gpu_tuning::batch_bytes / sizeof(Key);
+  static constexpr int batch_size = tuning::batch_bytes / sizeof(Key);
 
   const RowReader<Key>& reader;
   std::int64_t begin;
@@ -75,15 +80,15 @@ class RowSource {
 
   KOGRAD_FUNCTION RowSource(const RowReader<Key>& row_reader, const std::int64_t row,
                             const std::int64_t first, const int steps,
-                            const void* survivors = nullptr)
+                            const void* candidates = nullptr)
       : reader(row_reader),
         begin(first),
         length(steps),
         row_(row),
-        data_(survivors != nullptr ? survivors : reader.x),
+        data_(candidates != nullptr ? candidates : reader.x),
         whole_{first, 1, true} {
-    if (survivors == nullptr) {
-      whole_ = stretch_of(reader.indexer, row, {first, 1, steps});
+    if (candidates == nullptr) {
+      whole_ = address_of(reader.indexer, row, {first, 1, steps});
     }
   }
 
@@ -92,14 +97,15 @@ class RowSource {
 
   KOGRAD_FUNCTION void load(const Batch& batch, Key (&keys)[batch_size]) const {
     const Batch in_row{begin + batch.first, batch.gap, batch.count};
-    const Stretch stretch = whole_.straight ? Stretch{whole_.offset + batch.first * whole_.stride,
-                                                      batch.gap * whole_.stride, true}
-                                            : stretch_of(reader.indexer, row_, in_row);
-    reader.template load<32>(data_, stretch, row_, in_row, keys);
+    const BatchAddress where = whole_.is_affine
+                                   ? BatchAddress{whole_.offset + batch.first * whole_.stride,
+                                                  batch.gap * whole_.stride, true}
+                                   : address_of(reader.indexer, row_, in_row);
+    reader.template load<32>(data_, where, row_, in_row, keys);
   }
 
   KOGRAD_FUNCTION void prefetch(const int step) const {
-    if (whole_.straight && step < length) {
+    if (whole_.is_affine && step < length) {
       prefetch_to_l2(static_cast<const std::byte*>(data_) +
                      (whole_.offset + step * whole_.stride) * reader.codec.size);
     }
@@ -108,27 +114,28 @@ class RowSource {
  private:
   std::int64_t row_;
   const void* data_;
-  Stretch whole_;
+  BatchAddress whole_;
 };
 
-/// A RowSource of a job. If it `Drops`, that is without the missing elements; survivors have none.
-/// Kernels are compiled both ways, as the registers for it would slow the others by a fifth.
-template <class KeyType, bool Drops>
+/// A RowSource for a SelectJob. If `HasMissing`, it drops the missing elements of x; stored
+/// candidates include none. Kernels are compiled both ways, because the extra registers would slow
+/// down other calls by a fifth.
+template <class KeyType, bool HasMissing>
 class ValidSource : public RowSource<KeyType> {
  public:
   using Key = KeyType;
 
   KOGRAD_FUNCTION ValidSource(const SelectJob<Key>& job, const std::int64_t row_number,
                               const std::int64_t first, const int steps,
-                              const void* survivors = nullptr)
-      : RowSource<Key>(job.reader, job.rows(row_number)[row_x], first, steps, survivors),
+                              const void* candidates = nullptr)
+      : RowSource<Key>(job.reader, job.rows(row_number)[row_x], first, steps, candidates),
         job_(job),
-        drops_(Drops && survivors == nullptr),
+        drops_(HasMissing && candidates == nullptr),
         mask_row_(drops_ ? job.rows.offset(row_number, row_mask) : 0) {}
 
   KOGRAD_FUNCTION void load(Batch& batch, Key (&keys)[RowSource<Key>::batch_size]) const {
     RowSource<Key>::load(batch, keys);
-    if (Drops && drops_) {
+    if (HasMissing && drops_) {
       batch.dropped =
           job_.missing.drop(mask_row_, {this->begin + batch.first, batch.gap, batch.count}, keys);
     }
@@ -140,23 +147,24 @@ class ValidSource : public RowSource<KeyType> {
   std::int64_t mask_row_;
 };
 
-/// A whole row, for a team that streams it alone. It asks for each batch while the one before is
-/// searched (interleaved rows of 1024: 1.00 ms against 1.09). The filter is slower that way.
-template <class KeyType, bool Drops>
-class ReadAheadSource : public ValidSource<KeyType, Drops> {
+/// A whole row that one team streams alone. It prefetches the next batch while the current one is
+/// searched (interleaved rows of 1024: 1.00 ms against 1.09). The filter of sample select is slower
+/// with such prefetches.
+template <class KeyType, bool HasMissing>
+class ReadAheadSource : public ValidSource<KeyType, HasMissing> {
  public:
   using Key = KeyType;
   static constexpr int batch_size = RowSource<Key>::batch_size;
 
   KOGRAD_FUNCTION ReadAheadSource(const SelectJob<Key>& job, const std::int64_t row_number,
-                                  const Layout& layout)
-      : ValidSource<Key, Drops>(job, row_number, 0, static_cast<int>(job.reader.length())),
-        // One step from each thread reaches every 64 bytes of its warp's batch.
-        ahead_((batch_size << layout.log2_along) +
-               (((layout.place * layout.across + layout.slot) % batch_size) << layout.log2_gap)) {}
+                                  const ThreadMap& map)
+      : ValidSource<Key, HasMissing>(job, row_number, 0, static_cast<int>(job.reader.length())),
+        // With one step from each thread, the warp touches every 64 bytes of its next batch.
+        ahead_((batch_size << map.log2_row_threads) +
+               (((map.thread * map.tile_rows + map.row) % batch_size) << map.log2_gap)) {}
 
   KOGRAD_FUNCTION void load(Batch& batch, Key (&keys)[batch_size]) const {
-    ValidSource<Key, Drops>::load(batch, keys);
+    ValidSource<Key, HasMissing>::load(batch, keys);
     this->prefetch(static_cast<int>(batch.first) + ahead_);
   }
 
@@ -164,7 +172,7 @@ class ReadAheadSource : public ValidSource<KeyType, Drops> {
   int ahead_;
 };
 
-/// Keys in scratch, with the steps of the row that they came from if positions are wanted.
+/// Keys in shared memory, with the steps of the row that they came from if positions are wanted.
 template <class KeyType>
 struct ScratchSource {
   using Key = KeyType;
@@ -184,7 +192,7 @@ struct ScratchSource {
   KOGRAD_FUNCTION std::int64_t step_in_row(const std::int64_t step) const { return steps[step]; }
 };
 
-/// The keys that tie with one: itself, or all NaNs for the `missing_key` of a floating type.
+/// Tests for the ties of one key. For the `missing_key` of a floating type, those are all NaNs.
 template <class Key>
 class TieTest {
  public:
@@ -195,7 +203,7 @@ class TieTest {
     }
   }
 
-  /// Bit i tells whether key i, of the first `count`, ties.
+  /// Bit i of the result tells whether key i is a tie, for i below `count`.
   template <int Size>
   KOGRAD_FUNCTION std::uint32_t operator()(const Key (&keys)[Size], const int count) const {
     std::uint32_t ties = 0;
@@ -211,16 +219,17 @@ class TieTest {
   Unsigned<Key> width_ = 0;
 };
 
-/// Finding positions is a selection too, with positions as keys. This source gives the positions of
-/// the ties of `lower`, less `origin`, and those of `upper`, if it differs, plus `span`. In that
-/// order they stand as in a stable sort, in whatever order `source` is read.
+/// Finding a position is a selection too, in which the keys are positions. For each tie of `lower`,
+/// this source gives its position minus `origin`. For each tie of a different `upper`, it gives the
+/// same plus `span`. These keys order the ties as a stable sort would, in whatever order `source`
+/// is read.
 template <class Source>
 struct TieSource {
   using Key = typename Source::Key;
   static constexpr int batch_size = Source::batch_size;
 
   Source source;
-  const StridedIndexer<1>& positions;  ///< Of the steps of the row.
+  const StridedIndexer<1>& positions;  ///< Maps the steps of the row to positions.
   int length;
   TieTest<Key> lower;
   Key upper;
@@ -228,7 +237,7 @@ struct TieSource {
   std::int64_t origin;
   int span;
 
-  /// `found` is done, and its ties are among the `span` positions from `origin`.
+  /// `found` has the selected keys, whose ties lie among the `count` positions from `first` on.
   KOGRAD_FUNCTION TieSource(const Source& elements, const StridedIndexer<1>& positions_of_steps,
                             const KeyCodec<Key>& codec, const Pair<Key> found,
                             const std::int64_t first, const int count)
@@ -264,4 +273,4 @@ struct TieSource {
   }
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

@@ -1,31 +1,33 @@
 /// \file
-/// Short contiguous rows that a warp loads together and transposes in scratch.
+/// Staging: a warp loads short contiguous rows with coalesced accesses, and transposes them in
+/// shared memory.
 #pragma once
 
 #include "select/gpu/register_row.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
 
-/// For rows of `Lanes` lanes with `Size` keys. A warp's tile has `Size + 1` keys for each lane.
-template <class Key, int Lanes, int Size>
+/// For rows of `Width` lanes with `Size` keys each. A warp's tile has `Size + 1` keys for each
+/// lane.
+template <class Key, int Width, int Size>
 class Staging {
  public:
   explicit Staging(const int length)
       : length_(length),
-        padding_((Lanes - length) & (2 * Lanes - 1)),
+        padding_((Width - length) & (2 * Width - 1)),
         reciprocal_(~std::uint32_t{0} / length + 1) {}
 
-  /// Copies the words of the warp's rows to `tile`, neighbouring lanes taking neighbouring
-  /// elements, and returns this lane's place for `fetch`. The rest of the tile is left as it is;
-  /// what is made of it is never written.
+  /// Copies the words of the warp's rows to `tile`, and returns the address that this lane passes
+  /// to `fetch`. The rest of the tile keeps its old contents, and no result that is computed from
+  /// those is ever written.
   template <class Warp>
   KOGRAD_FUNCTION const Key* stage(const RowIndexer& all_rows, const RowReader<Key>& reader,
                                    const int warp_lane, const std::int64_t first_row,
                                    Key* const tile, Key (&words)[Size]) const {
     const auto rows =
-        static_cast<int>(clamp<std::int64_t>(all_rows.size - first_row, 0, Warp::width / Lanes));
+        static_cast<int>(clamp<std::int64_t>(all_rows.size - first_row, 0, Warp::width / Width));
     const int count = lane_batch<Size>(LaneGroup<Warp>(warp_lane), rows * length_).count;
     const auto step = [&](const int i) { return warp_lane + i * Warp::width; };
     const auto row = [&](const int i) {
@@ -50,7 +52,7 @@ class Staging {
     });
     KOGRAD_UNROLL
     for (int i = 0; i < Size; ++i) {
-      // Pinned, or nvcc moves the arithmetic behind a branch for each store.
+      // Without `pin`, nvcc moves this arithmetic behind a branch for each store.
       int place = step(i) + row(i) * padding_;
       pin(place);
       if (i < count) {
@@ -58,23 +60,24 @@ class Staging {
       }
     }
     Warp::sync();
-    return tile + (warp_lane / Lanes * (length_ + padding_) + warp_lane % Lanes);
+    return tile + (warp_lane / Width * (length_ + padding_) + warp_lane % Width);
   }
 
-  /// The `count` keys of a lane, as RowReader::load gives them.
+  /// Reads the `count` keys of a lane from the tile, as RowReader::load would give them.
   KOGRAD_FUNCTION static void fetch(const RowReader<Key>& reader, const Key* const place,
                                     const int count, Key (&keys)[Size]) {
     KOGRAD_UNROLL
     for (int i = 0; i < Size; ++i) {
-      keys[i] = i < count ? place[i * Lanes] : missing_key<Key>();
+      keys[i] = i < count ? place[i * Width] : missing_key<Key>();
     }
     reader.encode(keys);
   }
 
  private:
   int length_;
-  int padding_;               // After each row in a tile: the lanes of a warp read different banks.
-  std::uint32_t reciprocal_;  // 2^32 / length, rounded up: it divides the steps of a warp exactly.
+  int padding_;  // Follows each row in the tile, so that the lanes of a warp read different banks.
+  // 2^32 / length, rounded up. Multiplying by it divides the steps of a warp exactly.
+  std::uint32_t reciprocal_;
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

@@ -1,17 +1,27 @@
 /// \file
-/// A team's searches, one for each target in each of its rows, with their histograms in scratch.
+/// Radix select by a team. It runs several searches at once, one for each query in each of its
+/// rows. Each has a *slot* in shared memory, with its state and its histogram.
 #pragma once
 
 #include "primitives/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
 #include "primitives/lane_group.hpp"
-#include "select/gpu/add_up.hpp"
-#include "select/gpu/search.hpp"
+#include "select/gpu/radix_search.hpp"
 #include "select/gpu/sources.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl {
+namespace kograd::impl::select::gpu {
+
+/// Sums `count` over the lanes, and adds the sum to `total` in shared memory with one atomic.
+template <class Lanes>
+KOGRAD_FUNCTION void reduce_and_add(const Lanes& lanes, const std::uint32_t count,
+                                    std::uint32_t& total) {
+  const std::uint32_t sum = lanes.sum(count);
+  if (lanes.leads() && sum != 0) {
+    fetch_add(&total, sum);
+  }
+}
 
 /// What the next pass of a search does with each key.
 template <class Key>
@@ -28,18 +38,19 @@ template <class Key>
 struct Slot {
   Search<Key> search;
   Pass<Key> pass;
-  Tally<Key, std::uint32_t> tally;
-  Census<std::uint32_t> census;
+  PassSummary<Key, std::uint32_t> summary;
+  BracketCounts<std::uint32_t> counts;
 };
 
-/// The scratch of a TeamSearch.
+/// The shared memory of a TeamSearch.
 template <class Key>
 struct SearchScratch {
   Placed<Slot<Key>> slots;
   Placed<std::uint32_t> bins;
-  int log2_all_bins;  ///< Shared out among the slots in use.
+  int log2_all_bins;  ///< The bins that the slots in use divide among them.
 
-  /// After the bins of a slot, or the same bin of all rows would lie in one bank. It is spare.
+  /// Spare bins after those of each slot. Without them, the same bin of every row would lie in one
+  /// bank.
   static constexpr int padding = 2;
 
   SearchScratch(WorkspaceLayout& layout, const int max_slots, const int log2_bins)
@@ -54,39 +65,39 @@ class TeamSearch {
   using Lanes = LaneGroup<typename Team::Warp>;
 
   KOGRAD_FUNCTION TeamSearch(const Team& team, const SearchScratch<Key>& scratch,
-                             const int log2_across, const int targets = 1)
+                             const int log2_tile_rows, const int queries = 1)
       : team_(team),
-        layout_(Layout::of(team, log2_across)),
-        targets_(targets),
+        map_(ThreadMap::of(team, log2_tile_rows)),
+        queries_(queries),
         slots_(scratch.slots.in(team.scratch())),
         bins_(scratch.bins.in(team.scratch())),
-        all_bins_((1 << scratch.log2_all_bins) + (padding * targets << log2_across)),
-        slot_bins_((1 << (scratch.log2_all_bins - log2_across)) / targets & -2) {}
+        all_bins_((1 << scratch.log2_all_bins) + (padding * queries << log2_tile_rows)),
+        slot_bins_((1 << (scratch.log2_all_bins - log2_tile_rows)) / queries & -2) {}
 
-  KOGRAD_FUNCTION const Layout& layout() const { return layout_; }
-  KOGRAD_FUNCTION int targets() const { return targets_; }
+  KOGRAD_FUNCTION const ThreadMap& thread_map() const { return map_; }
+  KOGRAD_FUNCTION int queries() const { return queries_; }
   KOGRAD_FUNCTION int log2_bins() const { return highest_bit(slot_bins_); }
   KOGRAD_FUNCTION Slot<Key>& slot(const int number) const { return slots_[number]; }
-  KOGRAD_FUNCTION Slot<Key>& mine(const int target = 0) const { return slots_[my_slot(target)]; }
+  KOGRAD_FUNCTION Slot<Key>& mine(const int query = 0) const { return slots_[my_slot(query)]; }
   KOGRAD_FUNCTION std::uint32_t* bins(const int slot) const {
     return bins_ + slot * (slot_bins_ + padding);
   }
 
-  /// Collected keys take the place of the histogram.
+  /// Collected keys reuse the memory of the histogram.
   KOGRAD_FUNCTION Key* candidates(const int slot) const {
     return reinterpret_cast<Key*>(bins(slot));
   }
   KOGRAD_FUNCTION int capacity() const { return 4 * slot_bins_ / static_cast<int>(sizeof(Key)); }
 
   /// The threads of this warp that share a row.
-  KOGRAD_FUNCTION Lanes row_lanes() const { return Lanes(team_.rank(), layout_.across); }
+  KOGRAD_FUNCTION Lanes row_lanes() const { return Lanes(team_.rank(), map_.tile_rows); }
 
-  /// Calls `visit(lanes, slot)` once for each slot, with a whole warp. Those of a target follow
-  /// each other, in the order of the rows.
+  /// Calls `visit(lanes, slot)` once for each slot, with a whole warp. The slots of one query are
+  /// consecutive, in the order of the rows.
   template <class Visit>
   KOGRAD_FUNCTION void for_each_slot(const Visit& visit) const {
     const Lanes lanes(team_.rank());
-    for (int slot = team_.rank() / Lanes::width; slot < targets_ * layout_.across;
+    for (int slot = team_.rank() / Lanes::width; slot < queries_ * map_.tile_rows;
          slot += team_.size() / Lanes::width) {
       visit(lanes, slot);
     }
@@ -111,14 +122,15 @@ class TeamSearch {
     slot(number).search = search;
     slot(number).pass = {search.low, distance(search.low, search.high),
                          static_cast<std::uint8_t>(search.shift(log2_bins())), kind};
-    slot(number).tally = {};
+    slot(number).summary = {};
   }
 
-  /// Starts each slot of a target on the `search` that its threads pass. All others must be done.
-  KOGRAD_FUNCTION void start(const Search<Key>& search, const int target = 0) const {
+  /// Starts a search for `query` in each row, from the `search` that the row's threads pass. All
+  /// other searches must be done.
+  KOGRAD_FUNCTION void start(const Search<Key>& search, const int query = 0) const {
     team_.barrier();
-    if (layout_.place == 0) {
-      assign(my_slot(target), search);
+    if (map_.thread == 0) {
+      assign(my_slot(query), search);
     }
     clear_bins();
     team_.barrier();
@@ -136,12 +148,12 @@ class TeamSearch {
           return;
         }
         if (search.collects(capacity())) {
-          after_collecting(lanes, search, slot(number).tally, candidates(number));
+          after_collecting(lanes, search, slot(number).summary, candidates(number));
         } else {
           const std::uint32_t* const counts = bins(number);
           const Bin bin = find_bin<std::uint32_t>(lanes, 1 << log2_bins(), search.rank,
                                                   [&](const int i) { return counts[i]; });
-          after_histogram(search, slot(number).tally, bin, log2_bins());
+          after_histogram(search, slot(number).summary, bin, log2_bins());
         }
         resume(lanes, number, search);
       });
@@ -152,10 +164,10 @@ class TeamSearch {
   /// Adds this thread's share of `source` to the histograms or the candidates of its slots.
   template <class Source>
   KOGRAD_FUNCTION void pass(const Source& source) const {
-    layout_.stream(source, [&](const Batch& /*batch*/, const auto& keys) {
+    map_.stream(source, [&](const Batch& /*batch*/, const auto& keys) {
       KOGRAD_NO_UNROLL
-      for (int target = 0; target < targets_; ++target) {
-        take(keys, my_slot(target));
+      for (int query = 0; query < queries_; ++query) {
+        take(keys, my_slot(query));
       }
     });
   }
@@ -163,14 +175,12 @@ class TeamSearch {
  private:
   static constexpr int padding = SearchScratch<Key>::padding;
 
-  KOGRAD_FUNCTION int my_slot(const int target) const {
-    return target * layout_.across + layout_.slot;
-  }
+  KOGRAD_FUNCTION int my_slot(const int query) const { return query * map_.tile_rows + map_.row; }
 
   KOGRAD_FUNCTION bool all_done() const {
     const Lanes lanes(team_.rank());
     bool is_open = false;
-    for (int number = lanes.lane(); number < targets_ * layout_.across; number += Lanes::width) {
+    for (int number = lanes.lane(); number < queries_ * map_.tile_rows; number += Lanes::width) {
       is_open = is_open || slot(number).pass.kind != Pass<Key>::idle;
     }
     return !lanes.any(is_open);
@@ -179,15 +189,15 @@ class TeamSearch {
   template <int Size>
   KOGRAD_FUNCTION void take(const Key (&keys)[Size], const int number) const {
     const Pass<Key> pass = slot(number).pass;
-    Tally<Key, std::uint32_t>& shared = slot(number).tally;
+    PassSummary<Key, std::uint32_t>& shared = slot(number).summary;
     const Lanes lanes = row_lanes();
     if (lanes.any(pass.kind == Pass<Key>::histogram)) {
-      Tally<Key, std::uint32_t> tally;
+      PassSummary<Key, std::uint32_t> summary;
       if (pass.kind == Pass<Key>::histogram) {
-        tally = add_to_histogram(keys, pass, number);
+        summary = add_to_histogram(keys, pass, number);
       }
-      const Unsigned<Key> least = lanes.min(tally.least);
-      const Unsigned<Key> greatest = lanes.max(tally.greatest);
+      const Unsigned<Key> least = lanes.min(summary.least);
+      const Unsigned<Key> greatest = lanes.max(summary.greatest);
       if (lanes.leads() && pass.kind == Pass<Key>::histogram && least <= pass.width) {
         fetch_min(&shared.least, least);
         fetch_max(&shared.greatest, greatest);
@@ -211,27 +221,27 @@ class TeamSearch {
   }
 
   template <int Size>
-  KOGRAD_FUNCTION Tally<Key, std::uint32_t> add_to_histogram(const Key (&keys)[Size],
-                                                             const Pass<Key>& pass,
-                                                             const int number) const {
+  KOGRAD_FUNCTION PassSummary<Key, std::uint32_t> add_to_histogram(const Key (&keys)[Size],
+                                                                   const Pass<Key>& pass,
+                                                                   const int number) const {
     std::uint32_t* const counts = bins(number);
-    Tally<Key, std::uint32_t> tally;
+    PassSummary<Key, std::uint32_t> summary;
     Unsigned<Key> farthest = 0;
     KOGRAD_UNROLL
     for (const Key key : keys) {
-      // Other keys go to a spare bin, which is cheaper than a branch.
+      // Keys outside the range go to a spare bin, which is cheaper than a branch.
       const Unsigned<Key> offset = distance(pass.low, key);
       fetch_add(
           counts + (offset <= pass.width ? static_cast<int>(offset >> pass.shift) : slot_bins_), 1);
-      tally.least = min(tally.least, offset);
-      // Seen from `high + 1`, the candidates wrap around to the greatest distances.
+      summary.least = min(summary.least, offset);
+      // Measured from `high + 1` with wrapping, the candidates have the greatest distances.
       farthest = max<Unsigned<Key>>(farthest, offset + ~pass.width);
     }
-    tally.greatest = farthest >= ~pass.width ? farthest - ~pass.width : 0;
-    return tally;
+    summary.greatest = farthest >= ~pass.width ? farthest - ~pass.width : 0;
+    return summary;
   }
 
-  /// Readies a slot, which this warp has advanced to `search`, for the next pass.
+  /// Prepares a slot for the next pass, after this warp has advanced it to `search`.
   KOGRAD_FUNCTION void resume(const Lanes& lanes, const int number,
                               const Search<Key>& search) const {
     lanes.sync();
@@ -246,12 +256,13 @@ class TeamSearch {
   }
 
   const Team& team_;
-  Layout layout_;
-  int targets_;
+  ThreadMap map_;
+  int queries_;
   Slot<Key>* slots_;
   std::uint32_t* bins_;
   int all_bins_;
-  int slot_bins_;  // Even, to hold keys. A histogram uses a power of two of them.
+  // Even, so that they can hold 64-bit keys. A histogram uses a power of two of them.
+  int slot_bins_;
 };
 
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::gpu

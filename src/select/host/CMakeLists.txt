@@ -1,7 +1,7 @@
-kograd_add_part(kograd_select_host host.cpp)
 kograd_add_part(kograd_select_host_regimes WITHOUT_KOKKOS
-  even_gradient.cpp grid.cpp indexed_gradient.cpp long_brackets.cpp long_filter.cpp long_plan.cpp
-  long_rows.cpp middle_rows.cpp regimes.cpp row_scanner.cpp selection.cpp short_rows.cpp sieved.cpp)
+  candidates.cpp even_gradient.cpp grid.cpp host.cpp indexed_gradient.cpp job.cpp network_select.cpp
+  pivot_select.cpp row_scanner.cpp sample_select.cpp sample_select_brackets.cpp
+  sample_select_filter.cpp sample_select_params.cpp)
 kograd_add_part(kograd_select_host_kernels WITHOUT_KOKKOS kernels.cpp)
 
 if(KOGRAD_ENABLE_HIGHWAY)

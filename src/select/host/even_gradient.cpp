@@ -1,6 +1,8 @@
 /// \file
-/// The gradient that ties share. One pass over a tile of rows counts them, and stores the zeros of
-/// each segment up to its first tie. A second stores the rest, from flags or from x.
+/// The gradient that ties share evenly: a count and a masked fill, over tiles of rows. The first
+/// pass counts the ties of each row, and stores the zeros of each segment up to its first tie. The
+/// second pass stores the rest. It finds the ties from a bit mask that the first pass saved, or
+/// reads x again.
 #include "select/host/grad_tiles.hpp"
 
 #include <algorithm>
@@ -8,7 +10,7 @@
 #include <new>
 #include <optional>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 namespace {
 
 /// How the rows of a call are cut into tiles, and those into patches that fit a buffer.
@@ -18,14 +20,14 @@ struct Tiling {
 
   TileMover<Key> x;
   TileMover<Key> x_grad;
-  bool across;  ///< Whether the rows lie in the lanes of the vectors.
+  bool across;  ///< Whether each SIMD lane takes a different row.
   std::int64_t width;
   std::int64_t patch_steps;
   std::int64_t pitch;
   bool streams = false;
-  TieFlags flags{};  ///< A line for each row, if there are any.
+  TieFlags flags{};  ///< One line of bits for each row, or null if x is read again.
 
-  explicit Tiling(const Differentiation& job) : Tiling(job.problem) {
+  explicit Tiling(const GradJob& job) : Tiling(job.problem) {
     const GradProblem& problem = job.problem;
     const std::int64_t rows = problem.row_count();
     const std::int64_t row_bytes = problem.row_length() * problem.x_grad.size;
@@ -53,7 +55,8 @@ struct Tiling {
     const int size = problem.x_grad.size;
     const bool is_wide = x.grid.rows_share_lines(size) || x_grad.grid.rows_share_lines(size);
     across = problem.row_count() >= lanes && (x_grad.grid.interleaves() || length < 2 * lanes);
-    // Either way, the buffer holds a multiple of `lanes` lines, which a transposition reads.
+    // In both cases the buffer holds a multiple of `lanes` lines, because a transpose reads that
+    // many.
     if (across) {
       // Short rows get a tile that stays in the first-level cache between the passes.
       const std::int64_t in_cache = slice_bytes / sizeof(Key) / length / lanes * lanes;
@@ -76,9 +79,9 @@ struct Tiling {
 template <class Key>
 class TileGradient {
  public:
-  TileGradient(const Differentiation& job, const Tiling<Key>& tiling, const Range rows)
+  TileGradient(const GradJob& job, const Tiling<Key>& tiling, const Range rows)
       : job_(job), tiling_(tiling), rows_(rows) {
-    // The last vector across the rows has lanes to spare.
+    // The last vector may reach beyond the rows, so its spare lanes are initialised too.
     const std::int64_t padded = round_up(rows.count, max_lanes<Key>);
     std::fill_n(tie_keys_, padded, 0);
     std::fill_n(shares_, padded, 0);
@@ -104,9 +107,9 @@ class TileGradient {
     for_each_grad_row(
         job_.problem, rows_,
         [&](const std::int64_t i, const GradRowOffsets& row, const GradProblem& problem) {
-          new (&takers_[i].value) Takers<Key>(
-              checked_takers(problem, tiling_.x.codec, row, /*evenly=*/true, job_.errors));
-          tie_keys_[i] = takers_[i].value.tie_key;
+          new (&receivers_[i].value) Receivers<Key>(
+              checked_receivers(problem, tiling_.x.codec, row, /*evenly=*/true, job_.errors));
+          tie_keys_[i] = receivers_[i].value.tie_key;
         });
     if (job_.problem.missing.any()) {
       leave_out_missing();
@@ -117,42 +120,45 @@ class TileGradient {
     for_each_grad_row(
         job_.problem, rows_,
         [&](const std::int64_t i, const GradRowOffsets& row, const GradProblem& problem) {
-          const Takers<Key>& takers = takers_[i].value;
-          extra_shares_[i] = takers.share(problem, row, takers.has_ties ? ties_[i] : 0);
-          shares_[i] = takers.has_ties ? extra_shares_[i] : no_share<Key>(problem.x_grad);
+          const Receivers<Key>& receivers = receivers_[i].value;
+          extra_shares_[i] = receivers.share(problem, row, receivers.has_ties ? ties_[i] : 0);
+          shares_[i] = receivers.has_ties ? extra_shares_[i] : no_share<Key>(problem.x_grad);
         });
     for_each_segment("kograd::median_grad::store",
                      [&](const std::int64_t segment) { store_shares(tied[segment]); });
     for (std::int64_t i = 0; i < rows_.count; ++i) {
-      takers_[i].value.store_extras(job_.problem, extra_shares_[i]);
+      receivers_[i].value.store_extras(job_.problem, extra_shares_[i]);
     }
   }
 
  private:
-  /// Spares a tile of few rows the construction of all `max_tile_rows`.
-  union LazyTakers {
-    LazyTakers() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
-    Takers<Key> value;
+  /// Leaves the receivers unconstructed, so that a tile of few rows does not pay for
+  /// `max_tile_rows` of them.
+  union LazyReceivers {
+    LazyReceivers() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+    Receivers<Key> value;
   };
 
-  /// Tells the takers, and makes loads give masked elements a key that ties in no row of the tile.
+  /// Removes missing elements from the receivers. Later loads give masked elements a key that is no
+  /// row's tie.
   void leave_out_missing() {
     const GradProblem& problem = job_.problem;
     for_each_step(problem.rows, rows_, [&](const std::int64_t step, const GradRowOffsets& row) {
-      takers_[step - rows_.first].value.leave_out_missing(problem, row, load_pair(problem, row));
+      receivers_[step - rows_.first].value.leave_out_missing(problem, row, load_pair(problem, row));
     });
     if (problem.missing.mask == nullptr) {
       return;
     }
-    Holes<Key> holes{
+    MissingMarker<Key> marking{
         {false, 0, problem.missing.mask},
         {indexer_of(problem.rows, grad_row_mask), indexer_of(problem.by_address, grad_mask)},
         least_key<Key>()};
-    while (std::count(tie_keys_, tie_keys_ + rows_.count, holes.marker) != 0) {
-      // An odd step reaches every key; a long one leaves a run of neighbouring tie keys at once.
-      holes.marker = step_up(holes.marker, 0x9e3779b1U);
+    while (std::count(tie_keys_, tie_keys_ + rows_.count, marking.marker) != 0) {
+      // An odd step reaches every key, and a long one escapes a run of neighbouring tie keys at
+      // once.
+      marking.marker = step_up(marking.marker, 0x9e3779b1U);
     }
-    masked_x_.emplace(problem.x_grad.type, tiling_.x.grid, holes);
+    masked_x_.emplace(problem.x_grad.type, tiling_.x.grid, marking);
   }
 
   using Buffer = Key[Tiling<Key>::buffer_size + max_lanes<Key>];
@@ -162,13 +168,14 @@ class TileGradient {
     return x.load(job_.problem.x, patch, tiling_.across, keys, tiling_.pitch);
   }
 
-  /// Returns the steps from the first patch that has any. The gradient of the others is complete.
+  /// Returns the steps from the first patch with a tie to the end. The gradient of the steps before
+  /// those is complete.
   Range count_ties(const Range steps) {
     const GradientStore& x_grad = job_.problem.x_grad;
     const Kernels<Key>& kernels = tiling_.x.kernels;
     alignas(cache_line_bytes) Buffer keys;
     std::int64_t first_tied = steps.first;
-    // No more at a time than a lane can count.
+    // The parts are short enough that the count in a SIMD lane cannot overflow.
     for_each_part(steps, tiling_.patch_steps << 16, [&](const Range counted) {
       Key ties[max_tile_rows];
       std::fill_n(ties, round_up(rows_.count, max_lanes<Key>), 0);
@@ -210,27 +217,27 @@ class TileGradient {
     });
   }
 
-  const Differentiation& job_;
+  const GradJob& job_;
   const Tiling<Key>& tiling_;
   Range rows_;
   std::optional<TileMover<Key>> masked_x_;
   std::mutex mutex_;  ///< Guards `ties_`.
-  LazyTakers takers_[max_tile_rows];
+  LazyReceivers receivers_[max_tile_rows];
   std::int64_t ties_[max_tile_rows];
   Key tie_keys_[max_tile_rows];
-  Key shares_[max_tile_rows];  ///< Of the ties, in a row that has some.
+  Key shares_[max_tile_rows];  ///< What each tie gets; `no_share` in a row without ties.
   Key extra_shares_[max_tile_rows];
 };
 
 }  // namespace
 
 template <class Key>
-void store_even_gradient(const Differentiation& job) {
+void store_even_gradient(const GradJob& job) {
   const Tiling<Key> tiling(job);
   const Range rows{0, job.problem.row_count()};
   const int workers = job.threads.size();
   std::int64_t width = min(tiling.width, rows.count);
-  // If the tiles are too few for the threads, and large, they come one at a time with all of them.
+  // If the tiles are large, and too few for the threads, all threads work on one tile at a time.
   if (!job.threads.is_filled_by(rows.parts(width))) {
     if (width * job.problem.row_length() / workers >= job.tuning.elements_per_thread) {
       for_each_part(rows, width, [&](const Range tile) {
@@ -247,7 +254,7 @@ void store_even_gradient(const Differentiation& job) {
       });
 }
 
-template void store_even_gradient<std::int32_t>(const Differentiation&);
-template void store_even_gradient<std::int64_t>(const Differentiation&);
+template void store_even_gradient<std::int32_t>(const GradJob&);
+template void store_even_gradient<std::int64_t>(const GradJob&);
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

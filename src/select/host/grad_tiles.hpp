@@ -1,29 +1,46 @@
 /// \file
-/// What the two regimes of the gradient share: tiles of rows, their takers and their zeros.
+/// What the two regimes of the gradient share: tiles of rows, their receivers and their zeros.
 #pragma once
 
 #include "primitives/stream_out.hpp"
 #include "select/grad_rule.hpp"
-#include "select/host/regimes.hpp"
+#include "select/host/grid.hpp"
+#include "select/host/host.hpp"
 
 #include <cstdint>
 #include <cstring>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
+
+using cpu::finish_streaming;
+
+struct GradJob {
+  Host& host;
+  const GradProblem& problem;
+  const Tuning& tuning;
+  const PairErrors& errors;
+  ThreadGroup threads;
+};
+
+template <class Key>
+void store_indexed_gradient(const GradJob& job);
+
+template <class Key>
+void store_even_gradient(const GradJob& job);
 
 inline Grid x_grad_grid(const GradProblem& problem) {
   return {indexer_of(problem.rows, grad_row_x_grad), indexer_of(problem.by_address, grad_x_grad)};
 }
 
-/// Whether each of so many equal `parts` of the gradient is large enough to be streamed.
-inline bool should_stream(const Differentiation& job, const int parts = 1) {
+/// Whether the gradient, divided into `parts` equal parts, is large enough for non-temporal stores.
+inline bool should_stream(const GradJob& job, const int parts = 1) {
   const std::int64_t row_bytes = job.problem.row_length() * job.problem.x_grad.size;
   return !job.problem.x_grad.add && row_bytes >= job.tuning.streamed_row_bytes &&
          job.problem.row_count() * row_bytes / parts >= job.tuning.streamed_bytes;
 }
 
-/// Calls `visit(number in the tile, offsets, problem)` for each row. Inlined, and with a copy of
-/// the problem that no store can alias, a row takes half the time.
+/// Calls `visit(number in the tile, offsets, problem)` for each row. Inlining, and a copy of the
+/// problem that no store can alias, halve the time for a row.
 template <class Visit>
 __attribute__((flatten)) void for_each_grad_row(const GradProblem& shared, const Range rows,
                                                 const Visit& visit) {
@@ -34,14 +51,15 @@ __attribute__((flatten)) void for_each_grad_row(const GradProblem& shared, const
 }
 
 template <class Key>
-Takers<Key> checked_takers(const GradProblem& problem, const KeyCodec<Key>& codec,
-                           const GradRowOffsets& row, const bool evenly, const PairErrors& errors) {
+Receivers<Key> checked_receivers(const GradProblem& problem, const KeyCodec<Key>& codec,
+                                 const GradRowOffsets& row, const bool evenly,
+                                 const PairErrors& errors) {
   const Pair<std::int64_t> pair = load_pair(problem, row);
   check_pair(problem, row, pair, errors);
   return {problem, codec, row, pair, evenly};
 }
 
-/// If it `streams`, see `stream_out`. \pre !x_grad.add
+/// If `streams`, it uses non-temporal stores: see `stream_out`. \pre !x_grad.add
 inline void store_zeros(const GradientStore& x_grad, const Grid& grid, const Patch& patch,
                         const bool streams) {
   alignas(cache_line_bytes) static constexpr std::byte zeros[4096] = {};
@@ -53,7 +71,7 @@ inline void store_zeros(const GradientStore& x_grad, const Grid& grid, const Pat
                                (block.origin + line * block.lines.stride) * x_grad.size;
       if (block.line.stride == 1 && streams) {
         for_each_part({0, block.line.count * x_grad.size}, sizeof(zeros), [&](const Range bytes) {
-          stream_out(first + bytes.first, zeros, bytes.count);
+          cpu::stream_out(first + bytes.first, zeros, bytes.count);
         });
         continue;
       }
@@ -72,4 +90,4 @@ inline void store_zeros(const GradientStore& x_grad, const Grid& grid, const Pat
   });
 }
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

@@ -1,9 +1,9 @@
 #include "select/host/grid.hpp"
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 
-/// Calls `visit(slice, tile, place)` for slices of the patch. `tile` is a packed buffer for the
-/// slice in the order of memory, and `place` is where it starts in a buffer of the other order.
+/// Calls `visit(slice, tile, place)` for each slice of the patch. `tile` is a packed buffer for the
+/// slice, in the order of memory. `place` is where the slice starts in the transposed buffer.
 template <class Key>
 template <class Visit>
 void TileMover<Key>::for_each_slice(const Patch& patch, const std::int64_t pitch,
@@ -45,19 +45,20 @@ void TileMover<Key>::gather(const void* x, const Patch& patch, const bool across
 }
 
 template <class Key>
-void TileMover<Key>::mark_holes(const Patch& patch, const bool across,
-                                const Tile<Key>& tile) const {
-  if (!holes) {
+void TileMover<Key>::mark_missing(const Patch& patch, const bool across,
+                                  const Tile<Key>& tile) const {
+  if (!marking) {
     return;
   }
-  if (holes->missing.has_fill || holes->ceiling != missing_key<Key>()) {
-    kernels.replace(tile.joined(), holes->replacement());
+  if (marking->missing.has_fill || marking->ceiling != missing_key<Key>()) {
+    kernels.replace(tile.joined(), marking->replacement());
   }
-  if (holes->missing.mask != nullptr) {
-    holes->mask_grid.for_each_block(
-        patch, across, tile.pitch, [&](const Block& block, const auto place) {
-          kernels.mask(holes->missing.mask, block, holes->marker, tile.keys + place, tile.pitch);
-        });
+  if (marking->missing.mask != nullptr) {
+    marking->mask_grid.for_each_block(patch, across, tile.pitch,
+                                      [&](const Block& block, const auto place) {
+                                        kernels.mask(marking->missing.mask, block, marking->marker,
+                                                     tile.keys + place, tile.pitch);
+                                      });
   }
 }
 
@@ -68,13 +69,13 @@ Tile<Key> TileMover<Key>::load(const void* x, const Patch& patch, const bool acr
     grid.for_each_block(part, lines_across, to.pitch, [&](const Block& block, const auto place) {
       kernels.load(codec, x, block, to.keys + place, to.pitch);
     });
-    mark_holes(part, lines_across, to);
+    mark_missing(part, lines_across, to);
   };
   const Tile<Key> whole = across ? Tile<Key>{keys, patch.steps.count, patch.rows.count, pitch}
                                  : Tile<Key>{keys, patch.rows.count, patch.steps.count, pitch};
   if (is_fragmented_) {
     gather(x, patch, across, whole);
-    mark_holes(patch, across, whole);
+    mark_missing(patch, across, whole);
   } else if (across == interleaves_ || (!across && patch.rows.count == 1)) {
     load_lines(patch, across, whole);
   } else {
@@ -109,4 +110,4 @@ void TileMover<Key>::store(const GradientStore& x_grad, const Patch& patch, cons
 template class TileMover<std::int32_t>;
 template class TileMover<std::int64_t>;
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

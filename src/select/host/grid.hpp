@@ -1,5 +1,5 @@
 /// \file
-/// A tensor as rows and steps along them, and the moving of its tiles to and from buffers.
+/// Views a tensor as a grid of rows and steps, and moves tiles of it to and from buffers of keys.
 #pragma once
 
 #include "core/strided_indexer.hpp"
@@ -9,9 +9,16 @@
 #include <cstdint>
 #include <optional>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 
-/// Calls `visit(part, offsets of its first step)` for the parts of `range` in each run.
+using cpu::for_each_part;
+using cpu::Host;
+using cpu::Range;
+using cpu::round_up;
+using cpu::ThreadGroup;
+
+/// Splits `range` into *runs*, within which the indexer's strides are constant. Calls
+/// `visit(run, offsets of its first step)` for each.
 template <int Operands, class Visit>
 void for_each_run(const StridedIndexer<Operands>& indexer, const Range range, const Visit& visit) {
   std::int64_t rest_of_run = indexer.run_length() - indexer.place_in_run(range.first);
@@ -37,14 +44,14 @@ void for_each_step(const StridedIndexer<Operands>& indexer, const Range range, c
   });
 }
 
-/// Some steps of some rows.
+/// A rectangle of a grid: some steps of some rows.
 struct Patch {
   Range rows;
   Range steps;
 };
 
-/// A pitch for lines of `length` keys: whole cache lines, and an odd number of them, so that the
-/// lines fall into different sets.
+/// A pitch for lines of `length` keys. It is an odd number of cache lines, so that the lines fall
+/// into different cache sets.
 template <class Key>
 constexpr std::int64_t pitch_for(const std::int64_t length) {
   return (ceil_div(length, max_lanes<Key>) | 1) * max_lanes<Key>;
@@ -54,10 +61,11 @@ struct Grid {
   StridedIndexer<1> rows;
   StridedIndexer<1> steps;
 
-  /// Whether a line of memory runs across the rows.
+  /// Whether consecutive memory runs across the rows, and not along them.
   bool interleaves() const { return rows_interleave(rows, steps) || steps.size == 1; }
 
-  /// Whether rows are better read together, as one alone would use only scraps of memory.
+  /// Whether rows are better read together, because one alone would use only small pieces of
+  /// memory.
   bool rows_share_lines(const int element_size) const {
     const std::int64_t across = std::abs(rows.run_stride(0)) * element_size;
     return interleaves() || (rows.size > 1 && across != 0 && across < near_row_bytes);
@@ -73,7 +81,8 @@ struct Grid {
     return runs_lie_apart ? rows.run_length() : rows.size;
   }
 
-  /// Whether the lines of memory are many and so short that a block costs more than its elements.
+  /// Whether the runs are so short that setting up a Block for each costs more than its elements
+  /// do.
   bool is_fragmented() const {
     const StridedIndexer<1>& inner = interleaves() ? rows : steps;
     return inner.rank > 1 && inner.run_length() < least_run_length;
@@ -103,12 +112,12 @@ struct Grid {
   }
 };
 
-/// What a load does about missing elements.
+/// How a load marks the elements that a fill value or a mask makes missing.
 template <class Key>
-struct Holes {
+struct MissingMarker {
   Missing missing;
   Grid mask_grid;                    ///< The same rows and steps, in the mask.
-  Key marker = missing_key<Key>();   ///< The key that they get.
+  Key marker = missing_key<Key>();   ///< The key that missing elements get.
   Key ceiling = missing_key<Key>();  ///< Greater keys of other elements are lowered to this.
 
   Replacement<Key> replacement() const {
@@ -116,7 +125,7 @@ struct Holes {
                             : Replacement<Key>{ceiling, ceiling, ceiling};
   }
 
-  /// The same for one key, whose flag lies at `flag` in the mask.
+  /// Marks one key, whose byte in the mask is at offset `flag`.
   Key mark(const Key key, const std::int64_t flag) const {
     const bool is_missing = (missing.has_fill && key == missing.fill_key) ||
                             (missing.mask != nullptr && missing.mask[flag] != 0);
@@ -124,16 +133,18 @@ struct Holes {
   }
 };
 
-/// Moves patches between a tensor and a buffer whose lines run along the rows or across them.
-/// Memory is always followed in its own order; if the buffer's is the other, slices are transposed.
+/// Moves patches between a tensor and a buffer. The buffer's lines run across the rows if `across`,
+/// and else along them. The tensor is always accessed in its own order; if the buffer has the other
+/// order, slices are transposed on the way.
 template <class Key>
 class TileMover {
  public:
-  TileMover(const DType type, const Grid& grid, const std::optional<Holes<Key>>& holes = {})
-      : codec(codec_under(type, holes ? holes->ceiling : missing_key<Key>())),
+  TileMover(const DType type, const Grid& grid,
+            const std::optional<MissingMarker<Key>>& marking = {})
+      : codec(codec_under(type, marking ? marking->ceiling : missing_key<Key>())),
         kernels(kernels_for<Key>()),
         grid(grid),
-        holes(holes),
+        marking(marking),
         interleaves_(grid.interleaves()),
         is_fragmented_(grid.is_fragmented()) {}
 
@@ -148,7 +159,7 @@ class TileMover {
   const KeyCodec<Key> codec;
   const Kernels<Key>& kernels;
   const Grid grid;
-  const std::optional<Holes<Key>> holes;
+  const std::optional<MissingMarker<Key>> marking;
 
  private:
   static KeyCodec<Key> codec_under(const DType type, const Key ceiling) {
@@ -158,7 +169,7 @@ class TileMover {
   }
 
   /// \pre The tile was just loaded from the patch.
-  void mark_holes(const Patch& patch, bool across, const Tile<Key>& tile) const;
+  void mark_missing(const Patch& patch, bool across, const Tile<Key>& tile) const;
 
   template <class Visit>
   void for_each_slice(const Patch& patch, std::int64_t pitch, const Visit& visit) const;
@@ -169,7 +180,7 @@ class TileMover {
   bool is_fragmented_;
 };
 
-/// A mover of the x of a selection. For `marker` and `ceiling`, see Holes.
+/// A TileMover that reads the x of a selection. For `marker` and `ceiling`, see MissingMarker.
 template <class Key>
 TileMover<Key> reader_of(const DType type, const RowIndexer& rows, const ElementIndexer& elements,
                          const Missing& missing, const Key marker, const Key ceiling) {
@@ -178,7 +189,7 @@ TileMover<Key> reader_of(const DType type, const RowIndexer& rows, const Element
     return {type, grid};
   }
   const Grid mask_grid{indexer_of(rows, row_mask), indexer_of(elements, element_mask)};
-  return {type, grid, Holes<Key>{missing, mask_grid, marker, ceiling}};
+  return {type, grid, MissingMarker<Key>{missing, mask_grid, marker, ceiling}};
 }
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

@@ -1,45 +1,37 @@
-/// \file
-/// Hands a Call to the regimes, which include no Kokkos.
 #include "select/host/host.hpp"
 
-#include "core/host_of_call.hpp"
-#include "select/host/regimes.hpp"
+#include "select/host/grad_tiles.hpp"
+#include "select/host/job.hpp"
 
-namespace kograd::impl {
-namespace {
+namespace kograd::impl::select::host {
 
-class ErrorsOfCall final : public cpu::PairErrors {
- public:
-  explicit ErrorsOfCall(const IndexErrorSink& sink) : sink_(sink) {}
-
-  void report(const std::int64_t position, const std::int64_t value) const override {
-    sink_.report(position, value);
-  }
-
- private:
-  const IndexErrorSink& sink_;
-};
-
-}  // namespace
-
-template <class ExecSpace>
-void select_on_host(Call<ExecSpace>& call, const SelectProblem& problem,
-                    const cpu::Tuning& tuning) {
-  HostOfCall<ExecSpace> host(call);
-  cpu::select(host, problem, tuning);
+Regime run_regime(Host& host, const SelectProblem& problem, const Tuning& tuning) {
+  Regime regime = Regime::sample;
+  with_key_type(problem.type, [&](auto key) {
+    const SelectJob<decltype(key)> job(host, problem, tuning);
+    if (try_network_select(job)) {
+      regime = Regime::network;
+    } else if (try_pivot_select(job)) {
+      regime = Regime::pivot;
+    } else {
+      sample_select(job);
+    }
+  });
+  return regime;
 }
 
-template <class ExecSpace>
-void grad_on_host(Call<ExecSpace>& call, const GradProblem& problem, const IndexErrorSink& errors,
-                  const cpu::Tuning& tuning) {
-  HostOfCall<ExecSpace> host(call);
-  cpu::store_gradient(host, problem, ErrorsOfCall(errors), tuning);
+void store_gradient(Host& host, const GradProblem& problem, const PairErrors& errors,
+                    const Tuning& tuning) {
+  const ThreadGroup threads(host, problem.row_count() * problem.row_length(),
+                            tuning.elements_per_thread);
+  const GradJob job{host, problem, tuning, errors, threads};
+  with_key_type(problem.x_grad.type, [&](auto key) {
+    if (problem.evenly) {
+      store_even_gradient<decltype(key)>(job);
+    } else {
+      store_indexed_gradient<decltype(key)>(job);
+    }
+  });
 }
 
-#define KOGRAD_INSTANTIATE(Space)                                                       \
-  template void select_on_host(Call<Space>&, const SelectProblem&, const cpu::Tuning&); \
-  template void grad_on_host(Call<Space>&, const GradProblem&, const IndexErrorSink&,   \
-                             const cpu::Tuning&);
-KOGRAD_FOR_EACH_HOST_SPACE(KOGRAD_INSTANTIATE)
-
-}  // namespace kograd::impl
+}  // namespace kograd::impl::select::host

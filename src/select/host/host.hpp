@@ -1,22 +1,31 @@
 /// \file
-/// The way into the regimes for CPUs.
+/// The entry points of the regimes for CPUs, which include no Kokkos. Both need at least one row
+/// with one element.
 #pragma once
 
-#include "core/call.hpp"
+#include "primitives/thread_group.hpp"
 #include "select/host/tuning.hpp"
 #include "select/problem.hpp"
 
-namespace kograd::impl {
+#include <cstdint>
 
-/// Chooses a regime and runs it. \pre There is a row, and it has an element.
-template <class ExecSpace>
-void select_on_host(Call<ExecSpace>& call, const SelectProblem& problem,
-                    const cpu::Tuning& tuning = {});
+namespace kograd::impl::select::host {
 
-/// Stores the gradient, and reports bad pairs to `errors` (see check_pair) without waiting.
-/// \pre There is a row, and it has an element.
-template <class ExecSpace>
-void grad_on_host(Call<ExecSpace>& call, const GradProblem& problem, const IndexErrorSink& errors,
-                  const cpu::Tuning& tuning = {});
+enum class Regime : std::uint8_t { network, pivot, sample };
 
-}  // namespace kograd::impl
+/// Runs the first regime that suits the problem, and returns which that was.
+Regime run_regime(cpu::Host& host, const SelectProblem& problem, const Tuning& tuning = {});
+
+/// Receives the pairs that `check_pair` refuses.
+class PairErrors {
+ public:
+  virtual void report(std::int64_t position, std::int64_t value) const = 0;
+
+ protected:
+  ~PairErrors() = default;
+};
+
+void store_gradient(cpu::Host& host, const GradProblem& problem, const PairErrors& errors,
+                    const Tuning& tuning = {});
+
+}  // namespace kograd::impl::select::host

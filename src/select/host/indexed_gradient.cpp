@@ -1,14 +1,15 @@
 /// \file
-/// The gradient that goes to p and q alone: zeros for a tile of rows, then two stores for each row
-/// and quantile while the tile is still in the cache. If it would not be, all zeros come first.
+/// The gradient that goes only to p and q: a fill with zeros, and a scatter. A tile of rows is
+/// zeroed, and then gets two stores for each row and quantile while it is still in the cache. If a
+/// tile is too large for that, the whole gradient is zeroed first.
 #include "select/host/grad_tiles.hpp"
-#include "select/quantile_shares.hpp"
+#include "select/quantile_gradient.hpp"
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 namespace {
 
-/// Each thread takes a stretch of memory.
-void store_all_zeros(const Differentiation& job, const bool streams) {
+/// Each thread zeroes one part of x_grad, in the order of memory.
+void store_all_zeros(const GradJob& job, const bool streams) {
   const GradProblem& problem = job.problem;
   IndexerBuilder<1> builder;
   const Grid grid = x_grad_grid(problem);
@@ -30,12 +31,12 @@ void store_all_zeros(const Differentiation& job, const bool streams) {
 }
 
 template <class Key>
-void store_takers(const Differentiation& job, const Range rows) {
+void store_receivers(const GradJob& job, const Range rows) {
   if (job.problem.quantiles.size != 0) {
     for_each_grad_row(
         job.problem, rows,
         [&job](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
-          store_quantile_shares<Key>(problem, row, job.errors);
+          store_quantile_gradient<Key>(problem, row, job.errors);
         });
     return;
   }
@@ -43,16 +44,16 @@ void store_takers(const Differentiation& job, const Range rows) {
   for_each_grad_row(
       job.problem, rows,
       [&job, codec](std::int64_t /*i*/, const GradRowOffsets& row, const GradProblem& problem) {
-        const Takers<Key> takers =
-            checked_takers(problem, codec, row, /*evenly=*/false, job.errors);
-        takers.store_extras(problem, takers.share(problem, row, 0));
+        const Receivers<Key> receivers =
+            checked_receivers(problem, codec, row, /*evenly=*/false, job.errors);
+        receivers.store_extras(problem, receivers.share(problem, row, 0));
       });
 }
 
 }  // namespace
 
 template <class Key>
-void store_indexed_gradient(const Differentiation& job) {
+void store_indexed_gradient(const GradJob& job) {
   const GradientStore& x_grad = job.problem.x_grad;
   const Grid grid = x_grad_grid(job.problem);
   const Range rows{0, job.problem.row_count()};
@@ -60,7 +61,7 @@ void store_indexed_gradient(const Differentiation& job) {
   const std::int64_t row_bytes = steps.count * x_grad.size;
   const std::int64_t whole_width = max<std::int64_t>(
       tile_bytes / row_bytes, min<std::int64_t>(grid.neighbours(x_grad.size), 4 * max_tile_rows));
-  // Zeros alone gain from streaming only where each thread has that many.
+  // Non-temporal stores of zeros pay only if each thread's own part is large enough.
   const bool streams = should_stream(job, job.threads.size());
   const bool zeros_first =
       !x_grad.add && (whole_width * row_bytes >= job.tuning.uncached_tile_bytes ||
@@ -76,11 +77,11 @@ void store_indexed_gradient(const Differentiation& job) {
                          if (zeros_in_tiles) {
                            store_zeros(x_grad, grid, {tile, steps}, false);
                          }
-                         store_takers<Key>(job, tile);
+                         store_receivers<Key>(job, tile);
                        });
 }
 
-template void store_indexed_gradient<std::int32_t>(const Differentiation&);
-template void store_indexed_gradient<std::int64_t>(const Differentiation&);
+template void store_indexed_gradient<std::int32_t>(const GradJob&);
+template void store_indexed_gradient<std::int64_t>(const GradJob&);
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

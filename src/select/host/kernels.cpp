@@ -3,6 +3,7 @@
 #include "select/host/kernels.hpp"
 
 #include "primitives/stream_out.hpp"
+#include "select/sampling.hpp"
 
 #include <kograd/impl/kernels/network.hpp>
 
@@ -17,7 +18,7 @@
 #include "primitives/simd/target.hpp"
 
 #if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 
 #ifdef KOGRAD_ENABLE_HIGHWAY
 HWY_EXPORT(kernel_set);
@@ -27,5 +28,5 @@ const KernelSet& best_kernels() { return *HWY_DYNAMIC_DISPATCH(kernel_set)(); }
 const KernelSet& best_kernels() { return *portable::kernel_set(); }
 #endif
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host
 #endif

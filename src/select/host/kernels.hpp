@@ -1,7 +1,7 @@
 /// \file
-/// The inner loops of the regimes, compiled for each instruction set and chosen at run time.
-/// They work on whole vectors: a buffer of keys needs room for `max_lanes` more after its end,
-/// which they may overwrite.
+/// The SIMD inner loops of the regimes, which are compiled for each instruction set and chosen at
+/// run time. They work on whole vectors, so a buffer of keys needs room for `max_lanes` more after
+/// its end, which they may overwrite.
 #pragma once
 
 #include "primitives/simd/common.hpp"
@@ -11,18 +11,19 @@
 
 #include <cstdint>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 
-struct Stretch {
+struct StridedRange {
   std::int64_t count;
   std::int64_t stride;
 };
 
-/// Lines of elements in a tensor. In a buffer the elements of a line are adjacent.
+/// A strided two-dimensional block of a tensor. In a buffer, the elements of each line become
+/// adjacent.
 struct Block {
   std::int64_t origin;
-  Stretch line;
-  Stretch lines;
+  StridedRange line;
+  StridedRange lines;
 };
 
 /// Keys in a buffer: `lines` of `length`, each `pitch` after the one before.
@@ -41,7 +42,7 @@ struct Tile {
   }
 };
 
-/// `from` becomes `to`, and any other key at most `ceiling`.
+/// Replaces the key `from` by `to`, and limits every other key to `ceiling`.
 template <class Key>
 struct Replacement {
   Key from;
@@ -49,8 +50,8 @@ struct Replacement {
   Key ceiling;
 };
 
-/// One target in each column of a tile. An undefined row has `missing_key` twice, and its count of
-/// values for both ranks, which leads to its first NaN.
+/// The results of one query for each column of a tile. An undefined row has `missing_key` for both
+/// keys, and its number of values for both ranks, which is the rank of its first NaN.
 template <class Key>
 struct ColumnResults {
   alignas(cache_line_bytes) Key values[max_tile_rows];
@@ -59,33 +60,36 @@ struct ColumnResults {
   Pair<Key[max_tile_rows]> positions;
 };
 
-/// The weight of a Place as seen from the nearer key: negative from the upper. This is exact.
-inline double lean_of(const double weight) { return weight < 0.5 ? weight : weight - 1; }
-inline double weight_of(const double lean) { return lean < 0 ? lean + 1 : lean; }
+/// The weight of an interpolation, measured from the nearer key: it is negative if that is the
+/// upper one. Both conversions are exact.
+inline double signed_weight_of(const double weight) { return weight < 0.5 ? weight : weight - 1; }
+inline double weight_of(const double signed_weight) {
+  return signed_weight < 0 ? signed_weight + 1 : signed_weight;
+}
 
-/// Memory that a pass asks for as it goes, so that a later load need not wait.
-struct Upcoming {
+/// Memory that a pass prefetches while it runs, so that a later load need not wait.
+struct Prefetch {
   const void* start = nullptr;
   std::int64_t bytes = 0;
 };
 
-/// A bracket that likely holds the ranks of a search, and what the pass that tries it asks for.
+/// A bracket that likely holds the ranks of a search, and the memory to prefetch while it is tried.
 template <class Key>
 struct Guess {
   Pair<Key> bracket;
-  Upcoming upcoming;
+  Prefetch upcoming;
 };
 
-/// A selection among keys in a buffer, which stay as they are.
+/// The arguments of a selection among the keys in a buffer. The keys are not reordered.
 template <class Key>
 struct Search {
   Key* keys;
   std::int64_t count;
-  std::int64_t values;  ///< How many are not those of NaNs.
+  std::int64_t values;  ///< How many of the keys are not NaNs.
   Pair<std::int64_t> ranks;
   Key* scratch;
-  std::int64_t scratch_size;  ///< It needs room for twice `max_lanes` more.
-  int barren_rounds;
+  std::int64_t scratch_size;  ///< In keys. The scratch needs room for twice `max_lanes` more.
+  int max_stalled_rounds;
   const Guess<Key>* guess;  ///< If not null, the scratch must hold all keys.
 };
 
@@ -102,15 +106,15 @@ Pair<std::int64_t> tie_numbers(const Selected<Key>& selected, const Pair<std::in
           selected.keys.upper == selected.keys.lower ? ranks.upper - selected.below : 0};
 }
 
-/// How many keys lie under each edge of a bracket.
-struct Tally {
+/// How many keys lie below each end of a bracket, without and with that end.
+struct BracketCounts {
   std::int64_t below_low = 0;
   std::int64_t up_to_low = 0;
-  std::int64_t below_high = 0;  ///< Or `up_to_low`, if the edges are equal.
+  std::int64_t below_high = 0;  ///< Equals `up_to_low` if the two ends are equal.
   std::int64_t up_to_high = 0;
   std::int64_t values = 0;
 
-  void operator+=(const Tally& more) {
+  void operator+=(const BracketCounts& more) {
     below_low += more.below_low;
     up_to_low += more.up_to_low;
     below_high += more.below_high;
@@ -134,8 +138,8 @@ struct TieFlags {
   std::int64_t pitch;
 };
 
-/// The word for an element that takes no gradient. Added, -0 changes nothing, whereas +0 changes
-/// -0.
+/// The word to store for an element that receives no gradient. If the gradient is added, that is
+/// -0, which changes nothing, whereas adding +0 would turn -0 into +0.
 template <class Key>
 Key no_share(const GradientStore& x_grad) {
   return x_grad.add && is_floating(x_grad.type)
@@ -152,7 +156,7 @@ template <class Key>
 struct Kernels {
   int lanes;
 
-  /// Writes the keys of the block, as KeyCodec::load gives them, and changes nothing around them.
+  /// Loads the keys of the block, as KeyCodec::load gives them. It overwrites nothing around them.
   void (*load)(const KeyCodec<Key>& codec, const void* x, const Block& block, Key* keys,
                std::int64_t pitch);
 
@@ -162,19 +166,21 @@ struct Kernels {
 
   void (*replace)(const Tile<Key>& tile, Replacement<Key> replacement);
 
-  /// Sets to `marker` the keys whose flags in the block are not 0, and nothing around them.
+  /// Sets a key to `marker` if its byte in the block of `flags` is not 0. It overwrites nothing
+  /// around the keys.
   void (*mask)(const std::uint8_t* flags, const Block& block, Key marker, Key* keys,
                std::int64_t pitch);
 
-  /// Stores or adds the words of the block. If it `streams`, see `stream_out`.
+  /// Stores or adds the words of the block. If `streams`, it uses non-temporal stores.
   void (*store)(const GradientStore& x_grad, const Block& block, const Key* words,
                 std::int64_t pitch, bool streams);
 
-  /// Reads `from` as if its lines were a multiple of `max_lanes`.
+  /// Reads `from` as if its number of lines were rounded up to a multiple of `max_lanes`.
   void (*transpose)(const Tile<Key>& from, Key* to, std::int64_t pitch);
 
-  /// Selects the middles in each column of a tile. Gives the values and keys, and the ranks and
-  /// positions if those are wanted. `wires` is aligned, and has room for `wire_count` vectors.
+  /// Selects the two middle keys in each column of a tile, and counts its values. It also gives the
+  /// ranks and positions if those are wanted. `wires` must be aligned, with room for `wire_count`
+  /// vectors.
   void (*select_columns)(const KeyCodec<Key>& codec, MiddleRule rule, const Tile<Key>& tile,
                          Key* wires, bool wants_positions, ColumnResults<Key>& results);
 
@@ -186,34 +192,35 @@ struct Kernels {
   /// Finds the positions that belong to the keys and ranks of `results`.
   void (*locate_in_columns)(const Tile<Key>& tile, ColumnResults<Key>& results);
 
-  /// Stores what ResultWriter would for pairs of keys, as adjacent elements of their own type:
-  /// their middles, if `leans` is null. Returns how many it did: it stops after the last whole
-  /// vector, or before one that it leaves to the writer.
+  /// Stores what ResultWriter would for `count` pairs of keys, as adjacent elements of their own
+  /// type. If `signed_weights` is null, those are their means. Returns how many it stored: it stops
+  /// after the last whole vector, or before a vector that needs the scalar code.
   std::int64_t (*store_results)(const KeyCodec<Key>& codec, Pair<const Key*> keys,
-                                const double* leans, std::int64_t count, void* out);
+                                const double* signed_weights, std::int64_t count, void* out);
 
   std::int64_t (*count_up_to)(Key* keys, std::int64_t count, Key key);
 
-  /// From one small sample, a bracket for each of `targets` fractions of the values.
+  /// Takes one small sample, and from it a bracket for each of the `queries` fractions of the
+  /// values.
   void (*guess)(const KeyCodec<Key>& codec, const Key* keys, std::int64_t count,
-                const float* fractions, int targets, Pair<Key>* brackets);
+                const float* fractions, int queries, Pair<Key>* brackets);
 
   Selected<Key> (*select)(const KeyCodec<Key>& codec, const Search<Key>& search);
 
-  /// Copies the keys less than `pivot` to `to.lower`, which may be `keys`, and those greater to
-  /// `to.upper`, which needs twice the usual room after them. Returns how many each got.
+  /// Partitions the keys. Those less than `pivot` go to `to.lower`, which may be `keys`. Those
+  /// greater go to `to.upper`, which needs twice the usual room after them. Returns the two counts.
   Pair<std::int64_t> (*split)(Key* keys, std::int64_t count, Key pivot, Pair<Key*> to);
 
-  /// The place of the tie of `key` that follows `skip` others. If there is none, returns `count`
-  /// and takes the ties from `skip`.
+  /// Returns the index of the tie of `key` that follows `skip` others. If there is none, it returns
+  /// `count`, and subtracts the ties that it passed from `skip`.
   std::int64_t (*find_tie)(const Key* keys, std::int64_t count, Key key, std::int64_t& skip);
 
-  /// Adds the keys to `tally`, copies those strictly inside the bracket, and returns their number.
+  /// Adds the keys to `counts`, copies those strictly inside the bracket, and returns their number.
   std::int64_t (*filter)(const KeyCodec<Key>& codec, Key* keys, std::int64_t count,
-                         Pair<Key> bracket, Tally& tally, Key* survivors);
+                         Pair<Key> bracket, BracketCounts& counts, Key* candidates);
 
-  /// Counts the keys into `group`, copies those in any of its closed brackets, and returns their
-  /// number. \pre It has two brackets or more.
+  /// Adds the keys to the counts of `group`, copies those that lie in any of its brackets, ends
+  /// included, and returns their number. \pre The group has two brackets or more.
   std::int64_t (*filter_group)(const KeyCodec<Key>& codec, Key* keys, std::int64_t count,
                                BracketGroup<Key>& group, Key* to);
 
@@ -224,20 +231,21 @@ struct Kernels {
   void (*spread_shares)(const Tile<Key>& tile, bool rows_are_columns, const Key* tie_keys,
                         const Key* shares, Key other);
 
-  /// Notes the ties of each line's row, for whole groups of `max_lanes` keys.
+  /// Sets a bit for each tie in each line. It works on whole groups of `max_lanes` keys.
   void (*flag_ties)(const Tile<Key>& tile, const Key* tie_keys, TieFlags flags);
 
-  /// Fills the tile as `spread_shares` would have, had it still the keys that were flagged.
+  /// Fills the tile as `spread_shares` would, but finds the ties from the flags and not from the
+  /// keys.
   void (*spread_by_flags)(const Tile<Key>& tile, TieFlags flags, const Key* shares, Key other);
 };
 
 struct KernelSet {
-  const char* target;
+  const char* instruction_set;
   Kernels<std::int32_t> narrow;
   Kernels<std::int64_t> wide;
 };
 
-/// Those of the best instruction set that this processor has.
+/// The kernels for the best instruction set that this processor has.
 const KernelSet& best_kernels();
 
 template <class Key>
@@ -249,4 +257,4 @@ const Kernels<Key>& kernels_for() {
   }
 }
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

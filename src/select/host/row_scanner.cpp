@@ -3,7 +3,7 @@
 #include <array>
 #include <mutex>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 namespace {
 
 using Histogram = std::array<std::int64_t, std::size_t{1} << histogram_bits>;
@@ -27,13 +27,13 @@ typename RowScanner<Key>::Bin RowScanner<Key>::find_bin(const char* label, const
                                                         const Count& count) const {
   Histogram total{};
   std::mutex mutex;
-  const Range segments{0, selection_.steps().parts(segment_length_)};
+  const Range segments{0, job_.steps().parts(segment_length_)};
   const std::int64_t share = ceil_div(segments.count, threads_.size());
   threads_.for_each(label, segments.parts(share), [&](const std::int64_t number, int /*worker*/) {
     Histogram histogram{};
     const Range own = segments.part(number, share);
     for (std::int64_t segment = own.first; segment < own.end(); ++segment) {
-      count(segment, selection_.steps().part(segment, segment_length_), histogram);
+      count(segment, job_.steps().part(segment, segment_length_), histogram);
     }
     const std::lock_guard<std::mutex> lock(mutex);
     for (std::size_t bin = 0; bin < total.size(); ++bin) {
@@ -81,7 +81,7 @@ template <class Key>
 void RowScanner<Key>::count_ties(const Key key, SegmentTies& ties) const {
   const auto count_segment = [&](const std::int64_t segment, int /*worker*/) {
     std::int64_t total = 0;
-    scan(selection_.steps().part(segment, segment_length_), [&](Key* keys, const Range part) {
+    scan(job_.steps().part(segment, segment_length_), [&](Key* keys, const Range part) {
       Key found = 0;
       reader_.kernels.count_ties({keys, 1, part.count, part.count}, false, &key, &found);
       total += found;
@@ -89,15 +89,15 @@ void RowScanner<Key>::count_ties(const Key key, SegmentTies& ties) const {
     });
     ties[segment] = total;
   };
-  threads_.for_each("kograd::select::count_ties", selection_.steps().parts(segment_length_),
+  threads_.for_each("kograd::select::count_ties", job_.steps().parts(segment_length_),
                     count_segment);
 }
 
 template <class Key>
 std::int64_t RowScanner<Key>::find_tie(const Key key, std::int64_t skip,
                                        const SegmentTies& ties) const {
-  const SelectProblem& problem = selection_.problem;
-  const Range all = selection_.steps();
+  const SelectProblem& problem = job_.problem;
+  const Range all = job_.steps();
   if (is_in_position_order(problem)) {
     std::int64_t segment = 0;
     while (ties[segment] <= skip) {
@@ -105,8 +105,9 @@ std::int64_t RowScanner<Key>::find_tie(const Key key, std::int64_t skip,
     }
     return find_tie_in_row(reader_, problem.x, row_, all.part(segment, segment_length_), key, skip);
   }
-  // Following the positions would take one element from each cache line. So the ties are binned
-  // by position in the order of memory, and only one bin is read in the order of positions.
+  // Reading in the order of positions would use one element of each cache line. So a pass in the
+  // order of memory builds a histogram of the ties' positions, and only one bin of it is read in
+  // the order of positions.
   const int shift = bin_shift(all.count - 1);
   const std::int64_t stride = problem.by_address.run_stride(element_position);
   const auto count = [&](const std::int64_t segment, const Range steps, Histogram& histogram) {
@@ -124,11 +125,11 @@ std::int64_t RowScanner<Key>::find_tie(const Key key, std::int64_t skip,
          });
   };
   const Bin bin = find_bin("kograd::select::bin_ties", skip, count);
-  return find_tie_in_row(selection_.reader(problem.by_position), problem.x, row_,
+  return find_tie_in_row(job_.reader(problem.by_position), problem.x, row_,
                          all.part(bin.number, std::int64_t{1} << shift), key, skip - bin.below);
 }
 
 template class RowScanner<std::int32_t>;
 template class RowScanner<std::int64_t>;
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

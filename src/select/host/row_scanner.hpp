@@ -1,12 +1,13 @@
 /// \file
-/// Passes over one long row that need no workspace: the fallback, and the search for positions.
+/// Passes over one long row that need no workspace: radix select, which is the fallback of sample
+/// select, and the search for positions.
 #pragma once
 
-#include "select/host/selection.hpp"
+#include "select/host/job.hpp"
 
 #include <cstdint>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 
 /// The ties of a key in each segment of a row.
 using SegmentTies = std::int64_t[max_segments];
@@ -15,16 +16,12 @@ template <class Key>
 class RowScanner {
  public:
   /// `reader` follows `by_address`, and segments are `segment_length` of its steps.
-  RowScanner(const Selection<Key>& selection, const TileMover<Key>& reader,
-             const ThreadGroup& threads, const std::int64_t row, const std::int64_t segment_length)
-      : selection_(selection),
-        reader_(reader),
-        threads_(threads),
-        row_(row),
-        segment_length_(segment_length) {}
+  RowScanner(const SelectJob<Key>& job, const TileMover<Key>& reader, const ThreadGroup& threads,
+             const std::int64_t row, const std::int64_t segment_length)
+      : job_(job), reader_(reader), threads_(threads), row_(row), segment_length_(segment_length) {}
 
-  /// Selects by histograms of the leading bits, whatever the data: for each rank, 3 reads of the
-  /// row with narrow keys and 6 with wide ones.
+  /// Radix select, most significant digit first. On any data it reads the row 3 times for each rank
+  /// with 32-bit keys, and 6 times with 64-bit keys.
   Selected<Key> select(Pair<std::int64_t> ranks) const;
 
   void count_ties(Key key, SegmentTies& ties) const;
@@ -37,17 +34,17 @@ class RowScanner {
 
   template <class Visit>
   void scan(const Range steps, const Visit& visit) const {
-    scan_row(reader_, selection_.problem.x, row_, steps, visit);
+    scan_row(reader_, job_.problem.x, row_, steps, visit);
   }
 
   template <class Count>
   Bin find_bin(const char* label, std::int64_t rank, const Count& count) const;
 
-  const Selection<Key>& selection_;
+  const SelectJob<Key>& job_;
   const TileMover<Key>& reader_;
   ThreadGroup threads_;
   std::int64_t row_;
   std::int64_t segment_length_;
 };
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

@@ -1,143 +1,175 @@
 /// \file
-/// The tuning of the regimes for CPUs. Measurements are of float32, on a Zen 3 core with AVX2
-/// unless they name a Xeon, which has AVX-512.
+/// The tuning constants of the regimes for CPUs. Measurements are for float32, on a Zen 3 core with
+/// AVX2, unless they name a Xeon, which has AVX-512.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
-namespace kograd::impl::cpu {
+namespace kograd::impl::select::host {
 
-/// The sizes of the sorting networks; steps of a quarter bound the padding. Merges join blocks of
-/// the largest. Larger ones gain little on that, and would take minutes to compile. With vectors of
-/// 16 bytes, that holds from a smaller size.
+/// The numbers of wires for which there is a sorting network. Each is about a quarter more than the
+/// last, which bounds the padding.
 inline constexpr int network_sizes[] = {1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32};
+
+/// The largest network, whose blocks the merges join. Larger ones gain little, and would take
+/// minutes to compile.
 inline constexpr int max_network_size = 32;
+
+/// The same for vectors of 16 bytes, where larger ones stop paying sooner.
 inline constexpr int max_narrow_network_size = 16;
 
 /// Rows up to this length are sorted on the stack, whatever their number.
 inline constexpr int max_short_length = 128;
 
-/// The most rows in a tile on the stack. Of interleaved rows, it reads 2 KiB at a stretch.
+/// The most rows in a tile on the stack. Interleaved rows are then read 2 KiB at a time.
 inline constexpr int max_tile_rows = 512;
 
-/// The keys of a tile on the stack take at most this, and those of a slice that is transposed.
+/// The most bytes of keys in a tile on the stack.
 inline constexpr int tile_bytes = 64 << 10;
+
+/// The most bytes of keys in a slice that is transposed, or that must stay in the first-level
+/// cache.
 inline constexpr int slice_bytes = 16 << 10;
 
-/// Other middle rows are read so many bytes at a time, whose prefetches overlap their searches.
+/// The bytes of contiguous rows that pivot select loads at a time, so that the prefetches overlap
+/// the searches.
 inline constexpr int middle_batch_bytes = 2 << 10;
 
-/// The tile of interleaved middle rows should stay in a core's second-level cache.
+/// The most bytes in a tile of longer interleaved rows, which should stay in a core's second-level
+/// cache.
 inline constexpr int middle_tile_bytes = 256 << 10;
 
-/// Rows that start closer than this are read together. Alone, runs of 64 bytes take 2.5 times as
-/// long.
+/// Rows that start fewer than this many bytes apart are read together. Read alone, runs of 64 bytes
+/// take 2.5 times as long.
 inline constexpr int near_row_bytes = 256;
 
-/// Shorter runs are read through tables of offsets, for so many rows and steps at a time.
+/// Runs of fewer elements than this are read through tables of offsets.
 inline constexpr int least_run_length = 8;
+
+/// The number of rows, and of steps, in one such table.
 inline constexpr int gather_extent = 256;
 
-/// How far loads ask ahead: about the latency of memory times the bandwidth of a core.
+/// The prefetch distance in bytes: about the latency of memory times the bandwidth of a core.
 inline constexpr int prefetch_bytes = 2048;
 
-/// A search takes its pivots from so many keys, and ranks all pairs of so many candidates.
+/// The keys in the sample from which a search takes its pivots.
 inline constexpr int search_sample_size = 16;
+
+/// The number of candidates at which a search stops, and ranks them by comparing all pairs.
 inline constexpr int search_finish_size = 32;
 
-/// Several targets share a sample of so many keys. The brackets that it gives hold up to 30% of the
-/// keys, and miss once in 10 times; wider ones cost more than the misses.
+/// The keys in the sample that several queries share for their first brackets.
 inline constexpr int guess_sample_size = 32;
+
+/// Half the width of such a bracket, in standard deviations. It holds up to 30% of the keys, and
+/// misses once in 10 times. A wider one would cost more than the misses do.
 inline constexpr float guess_deviations = 1.6F;
+
+/// That sample is drawn only if there are more values than this.
 inline constexpr int least_guessed_count = 8 * guess_sample_size;
 
-/// Long rows are cut into at most so many segments, which threads share. Only one is read again
+/// The most segments into which a long row is cut for the threads. Only one segment is read again
 /// for a position, and only those with ties for a gradient.
 inline constexpr int max_segments = 256;
 
-/// A tile of interleaved long rows is this wide in keys: two cache lines, which load as a pair.
+/// The width of a tile of interleaved long rows, in bytes of keys: two cache lines, which
+/// processors load as a pair.
 inline constexpr int long_tile_bytes = 128;
 
-/// To fit such a tile into the workspace, its sample may grow to one in so many steps.
+/// To fit such a tile into the workspace, its sample may grow to one key for this many steps.
 inline constexpr int least_steps_per_sample = 8;
 
-/// The steps of a long row that are read, then filtered. The prefetches of a longer stretch no
-/// longer overlap the filtering.
+/// The steps of a long row that are loaded and then filtered. With more, the prefetches no longer
+/// overlap the filtering.
 inline constexpr int filter_steps = 256;
 
-/// A row that is read alone takes as many bytes at a time if its elements are smaller than keys.
+/// The most steps for a row that is read alone. If its elements are smaller than keys, it takes
+/// more steps, to read the same number of bytes.
 inline constexpr int max_filter_steps = 4 * filter_steps;
 
-/// One pass tests so many brackets together, whose constants still fit the registers. One read of
-/// a long row serves two such groups; one of interleaved rows, whose queues fill the stack, one.
+/// The most brackets that one pass tests together. Their constants still fit the registers.
 inline constexpr int max_group_size = 4;
-inline constexpr int max_turn_size = 2 * max_group_size;
 
-/// A second filter samples so many survivors. Its bracket then holds 9% of them, give or take
-/// 0.7%, and has room for an eighth.
+/// The most queries that one read of a long row serves: two groups. Interleaved rows get only one,
+/// because their queues fill the stack.
+inline constexpr int max_queries_per_read = 2 * max_group_size;
+
+/// The candidates that the second filter samples. Its bracket then holds 9% of them, give or take
+/// 0.7%.
 inline constexpr int max_second_sample_size = 2048;
+
+/// The second buffer has the capacity of the first divided by this.
 inline constexpr int second_room_divisor = 8;
 
-/// A round of the fallback finds so many bits of a key; its counts fit the first-level cache.
+/// The bits of a key that one pass of radix select finds. Its histogram fits the first-level cache.
 inline constexpr int histogram_bits = 11;
 
-/// The choices that tests force.
+/// The constants that tests change to force a regime.
 struct Tuning {
-  /// Rows up to this length go through a network. \pre At most max_short_length.
+  /// Rows up to this length always go through a network. \pre It is at most `max_short_length`.
   std::int64_t short_length = max_short_length;
 
-  /// Longer rows are sorted too, up to this length for each SIMD lane and target, as the sort
-  /// serves them all, and `sorted_length` in all; wide keys get half of that. A median sorts less.
-  /// Interleaved rows, which only a search must transpose, get half as much again. With AVX2 and
-  /// with AVX-512, sorting and searching take the same time there.
+  /// Longer rows are sorted too, up to this many elements for each SIMD lane and query, because one
+  /// sort serves all queries. Interleaved rows get half as much again, because only a search must
+  /// transpose them. At that length sorting and searching take the same time, with AVX2 and with
+  /// AVX-512.
   std::int64_t sorted_length_per_lane = 16;
+
+  /// The same for a median, which needs only part of a sort.
   std::int64_t halved_length_per_lane = 20;
+
+  /// The longest rows that are ever sorted, in elements. With 64-bit keys it is half of this.
   std::int64_t sorted_length = 4 << 10;
 
-  /// So many targets are each searched for in all keys of a middle row. More split the keys.
-  int unsplit_targets = 3;
+  /// The most queries that pivot select searches for in all keys of a row. With more, it partitions
+  /// the keys.
+  int unsplit_queries = 3;
 
-  /// Longer rows are sampled and filtered: their keys would leave the second-level cache. As
-  /// the filter pays for each target, the length grows by the factor 1 + 2 + ... + targets.
+  /// The longest rows for pivot select, in elements: the keys of longer ones would leave the
+  /// second-level cache. Sample select pays for each query, so the limit grows by the factor 1 + 2
+  /// + ... + queries.
   std::int64_t middle_length = 32 << 10;
 
-  /// So are rows from this length, if the tiles of the middle regime exceed the workspace or are
-  /// too few for the threads.
+  /// From this length, in elements, sample select also takes over if the tiles of pivot select
+  /// exceed the workspace, or are too few for the threads.
   std::int64_t crowded_length = 4 << 10;
 
-  /// A thread is started for so many elements, about 10 microseconds of work.
+  /// The elements for which one more thread is used: about 10 microseconds of work.
   std::int64_t elements_per_thread = 16 << 10;
 
-  /// The least steps in a segment of a long row.
+  /// The fewest steps in a segment of a long row.
   std::int64_t segment_length = 1024;
 
   /// The bracket of a long row reaches this many standard deviations to either side of the rank in
   /// the sample. At 4 it misses once in 16,000 rows.
   double bracket_deviations = 4;
 
-  /// Scales the room for a long row's survivors.
-  double survivor_room = 1;
+  /// A factor on the capacity of the candidate buffers.
+  double candidate_room = 1;
 
-  /// From this length, threads that would wait for the search of the survivors filter them again.
+  /// From this row length, threads that would be idle during the final search filter the candidates
+  /// again.
   std::int64_t second_filter_length = 2 << 20;
 
-  /// \pre From 1 to max_second_sample_size.
+  /// The sample of that second filter. \pre It is from 1 to `max_second_sample_size`.
   int second_sample_size = max_second_sample_size;
 
-  /// After so many rounds that remove under a quarter of the candidates, a search divides the
-  /// range of keys instead of sampling, which bounds its time.
-  int barren_rounds = 3;
+  /// After this many rounds that remove under a quarter of the candidates, a search divides the
+  /// range of keys instead of sampling. That bounds its time.
+  int max_stalled_rounds = 3;
 
-  /// A gradient of so many bytes, in rows of at least `streamed_row_bytes`, is stored past the
-  /// caches. That takes a third less time on a Xeon.
+  /// The smallest gradient, in bytes, that is written with non-temporal stores. They take a third
+  /// less time on a Xeon.
   std::int64_t streamed_bytes = 32 << 20;
+
+  /// The shortest rows of such a gradient, in bytes.
   std::int64_t streamed_row_bytes = 4 << 10;
 
-  /// From so many bytes, a tile of a gradient does not stay in the cache between two passes.
+  /// From this many bytes, a tile of a gradient does not stay in the cache between two passes.
   std::int64_t uncached_tile_bytes = 1 << 20;
 
-  /// The workspace may take a tenth of the input, or this.
+  /// The workspace may take a tenth of the input, or this many bytes if that is more.
   std::int64_t least_workspace_bytes = 1'000'000;
 
   std::int64_t workspace_limit(const std::int64_t input_bytes) const {
@@ -145,4 +177,4 @@ struct Tuning {
   }
 };
 
-}  // namespace kograd::impl::cpu
+}  // namespace kograd::impl::select::host

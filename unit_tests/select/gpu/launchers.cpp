@@ -5,18 +5,17 @@
 #include "support/simulator/gpu_under_test.hpp"
 
 #ifdef KOGRAD_TEST_SIMULATES_GPU
-#include "select/gpu/by_filter.hpp"
-#include "select/gpu/by_guided_probing.hpp"
-#include "select/gpu/by_network.hpp"
-#include "select/gpu/by_probing.hpp"
-#include "select/gpu/by_sorting.hpp"
-#include "select/gpu/by_team.hpp"
+#include "select/gpu/bucket_select.hpp"
 #include "select/gpu/gradient.hpp"
+#include "select/gpu/network_select.hpp"
+#include "select/gpu/pivot_select.hpp"
+#include "select/gpu/radix_select.hpp"
+#include "select/gpu/sample_select.hpp"
+#include "select/gpu/sort_select.hpp"
 #endif
 
 #include "core/call.hpp"
-#include "select/gpu/dispatch.hpp"
-#include "select/gpu/tuning.hpp"
+#include "select/gpu/regimes.hpp"
 #include "support/backend.hpp"
 #include "support/test_space.hpp"
 
@@ -25,46 +24,45 @@
 namespace kograd::test {
 namespace {
 
+using namespace impl::select;
+using namespace impl::select::gpu;
+
 /// `Gpu` runs the kernels, in the memory of TestSpace.
 class GpuLaunchers final : public Launchers {
  public:
   impl::Device device() const override { return impl::Teams<Gpu>::device(Gpu()); }
 
-  void as_planned(const impl::SelectProblem& problem) const override {
+  void as_planned(const SelectProblem& problem) const override {
     const Context<TestSpace> context{TestSpace()};
     impl::Call<TestSpace> call(context, "kograd::test");
-    impl::dispatch_selection(Gpu(), call, problem);
+    run_regime(Gpu(), call, problem);
   }
-  void as_planned(const impl::GradProblem& problem) const override {
-    gradient(problem, impl::plan_gradient(problem, device(), impl::gpu_tuning::grad_tile));
+  void as_planned(const GradProblem& problem) const override {
+    gradient(problem, grad_params(problem, device()));
   }
 
-  void network(const impl::SelectProblem& problem, const bool staged) const override {
-    impl::select_by_network(Gpu(), problem, staged);
+  void network(const SelectProblem& problem, const bool staged) const override {
+    network_select(Gpu(), problem, staged);
   }
-  void sorting(const impl::SelectProblem& problem, const bool staged) const override {
-    impl::select_by_sorting(Gpu(), problem, staged);
+  void sort(const SelectProblem& problem, const bool staged) const override {
+    sort_select(Gpu(), problem, staged);
   }
-  void probing(const impl::SelectProblem& problem) const override {
-    impl::select_by_probing(Gpu(), problem);
+  void pivot(const SelectProblem& problem) const override { pivot_select(Gpu(), problem); }
+  void bucket(const SelectProblem& problem) const override { bucket_select(Gpu(), problem); }
+  void radix(const SelectProblem& problem, const RadixSelectParams& params) const override {
+    radix_select(Gpu(), problem, params);
   }
-  void guided_probing(const impl::SelectProblem& problem) const override {
-    impl::select_by_guided_probing(Gpu(), problem);
-  }
-  void team(const impl::SelectProblem& problem, const impl::TeamPlan& plan) const override {
-    impl::select_by_team(Gpu(), problem, plan);
-  }
-  void filter(const impl::SelectProblem& problem, const impl::FilterPlan& plan) const override {
-    const Allocation workspace = dirty_workspace(impl::workspace_bytes(problem, plan));
-    impl::select_by_filter(Gpu(), problem, plan, workspace.get());
+  void sample(const SelectProblem& problem, const SampleSelectParams& params) const override {
+    const Allocation workspace = dirty_workspace(workspace_bytes(problem, params));
+    sample_select(Gpu(), problem, params, workspace.get());
     TestSpace().fence();
   }
-  void gradient(const impl::GradProblem& problem, const impl::GradPlan& plan) const override {
-    const Allocation workspace = dirty_workspace(plan.workspace_bytes);
+  void gradient(const GradProblem& problem, const GradParams& params) const override {
+    const Allocation workspace = dirty_workspace(params.workspace_bytes);
     const Context<TestSpace> context = impl::context_of_instance(TestSpace());
     impl::Call<TestSpace> call(context, "kograd::median_grad");
-    impl::share_gradient(Gpu(), problem, plan, workspace.get(),
-                         call.index_errors(problem.row_length()));
+    store_gradient(Gpu(), problem, params, workspace.get(),
+                   call.index_errors(problem.row_length()));
     call.report_index_errors();
   }
 

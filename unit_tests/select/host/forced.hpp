@@ -10,7 +10,7 @@
 
 namespace kograd::test {
 
-using impl::cpu::Tuning;
+using impl::select::host::Tuning;
 
 /// These run on the execution space under test.
 SelectionRunner forward_with(const Tuning& tuning);
@@ -25,7 +25,7 @@ inline Tuning finely_divided() {
 }
 
 /// Every row that has a few rows beside it.
-inline Tuning sorted_rows_first() {
+inline Tuning network_only() {
   Tuning tuning;
   tuning.sorted_length = std::numeric_limits<int>::max();
   tuning.sorted_length_per_lane = tuning.halved_length_per_lane = tuning.sorted_length;
@@ -33,7 +33,7 @@ inline Tuning sorted_rows_first() {
   return tuning;
 }
 
-inline Tuning middle_rows_only() {
+inline Tuning pivot_only() {
   Tuning tuning = finely_divided();
   tuning.short_length = 0;
   tuning.sorted_length = 0;
@@ -42,7 +42,7 @@ inline Tuning middle_rows_only() {
   return tuning;
 }
 
-inline Tuning long_rows_only() {
+inline Tuning sample_only() {
   Tuning tuning = finely_divided();
   tuning.short_length = 0;
   tuning.sorted_length = 0;

@@ -1,5 +1,5 @@
+#include "select/dispatch.hpp"
 #include "select/host/forced.hpp"
-#include "select/host/host.hpp"
 #include "support/problem_runner.hpp"
 #include "support/test_space.hpp"
 
@@ -10,18 +10,22 @@ namespace kograd::test {
 // A new Context has a workspace of just the size asked for, so a sanitizer sees any overrun.
 
 SelectionRunner forward_with(const Tuning& tuning) {
-  return through([tuning](const impl::SelectProblem& problem) {
+  return through([tuning](const impl::select::SelectProblem& problem) {
     const Context<TestSpace> context{TestSpace()};
     impl::Call<TestSpace> call(context, "select");
-    impl::select_on_host(call, problem, tuning);
+    impl::HostOfCall<TestSpace> host(call);
+    impl::select::host::run_regime(host, problem, tuning);
   });
 }
 
 DifferentiationRunner gradient_with(const Tuning& tuning) {
-  return gradient_through([tuning](const impl::GradProblem& problem) {
+  return gradient_through([tuning](const impl::select::GradProblem& problem) {
     const Context<TestSpace> context{TestSpace()};
     impl::Call<TestSpace> call(context, "differentiate");
-    impl::grad_on_host(call, problem, call.index_errors(problem.row_length()), tuning);
+    impl::HostOfCall<TestSpace> host(call);
+    const impl::IndexErrorSink errors = call.index_errors(problem.row_length());
+    impl::select::host::store_gradient(host, problem, impl::select::PairErrorsOfCall(errors),
+                                       tuning);
     call.report_index_errors();
   });
 }

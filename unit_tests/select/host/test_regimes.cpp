@@ -11,7 +11,7 @@
 namespace kograd::test {
 namespace {
 
-using namespace impl::cpu;
+using namespace impl::select::host;
 
 /// Every pattern with every type, in rows of `length`.
 void check_all_data(const std::int64_t length, const std::int64_t rows, const Tuning& tuning) {
@@ -51,21 +51,21 @@ TEST_CASE("merges sort longer rows", "[host]") {
   // Each power of two adds a merge, whose layers divide into passes in another way.
   Sweep sweep{lengths_around({144, 256, 512, 1024, 2048}), 3, {9, 17, 33}};
   sweep.max_elements = 1 << 15;
-  check_forward_sweep(sweep, sorted_rows_first());
-  check_forward_sweep({lengths_around({130, 192, 384}), 2, {17}}, sorted_rows_first());
-  check_selection_sweep({{200}, 8, lengths_around({max_tile_rows / 4})}, sorted_rows_first());
+  check_forward_sweep(sweep, network_only());
+  check_forward_sweep({lengths_around({130, 192, 384}), 2, {17}}, network_only());
+  check_selection_sweep({{200}, 8, lengths_around({max_tile_rows / 4})}, network_only());
 }
 
 TEST_CASE("each regime serves any selection", "[host][quick]") {
-  Tuning misses = long_rows_only();
+  Tuning misses = sample_only();
   misses.bracket_deviations = 0;
-  for (const Tuning& tuning : {sorted_rows_first(), middle_rows_only(), long_rows_only(), misses}) {
+  for (const Tuning& tuning : {network_only(), pivot_only(), sample_only(), misses}) {
     check_selection_sweep({{9, 300}, 6, {9, 17}}, tuning);
   }
 }
 
 TEST_CASE("the greatest integers stay apart from each other and from missing ones", "[host]") {
-  const Tuning tuning = GENERATE(Tuning(), middle_rows_only(), long_rows_only());
+  const Tuning tuning = GENERATE(Tuning(), pivot_only(), sample_only());
   const std::int64_t length = GENERATE(7, 700);
   Random random(length);
   for (const DType type : {DType::i32, DType::i64}) {
@@ -84,47 +84,47 @@ TEST_CASE("the greatest integers stay apart from each other and from missing one
   }
 }
 
-TEST_CASE("a search selects in middle rows", "[host]") {
+TEST_CASE("pivot select takes rows that fit the cache", "[host]") {
   const Extents lengths = lengths_around(
       {2, 8, search_sample_size, search_finish_size, 3 * search_finish_size, 256, 1024, 4096});
   Sweep sweep{lengths, 10};
   sweep.max_elements = 1 << 14;
-  check_forward_sweep(sweep, middle_rows_only());
-  check_all_data(500, 5, middle_rows_only());
-  check_forward_sweep({{40, 130}, 12, {127, 128, 129, 250}}, middle_rows_only());
-  check_forward_sweep({{20001}, 6}, middle_rows_only());
+  check_forward_sweep(sweep, pivot_only());
+  check_all_data(500, 5, pivot_only());
+  check_forward_sweep({{40, 130}, 12, {127, 128, 129, 250}}, pivot_only());
+  check_forward_sweep({{20001}, 6}, pivot_only());
 }
 
-TEST_CASE("many targets split the keys of a middle row", "[host]") {
-  Tuning tuning = middle_rows_only();
-  tuning.unsplit_targets = GENERATE(0, 1, impl::RankRule::max_targets);
+TEST_CASE("many queries partition the keys of pivot select", "[host]") {
+  Tuning tuning = pivot_only();
+  tuning.unsplit_queries = GENERATE(0, 1, impl::select::RankRule::max_queries);
   check_selection_sweep({{2, 31, least_guessed_count + 1, 1500}, 12, {1, 3}}, tuning);
 }
 
 TEST_CASE("a search ends without sampling", "[host]") {
-  Tuning tuning = middle_rows_only();
-  tuning.barren_rounds = 0;
+  Tuning tuning = pivot_only();
+  tuning.max_stalled_rounds = 0;
   check_all_data(300, 3, tuning);
 }
 
-TEST_CASE("a filter selects in long rows", "[host]") {
+TEST_CASE("sample select takes long rows", "[host]") {
   Sweep sweep{lengths_around({2, 16, 64, filter_steps, 2 * filter_steps, 2048}), 10};
   sweep.max_elements = 1 << 14;
-  check_forward_sweep(sweep, long_rows_only());
-  check_all_data(1500, 2, long_rows_only());
-  check_forward_sweep({lengths_around({max_segments * filter_steps}), 3}, long_rows_only());
+  check_forward_sweep(sweep, sample_only());
+  check_all_data(1500, 2, sample_only());
+  check_forward_sweep({lengths_around({max_segments * filter_steps}), 3}, sample_only());
 }
 
-TEST_CASE("long rows fall back on histograms", "[host]") {
-  Tuning tuning = long_rows_only();
+TEST_CASE("sample select falls back on radix select", "[host]") {
+  Tuning tuning = sample_only();
   SECTION("when the bracket misses") { tuning.bracket_deviations = 0; }
-  SECTION("when the survivors overflow") { tuning.survivor_room = 0.2; }
+  SECTION("when the candidates overflow") { tuning.candidate_room = 0.2; }
   check_all_data(1100, 2, tuning);
   check_forward_sweep({{1, 2, 257, 5000}, 8, {1, 3, 17}}, tuning);
 }
 
 TEST_CASE("rows take turns in a small workspace", "[host]") {
-  Tuning tuning = GENERATE(middle_rows_only(), long_rows_only());
+  Tuning tuning = GENERATE(pivot_only(), sample_only());
   tuning.least_workspace_bytes = GENERATE(1, 20'000);
   check_forward_sweep({{700, 3000}, 10, {1, 5, 40}}, tuning);
 }
@@ -138,7 +138,7 @@ TEST_CASE("rows around the thresholds between regimes match", "[host]") {
 }
 
 TEST_CASE("rows in many short runs are gathered", "[host]") {
-  const Tuning tuning = GENERATE(finely_divided(), middle_rows_only(), long_rows_only());
+  const Tuning tuning = GENERATE(finely_divided(), pivot_only(), sample_only());
   const std::int64_t run = GENERATE(2, least_run_length - 1, least_run_length);
   Sweep sweep{{1}, 4};
   for (Case c : sweep_cases(sweep)) {
@@ -170,7 +170,7 @@ TEST_CASE("a large gradient is streamed, and its ties are flagged", "[host][quic
                        streamed_and_flagged());
 }
 
-TEST_CASE("vectors blend 16-bit floats of every magnitude", "[host]") {
+TEST_CASE("vectors interpolate 16-bit floats of every magnitude", "[host]") {
   constexpr std::int64_t rows = 1 << 12;
   Random random(16);
   for (const DType type : {DType::f16, DType::bf16}) {
@@ -189,7 +189,7 @@ TEST_CASE("vectors blend 16-bit floats of every magnitude", "[host]") {
 }
 
 TEST_CASE("a few long rows side by side match", "[host]") {
-  Tuning tuning = long_rows_only();
+  Tuning tuning = sample_only();
   tuning.least_workspace_bytes = 0;
   Case c = quantiles_of(60'000, 3, {0.5});
   c.axes = Extents{0};

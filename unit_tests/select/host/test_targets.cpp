@@ -19,7 +19,7 @@ struct HiddenTargets {
 
 TEST_CASE("the kernels of every SIMD target match the reference", "[host][simd]") {
 #ifdef __aarch64__
-  const std::string chosen = impl::cpu::best_kernels().target;
+  const std::string chosen = impl::select::host::best_kernels().instruction_set;
 #if __ARM_FEATURE_SVE_BITS
   REQUIRE(chosen.rfind("SVE", 0) == 0);
 #else
@@ -34,22 +34,22 @@ TEST_CASE("the kernels of every SIMD target match the reference", "[host][simd]"
     return;
   }
   const HiddenTargets hidden(target - 1);
-  const std::string chosen = impl::cpu::best_kernels().target;
+  const std::string chosen = impl::select::host::best_kernels().instruction_set;
   INFO("target " << chosen);
   REQUIRE((target == HWY_EMU128 ? chosen.rfind("AVX", 0) != 0 : chosen == name));
 #endif
 
   Sweep networks{{}, 4};
-  for (const int size : impl::cpu::network_sizes) {
+  for (const int size : impl::select::host::network_sizes) {
     networks.lengths.push_back(2 * size - size % 2);
   }
   check_forward_sweep(networks, finely_divided());
-  check_forward_sweep({{65, 100, 150, 256, 600}, 4, {17}}, sorted_rows_first());
+  check_forward_sweep({{65, 100, 150, 256, 600}, 4, {17}}, network_only());
   check_vector_results();
   Sweep sweep{{3, 17, 33, 100, 257, 1500}, 10};
   sweep.max_elements = 1 << 13;
-  check_forward_sweep(sweep, middle_rows_only());
-  check_forward_sweep(sweep, long_rows_only());
+  check_forward_sweep(sweep, pivot_only());
+  check_forward_sweep(sweep, sample_only());
   check_gradient_sweep(sweep, Ties::evenly, finely_divided());
   check_gradient_sweep({{100, 2500}, 5, {1, 3}}, Ties::evenly, streamed_and_flagged());
 }

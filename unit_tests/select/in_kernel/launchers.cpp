@@ -45,32 +45,32 @@ KOKKOS_FUNCTION void run_for_type(const DType type, const Task& task,
 template <class T>
 struct RowOf {
   const T* start;
-  const impl::ElementIndexer& elements;
+  const impl::select::ElementIndexer& elements;
 
   KOKKOS_FUNCTION T operator()(const int i) const {
-    return start[elements.offset(i, impl::element_x)];
+    return start[elements.offset(i, impl::select::element_x)];
   }
 };
 
 struct Rows {
-  impl::SelectProblem problem;
+  impl::select::SelectProblem problem;
   int length;
   Mode mode;
 
-  explicit Rows(const impl::SelectProblem& problem)
+  explicit Rows(const impl::select::SelectProblem& problem)
       : problem(problem),
         length(static_cast<int>(problem.row_length())),
         mode(problem.rule.method == Method::lower ? Mode::min : Mode::avg) {}
 
   template <class T>
   KOKKOS_FUNCTION RowOf<T> x(const int row) const {
-    return {static_cast<const T*>(problem.x) + problem.rows.offset(row, impl::row_x),
+    return {static_cast<const T*>(problem.x) + problem.rows.offset(row, impl::select::row_x),
             problem.by_position};
   }
 
   template <class T>
   KOKKOS_FUNCTION T& out(const int row) const {
-    return static_cast<T*>(problem.out)[problem.rows.offset(row, impl::row_out)];
+    return static_cast<T*>(problem.out)[problem.rows.offset(row, impl::select::row_out)];
   }
 
   KOKKOS_FUNCTION bool is_kth() const { return problem.rule.k >= 0; }
@@ -118,7 +118,7 @@ struct ByNetworks : Rows {
 struct InPlace : Rows {
   Kokkos::View<std::int64_t*, TestMemorySpace> copies;
 
-  explicit InPlace(const impl::SelectProblem& problem)
+  explicit InPlace(const impl::select::SelectProblem& problem)
       : Rows(problem), copies("copies", problem.row_count() * problem.row_length()) {}
 
   template <class T>
@@ -141,7 +141,7 @@ struct InPlace : Rows {
 struct ByTeams : Rows {
   bool copies_to_scratch;
 
-  ByTeams(const impl::SelectProblem& problem, const bool copies_to_scratch)
+  ByTeams(const impl::select::SelectProblem& problem, const bool copies_to_scratch)
       : Rows(problem), copies_to_scratch(copies_to_scratch) {}
 
   using Scratch = Kokkos::View<float*, TestSpace::scratch_memory_space, Kokkos::MemoryUnmanaged>;
@@ -188,7 +188,7 @@ struct CountedValues {
 };
 
 template <class Kernel>
-void launch_by_row(const impl::SelectProblem& problem) {
+void launch_by_row(const impl::select::SelectProblem& problem) {
   Kokkos::parallel_for("in_kernel::by_row", Kokkos::RangePolicy<TestSpace>(0, problem.row_count()),
                        Kernel(problem));
   TestSpace().fence();
@@ -196,15 +196,15 @@ void launch_by_row(const impl::SelectProblem& problem) {
 
 }  // namespace in_kernel
 
-void select_by_networks(const impl::SelectProblem& problem) {
+void select_by_networks(const impl::select::SelectProblem& problem) {
   in_kernel::launch_by_row<in_kernel::ByNetworks>(problem);
 }
 
-void select_in_place(const impl::SelectProblem& problem) {
+void select_in_place(const impl::select::SelectProblem& problem) {
   in_kernel::launch_by_row<in_kernel::InPlace>(problem);
 }
 
-void select_by_teams(const impl::SelectProblem& problem, const TeamShape shape) {
+void select_by_teams(const impl::select::SelectProblem& problem, const TeamShape shape) {
   using Policy = Kokkos::TeamPolicy<TestSpace>;
   const in_kernel::ByTeams kernel(problem, shape.copies_to_scratch);
   const auto policy_for = [&](const int threads) {

@@ -18,7 +18,7 @@
 namespace kograd::test {
 namespace {
 
-using Launch = std::function<void(const impl::SelectProblem&)>;
+using Launch = std::function<void(const impl::select::SelectProblem&)>;
 
 /// Each case as a median, and as a k-th value.
 void check_sweep(const Sweep& sweep, const Launch& launch) {
@@ -44,7 +44,7 @@ void check_all_data(const Extents& lengths, const Launch& launch) {
 }
 
 Launch by_teams(const TeamShape shape) {
-  return [shape](const impl::SelectProblem& problem) { select_by_teams(problem, shape); };
+  return [shape](const impl::select::SelectProblem& problem) { select_by_teams(problem, shape); };
 }
 
 /// What a child process that must abort writes to its standard error.

@@ -10,7 +10,7 @@
 
 namespace kograd::impl {
 
-namespace distributed {
+namespace mpi {
 struct Tuning;
 }
 
@@ -18,7 +18,7 @@ template <class ExecSpace>
 struct OnRanks {
   Context<ExecSpace> context;
   MPI_Comm comm;
-  const distributed::Tuning* tuning = nullptr;  ///< Null for the library's own.
+  const mpi::Tuning* tuning = nullptr;  ///< Null for the library's own.
 };
 
 template <class ExecSpace>

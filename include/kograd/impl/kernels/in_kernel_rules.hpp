@@ -1,8 +1,9 @@
 /// \file
-/// What all selections of in_kernel.hpp share: the order of elements, and the ranks that are meant.
+/// What all selections of in_kernel.hpp share: access to the elements, and the ranks that are
+/// wanted.
 ///
-/// A *row* there has a type `Element`, its `length()`, the count of its `values()` that are not
-/// NaN, and `keys_at(rank, with_next)`.
+/// Each algorithm is a *row* class. It has a type `Element`, its `length()`, the number of its
+/// `values()` that are not NaN, and `keys_at(rank, with_next)`.
 #pragma once
 
 #include <kograd/half.hpp>
@@ -34,7 +35,7 @@ constexpr bool is_element_type() {
 /// Unsigned keys that order as the elements do. Unlike the library's KeyCodec it knows the type at
 /// compile time, and so costs the caller's kernel no registers.
 template <class T>
-struct Ordering {
+struct OrderedKey {
   using Key = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
   /// The greatest key. Every NaN has it.
@@ -70,7 +71,7 @@ struct Ordering {
       const Real b = value_of(high);
       // Halving first would round subnormals twice; summing first may overflow.
       const Real sum = a + b;
-      using Wide = Ordering<Real>;
+      using Wide = OrderedKey<Real>;
       const bool overflows = !Wide::is_finite(sum) && Wide::is_finite(a) && Wide::is_finite(b);
       const Real half = overflows ? Wide::halved(a) + Wide::halved(b) : sum / 2;
       return low == high ? low : key_of(static_cast<T>(half));
@@ -102,7 +103,7 @@ struct Ordering {
   static constexpr Key infinity = sign - (Key{1} << (has_nan<T> ? fraction_bits : 0));
 };
 
-/// The keys at a rank and, if asked for, at the next; else the same twice.
+/// The key at a rank and the key at the next. If the next was not asked for, both are the same.
 template <class Key>
 struct RankKeys {
   Key lower;
@@ -152,7 +153,7 @@ KOGRAD_FUNCTION int checked_length([[maybe_unused]] const Values& values, const 
 
 template <bool SkipsNans, class Row>
 KOGRAD_FUNCTION typename Row::Element median_in(Row row, const Mode mode) {
-  using Order = Ordering<typename Row::Element>;
+  using Order = OrderedKey<typename Row::Element>;
   if (!has_nan<typename Row::Element> && row.length() == 0) {
     Kokkos::abort("kograd/in_kernel.hpp: n is 0, and integers have no NaN");
   }
@@ -160,7 +161,8 @@ KOGRAD_FUNCTION typename Row::Element median_in(Row row, const Mode mode) {
   if (values == 0 || (!SkipsNans && values < row.length())) {
     return Order::value_of(Order::last);
   }
-  // The length of a network is a constant, and then so are the wires that it must compute.
+  // For a sorting network the length is a constant. Using it lets the compiler drop the exchanges
+  // that the middle does not depend on.
   const int count = SkipsNans ? values : row.length();
   const bool has_two = mode == Mode::avg && count % 2 == 0;
   const auto keys = row.keys_at((count - 1) / 2, has_two);
@@ -169,7 +171,7 @@ KOGRAD_FUNCTION typename Row::Element median_in(Row row, const Mode mode) {
 
 template <class Row>
 KOGRAD_FUNCTION typename Row::Element kth_value_in(Row row, const std::int64_t k) {
-  using Order = Ordering<typename Row::Element>;
+  using Order = OrderedKey<typename Row::Element>;
   if (k < -row.length() || k >= row.length()) {
     Kokkos::abort("kograd/in_kernel.hpp: k is not from -n to n - 1");
   }

@@ -1,5 +1,5 @@
 /// \file
-/// The rows of in_kernel_rules.hpp in which one thread selects.
+/// Selection by one thread: a sorting network for a fixed length, and quickselect for any other.
 #pragma once
 
 #include <kograd/impl/kernels/in_kernel_rules.hpp>
@@ -23,7 +23,8 @@ struct KeyExchange {
   }
 };
 
-/// Sorts a copy of the keys. Every index is a constant, which keeps them in registers.
+/// Sorts a copy of the keys with a network. Every index is a constant, which keeps the keys in
+/// registers.
 template <class Array>
 class NetworkRow {
   static constexpr int size = static_cast<int>(fixed_length<Array>);
@@ -31,7 +32,7 @@ class NetworkRow {
 
  public:
   using Element = std::decay_t<decltype(std::declval<const Array&>()[0])>;
-  using Order = Ordering<Element>;
+  using Order = OrderedKey<Element>;
   using Key = typename Order::Key;
 
   KOGRAD_FUNCTION explicit NetworkRow(const Array& values) : NetworkRow(values, Wires()) {}
@@ -59,13 +60,14 @@ class NetworkRow {
   int values_;
 };
 
-/// Quickselect. After a partition that leaves over three quarters of the elements, the next pivot
-/// halves the range of their keys instead, so the bits of a key bound the number of such rounds.
+/// Quickselect in place. If a partition leaves over three quarters of the elements, the next pivot
+/// halves the range of their keys instead. So the number of bits in a key bounds the number of such
+/// rounds.
 template <class Values>
 class PermutedRow {
  public:
   using Element = std::decay_t<ElementReference<Values>>;
-  using Order = Ordering<Element>;
+  using Order = OrderedKey<Element>;
   using Key = typename Order::Key;
 
   KOGRAD_FUNCTION PermutedRow(Values& values, const std::int64_t n)
@@ -112,7 +114,7 @@ class PermutedRow {
     return keys[1];
   }
 
-  /// Returns where the ties of `pivot` then lie.
+  /// A three-way partition. Returns the span of the elements that equal `pivot`.
   KOGRAD_FUNCTION Span partition(Span span, const Key pivot) const {
     for (int i = span.first; i < span.end;) {
       const Key next = key(i);

@@ -9,7 +9,8 @@
 
 namespace kograd::impl {
 
-/// The number of a wire. Unlike std::integral_constant, it converts in device code too.
+/// The number of a wire as a type. Unlike std::integral_constant, it converts to int in device code
+/// too.
 template <int Number>
 struct Wire {
   static constexpr int value = Number;
@@ -53,7 +54,7 @@ inline constexpr Network<Wires> network{};
 template <int Wires, int First, class Exchange, int... Step>
 KOGRAD_FUNCTION void run_exchanges(const Exchange& exchange,
                                    std::integer_sequence<int, Step...> /*steps*/) {
-  // A list, as Clang limits a fold expression to 256 terms.
+  // This is a list and not a fold expression, which Clang limits to 256 terms.
   [[maybe_unused]] const int in_order[] = {0, (exchange(Wire<First + network<Wires>.low[Step]>(),
                                                         Wire<First + network<Wires>.high[Step]>()),
                                                0)...};

@@ -1,9 +1,10 @@
 /// \file
-/// Selection in short rows, one in each lane, by sorting them.
+/// The SIMD kernels of selection by sorting networks. Each column of a tile is a row, and each SIMD
+/// lane takes one column.
 
-namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET {
 
-/// A vector of neighbouring columns of a tile, in which positions are looked for.
+/// Finds the positions of the selected keys in one vector of neighbouring columns.
 template <class Key>
 class Columns {
   using S = Simd<Key>;
@@ -37,7 +38,8 @@ class Columns {
     return below;
   }
 
-  /// The position of the tie after `skip` others: the number of steps that have not yet met it.
+  /// The position of the tie that follows `skip` others. It equals the number of steps before that
+  /// tie is met.
   Vector find_tie(const Vector key, const Vector skip) const {
     Vector surplus = S::all(-1) - skip;
     Vector position = S::all(0);
@@ -74,7 +76,8 @@ class MiddleSelector {
     const Vector values = fill(column);
     lesser_.sort();
     greater_.sort();
-    // Exchanging the lesser part with the reverse of the middle of the other splits the keys.
+    // Comparing the smaller part with the reversed middle of the other splits the keys into a lower
+    // and an upper half.
     const Vector missing = S::all(missing_key<Key>());
     const Vector* const few = lesser_.wires();
     const Vector* const many = greater_.wires() + half_;
@@ -115,8 +118,9 @@ class MiddleSelector {
     return min(power, 2 * half - power);
   }
 
-  /// NaNs, and the wire that makes their number even, become the greatest and the least key in
-  /// turn. That keeps the middles of the values in the middle. Returns the number of values.
+  /// Loads a vector of columns onto the wires, and returns their numbers of values. NaNs, and the
+  /// extra wire that makes the number of wires even, become the greatest and the least key
+  /// alternately. That keeps the middle of the values on the middle wires.
   Vector fill(const std::int64_t column) const {
     const Vector greatest = S::all(greatest_);
     const std::int64_t pitch = tile_.pitch;
@@ -189,4 +193,4 @@ void locate_in_columns(const Tile<Key>& tile, ColumnResults<Key>& results) {
   }
 }
 
-}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET

@@ -3,17 +3,17 @@
 /// see primitives/simd/target.hpp. Their contracts are in select/host/kernels.hpp.
 
 #include "select/host/simd/move.hpp"
-#include "select/host/simd/scan.hpp"
+#include "select/host/simd/passes.hpp"
 #include "select/host/simd/sort.hpp"
 
 // These build on the three above.
 #include "select/host/simd/columns.hpp"
-#include "select/host/simd/holes.hpp"
+#include "select/host/simd/missing.hpp"
+#include "select/host/simd/pivot_search.hpp"
 #include "select/host/simd/results.hpp"
-#include "select/host/simd/search.hpp"
 #include "select/host/simd/ties.hpp"
 
-namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET {
 
 template <class Key>
 constexpr Kernels<Key> kernels_of() {
@@ -31,4 +31,4 @@ inline const KernelSet* kernel_set() {
   return &set;
 }
 
-}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET

@@ -1,7 +1,7 @@
 /// \file
 /// Kernels that move elements between tensors and buffers.
 
-namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET {
 
 using impl::KOGRAD_SIMD_TARGET::Simd;
 
@@ -27,7 +27,7 @@ class VectorCodec {
                      reflect(words));
   }
 
-  /// From words to keys; and back, for floats and doubles.
+  /// Converts words to keys. For floats and doubles it also converts keys back to words.
   Vector reflect(const Vector bits) const {
     const Vector flip = S::ones_where(S::less(bits, negated_below_));
     return ((bits & magnitude_bits_) ^ flip) - flip;
@@ -44,8 +44,8 @@ class VectorCodec {
   Vector greatest_;
 };
 
-/// Encodes `count` adjacent words, and asks for the memory `ahead` bytes after them.
-/// `from` may be `keys`. \pre count >= lanes
+/// Encodes `count` adjacent words, and prefetches the memory `ahead` bytes after them. `from` may
+/// be `keys`. \pre count >= lanes
 template <class Word, class Key>
 inline void encode_line(const VectorCodec<Key>& codec, const Word* from, const std::int64_t count,
                         const std::int64_t ahead, Key* keys) {
@@ -61,7 +61,8 @@ inline void encode_line(const VectorCodec<Key>& codec, const Word* from, const s
   S::store(tail, keys + last);
 }
 
-/// Turns words into keys, after all are stored: a vector load would wait for recent narrow stores.
+/// Turns words into keys. It runs after all are stored, because a vector load would stall on recent
+/// narrow stores.
 template <class Key>
 void encode_in_place(const KeyCodec<Key>& codec, const Tile<Key> words) {
   using S = Simd<Key>;
@@ -82,7 +83,7 @@ void encode_in_place(const KeyCodec<Key>& codec, const Tile<Key> words) {
   }
 }
 
-/// How far to ask ahead of an element of `Size` bytes in the block.
+/// The prefetch distance in bytes, for a block of elements of `Size` bytes.
 template <int Size>
 inline std::int64_t bytes_ahead(const Block& block) {
   // No hardware prefetcher follows short lines that lie far apart.
@@ -145,13 +146,13 @@ void gather(const KeyCodec<Key>& codec, const void* x, const std::int64_t* line_
 }
 
 template <int Size, class Key>
-void overwrite_line(void* data, const std::int64_t first, const Stretch line, const Key* words,
+void overwrite_line(void* data, const std::int64_t first, const StridedRange line, const Key* words,
                     const bool streams) {
   using Word = decltype(Bits<Size>::value);
   Bits<Size>* const to = static_cast<Bits<Size>*>(data) + first;
   if (Size == sizeof(Key) && line.stride == 1) {
     if (streams) {
-      stream_out(to, words, line.count * Size);
+      cpu::stream_out(to, words, line.count * Size);
     } else {
       std::memcpy(to, words, line.count * Size);
     }
@@ -162,9 +163,9 @@ void overwrite_line(void* data, const std::int64_t first, const Stretch line, co
   }
 }
 
-/// Most words are `no_share`, and their elements are not touched.
+/// Adds a line of words to the gradient. Most are `no_share`, and their elements are not touched.
 template <class Key>
-void add_line(const GradientStore x_grad, const std::int64_t first, const Stretch line,
+void add_line(const GradientStore x_grad, const std::int64_t first, const StridedRange line,
               const Key* words) {
   using S = Simd<Key>;
   const auto none = S::all(no_share<Key>(x_grad));
@@ -172,12 +173,12 @@ void add_line(const GradientStore x_grad, const std::int64_t first, const Stretc
   for (std::int64_t i = 0; i < line.count; i += S::lanes) {
     const auto shares = S::load(words + i);
     const auto takes_none = S::equal(shares, none);
-    std::uint32_t takers = S::bits(takes_none) ^ all_lanes<Key>;
-    if (takers == 0) {
+    std::uint32_t receivers = S::bits(takes_none) ^ all_lanes<Key>;
+    if (receivers == 0) {
       continue;
     }
     if (line.count - i < S::lanes) {
-      takers &= (1U << (line.count - i)) - 1;
+      receivers &= (1U << (line.count - i)) - 1;
     } else if (fills_lanes) {
       Key* const to = static_cast<Key*>(x_grad.data) + first + i;
       const auto old = S::load(to);
@@ -185,9 +186,9 @@ void add_line(const GradientStore x_grad, const std::int64_t first, const Stretc
       S::store(S::choose(takes_none, old, sums), to);
       continue;
     }
-    for (; takers != 0; takers &= takers - 1) {
-      const std::int64_t taker = i + lowest_bit(takers);
-      x_grad(first + taker * line.stride, words[taker]);
+    for (; receivers != 0; receivers &= receivers - 1) {
+      const std::int64_t receiver = i + lowest_bit(receivers);
+      x_grad(first + receiver * line.stride, words[receiver]);
     }
   }
 }
@@ -207,8 +208,8 @@ void store_block(const GradientStore& x_grad, const Block& block, const Key* wor
   }
 }
 
-/// The last vector of a line of the result goes first: what it spills into the next line is
-/// overwritten later, so the result may be packed.
+/// The last vector of each output line is stored first. What it spills into the next line is
+/// overwritten later, so the output needs no padding between lines.
 template <class Key>
 void transpose(const Tile<Key>& tile, Key* const to, const std::int64_t pitch) {
   using S = Simd<Key>;
@@ -227,4 +228,4 @@ void transpose(const Tile<Key>& tile, Key* const to, const std::int64_t pitch) {
   }
 }
 
-}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET

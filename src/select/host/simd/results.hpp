@@ -1,51 +1,54 @@
 /// \file
 /// KeyCodec's `middle` and `between` for vectors.
 
-namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET {
 
-/// `blend` of the words `low` and `high`, where it is finite, and else not finite either.
+/// `lerp` of the words `low` and `high`. Where the scalar result is not finite, this one is not
+/// finite either.
 template <class Key, class Vector>
-inline Vector blend_words(const Vector low, const Vector high, const Vector mean,
-                          const double* leans) {
+inline Vector lerp_words(const Vector low, const Vector high, const Vector mean,
+                         const double* signed_weights) {
   using S = Simd<Key>;
   // NOLINTBEGIN(modernize-use-using): GCC drops the attribute from an alias of a dependent type
   typedef Real<Key> Reals __attribute__((vector_size(S::lanes * sizeof(Key))));
   typedef std::common_type_t<double, Key> Doubles __attribute__((vector_size(S::lanes * 8)));
   // NOLINTEND(modernize-use-using)
-  Doubles lean;
-  std::memcpy(&lean, leans, sizeof(lean));
-  Reals reals[3] = {__builtin_convertvector(lean, Reals)};
+  Doubles signed_weight;
+  std::memcpy(&signed_weight, signed_weights, sizeof(signed_weight));
+  Reals reals[3] = {__builtin_convertvector(signed_weight, Reals)};
   Key* const words = reinterpret_cast<Key*>(reals);
-  const Vector lean_bits = S::load(words);
-  S::store(S::choose(S::less(lean_bits, S::all(0)), high, low), words);
+  const Vector weight_bits = S::load(words);
+  S::store(S::choose(S::less(weight_bits, S::all(0)), high, low), words);
   S::store(low, words + S::lanes);
   S::store(high, words + 2 * S::lanes);
   Doubles step =
       (__builtin_convertvector(reals[2], Doubles) - __builtin_convertvector(reals[1], Doubles)) *
-      lean;
+      signed_weight;
   // As in `rounded_product`: the product must not fuse with the sum.
   asm("" : "+m"(step));
   reals[0] = __builtin_convertvector(__builtin_convertvector(reals[0], Doubles) + step, Reals);
-  // In double, the blend of two floats by a half rounds to their mean. That of doubles may not.
+  // Interpolating two floats by a half, in double, rounds to their mean. For doubles it may not, so
+  // the mean is used.
   if constexpr (sizeof(Key) == 8) {
-    return S::choose(S::equal(lean_bits, S::all(bit_cast<Key>(lean_of(0.5)))), mean,
+    return S::choose(S::equal(weight_bits, S::all(bit_cast<Key>(signed_weight_of(0.5)))), mean,
                      S::load(words));
   } else {
     return S::load(words);
   }
 }
 
-/// By the leans from `first` on, or else by a half.
+/// Interpolates by the weights from number `first` on, or takes the mean if there are none.
 template <class Key, class Vector>
-inline Vector blend_reals(const Vector low, const Vector high, const double* leans,
-                          const std::int64_t first) {
+inline Vector lerp_reals(const Vector low, const Vector high, const double* signed_weights,
+                         const std::int64_t first) {
   const Vector mean = Simd<Key>::halve_reals(Simd<Key>::add_reals(low, high));
-  return leans == nullptr ? mean : blend_words<Key>(low, high, mean, leans + first);
+  return signed_weights == nullptr ? mean
+                                   : lerp_words<Key>(low, high, mean, signed_weights + first);
 }
 
 template <class Key>
 std::int64_t store_reals(const KeyCodec<Key>& codec, const Pair<const Key*> keys,
-                         const double* leans, const std::int64_t count, void* out) {
+                         const double* signed_weights, const std::int64_t count, void* out) {
   using S = Simd<Key>;
   const VectorCodec<Key> vectors(codec);
   const auto missing = S::all(missing_key<Key>());
@@ -58,7 +61,7 @@ std::int64_t store_reals(const KeyCodec<Key>& codec, const Pair<const Key*> keys
     const auto low = vectors.reflect(lower);
     const auto high = vectors.reflect(upper);
     const auto is_single = S::equal(lower, upper);
-    const auto value = blend_reals<Key>(low, high, leans, done);
+    const auto value = lerp_reals<Key>(low, high, signed_weights, done);
     const auto magnitude = S::choose(is_single, S::all(0), value & missing);
     if (S::bits(S::less(largest_finite, magnitude)) != 0) {
       break;
@@ -70,7 +73,7 @@ std::int64_t store_reals(const KeyCodec<Key>& codec, const Pair<const Key*> keys
   return done;
 }
 
-/// Converts between the keys or words of 16-bit floats and the bits of floats, where finite.
+/// Converts finite 16-bit floats, given as keys, to the bits of floats, and floats back to words.
 template <class Key>
 class ShortReals {
   using S = Simd<Key>;
@@ -109,7 +112,8 @@ class ShortReals {
  private:
   static constexpr Key sign = least_key<Key>();
 
-  /// The bits of 0.5. Its last place is that of a subnormal float16, so adding it converts those.
+  /// The bits of 0.5. Its last place has the size of a subnormal float16's, so adding it converts
+  /// subnormals.
   static constexpr Key half = 126 << 23;
 
   int shift_;
@@ -117,10 +121,10 @@ class ShortReals {
   Vector least_normal_;
 };
 
-/// Stops before an infinity or a sum that might overflow.
+/// Stops before a vector that has an infinity, or whose sum might overflow.
 template <class Key>
-std::int64_t blend_short_reals(const KeyCodec<Key>& codec, const Pair<const Key*> keys,
-                               const double* leans, const std::int64_t count, Key* words) {
+std::int64_t lerp_short_reals(const KeyCodec<Key>& codec, const Pair<const Key*> keys,
+                              const double* signed_weights, const std::int64_t count, Key* words) {
   using S = Simd<Key>;
   const ShortReals<Key> reals(codec.type);
   const auto zero = S::all(0);
@@ -138,14 +142,14 @@ std::int64_t blend_short_reals(const KeyCodec<Key>& codec, const Pair<const Key*
       const auto low = reals.widen(lower);
       const auto high = reals.widen(upper);
       word = S::choose(S::equal(lower, upper), word,
-                       reals.narrow(blend_reals<Key>(low, high, leans, done)));
+                       reals.narrow(lerp_reals<Key>(low, high, signed_weights, done)));
     }
     S::store(word, words + done);
   }
   return done;
 }
 
-/// Between integers there is only their middle.
+/// Integer results are never interpolated: they are the mean, truncated toward zero.
 template <class Key>
 std::int64_t halve_integers(const Pair<const Key*> keys, const std::int64_t count, Key* words) {
   using S = Simd<Key>;
@@ -162,19 +166,19 @@ std::int64_t halve_integers(const Pair<const Key*> keys, const std::int64_t coun
 
 template <class Key>
 std::int64_t store_results(const KeyCodec<Key>& codec, const Pair<const Key*> keys,
-                           const double* leans, const std::int64_t count, void* out) {
+                           const double* signed_weights, const std::int64_t count, void* out) {
   if (is_floating(codec.type) && codec.size == sizeof(Key)) {
-    return store_reals(codec, keys, leans, count, out);
+    return store_reals(codec, keys, signed_weights, count, out);
   }
   Key words[max_tile_rows];
   std::int64_t done = 0;
   if (!is_floating(codec.type)) {
     done = halve_integers(keys, count, words);
   } else if constexpr (sizeof(Key) == 4) {
-    done = blend_short_reals(codec, keys, leans, count, words);
+    done = lerp_short_reals(codec, keys, signed_weights, count, words);
   }
   store_block({out, codec.type, codec.size, false}, {0, {done, 1}, {1, 0}}, words, 0, false);
   return done;
 }
 
-}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET

@@ -1,11 +1,11 @@
 /// \file
-/// Sorting an array of vectors, the *wires*, so that each lane ascends: networks sort blocks of
-/// wires, and bitonic merges join the blocks.
+/// Sorts an array of vectors, the *wires*, so that each SIMD lane ascends. Sorting networks sort
+/// blocks of wires, and bitonic merges join the blocks.
 
-namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET {
 
-/// Unrolls the table of the network: `sort_network` is compiled for the default instruction set,
-/// so code for another is not inlined into it.
+/// Unrolls the network's table directly. `sort_network` is compiled for the default instruction
+/// set, so code for another one would not be inlined into it.
 template <class Key, int Wires>
 void sort_wires(typename Simd<Key>::Vector* wires) {
   constexpr int exchanges = network<Wires>.size;
@@ -15,7 +15,7 @@ void sort_wires(typename Simd<Key>::Vector* wires) {
   }
 }
 
-/// The least of the networks that has `wires` wires or more.
+/// The smallest of the networks that has at least `wires` wires.
 template <class Key>
 class WireNetwork {
   using Vector = typename Simd<Key>::Vector;
@@ -44,9 +44,9 @@ class WireNetwork {
   Sort sort_;
 };
 
-/// Does the first `Layers` layers of a bitonic merge of `size` wires in one pass, with the wires
-/// that meet in registers. If `joins`, the wires hold two ascending halves, and not one bitonic
-/// run.
+/// Does the first `Layers` layers of a bitonic merge of `size` wires in one pass, holding the wires
+/// that meet in registers. If `joins`, the input is two ascending halves, and otherwise one bitonic
+/// sequence.
 template <class Key, int Layers>
 void merge_layers(typename Simd<Key>::Vector* wires, const std::int64_t size, const bool joins) {
   using S = Simd<Key>;
@@ -79,9 +79,9 @@ void merge_layers(typename Simd<Key>::Vector* wires, const std::int64_t size, co
   }
 }
 
-/// Sorts `size` wires. Those after them, up to a power of two, hold `missing_key`. No exchange
-/// moves these, so spans of them alone are left out. Spans are finished depth first, while they
-/// are in cache.
+/// Sorts `size` wires. They are padded to a power of two with `missing_key`. No exchange moves the
+/// padding, so spans that hold nothing else are skipped. Spans are finished depth first, while they
+/// are in the cache.
 template <class Key>
 class WireSorter {
   using S = Simd<Key>;
@@ -127,7 +127,7 @@ class WireSorter {
     }
   }
 
-  /// In the fewest passes of 2 to 4 layers; the registers hold 3 best.
+  /// Merges in the fewest passes of 2 to 4 layers. Three layers fit the registers best.
   [[gnu::noinline]] void merge(const std::int64_t first, const std::int64_t span,
                                const bool joins) const {
     static constexpr decltype(&merge_layers<Key, 2>) passes[] = {
@@ -148,4 +148,4 @@ class WireSorter {
   WireNetwork<Key> last_block_;
 };
 
-}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET

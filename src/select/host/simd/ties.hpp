@@ -1,7 +1,7 @@
 /// \file
 /// Kernels of the gradient that is shared among ties.
 
-namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET {
+namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET {
 
 template <class Key>
 void count_ties(const Tile<Key>& keys, const bool rows_are_columns, const Key* tie_keys,
@@ -84,4 +84,4 @@ void spread_by_flags(const Tile<Key>& words, const TieFlags flags, const Key* sh
   }
 }
 
-}  // namespace kograd::impl::cpu::KOGRAD_SIMD_TARGET
+}  // namespace kograd::impl::select::host::KOGRAD_SIMD_TARGET
