@@ -8,6 +8,7 @@
 #include "primitives/scalar.hpp"
 
 #include <kograd/config.hpp>
+#include <kograd/impl/kernels/ordered_key.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -107,13 +108,12 @@ struct KeyCodec {
   explicit KeyCodec(const DType element_type) : type(element_type), size(size_of(element_type)) {
     const Unsigned<Key> sign = Unsigned<Key>{1} << (8 * size - 1);
     if (is_floating(type)) {
-      const int fraction_bits =
-          type == DType::bf16 ? 7 : (type == DType::f16 ? 10 : (type == DType::f32 ? 23 : 52));
+      const FloatFormat format(type);
       scale = ~Unsigned<Key>{0};
       offset = Unsigned<Key>{0} - sign;
-      greatest = static_cast<Key>(sign - (Unsigned<Key>{1} << fraction_bits));
+      greatest = static_cast<Key>(format.infinity);
       least = -greatest;
-      quiet_nan = greatest | (Key{1} << (fraction_bits - 1));
+      quiet_nan = static_cast<Key>(format.quiet_nan);
     } else {
       const bool is_unsigned = type == DType::u8 || type == DType::u16;
       offset = is_unsigned ? 2 * sign : 0;

@@ -2,7 +2,7 @@
 
 kograd_add_test_sources(median WITHOUT_KOKKOS SOURCES
   median/test_examples.cpp median/test_properties.cpp median/test_row_lengths.cpp
-  quantile/test_properties.cpp)
+  quantile/test_properties.cpp test_keys.cpp)
 
 if(NOT KOGRAD_TYPES)
   kograd_add_test_sources(median_of_given_types WITHOUT_KOKKOS SOURCES

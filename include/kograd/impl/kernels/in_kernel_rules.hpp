@@ -6,8 +6,7 @@
 /// `values()` that are not NaN, and `keys_at(rank, with_next)`.
 #pragma once
 
-#include <kograd/half.hpp>
-#include <kograd/impl/base/bit_cast.hpp>
+#include <kograd/impl/kernels/ordered_key.hpp>
 #include <kograd/median_options.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -20,10 +19,6 @@
 namespace kograd::impl::in_kernel {
 
 template <class T>
-inline constexpr bool has_nan = std::is_same_v<T, float> || std::is_same_v<T, double> ||
-                                std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
-
-template <class T>
 constexpr bool is_element_type() {
   if constexpr (std::is_integral_v<T>) {
     return !std::is_same_v<T, bool> && sizeof(T) <= 8;
@@ -31,77 +26,6 @@ constexpr bool is_element_type() {
     return has_nan<T>;
   }
 }
-
-/// Unsigned keys that order as the elements do. Unlike the library's KeyCodec it knows the type at
-/// compile time, and so costs the caller's kernel no registers.
-template <class T>
-struct OrderedKey {
-  using Key = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-
-  /// The greatest key. Every NaN has it.
-  static constexpr Key last = ~Key{0};
-
-  KOGRAD_FUNCTION static Key key_of(const T value) {
-    if constexpr (has_nan<T>) {
-      const Key bits = bit_cast<Bits>(value);
-      const Key magnitude = bits & (sign - 1);
-      return magnitude > infinity ? last : (bits < sign ? zero + magnitude : zero - magnitude);
-    } else {
-      return static_cast<Key>(static_cast<Key>(+value) + zero);
-    }
-  }
-
-  KOGRAD_FUNCTION static bool is_nan(const Key key) { return has_nan<T> && key == last; }
-
-  KOGRAD_FUNCTION static T value_of(const Key key) {
-    if constexpr (has_nan<T>) {
-      const Key quiet_nan = infinity | Key{1} << (fraction_bits - 1);
-      const Key bits = key < zero ? sign | (zero - key) : key - zero;
-      return bit_cast<T>(static_cast<Bits>(key == last ? quiet_nan : bits));
-    } else {
-      return static_cast<T>(key - zero);
-    }
-  }
-
-  /// The key of the exact mean, rounded once or truncated toward zero. \pre low <= high
-  KOGRAD_FUNCTION static Key mean(const Key low, const Key high) {
-    if constexpr (has_nan<T>) {
-      using Real = std::conditional_t<sizeof(T) == 8, double, float>;
-      const Real a = value_of(low);
-      const Real b = value_of(high);
-      // Halving first would round subnormals twice; summing first may overflow.
-      const Real sum = a + b;
-      using Wide = OrderedKey<Real>;
-      const bool overflows = !Wide::is_finite(sum) && Wide::is_finite(a) && Wide::is_finite(b);
-      const Real half = overflows ? Wide::halved(a) + Wide::halved(b) : sum / 2;
-      return low == high ? low : key_of(static_cast<T>(half));
-    } else {
-      const Key floor = low + (high - low) / 2;
-      return floor + (std::is_signed_v<T> && floor < Key{1} << (8 * sizeof(Key) - 1)
-                          ? (high - low) % 2
-                          : 0);
-    }
-  }
-
-  /// By the exponent, since -ffast-math would turn `a / 2 + b / 2` into `(a + b) / 2`.
-  /// \pre The half is a normal number.
-  KOGRAD_FUNCTION static T halved(const T value) {
-    return bit_cast<T>(bit_cast<Bits>(value) - (Bits{1} << fraction_bits));
-  }
-
-  KOGRAD_FUNCTION static bool is_finite(const T value) {
-    return (bit_cast<Bits>(value) & infinity) != infinity;
-  }
-
- private:
-  using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, Key>;
-
-  static constexpr Key zero = std::is_unsigned_v<T> ? 0 : last / 2 + 1;  ///< The key of 0.
-  static constexpr Key sign = Key{1} << (8 * sizeof(T) - 1);
-  static constexpr int fraction_bits =
-      sizeof(T) == 2 ? (std::is_same_v<T, float16> ? 10 : 7) : (sizeof(T) == 4 ? 23 : 52);
-  static constexpr Key infinity = sign - (Key{1} << (has_nan<T> ? fraction_bits : 0));
-};
 
 /// The key at a rank and the key at the next. If the next was not asked for, both are the same.
 template <class Key>
