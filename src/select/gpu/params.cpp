@@ -192,7 +192,7 @@ SampleSelectParams sample_select_params(const SelectProblem& problem, const Devi
 
   if (interleaves(problem)) {
     params.log2_tile_rows =
-        log2_neighbours(problem.rows, min(tuning::tile_width_bytes / key, params.team_size));
+        log2_neighbours(problem.rows, min(tuning::max_tile_rows(key), params.team_size));
   }
   const int candidate_bytes = params.queries == 1
                                   ? tuning::filter_candidate_bytes

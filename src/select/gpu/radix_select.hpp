@@ -23,6 +23,14 @@ class RadixSelect {
   static constexpr int max_threads = (Filters ? 1 : 2) * tuning::stream_team_size;
   static constexpr int registers = Filters ? 80 : 64;
 
+  // What `radix_select_params` reserves beside the candidates and their steps, or beside the bins.
+  static_assert(SearchScratch<Key>::max_bytes(2, 1 << tuning::log2_team_bins) +
+                    2 * scratch_alignment <=
+                tuning::search_scratch_bytes);
+  static_assert(SearchScratch<Key>::max_bytes(tuning::max_team_searches(sizeof(Key)), 0) +
+                    tuning::max_tile_rows(sizeof(Key)) * sizeof(KeyBins<Key>) + scratch_alignment <=
+                tuning::max_search_scratch_bytes);
+
   RadixSelect(const SelectProblem& problem, const RadixSelectParams& params,
               WorkspaceLayout& layout)
       : job_(problem, problem.by_address),

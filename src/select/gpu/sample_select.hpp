@@ -38,6 +38,10 @@ struct DrawBrackets {
   static constexpr int max_threads = tuning::max_sample_team_size;
   static constexpr int registers = 64;
 
+  // What `sample_select_params` reserves beside the sample.
+  static_assert(SearchScratch<Key>::max_bytes(2, 1 << tuning::log2_team_bins) <=
+                tuning::search_scratch_bytes);
+
   SampleSelectJob<Key> job;
   SearchScratch<Key> scratch;
   Placed<Key> sample;

@@ -105,6 +105,12 @@ class FilterSegments {
     std::int64_t first;  ///< Where these start among all candidates of the task.
   };
 
+  // What `sample_select_params` reserves beside the candidates: for each task, its counts and a key
+  // of padding.
+  static_assert(Queries * (sizeof(Gathered) + sizeof(Key)) * tuning::max_tile_rows(sizeof(Key)) +
+                    2 * scratch_alignment <=
+                tuning::search_scratch_bytes);
+
   KOGRAD_FUNCTION int queries() const {
     return Queries == 1 ? 1 : static_cast<int>(job_.queries.value());
   }

@@ -5,10 +5,12 @@
 
 #include "primitives/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
+#include "primitives/device.hpp"
 #include "primitives/lane_group.hpp"
 #include "select/gpu/radix_search.hpp"
 #include "select/gpu/sources.hpp"
 
+#include <cstddef>
 #include <cstdint>
 
 namespace kograd::impl::select::gpu {
@@ -52,6 +54,12 @@ struct SearchScratch {
   /// Spare bins after those of each slot. Without them, the same bin of every row would lie in one
   /// bank.
   static constexpr int padding = 2;
+
+  /// The most bytes that it takes for `max_slots` slots and `bin_count` bins.
+  static constexpr std::size_t max_bytes(const std::size_t max_slots, const std::size_t bin_count) {
+    return max_slots * sizeof(Slot<Key>) +
+           (bin_count + padding * max_slots) * sizeof(std::uint32_t) + 2 * scratch_alignment;
+  }
 
   SearchScratch(WorkspaceLayout& layout, const int max_slots, const int log2_bins)
       : slots(layout.add<Slot<Key>>(max_slots)),

@@ -86,6 +86,9 @@ inline constexpr int batch_bytes = 64;
 /// sector, rows of 16384 take twice as long.
 inline constexpr int tile_width_bytes = 128;
 
+/// The most rows in such a tile.
+inline constexpr int max_tile_rows(const int key_bytes) { return tile_width_bytes / key_bytes; }
+
 /// The tile gets narrower until there is a team for this many resident threads, so that every
 /// multiprocessor has one.
 inline constexpr int threads_per_least_team = 2048;
@@ -105,9 +108,7 @@ inline constexpr int log2_max_team_bins = 13;
 inline constexpr int keys_per_bin = 8;
 
 /// The most searches that share a team's reads and its bins: three for each row of a full tile.
-inline constexpr int max_team_searches(const int key_bytes) {
-  return 3 * tile_width_bytes / key_bytes;
-}
+inline constexpr int max_team_searches(const int key_bytes) { return 3 * max_tile_rows(key_bytes); }
 
 /// The most queries that a team takes in one row. Each costs 5 instructions for every key.
 inline constexpr int max_team_queries = 8;
