@@ -242,12 +242,8 @@ class PivotSearch {
       if constexpr (loads_again) {
         sort_steps(group_.lanes(), reader_, row_, scratch_, count, candidates);
       } else {
-        KOGRAD_UNROLL
-        for (int i = 0; i < per_lane; ++i) {
-          const int entry = group_.lanes().lane() * per_lane + i;
-          candidates[i] = entry < count ? scratch_[entry] : missing_key<Key>();
-        }
-        sort_group(group_.lanes(), candidates);
+        const auto stored = [&](int /*i*/, const int entry) { return scratch_[entry]; };
+        sort_padded(group_.lanes(), count, stored, candidates);
       }
     }
     publish(candidates);

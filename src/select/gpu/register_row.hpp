@@ -93,6 +93,19 @@ KOGRAD_FUNCTION Key key_of_rank(const Group& group, const Key (&keys)[Size], con
   return group.from_lane(keys[rank % Size], rank / Size);
 }
 
+/// Sorts `count` keys as `sort_group` does, padded with `missing_key`. `key_at(i, entry)` gives
+/// this lane's key i, which is number `entry` of them.
+template <class Group, class Key, int Size, class KeyAt>
+KOGRAD_FUNCTION void sort_padded(const Group& group, const int count, const KeyAt& key_at,
+                                 Key (&keys)[Size]) {
+  KOGRAD_UNROLL
+  for (int i = 0; i < Size; ++i) {
+    const int entry = group.lane() * Size + i;
+    keys[i] = entry < count ? key_at(i, entry) : missing_key<Key>();
+  }
+  sort_group(group, keys, count);
+}
+
 /// Loads the keys at the first `count` of `steps` in a row, and sorts them as `sort_group` does.
 template <class Group, class Key, class Step, int Size>
 KOGRAD_FUNCTION void sort_steps(const Group& group, const RowReader<Key>& reader,
@@ -104,11 +117,8 @@ KOGRAD_FUNCTION void sort_steps(const Group& group, const RowReader<Key>& reader
   };
   reader.gather(row, step, keys);
   reader.encode(keys);
-  KOGRAD_UNROLL
-  for (int i = 0; i < Size; ++i) {
-    keys[i] = first + i < count ? keys[i] : missing_key<Key>();
-  }
-  sort_group(group, keys, count);
+  sort_padded(
+      group, count, [&](const int i, int /*entry*/) { return keys[i]; }, keys);
 }
 
 /// The batch of the steps below `end` that this lane holds, if it has room for `Size` keys.
