@@ -5,14 +5,15 @@ foreach(space IN LISTS KOGRAD_TEST_UNLIKE_SPACES)
   set(target kograd_test_mpi_${label})
   add_executable(${target})
   set_target_properties(${target} PROPERTIES KOGRAD_TEST_SPACE ${space})
-  target_link_libraries(${target} PRIVATE kograd_test_harness kograd_test_backend_${label} kograd)
+  target_link_libraries(${target} PRIVATE kograd_test_harness kograd_test_backend_${label}
+    kograd_test_tool_events_${label} kograd)
 
   set(without_kokkos split.cpp traffic.cpp test_properties.cpp test_traffic.cpp)
   set(with_kokkos launch.cpp)
   if(NOT KOGRAD_TYPES)
     list(APPEND without_kokkos test_errors.cpp test_guest.cpp)
     target_link_libraries(${target} PRIVATE kograd_test_guest_catalogue
-      kograd_test_guest_caller_${label} kograd_test_tool_events_${label})
+      kograd_test_guest_caller_${label})
     list(APPEND with_kokkos test_interface.cpp)
   endif()
   kograd_add_test_sources(mpi_cases WITHOUT_KOKKOS EXECUTABLE ${target} LIBRARIES MPI::MPI_CXX

@@ -3,6 +3,9 @@
 #include "mpi/split.hpp"
 #include "support/catch.hpp"
 #include "support/sweep.hpp"
+#include "support/tool_events.hpp"
+
+#include <algorithm>
 
 namespace kograd::test {
 namespace {
@@ -116,10 +119,13 @@ void check_bisection(const Extents& lengths, const Extents& row_counts, const in
   Sweep sweep = of_lengths(lengths, cases, lengths.back() + 100 * world_size());
   sweep.max_elements = 1 << 17;
   sweep.row_counts = row_counts;
-  for (const std::vector<Case>& some : {selection_cases(sweep), sweep_cases(sweep)}) {
-    for (const Case& c : some) {
-      check_split_selection(c, tuning);
-    }
+  for (const Case& c : selection_cases(sweep)) {
+    check_split_selection(c, tuning);
+  }
+  // Many quantiles may leave too few rows for a block, but a median must be bisected.
+  for (const Case& c : sweep_cases(sweep)) {
+    const auto kernels = ToolEvents::during([&] { check_split_selection(c, tuning); }).kernels;
+    CHECK(std::count(kernels.begin(), kernels.end(), "kograd::mpi::take_bit") > 0);
   }
 }
 

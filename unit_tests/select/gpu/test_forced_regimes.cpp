@@ -5,11 +5,14 @@
 #include "support/catch.hpp"
 #include "support/problem_runner.hpp"
 #include "support/sweep.hpp"
+#include "support/tool_events.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <numeric>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace kograd::test {
 namespace {
@@ -24,6 +27,33 @@ Sweep seeded(Sweep sweep, const std::uint64_t seed) {
   // A real GPU has time for more.
   sweep.cases_per_length *= backend_is_gpu() ? 3 : 1;
   return sweep;
+}
+
+/// Runs `launch`, which must launch exactly these kernels of a selection, in this order.
+void require_steps(std::vector<std::string> steps, const std::function<void()>& launch) {
+  for (std::string& step : steps) {
+    step.insert(0, "kograd::select::");
+  }
+  REQUIRE(ToolEvents::during(launch).kernels == steps);
+}
+
+/// The kernels that sample select must launch with these parameters.
+std::vector<std::string> steps_of(const SelectProblem& problem, const SampleSelectParams& params) {
+  std::vector<std::string> steps;
+  for (int first = 0; first < problem.rule.queries; first += params.queries) {
+    steps.emplace_back("draw_brackets");
+    steps.insert(steps.end(), params.log2_draws > 0 ? 1 : 0, "join_brackets");
+    steps.emplace_back("filter");
+    if (params.log2_parts == 0) {
+      steps.emplace_back("narrow_alone");
+    } else {
+      steps.insert(steps.end(), max_radix_passes(problem.type, params.log2_bins), "narrow_round");
+    }
+    if (problem.index != nullptr) {
+      steps.insert(steps.end(), {"count_ties", "find_position"});
+    }
+  }
+  return steps;
 }
 
 void check_medians(const Sweep& sweep, const std::uint64_t seed, const Launch& launch) {
@@ -53,7 +83,8 @@ void check_radix_select(const Sweep& sweep, const std::uint64_t seed,
   check_all(sweep, seed, [&](const SelectProblem& problem) {
     RadixSelectParams params = radix_select_params(problem, launchers().device());
     change(params);
-    launchers().radix(problem, params);
+    require_steps({params.capacity > 0 ? "radix_filtered" : "radix"},
+                  [&] { launchers().radix(problem, params); });
   });
 }
 
@@ -63,7 +94,7 @@ void check_sample_select(const Sweep& sweep, const std::uint64_t seed,
     SampleSelectParams params = sample_select_params(problem, launchers().device());
     change(params);
     params.segments = impl::ceil_div(problem.row_length(), std::int64_t{1} << params.log2_segment);
-    launchers().sample(problem, params);
+    require_steps(steps_of(problem, params), [&] { launchers().sample(problem, params); });
   });
 }
 
@@ -74,7 +105,9 @@ TEST_CASE("network select takes every length, loading directly or through shared
     std::iota(sweep.lengths.begin(), sweep.lengths.end(), 1);
     sweep.types = {type};
     check_medians(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
-      launchers().network(problem, can_stage(problem) && problem.row_count() != 32);
+      require_steps({"network"}, [&] {
+        launchers().network(problem, can_stage(problem) && problem.row_count() != 32);
+      });
     });
   }
 }
@@ -87,7 +120,9 @@ TEST_CASE("sort select takes the lengths around each register shape", "[gpu][qui
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 11;
     check_all(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
-      launchers().sort(problem, can_stage(problem) && problem.row_count() != 9);
+      require_steps({"sort"}, [&] {
+        launchers().sort(problem, can_stage(problem) && problem.row_count() != 9);
+      });
     });
   }
 }
@@ -99,8 +134,9 @@ TEST_CASE("pivot select takes the lengths around each register shape", "[gpu][qu
     Sweep sweep{up_to(max_lanes_length(type), lengths), 2, {1, 3, 9, 19}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
-    check_medians(sweep, static_cast<int>(type),
-                  [](const SelectProblem& problem) { launchers().pivot(problem); });
+    check_medians(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
+      require_steps({"pivot"}, [&] { launchers().pivot(problem); });
+    });
   }
 }
 
@@ -110,8 +146,9 @@ TEST_CASE("bucket select takes the lengths around each size of team", "[gpu][qui
     Sweep sweep{up_to(max_bucket_length(type, launchers().device()), lengths), 1, {1, 3}};
     sweep.types = {type};
     sweep.max_elements = backend_is_gpu() ? 1 << 16 : 1 << 12;
-    check_all(sweep, static_cast<int>(type),
-              [](const SelectProblem& problem) { launchers().bucket(problem); });
+    check_all(sweep, static_cast<int>(type), [](const SelectProblem& problem) {
+      require_steps({"bucket"}, [&] { launchers().bucket(problem); });
+    });
   }
 }
 

@@ -1,5 +1,5 @@
 /// \file
-/// The GPU regimes stay within the limits on memory, at sizes that no test could run.
+/// Which GPU regime a call gets, and how much workspace, at sizes that no test could run.
 #include "select/gpu/params.hpp"
 #include "support/catch.hpp"
 #include "support/check.hpp"
@@ -56,6 +56,43 @@ TEST_CASE("a GPU's workspace is a tenth of the input or 1 MB, for each of up to 
           check_workspace(type, rows, length + length / 2 + 1, true);
         }
       }
+    }
+  }
+}
+
+TEST_CASE("each GPU regime starts at the row length that the manual gives", "[gpu][quick]") {
+  if (!is_compiled(DType::f32)) {
+    return;
+  }
+  struct Limit {
+    std::int64_t length;
+    Regime up_to;
+    Regime beyond;
+    std::int64_t rows = 4096;
+    bool interleaved = false;
+    int queries = 1;
+  };
+  const Limit limits[] = {{128, Regime::network, Regime::pivot},
+                          {2048, Regime::pivot, Regime::bucket},
+                          {15360, Regime::bucket, Regime::radix},
+                          {(1 << 17) - 1, Regime::radix, Regime::sample},
+                          {40959, Regime::radix, Regime::sample, 2},
+                          {768, Regime::pivot, Regime::radix, 4096, true},
+                          {40959, Regime::radix, Regime::sample, 4096, true},
+                          {2048, Regime::sort, Regime::bucket, 4096, false, 3},
+                          {2048, Regime::sort, Regime::radix, 4096, true, 3}};
+  for (const Limit& limit : limits) {
+    for (const std::int64_t length : {limit.length, limit.length + 1}) {
+      Unallocated place;
+      Settings settings;
+      settings.axes = Extents{1};
+      SelectProblem problem = make_problem(
+          forward_arguments(settings, place(DType::f32, {limit.rows, length}, limit.interleaved),
+                            place(DType::f32, {limit.rows})));
+      problem.rule.queries = limit.queries;
+      CAPTURE(length, limit.rows, limit.interleaved, limit.queries);
+      CHECK(choose_regime(problem, h100.device()) ==
+            (length == limit.length ? limit.up_to : limit.beyond));
     }
   }
 }

@@ -9,16 +9,16 @@ namespace kograd::test {
 
 // A new Context has a workspace of just the size asked for, so a sanitizer sees any overrun.
 
-SelectionRunner forward_with(const Tuning& tuning) {
+SelectionRunner forward_with(const Forced& tuning) {
   return through([tuning](const impl::select::SelectProblem& problem) {
     const Context<TestSpace> context{TestSpace()};
     impl::Call<TestSpace> call(context, "select");
     impl::HostOfCall<TestSpace> host(call);
-    impl::select::host::run_regime(host, problem, tuning);
+    tuning.require_ran(impl::select::host::run_regime(host, problem, tuning));
   });
 }
 
-DifferentiationRunner gradient_with(const Tuning& tuning) {
+DifferentiationRunner gradient_with(const Forced& tuning) {
   return gradient_through([tuning](const impl::select::GradProblem& problem) {
     const Context<TestSpace> context{TestSpace()};
     impl::Call<TestSpace> call(context, "differentiate");

@@ -41,9 +41,9 @@ class SimulatedHost final : public impl::cpu::Host {
     return lines_.front().bytes;
   }
 
-  void check(const Case& c, const Tuning& tuning) {
+  void check(const Case& c, const Forced& tuning) {
     const auto run = [&](const impl::select::SelectProblem& problem) {
-      impl::select::host::run_regime(*this, problem, tuning);
+      tuning.require_ran(impl::select::host::run_regime(*this, problem, tuning));
     };
     check_selection(c, through(run), host_memory());
   }
@@ -103,7 +103,7 @@ std::size_t planned_workspace(const Case& c, const int queries, const int thread
   SimulatedHost host(threads);
   host.runs_tasks = false;
   try {
-    impl::select::host::run_regime(host, problem, Tuning());
+    impl::select::host::run_regime(host, problem, Forced());
   } catch (const SimulatedHost::Planned&) {
     return host.workspace_bytes;
   }
@@ -112,7 +112,7 @@ std::size_t planned_workspace(const Case& c, const int queries, const int thread
 
 TEST_CASE("results do not depend on the number of workers", "[host]") {
   SimulatedHost host(GENERATE(2, 16, 100));
-  for (const Tuning& tuning : {finely_divided(), pivot_only(), sample_only()}) {
+  for (const Forced& tuning : {finely_divided(), pivot_only(), sample_only()}) {
     for (const Case& c : sweep_cases({{100, 3000}, 5, {1, 3, 16, 70}})) {
       host.check(c, tuning);
     }
@@ -125,14 +125,14 @@ TEST_CASE("results do not depend on the number of workers", "[host]") {
 TEST_CASE("a small call is one kernel with one worker, and takes no workspace", "[host]") {
   const std::int64_t rows = GENERATE(1, 4, 100);
   SimulatedHost host(16);
-  host.check(rows_of(rows, 1000 / rows), Tuning());
+  host.check(rows_of(rows, 1000 / rows), Forced());
   REQUIRE(host.workers_of.size() == 1);
   CHECK(host.workers_of.begin()->second == 1);
   CHECK(host.workspace_bytes == 0);
 }
 
 TEST_CASE("all threads share one long row, and only a miss falls back", "[host]") {
-  Tuning tuning;
+  Forced tuning;
   tuning.elements_per_thread = 1024;
   const bool misses = GENERATE(false, true);
   if (misses) {
@@ -145,9 +145,17 @@ TEST_CASE("all threads share one long row, and only a miss falls back", "[host]"
   CHECK(host.workers_of["kograd::select::fallback"] == (misses ? 16 : 0));
 }
 
+TEST_CASE("candidates that overflow their buffer fall back too", "[host]") {
+  Forced tuning = sample_only();
+  tuning.candidate_room = 0.2;
+  SimulatedHost host(16);
+  host.check(rows_of(1, 1 << 16), tuning);
+  CHECK(host.launches_of["kograd::select::fallback"] > 0);
+}
+
 TEST_CASE("quantiles of a long row share a sample and its reads, and not one thread", "[host]") {
   const auto [queries, reads] = GENERATE(table<int, int>({{3, 1}, {8, 1}, {32, 4}}));
-  Tuning tuning;
+  Forced tuning;
   tuning.elements_per_thread = 1024;
   SimulatedHost host(16);
   host.check(quantiles_of(1, 1 << 16, spread(queries)), tuning);
@@ -159,7 +167,7 @@ TEST_CASE("quantiles of a long row share a sample and its reads, and not one thr
 }
 
 TEST_CASE("idle threads filter the candidates again", "[host][quick]") {
-  Tuning tuning = sample_only();
+  Forced tuning = sample_only();
   tuning.second_filter_length = 0;
   // Narrow brackets from a small sample miss, and few candidates overflow the second room.
   if (GENERATE(false, true)) {
@@ -180,7 +188,7 @@ TEST_CASE("rows are sorted further for more queries", "[host]") {
   const auto [queries, label] = GENERATE(table<int, std::string>(
       {{2, "kograd::select::middle_rows"}, {32, "kograd::select::short_rows"}}));
   SimulatedHost host(1);
-  host.check(quantiles_of(16, 1000, spread(queries)), Tuning());
+  host.check(quantiles_of(16, 1000, spread(queries)), Forced());
   CHECK(host.workers_of.count(label) == 1);
 }
 

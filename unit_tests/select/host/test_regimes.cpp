@@ -14,7 +14,7 @@ namespace {
 using namespace impl::select::host;
 
 /// Every pattern with every type, in rows of `length`.
-void check_all_data(const std::int64_t length, const std::int64_t rows, const Tuning& tuning) {
+void check_all_data(const std::int64_t length, const std::int64_t rows, const Forced& tuning) {
   Sweep sweep{{length}, static_cast<int>(all_patterns().size()), {rows}};
   for (const DType type : compiled_types()) {
     sweep.types = {type};
@@ -26,10 +26,10 @@ void check_all_data(const std::int64_t length, const std::int64_t rows, const Tu
 TEST_CASE("networks select in short rows", "[host]") {
   Sweep sweep{Extents(max_short_length), 4};
   std::iota(sweep.lengths.begin(), sweep.lengths.end(), 1);
-  check_forward_sweep(sweep, finely_divided());
-  check_all_data(10, 37, finely_divided());
+  check_forward_sweep(sweep, in_short_rows(finely_divided()));
+  check_all_data(10, 37, in_short_rows(finely_divided()));
   check_forward_sweep({{1, 2, 3, 8, 31}, 12, lengths_around({max_tile_rows, 2 * max_tile_rows})},
-                      finely_divided());
+                      in_short_rows(finely_divided()));
 }
 
 TEST_CASE("short rows store negative subnormals a vector at a time", "[host]") {
@@ -40,7 +40,7 @@ TEST_CASE("short rows store negative subnormals a vector at a time", "[host]") {
     c.axes = Extents{1};
     c.pattern = Pattern::subnormals;
     if (is_compiled(type)) {
-      check_selection(c, forward_with(Tuning()));
+      check_selection(c, forward_with(in_short_rows()));
     }
   }
 }
@@ -57,15 +57,15 @@ TEST_CASE("merges sort longer rows", "[host]") {
 }
 
 TEST_CASE("each regime serves any selection", "[host][quick]") {
-  Tuning misses = sample_only();
+  Forced misses = sample_only();
   misses.bracket_deviations = 0;
-  for (const Tuning& tuning : {network_only(), pivot_only(), sample_only(), misses}) {
+  for (const Forced& tuning : {network_only(), pivot_only(), sample_only(), misses}) {
     check_selection_sweep({{9, 300}, 6, {9, 17}}, tuning);
   }
 }
 
 TEST_CASE("the greatest integers stay apart from each other and from missing ones", "[host]") {
-  const Tuning tuning = GENERATE(Tuning(), pivot_only(), sample_only());
+  const Forced tuning = GENERATE(Forced(), pivot_only(), sample_only());
   const std::int64_t length = GENERATE(7, 700);
   Random random(length);
   for (const DType type : {DType::i32, DType::i64}) {
@@ -96,13 +96,13 @@ TEST_CASE("pivot select takes rows that fit the cache", "[host]") {
 }
 
 TEST_CASE("many queries partition the keys of pivot select", "[host]") {
-  Tuning tuning = pivot_only();
+  Forced tuning = pivot_only();
   tuning.unsplit_queries = GENERATE(0, 1, impl::select::RankRule::max_queries);
   check_selection_sweep({{2, 31, least_guessed_count + 1, 1500}, 12, {1, 3}}, tuning);
 }
 
 TEST_CASE("a search ends without sampling", "[host]") {
-  Tuning tuning = pivot_only();
+  Forced tuning = pivot_only();
   tuning.max_stalled_rounds = 0;
   check_all_data(300, 3, tuning);
 }
@@ -116,7 +116,7 @@ TEST_CASE("sample select takes long rows", "[host]") {
 }
 
 TEST_CASE("sample select falls back on radix select", "[host]") {
-  Tuning tuning = sample_only();
+  Forced tuning = sample_only();
   SECTION("when the bracket misses") { tuning.bracket_deviations = 0; }
   SECTION("when the candidates overflow") { tuning.candidate_room = 0.2; }
   check_all_data(1100, 2, tuning);
@@ -124,13 +124,13 @@ TEST_CASE("sample select falls back on radix select", "[host]") {
 }
 
 TEST_CASE("rows take turns in a small workspace", "[host]") {
-  Tuning tuning = GENERATE(pivot_only(), sample_only());
+  Forced tuning = GENERATE(pivot_only(), sample_only());
   tuning.least_workspace_bytes = GENERATE(1, 20'000);
   check_forward_sweep({{700, 3000}, 10, {1, 5, 40}}, tuning);
 }
 
 TEST_CASE("rows around the thresholds between regimes match", "[host]") {
-  const Tuning tuning;
+  const Forced tuning;
   check_forward_sweep({lengths_around({tuning.short_length, tuning.crowded_length}), 6}, tuning);
   Sweep sweep{lengths_around({tuning.middle_length}), 3, {1, 3}};
   sweep.max_elements = 3 * (tuning.middle_length + 1);
@@ -138,7 +138,7 @@ TEST_CASE("rows around the thresholds between regimes match", "[host]") {
 }
 
 TEST_CASE("rows in many short runs are gathered", "[host]") {
-  const Tuning tuning = GENERATE(finely_divided(), pivot_only(), sample_only());
+  const Forced tuning = GENERATE(finely_divided(), pivot_only(), sample_only());
   const std::int64_t run = GENERATE(2, least_run_length - 1, least_run_length);
   Sweep sweep{{1}, 4};
   for (Case c : sweep_cases(sweep)) {
@@ -156,7 +156,7 @@ TEST_CASE("rows in many short runs are gathered", "[host]") {
 
 TEST_CASE("both regimes of the gradient match", "[host]") {
   const Ties ties = GENERATE(Ties::indexed, Ties::evenly);
-  const Tuning tuning = GENERATE(Tuning(), finely_divided());
+  const Forced tuning = GENERATE(Forced(), finely_divided());
   Sweep sweep{lengths_around({2, 8, 16, 32, filter_steps, 1024, 4096}), 5};
   sweep.max_elements = 1 << 13;
   check_gradient_sweep(sweep, ties, tuning);
@@ -183,13 +183,13 @@ TEST_CASE("vectors interpolate 16-bit floats of every magnitude", "[host]") {
       c.words.push_back(magnitude + (random.chance(0.5) ? 0x8000 : 0));
     }
     if (is_compiled(type)) {
-      check_selection(c, forward_with(Tuning()));
+      check_selection(c, forward_with(in_short_rows()));
     }
   }
 }
 
 TEST_CASE("a few long rows side by side match", "[host]") {
-  Tuning tuning = sample_only();
+  Forced tuning = sample_only();
   tuning.least_workspace_bytes = 0;
   Case c = quantiles_of(60'000, 3, {0.5});
   c.axes = Extents{0};

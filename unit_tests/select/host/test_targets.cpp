@@ -43,7 +43,7 @@ TEST_CASE("the kernels of every SIMD target match the reference", "[host][simd]"
   for (const int size : impl::select::host::network_sizes) {
     networks.lengths.push_back(2 * size - size % 2);
   }
-  check_forward_sweep(networks, finely_divided());
+  check_forward_sweep(networks, in_short_rows(finely_divided()));
   check_forward_sweep({{65, 100, 150, 256, 600}, 4, {17}}, network_only());
   check_vector_results();
   Sweep sweep{{3, 17, 33, 100, 257, 1500}, 10};
