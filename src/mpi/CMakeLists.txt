@@ -1,5 +1,5 @@
 kograd_add_part(kograd_mpi_jobs WITHOUT_KOKKOS
-  brackets.cpp communicator.cpp facts.cpp job.cpp params.cpp)
+  communicator.cpp facts.cpp job.cpp params.cpp)
 kograd_add_part(kograd_mpi operators.cpp)
 target_link_libraries(kograd_mpi_jobs PRIVATE MPI::MPI_CXX)
 target_link_libraries(kograd_mpi PRIVATE MPI::MPI_CXX)

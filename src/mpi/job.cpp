@@ -3,6 +3,7 @@
 #include "core/axes.hpp"
 #include "core/tensor.hpp"
 #include "mpi/facts.hpp"
+#include "select/sampling.hpp"
 
 #include <cstdlib>
 #include <type_traits>
@@ -85,12 +86,47 @@ SelectJob::SelectJob(const Arguments& arguments, MPI_Comm comm, Backend& backend
   communicator.agree(facts);
 }
 
-std::size_t SelectJob::turns() const {
+std::size_t SelectJob::query_batches() const {
   return q_ == nullptr ? 1 : ceil_div(q_->values().size(), RankRule::max_queries);
 }
 
-SelectProblem SelectJob::turn(const std::size_t number) const {
+SelectProblem SelectJob::query_batch(const std::size_t number) const {
   return q_ == nullptr ? problem : with_queries_from(problem, *q_, number * RankRule::max_queries);
+}
+
+Pair<std::uint32_t> SelectJob::select_edges(const RankRule& rule, const std::int64_t rows) {
+  const int size = 1 << params.log2_sample;
+  Pair<std::uint32_t> is_open{0, 0};
+  std::vector<double> q(2 * rule.queries);
+  for (int query = 0; query < rule.queries; ++query) {
+    const Pair<int> ranks =
+        bracket_ranks(rule.fraction(query, part.whole.row_length), size, tuning.bracket_deviations);
+    is_open.lower |= (ranks.lower < 0 ? 1U : 0U) << query;
+    is_open.upper |= (ranks.upper >= size ? 1U : 0U) << query;
+    q[query] = clamp(ranks.lower / (size - 1.0), 0.0, 1.0);
+    q[rule.queries + query] = clamp(ranks.upper / (size - 1.0), 0.0, 1.0);
+  }
+
+  // The keys are selected as integers. NaNs have the greatest key, so they sort last unless they
+  // are skipped.
+  const bool is_wide = size_of(problem.type) == 8;
+  const DType type = is_wide ? DType::i64 : DType::i32;
+  const std::int64_t sample_shape[] = {rows, size};
+  const std::int64_t edge_shape[] = {2 * rule.queries, rows};
+  QuantileArguments arguments{"kograd::mpi::select_edges",
+                              rule.skip_nan,
+                              make_tensor(params.message.in(memory), type, 2, sample_shape),
+                              q,
+                              make_tensor(params.edges.in(memory), type, 2, edge_shape),
+                              {},
+                              1,
+                              {Method::nearest}};
+  if (rule.skip_nan) {
+    arguments.missing.fill = is_wide ? missing_key<std::int64_t>() : missing_key<std::int32_t>();
+  }
+  for_each_query_batch(arguments,
+                       [&](const SelectProblem& edges) { backend.run_selection(edges); });
+  return is_open;
 }
 
 template <class Arguments>

@@ -67,8 +67,13 @@ class SelectJob : public Job {
   template <class Arguments>
   SelectJob(const Arguments& arguments, MPI_Comm comm, Backend& backend, const Tuning& tuning);
 
-  std::size_t turns() const;
-  SelectProblem turn(std::size_t number) const;
+  /// A long list of quantiles is selected in several batches.
+  std::size_t query_batches() const;
+  SelectProblem query_batch(std::size_t number) const;
+
+  /// Selects the ends of the brackets in the samples of `rows` rows, which are in the message, and
+  /// stores them in `params.edges`. Returns which ends are open: see BracketFromSample.
+  Pair<std::uint32_t> select_edges(const RankRule& rule, std::int64_t rows);
 
   SelectProblem problem{};
   SelectParams params{};

@@ -9,7 +9,6 @@
 
 #include "mpi/bisection.hpp"
 #include "mpi/bracket_kernels.hpp"
-#include "mpi/brackets.hpp"
 #include "mpi/radix_kernels.hpp"
 #include "mpi/result_kernels.hpp"
 #include "mpi/runner.hpp"
@@ -124,7 +123,7 @@ class BatchSelection {
                         job_.params.log2_sample, reinterpret_cast<Key*>(runner_.words())});
     job_.combine(Combine::sum, runner_.words(), size * sizeof(Key) / sizeof(Word));
     Pair<std::uint32_t> is_open{};
-    job_.communicator.attempt([&] { is_open = select_edges(job_, problem_.rule, rows()); });
+    job_.communicator.attempt([&] { is_open = job_.select_edges(problem_.rule, rows()); });
     runner_.for_each("kograd::mpi::set_brackets", searches(),
                      BracketFromSample<Key>{
                          batch_.searches, codec(), rows(), searches(),
@@ -193,8 +192,9 @@ class BatchSelection {
 template <class Launcher>
 void run_job(SelectJob& job, const Launcher& launcher) {
   with_key_type(job.problem.type, [&](auto key) {
-    for (std::size_t turn = 0; turn < job.turns() && job.problem.row_count() != 0; ++turn) {
-      const SelectProblem problem = job.turn(turn);
+    for (std::size_t number = 0; number < job.query_batches() && job.problem.row_count() != 0;
+         ++number) {
+      const SelectProblem problem = job.query_batch(number);
       for (std::int64_t row = 0; row < problem.row_count(); row += job.params.work_map.rows) {
         BatchSelection<decltype(key), Launcher>(job, problem, row, launcher).run();
       }

@@ -7,16 +7,12 @@
 #define KOGRAD_SIMD_KERNELS "mpi/host/column_loops.hpp"
 #include "primitives/simd/target.hpp"
 
-#if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
+#if KOGRAD_SIMD_ONCE
 namespace kograd::impl::mpi {
 
-#ifdef KOGRAD_ENABLE_HIGHWAY
-HWY_EXPORT(kernel_set);
+KOGRAD_SIMD_EXPORT(kernel_set);
 
-const ColumnKernelSet& best_column_kernels() { return *HWY_DYNAMIC_DISPATCH(kernel_set)(); }
-#else
-const ColumnKernelSet& best_column_kernels() { return *portable::kernel_set(); }
-#endif
+const ColumnKernelSet& best_column_kernels() { return *KOGRAD_SIMD_BEST(kernel_set)(); }
 
 }  // namespace kograd::impl::mpi
 #endif

@@ -17,16 +17,12 @@
 #define KOGRAD_SIMD_KERNELS "select/host/simd/kernel_set.hpp"
 #include "primitives/simd/target.hpp"
 
-#if !defined(KOGRAD_ENABLE_HIGHWAY) || HWY_ONCE
+#if KOGRAD_SIMD_ONCE
 namespace kograd::impl::select::host {
 
-#ifdef KOGRAD_ENABLE_HIGHWAY
-HWY_EXPORT(kernel_set);
+KOGRAD_SIMD_EXPORT(kernel_set);
 
-const KernelSet& best_kernels() { return *HWY_DYNAMIC_DISPATCH(kernel_set)(); }
-#else
-const KernelSet& best_kernels() { return *portable::kernel_set(); }
-#endif
+const KernelSet& best_kernels() { return *KOGRAD_SIMD_BEST(kernel_set)(); }
 
 }  // namespace kograd::impl::select::host
 #endif
