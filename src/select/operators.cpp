@@ -1,6 +1,6 @@
 /// \file
 /// The entry points of the selection operators and their gradients. Each checks its arguments,
-/// deals with empty rows, and hands the rest to the regimes in dispatch.hpp.
+/// deals with empty rows, and hands the rest to the regimes through `dispatch`.
 #include "core/call.hpp"
 #include "primitives/kokkos_compat.hpp"
 #include "select/dispatch.hpp"

@@ -1,4 +1,4 @@
-#include "select/dispatch.hpp"
+#include "core/host_of_call.hpp"
 #include "select/host/forced.hpp"
 #include "support/problem_runner.hpp"
 #include "support/test_space.hpp"
@@ -24,7 +24,7 @@ DifferentiationRunner gradient_with(const Forced& tuning) {
     impl::Call<TestSpace> call(context, "differentiate");
     impl::HostOfCall<TestSpace> host(call);
     const impl::IndexErrorSink errors = call.index_errors(problem.row_length());
-    impl::select::host::store_gradient(host, problem, impl::select::PairErrorsOfCall(errors),
+    impl::select::host::store_gradient(host, problem, impl::select::host::PairErrors(errors),
                                        tuning);
     call.report_index_errors();
   });
