@@ -3,8 +3,8 @@
 /// follow only from values that are equal on all ranks.
 #pragma once
 
-#include "primitives/workspace_layout.hpp"
 #include "mpi/tie_tree.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "select/quantile_gradient.hpp"
 
 #include <cstddef>

@@ -11,9 +11,9 @@
 /// zeroed as one range.
 #pragma once
 
-#include "primitives/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
 #include "primitives/fill.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "select/gpu/regimes.hpp"
 #include "select/gpu/sources.hpp"
 #include "select/quantile_gradient.hpp"

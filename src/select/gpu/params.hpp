@@ -3,8 +3,8 @@
 /// force rare paths.
 #pragma once
 
-#include "primitives/workspace_layout.hpp"
 #include "primitives/device.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "select/gpu/tuning.hpp"
 #include "select/problem.hpp"
 

@@ -3,10 +3,10 @@
 /// rows. Each has a *slot* in shared memory, with its state and its histogram.
 #pragma once
 
-#include "primitives/workspace_layout.hpp"
 #include "primitives/atomic.hpp"
 #include "primitives/device.hpp"
 #include "primitives/lane_group.hpp"
+#include "primitives/workspace_layout.hpp"
 #include "select/gpu/radix_search.hpp"
 #include "select/gpu/sources.hpp"
 
