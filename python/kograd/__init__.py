@@ -1,7 +1,8 @@
 """Median, quantiles, scatter, gather and Kronecker products, each with its gradient.
 
 The arrays of NumPy, PyTorch and CuPy go in without a copy, and a result is of its input's kind.
-Work on a GPU is queued on the current stream. `kograd.torch` has the operators with autograd.
+Work on a GPU is queued on the current stream. On tensors the functions are PyTorch operators, with
+autograd, `torch.func`, `torch.compile` and `torch.export`.
 
 A wrong element type raises TypeError; a wrong shape, axis, option or device ValueError; and an
 index out of range IndexError.
@@ -9,7 +10,6 @@ index out of range IndexError.
 
 from kograd import _native
 from kograd._along_axis import (
-    ScatterPlan,
     put_along_axis,
     put_along_axis_grad,
     take_along_axis,
@@ -17,12 +17,14 @@ from kograd._along_axis import (
 )
 from kograd._indexing import index_get, index_get_grad, index_put, index_put_grad
 from kograd._kron import kron, kron_apply, kron_apply_grad, kron_grad
+from kograd._kth_value import kth_value, kth_value_grad
 from kograd._median import median, median_grad, nanmedian, nanmedian_grad
+from kograd._plan import ScatterPlan
 from kograd._quantile import (
-    kth_value,
-    kth_value_grad,
+    nanpercentile,
     nanquantile,
     nanquantile_grad,
+    percentile,
     quantile,
     quantile_grad,
 )
@@ -54,8 +56,10 @@ __all__ = [
     "median_grad",
     "nanmedian",
     "nanmedian_grad",
+    "nanpercentile",
     "nanquantile",
     "nanquantile_grad",
+    "percentile",
     "put_along_axis",
     "put_along_axis_grad",
     "quantile",

@@ -1,129 +1,202 @@
-"""Enters one call of an operator into PyTorch's graph."""
+"""Enters a call that has run into PyTorch's graph, for reverse and forward mode at any order.
 
-import copy
-from collections.abc import Callable, Sequence
-from types import EllipsisType, NoneType
+An operator gives its gradient, its tangent and its curvature. The derivatives of the gradient
+follow from those: it is linear in `out_grad`, with the tangent as its transpose, and it changes
+with the operands by the curvature.
+
+`torch.library.register_autograd` would drop tangents, and the `jvp` of a public `Function` drops
+those of an enclosing `torch.func.jvp`. So this works as PyTorch's own operators do, on one level of
+torch.func at a time, which takes the two private names that are imported here.
+"""
+
+from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeAlias
 
-import numpy as np
 import torch
+from torch import Tensor
+from torch.autograd.forward_ad import _set_fwd_grad_enabled, unpack_dual
+from torch.autograd.function import _SingleLevelFunction
 
-from kograd._eager import eager
-from kograd._foreign import NUMBERS, contents_of
-from kograd._libraries import Array, ArrayLike, library_of, torch_library
+from kograd._entry import eager
+from kograd._libraries import Array, Input, Inputs, torch_library
+from kograd._operator import Backward, Gradient, Kernel, Operator, Unread, shape_of, total
 
 Context: TypeAlias = Any  # PyTorch's FunctionCtx, which takes any attribute
-# From the gradient of the first result, which operands want theirs, and the saved tensors.
-Backward: TypeAlias = Callable[..., Sequence[Any]]
-# Returns the results, what to save, and the function for the gradients of the operands.
-Forward: TypeAlias = Callable[[], tuple[Sequence[Any], Sequence[Any], Backward]]
-
-_IMMUTABLE = (NoneType, *NUMBERS, str, range, EllipsisType)
 
 
-def is_recorded(*operands: ArrayLike) -> bool:
-    """Whether autograd will ask for a gradient of one of `operands`."""
-    return torch.is_grad_enabled() and any(
-        isinstance(operand, torch.Tensor) and operand.requires_grad for operand in operands
-    )
+def as_tensor(item: Input, like: Tensor) -> Array:
+    """An `Unread` as a tensor of its shape, with the memory of one element."""
+    if type(item) is not Unread:
+        return item
+    return torch.zeros((), dtype=like.dtype, device=like.device).expand(item.shape)
 
 
-def stand_in(operand: ArrayLike) -> Array:
-    """For an operand whose values the gradient does not read: its shape, without its memory."""
-    if isinstance(operand, torch.Tensor):
-        return operand.new_empty(()).expand(operand.shape)
-    return operand
+def _save(ctx: Context, items: Inputs) -> None:
+    """PyTorch keeps the tensors, so that it notices one that changes. Other items never change."""
+    ctx.items = others = list(items)
+    ctx.places = places = [place for place, item in enumerate(items) if isinstance(item, Tensor)]
+    tensors = [items[place] for place in places]
+    for place in places:
+        others[place] = None
+    ctx.save_for_backward(*tensors)
+    ctx.save_for_forward(*tensors)
+    ctx.set_materialize_grads(False)
 
 
-def _check_operands(label: str, *operands: ArrayLike) -> None:
-    """Inside a Function both modes of autograd are off, so an operator would miss these faults."""
-    library = torch_library()
-    library.check_eager(label)
-    for operand in operands:
-        if isinstance(operand, torch.Tensor):
-            library.check_no_tangent(operand, label)
-        elif isinstance(operand, list | tuple):
-            contents_of(operand, label)
+def _restore(ctx: Context) -> list[Any]:
+    items: list[Any] = ctx.items.copy()
+    for place, tensor in zip(ctx.places, ctx.saved_tensors, strict=True):
+        items[place] = tensor
+    return items
 
 
-class _Operator(torch.autograd.Function):
+def _as_tensors(items: Inputs, directions: Inputs) -> list[Any]:
+    like = next(direction for direction in directions if direction is not None)
+    return [as_tensor(item, like) for item in items]
+
+
+def _restore_primals(ctx: Context, tangents: Inputs) -> list[Any]:
+    """The saved items without the tangents of this level, but with those of enclosing ones."""
+    items = _restore(ctx)
+    for place in ctx.places:
+        if items[place].is_floating_point() or items[place].is_complex():
+            items[place] = unpack_dual(items[place], level=0).primal
+    return _as_tensors(items, tangents)
+
+
+def _label_of_input(operator: Operator[Any], place: int) -> str:
+    name = operator.inputs[min(place, len(operator.inputs) - 1)].split()[-1]
+    return f"kograd::{operator.name}: {name}"
+
+
+def check_constants(kernel: Kernel[Any], inputs: Inputs) -> None:
+    """Refuse an input that is no operand, but for which autograd would ask for a gradient."""
+    if isinstance(kernel, Gradient):
+        return check_constants(kernel.operator, inputs[kernel.first_operand :])
+    if isinstance(kernel, Operator) and torch.is_grad_enabled():
+        for place in range(kernel.operand_count or len(inputs), len(inputs)):
+            if inputs[place] is not None and inputs[place].requires_grad:
+                label = _label_of_input(kernel, place)
+                raise TypeError(f"{label} requires grad, but would get none; detach it")
+    return None
+
+
+def _of_operands(operator: Operator[Any], tangents: Inputs) -> Inputs:
+    """The tangents of the operands, given those of all inputs."""
+    count = operator.operand_count or len(tangents)
+    for place in range(count, len(tangents)):
+        if tangents[place] is not None:
+            label = _label_of_input(operator, place)
+            raise RuntimeError(f"{label} has a tangent, but takes no part in forward mode")
+    return tangents[:count]
+
+
+def _has_any(tensors: Inputs) -> bool:
+    return any(tensor is not None for tensor in tensors)
+
+
+def _with_extras(ctx: Context, items: Inputs) -> tuple[Inputs, Inputs]:
+    """The inputs and the extras of an operator, from what its node saved."""
+    inputs, integers = items[: ctx.input_count], items[ctx.input_count :]
+    return inputs, ctx.operator.find_extras(torch_library(), inputs, ctx.settings, integers)
+
+
+class _OperatorNode(_SingleLevelFunction):
+    """The first argument of either node holds the kernel, its settings and its results."""
+
     @staticmethod
-    def forward(ctx: Context, forward: Forward, *operands: ArrayLike) -> tuple[Any, ...]:
-        results, saved, ctx.differentiate = forward()
-        # PyTorch notices a saved tensor that changes. Lists and NumPy arrays are copied instead.
-        are_tensors = [isinstance(item, torch.Tensor) for item in saved]
-        ctx.others = [
-            None if is_tensor else frozen(item)
-            for item, is_tensor in zip(saved, are_tensors, strict=True)
-        ]
-        ctx.save_for_backward(
-            *[
-                item if is_tensor else None
-                for item, is_tensor in zip(saved, are_tensors, strict=True)
-            ]
+    def forward(ctx: Context, call: tuple[Operator[Any], Any, Inputs], *inputs: Input) -> Array:
+        operator, settings, results = call
+        ctx.operator, ctx.settings, ctx.input_count = operator, settings, len(inputs)
+        _save(ctx, [*operator.saved(inputs, settings), *results[1:]])
+        return results[0]
+
+    @staticmethod
+    @eager
+    def backward(ctx: Context, out_grad: Array) -> tuple[Any, ...]:
+        operator, needs = ctx.operator, ctx.needs_input_grad[1:]
+        if out_grad is None:
+            return (None,) * (1 + len(needs))
+        inputs, extras = _with_extras(ctx, _restore(ctx))
+        call, wanted = (
+            Backward(out_grad, extras, inputs, ctx.settings),
+            needs[: operator.operand_count],
         )
-        ctx.mark_non_differentiable(*results[1:])
-        ctx.set_materialize_grads(False)
+        gradients = operator.gradient(torch_library(), call, wanted)
+        return None, *gradients, *[None] * (len(needs) - len(wanted))
+
+    @staticmethod
+    @eager
+    def jvp(ctx: Context, _: None, *tangents: Array) -> Array:
+        tangents_of_operands = _of_operands(ctx.operator, tangents)
+        with _set_fwd_grad_enabled(True):
+            inputs, extras = _with_extras(ctx, _restore_primals(ctx, tangents))
+            return ctx.operator.tangent(
+                torch_library(), inputs, ctx.settings, extras, tangents_of_operands
+            )
+
+
+class _GradientNode(_SingleLevelFunction):
+    @staticmethod
+    def forward(ctx: Context, call: tuple[Gradient[Any], Any, Inputs], *inputs: Input) -> Inputs:
+        gradient, (settings, ctx.wanted), results = call
+        ctx.gradient, ctx.settings = gradient, settings
+        operator, first = gradient.operator, gradient.first_operand
+        out_grad = inputs[0] if operator.is_curved(settings) else Unread(inputs[0].shape)
+        _save(ctx, [out_grad, *inputs[1:first], *operator.saved(inputs[first:], settings)])
         return tuple(results)
 
     @staticmethod
     @eager
-    def backward(ctx: Context, out_grad: Array, *_: object) -> tuple[Any, ...]:
-        if out_grad is None:
-            return (None,) * len(ctx.needs_input_grad)
-        label = "kograd.torch: the gradient of a result"
-        _check_operands(label, out_grad)
-        if torch._C._functorch.is_legacy_batchedtensor(out_grad):
-            raise RuntimeError(f"{label} is batched by vmap, which kograd does not support")
-        saved = [
-            other if tensor is None else tensor
-            for tensor, other in zip(ctx.saved_tensors, ctx.others, strict=True)
-        ]
-        wanted = ctx.needs_input_grad[1:]
-        if not is_recorded(out_grad, *saved):
-            return None, *ctx.differentiate(out_grad, wanted, *saved)
-        return None, *_Gradient.apply(ctx.differentiate, wanted, out_grad, *saved)
-
-
-class _Gradient(torch.autograd.Function):
-    """A gradient inside a graph, which refuses a second derivative instead of making it 0."""
+    def backward(ctx: Context, *directions: Array) -> tuple[Any, ...]:
+        gradient, needs = ctx.gradient, ctx.needs_input_grad[1:]
+        found: list[Array] = [None] * len(needs)
+        if not _has_any(directions):
+            return None, *found
+        operator, library = gradient.operator, torch_library()
+        call = gradient.split(_as_tensors(_restore(ctx), directions), ctx.settings)
+        if needs[0]:
+            found[0] = operator.tangent(
+                library, call.inputs, call.settings, call.extras, directions
+            )
+        operands = slice(gradient.first_operand, gradient.first_operand + len(directions))
+        if operator.is_curved(call.settings) and any(needs[operands]):
+            found[operands] = operator.curvature(library, call, directions, needs[operands])
+        return None, *found
 
     @staticmethod
-    def forward(
-        ctx: Context,
-        differentiate: Backward,
-        wanted: Sequence[bool],
-        out_grad: Array,
-        *saved: ArrayLike,
-    ) -> tuple[Any, ...]:
-        return tuple(differentiate(out_grad, wanted, *saved))
-
-    @staticmethod
-    def backward(ctx: Context, *_: object) -> tuple[Any, ...]:
-        raise RuntimeError("kograd.torch has first derivatives only")
-
-
-def frozen(item: ArrayLike) -> ArrayLike:
-    """A copy of an argument for the backward pass, out of reach of the caller's later changes."""
-    if issubclass(type(item), _IMMUTABLE):
-        return item
-    if isinstance(item, tuple):
-        return tuple(map(frozen, item))
-    if isinstance(item, list):
-        return list(map(frozen, item))
-    if isinstance(item, slice):
-        return slice(*frozen((item.start, item.stop, item.step)))
-    if isinstance(item, torch.Tensor):
-        return item.detach().clone()
-    # deepcopy fails on some of these, such as a variable of a netCDF file.
-    is_foreign = library_of(item) is None and (
-        hasattr(item, "__array__") or hasattr(item, "__dlpack__") or isinstance(item, memoryview)
-    )
-    return np.asarray(item).copy() if is_foreign else copy.deepcopy(item)
+    @eager
+    def jvp(ctx: Context, _: None, *tangents: Array) -> tuple[Any, ...]:
+        gradient, wanted, library = ctx.gradient, ctx.wanted, torch_library()
+        operator = gradient.operator
+        directions = _of_operands(operator, tangents[gradient.first_operand :])
+        with _set_fwd_grad_enabled(True):
+            call = gradient.split(_restore_primals(ctx, tangents), ctx.settings)
+            terms = []
+            if operator.is_curved(call.settings) and _has_any(directions):
+                terms.append(operator.curvature(library, call, directions, wanted))
+            if tangents[0] is not None:
+                moved = Backward(tangents[0], call.extras, call.inputs, call.settings)
+                terms.append(gradient(library, moved, wanted))
+            found = [total([term[place] for term in terms]) for place in range(len(wanted))]
+            # Each result must have a tangent as soon as any input has one.
+            return tuple(
+                call.out_grad.new_zeros(shape_of(operand)) if is_wanted and part is None else part
+                for operand, is_wanted, part in zip(call.inputs, wanted, found, strict=False)
+            )
 
 
-def record(op: str, forward: Forward, *operands: ArrayLike) -> tuple[Any, ...]:
-    """Run `forward`, whose first result depends on `operands` and whose others are integers."""
-    _check_operands(f"kograd::{op}: an operand", *operands)
-    results: tuple[Any, ...] = _Operator.apply(forward, *operands)
-    return results
+@cache
+def _node_of(kernel: Kernel[Any]) -> Callable[..., Array]:
+    """A class for each kernel, so that a `grad_fn` has its name."""
+    base = _GradientNode if isinstance(kernel, Gradient) else _OperatorNode
+    node: Any = type(f"Kograd{kernel.name.title().replace('_', '')}", (base,), {})
+    apply: Callable[..., Array] = node.apply
+    return apply
+
+
+def record(kernel: Kernel[Any], inputs: Inputs, settings: object, results: Inputs) -> list[Array]:
+    """The `results` that `kernel` gave, with their derivatives."""
+    recorded = _node_of(kernel)((kernel, settings, results), *inputs)
+    return list(recorded) if type(recorded) is tuple else [recorded, *results[1:]]

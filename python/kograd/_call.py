@@ -1,82 +1,161 @@
 """The arguments of one call, brought to the library, device and element type of its `x`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
+from typing import Any, TypeVar
 
 import numpy as np
 
-from kograd._foreign import NUMBERS, as_numpy, check_unit, unmasked
-from kograd._libraries import NUMPY, Array, ArrayLike, DType, Library, Shape, library_of
+from kograd._errors import AxisError, IndexTypeError
+from kograd._foreign import (
+    NUMBERS,
+    as_integer,
+    as_numpy,
+    check_unit,
+    is_symbolic_integer,
+    unmasked,
+)
+from kograd._libraries import NUMPY, Array, ArrayLike, DType, Inputs, Library, Shape, library_of
 from kograd._literals import INT64_MAX, LITERALS, as_indices, fitted
+from kograd._operator import Operator
+
+_Given = TypeVar("_Given")
+
+_PYTHON_NUMBERS = (float, int, bool, complex)
 
 
 class Call:
-    __slots__ = ("library", "op", "stream", "unit", "x")
+    __slots__ = ("library", "op", "unit", "x")
 
     def __init__(self, op: str, x: ArrayLike, name: str = "x", takes_unit: bool = True) -> None:
         """`takes_unit` is false where the result would not be in the unit of `x`."""
         self.op = op
-        library = library_of(x) or NUMPY
-        label = self.label(name)
-        self.library: Library = library
         self.unit: str | None = None
-        if library is not NUMPY:
-            library.check_eager(label)
-        elif type(x) is not np.ndarray:
-            x, self.unit = unmasked(x, label)
+        label = f"kograd::{op}: {name}"
+        library = NUMPY if type(x) is np.ndarray else library_of(x)
+        if library is None or (library is NUMPY and type(x) is not np.ndarray):
+            library, (x, self.unit) = NUMPY, unmasked(x, label)
             if not takes_unit:
                 check_unit(self.unit, None, label)
+        self.library: Library = library
         self.x: Array = library.adopt(x, label)
-        self.stream = library.stream(self.x)
 
     def label(self, name: str) -> str:
         return f"kograd::{self.op}: {name}"
 
-    def export(self, array: Array | None) -> object:
-        return None if array is None else self.library.export(array)
-
-    def empty(self, shape: Shape, dtype: DType | None = None) -> Array:
-        return self.library.empty(self.x, shape, dtype)
-
-    def gradient_of(self, array: Array, is_wanted: bool = True) -> Array:
-        return self.library.empty_like(array) if is_wanted else None
-
-    def choice(self, name: str, given: object, choices: Mapping[str, int]) -> int:
+    def choice(self, name: str, given: object, choices: Collection[str]) -> str:
         if isinstance(given, str) and given in choices:
-            return choices[given]
+            return given
         raise ValueError(f"{self.label(name)} is {given!r}, not one of {', '.join(choices)}")
 
-    def data(self, given: ArrayLike, name: str, unit: str | None = None) -> Array:
-        """An array of the element type of `x`. Lists and numbers are converted, arrays never."""
-        label, library, dtype = self.label(name), self.library, self.x.dtype
+    def synonym(
+        self, name: str, given: object, is_default: bool, other: str, instead: _Given
+    ) -> _Given:
+        """`instead`, which was passed as `other`, unless `name` was given a value as well."""
+        if not is_default:
+            raise TypeError(f"{self.label(other)} stands for {name}, which is already {given!r}")
+        return instead
+
+    def axis(self, given: ArrayLike) -> int:
+        """An axis of `x`, counted from 0. An array of rank 0 acts as if it had one."""
+        axis = given if type(given) is int else as_integer(given, self.op, "axis")
+        rank: int = self.x.ndim or 1
+        if not -rank <= axis < rank:
+            raise AxisError(
+                f"{self.label('x')} has shape {tuple(self.x.shape)}, so axis {axis} is out of range"
+            )
+        return axis % rank
+
+    def array(self, given: ArrayLike, label: str, unit: str | None = None) -> Array:
+        """An array of the library of `x`, in its own element type."""
+        library = self.library
         if type(given) is not type(self.x) or unit is not None:
-            if isinstance(given, LITERALS):
-                values = fitted(given, label, library.kind(dtype), dtype, unit)
-                return library.from_host(values, self.x, dtype)
             self._check_library(given, label)
             given = as_numpy(given, label, unit) if library is NUMPY else given
-        array = library.adopt(given, label)
-        if array.dtype != dtype:
-            raise TypeError(f"{label} has the element type {array.dtype}, but x has {dtype}")
+        return library.adopt(given, label)
+
+    def data(self, given: ArrayLike, name: str, unit: str | None = None) -> Array:
+        """An array of the element type of `x`."""
+        label, library, dtype = f"kograd::{self.op}: {name}", self.library, self.x.dtype
+        if type(given) is type(self.x) and unit is None:
+            array = library.adopt(given, label)
+        elif not isinstance(given, LITERALS):
+            array = self.array(given, label, unit)
+        elif library.is_compiling():
+            from kograd._compiler import constant
+
+            return constant(given, label, self.x)
+        else:
+            values = fitted(given, label, library.kind(dtype), dtype, unit)
+            return library.from_host(values, self.x, dtype)
+        return array if array.dtype == dtype else self.converted(array, dtype, label)
+
+    def converted(self, array: Array, dtype: DType, label: str) -> Array:
+        """`array` as `dtype`, if that loses nothing but by rounding."""
+        library = self.library
+        given, wanted = library.kind(array.dtype), library.kind(dtype)
+        if wanted in "fc":
+            is_safe = given != "c" or wanted == "c"
+        elif library is NUMPY:
+            array, is_safe = fitted(array, label, wanted, dtype, None), True
+        else:  # To look at the values, the call would have to wait for them.
+            is_safe = library.module.promote_types(array.dtype, dtype) == dtype
+        if not is_safe:
+            raise TypeError(
+                f"{label} has the element type {array.dtype}, which {dtype} cannot hold; "
+                "convert it first"
+            )
+        return library.convert(array, dtype)
+
+    def shaped(self, array: Array, name: str, shape: Shape) -> Array:
+        """`array`, if it has the shape that the other arguments give."""
+        if tuple(array.shape) != tuple(shape):
+            raise ValueError(
+                f"{self.label(name)} has shape {tuple(array.shape)}, but x {tuple(self.x.shape)} "
+                f"and the other arguments give {tuple(shape)}"
+            )
         return array
 
-    def value(self, given: ArrayLike) -> tuple[object, Shape]:
-        """The exported `value` of a put, and its shape. A number stays on the host."""
-        if issubclass(type(given), NUMBERS):
-            label, dtype = self.label("value"), self.x.dtype
-            return fitted(given, label, self.library.kind(dtype), dtype, self.unit), ()
-        array = self.data(given, "value", self.unit)
-        return self.library.export(array), array.shape
+    def value(self, given: ArrayLike) -> Array:
+        """The `value` of a put. A number stays on the host, where `export_value` checks it."""
+        kind = type(given)
+        if self.unit is None and kind is not type(self.x):
+            if kind in _PYTHON_NUMBERS or is_symbolic_integer(given):
+                return given
+            if issubclass(kind, np.number) and given.dtype.kind in "iufc":
+                return given.item()
+        return self.data(given, "value", self.unit)
 
     def indices(self, given: ArrayLike, name: str) -> Array:
         """Coordinates of 32 or 64 bits, or a mask. Those on the host go to the device of `x`."""
-        label, library = self.label(name), self.library
+        label, library = f"kograd::{self.op}: {name}", self.library
         if type(given) is type(self.x) and given.dtype in library.coordinate_types:
             return library.adopt(given, label)
-        if library_of(given) in (None, NUMPY) or library is NUMPY:
-            array = self._widen(NUMPY, as_indices(given, label), label)
-            return array if library is NUMPY else library.from_host(array, self.x, None)
-        self._check_library(given, label)
-        return self._widen(library, library.adopt(given, label), label)
+        if library is not NUMPY and library_of(given) not in (None, NUMPY):
+            return self._widen(library, self.array(given, label), label)
+        if library.is_compiling():
+            array = library.module.tensor(given, device=self.x.device)
+            return self._widen(library, array if array.numel() else array.long(), label)
+        array = self._widen(NUMPY, as_indices(given, label), label)
+        return array if library is NUMPY else library.from_host(array, self.x, None)
+
+    def constants(self, given: ArrayLike, name: str) -> Array:
+        """Real numbers that a kernel reads on the host, in a NumPy array or a symbolic tensor."""
+        label, library = self.label(name), library_of(given) or NUMPY
+        if self.library.is_compiling() and library is NUMPY:
+            torch = self.library.module
+            return torch.tensor(given, dtype=torch.float64, device="cpu")
+        if library is self.library and library.is_symbolic(given):
+            values = library.adopt(given, label)
+        elif library is NUMPY:
+            values = as_numpy(given, label)
+        else:
+            library, values = (
+                NUMPY,
+                np.reshape(library.readable(given, label).tolist(), given.shape),
+            )
+        if library.kind(values.dtype) not in "biuf":
+            raise TypeError(f"{label} holds {values.dtype}, not real numbers")
+        return values
 
     def _check_library(self, given: ArrayLike, label: str) -> None:
         if (library_of(given) or NUMPY) is not self.library:
@@ -90,31 +169,55 @@ class Call:
         if kind == "b" or (kind == "i" and size >= 4):
             return array
         if kind not in "iu":
-            raise TypeError(f"{label} has the element type {array.dtype}, not an integer or bool")
-        wide = library.to_int64(array)
-        if size == 8:
-            wide[wide < 0] = INT64_MAX  # What wrapped must stay out of range.
-        return wide
-
-    def output(self, out: Array, x: ArrayLike) -> Array:
-        """What a put writes into: `out` if C can, or else a new array, which `finish` copies."""
-        if out is None:
-            return self.library.empty_like(self.x)
-        if library_of(out) is not self.library or hasattr(out, "_mask"):
-            raise TypeError(
-                f"{self.label('out')} is a {_name_of(out)}, not a plain {self.library.name} array"
+            raise IndexTypeError(
+                f"{label} has the element type {array.dtype}, not an integer or bool"
             )
-        self.library.check_writable(out, self.label("out"))
-        return self.x if out is x else self.data(out, "out", self.unit)
+        wide = library.convert(array, library.int64)
+        # What wrapped must stay out of range.
+        return library.module.where(wide < 0, INT64_MAX, wide) if size == 8 else wide
 
-    def finish(self, written: Array, out: Array) -> Array:
+    def output(self, out: Array) -> Array:
+        """`out` as kernels can take it, which may be a copy."""
+        label = self.label("out")
+        if library_of(out) is not self.library or hasattr(out, "_mask"):
+            raise TypeError(f"{label} is a {_name_of(out)}, not a plain {self.library.name} array")
+        self.library.check_writable(out, label)
+        return self.array(out, label, self.unit)
+
+    def put(self, operator: Operator[Any], inputs: Inputs, settings: object, out: Array) -> Array:
+        """Run a put, into `out` if that is given. Its first input is `x`, or `x` flattened."""
+        library, x, is_flattened = self.library, self.x, inputs[0] is not self.x
         if out is None:
-            return written
+            result = library.run(operator, inputs, settings)[0]
+            return result.reshape(x.shape) if is_flattened else result
+        written = self.output(out)
+        if written.dtype != x.dtype:
+            raise TypeError(
+                f"{self.label('out')} has the element type {written.dtype}, but x has {x.dtype}"
+            )
+        if written is not x:
+            self.shaped(written, "out", x.shape)
+        if not is_flattened:
+            library.run_into(operator, inputs, settings, written)
+        elif library.is_packed(written):
+            library.run_into(operator, inputs, settings, written.reshape(-1))
+        else:
+            written = library.copy(written).reshape(-1)
+            library.run_into(operator, inputs, settings, written)
+            written = written.reshape(x.shape)
         if written is not out:
-            # A subclass with a unit would refuse the bare numbers.
-            (np.asarray(out) if self.library is NUMPY else out)[...] = written
-        self.library.mark_written(out)
+            library.store(written, out, self.label("out"))
         return out
+
+
+def export_value(library: Library, value: Array, like: Array, op: str) -> object:
+    """The `value` of a put for the native module, which takes a number as an array on the host."""
+    if not issubclass(type(value), NUMBERS):
+        if value.ndim or value.dtype == like.dtype:
+            return library.export(value)
+        value = value.item()  # PyTorch's dispatcher has carried the number in a tensor.
+    dtype = like.dtype
+    return fitted(value, f"kograd::{op}: value", library.kind(dtype), dtype, None)
 
 
 def _name_of(value: object) -> str:

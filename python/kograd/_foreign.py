@@ -5,6 +5,7 @@
 
 import array
 import operator
+import sys
 from collections.abc import Sequence
 from functools import reduce
 from numbers import Number
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kograd._libraries import DLPACK_CPU, NO_TRACING, NUMPY, Array, ArrayLike, library_of
+from kograd._libraries import DLPACK_CPU, NUMPY, Array, ArrayLike, library_of
 
 NUMBERS = (int, float, complex, np.generic)
 
@@ -100,10 +101,12 @@ def contents_of(value: ArrayLike, label: str) -> Contents:
         return _stack(value, label)
     library = library_of(value) or NUMPY
     if library is not NUMPY:
-        library.check_eager(label)
-        return Contents(_convert(library.adopt(value, label), label))
+        return Contents(_convert(library.readable(value, label), label))
     if hasattr(type(value), "__torch_function__"):
-        raise TypeError(f"{label} only stands for a tensor, as in tracing, but {NO_TRACING}")
+        raise TypeError(
+            f"{label} only stands for a tensor, as in torch.fx.symbolic_trace; "
+            "trace with torch.export or make_fx"
+        )
     if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
         return contents_of(value.compute(), label)  # Dask's own conversion drops the mask.
 
@@ -144,10 +147,17 @@ def as_numpy(value: ArrayLike, label: str, unit: str | None = None) -> Array:
     return values
 
 
+def is_symbolic_integer(value: object) -> bool:
+    """Whether `value` is what a tracer of PyTorch has in place of an extent that may change."""
+    torch = sys.modules.get("torch")
+    return torch is not None and type(value) is torch.SymInt
+
+
 def as_integer(value: ArrayLike, op: str, name: str) -> int:
-    """`operator.index`, which by itself would read through a mask."""
-    if type(value) is int:
-        return value
+    """`operator.index`, which by itself would read through a mask, and fix a symbolic integer."""
+    if type(value) is int or is_symbolic_integer(value):
+        integer: int = value
+        return integer
     if library_of(value) in (None, NUMPY):
         as_numpy(value, f"kograd::{op}: {name}")
     return operator.index(value)

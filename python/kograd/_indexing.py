@@ -1,54 +1,167 @@
 """index_put and index_get, with their gradients."""
 
 from collections.abc import Sequence
-from types import EllipsisType, NoneType
-from typing import Any, TypeAlias
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from kograd import _native
-from kograd._call import Call
-from kograd._eager import eager
-from kograd._foreign import as_integer
-from kograd._libraries import Array, ArrayLike, library_of
-
-Key: TypeAlias = Any  # Whatever may stand between NumPy's brackets
-
-_PLAIN_ITEMS = (int, slice, NoneType, EllipsisType)
-_PLAIN_BOUNDS = frozenset([int, NoneType])
-
-
-def _read_slice(call: Call, item: slice) -> slice:
-    bounds = item.start, item.stop, item.step
-    if _PLAIN_BOUNDS.issuperset(map(type, bounds)):
-        return item
-    name = "a bound of a slice"
-    return slice(*[None if bound is None else as_integer(bound, call.op, name) for bound in bounds])
+from kograd._call import Call, export_value
+from kograd._entry import traceable
+from kograd._errors import IndexShapeError
+from kograd._key import Items, Key, decode, encode, export_key, fake_shape, read_key
+from kograd._libraries import Array, ArrayLike, Inputs, Library, Shape
+from kograd._operator import (
+    Backward,
+    Batched,
+    Operator,
+    Wanted,
+    export_all,
+    shape_of,
+    with_batch,
+)
 
 
-def _read_item(call: Call, item: Key) -> Key:
-    if library_of(item) is None:
-        if isinstance(item, _PLAIN_ITEMS):
-            return _read_slice(call, item) if isinstance(item, slice) else item
-        if isinstance(item, np.bool_):
-            return bool(item)
-        if hasattr(item, "__index__") and np.ndim(item) == 0:
-            return as_integer(item, call.op, "an item of the key")
-    return call.indices(item, "an item of the key")
+@dataclass(slots=True)
+class GetSettings:
+    items: Items
 
 
-def _read_key(call: Call, key: Key) -> list[Any]:
-    if not isinstance(key, tuple):
-        return [_read_item(call, key)]
-    return [_read_item(call, item) for item in key]
+@dataclass(slots=True)
+class PutSettings(GetSettings):
+    accumulate: bool
 
 
-def _export_key(call: Call, items: list[Any]) -> list[object]:
-    export = call.library.export
-    return [item if issubclass(type(item), _PLAIN_ITEMS) else export(item) for item in items]
+Settings = TypeVar("Settings", bound=GetSettings)
 
 
-@eager
+class ByKey(Operator[Settings]):
+    """The arrays of the key follow the operands, and its other items are the first setting."""
+
+    operand_count: int
+
+    def schema_of_settings(self) -> list[str]:
+        others = ["bool accumulate"] if self.settings is PutSettings else []
+        return ["str pattern", "SymInt[] numbers", *others]
+
+    def flatten(self, settings: Settings) -> list[Any]:
+        return [*encode(settings.items), *super().flatten(settings)[1:]]
+
+    def unflatten(self, arguments: Sequence[Any]) -> Settings:
+        return super().unflatten([decode(arguments[0], arguments[1]), *arguments[2:]])
+
+    def selection_shape(
+        self, library: Library, stream: int, inputs: Inputs, settings: Settings
+    ) -> Shape:
+        key = export_key(library, settings.items, inputs[self.operand_count :])
+        try:
+            return _native.indexed_shape(stream, library.export(inputs[0]), key)
+        except ValueError as error:
+            message = str(error).replace("indexed_shape", self.name, 1)
+            raise IndexShapeError(message) from None
+
+    def batch(
+        self, inputs: Inputs, is_batched: Wanted, settings: Settings, size: int
+    ) -> Batched | None:
+        """The batch becomes the last axis of every operand, and the key takes all of it."""
+        count, items = self.operand_count, settings.items
+        if any(is_batched[count:]):
+            return None
+        folded = list(inputs)
+        for place in range(count):
+            if place == 0 or is_batched[place] or inputs[place].ndim:
+                folded[place] = with_batch(inputs[place], is_batched[place], size).movedim(0, -1)
+        rest = [] if any(item is ... for item in items) else [...]
+        return Batched(folded, replace(settings, items=[*items, *rest, slice(None)]), -1, (-1,))
+
+
+class IndexGet(ByKey[GetSettings]):
+    settings = GetSettings
+    inputs = ("Tensor x", "Tensor?[] arrays")
+    operand_count = 1
+    has_data_dependent_shape = True
+
+    def allocate(self, library: Library, inputs: Inputs, settings: GetSettings) -> list[Array]:
+        x = inputs[0]
+        return [
+            library.empty(x, self.selection_shape(library, library.stream(x), inputs, settings))
+        ]
+
+    def allocate_fake(self, library: Library, inputs: Inputs, settings: GetSettings) -> list[Array]:
+        x = inputs[0]
+        return [library.empty(x, fake_shape(library, x, settings.items, inputs[1:]))]
+
+    def launch(
+        self, library: Library, stream: int, inputs: Inputs, settings: GetSettings, results: Inputs
+    ) -> None:
+        export, key = library.export, export_key(library, settings.items, inputs[1:])
+        _native.index_get(stream, export(inputs[0]), key, export(results[0]))
+
+    def launch_gradient(
+        self, library: Library, stream: int, call: Backward[GetSettings], gradients: Inputs
+    ) -> None:
+        export, key = library.export, export_key(library, call.settings.items, call.inputs[1:])
+        _native.index_get_grad(stream, key, export(call.out_grad), export(gradients[0]))
+
+    def tangent(
+        self,
+        library: Library,
+        inputs: Inputs,
+        settings: GetSettings,
+        extras: Inputs,
+        tangents: Inputs,
+    ) -> Array:
+        return library.run(self, (tangents[0], *inputs[1:]), settings)[0]
+
+
+class IndexPut(ByKey[PutSettings]):
+    settings = PutSettings
+    inputs = ("Tensor x", "Tensor value", "Tensor?[] arrays")
+    operand_count = 2
+
+    def allocate(self, library: Library, inputs: Inputs, settings: PutSettings) -> list[Array]:
+        return [library.empty_like(inputs[0])]
+
+    def launch(
+        self, library: Library, stream: int, inputs: Inputs, settings: PutSettings, results: Inputs
+    ) -> None:
+        x, export, key = inputs[0], library.export, export_key(library, settings.items, inputs[2:])
+        value = export_value(library, inputs[1], x, self.name)
+        try:
+            _native.index_put(
+                stream, export(x), key, value, export(results[0]), settings.accumulate
+            )
+        except (ValueError, IndexError) as error:
+            # For NumPy a key that does not fit is an IndexError, and such a value a ValueError.
+            shape = self.selection_shape(library, stream, inputs, settings)
+            pairs = zip(shape_of(inputs[1])[::-1], shape[::-1], strict=False)
+            if isinstance(error, IndexError) and any(n not in (1, m) for n, m in pairs):
+                raise IndexShapeError(*error.args) from None
+            raise
+
+    def launch_gradient(
+        self, library: Library, stream: int, call: Backward[PutSettings], gradients: Inputs
+    ) -> None:
+        key = export_key(library, call.settings.items, call.inputs[2:])
+        out_grad, x_grad, value_grad = export_all(library, (call.out_grad, *gradients))
+        _native.index_put_grad(stream, key, out_grad, x_grad, value_grad, call.settings.accumulate)
+
+    def tangent(
+        self,
+        library: Library,
+        inputs: Inputs,
+        settings: PutSettings,
+        extras: Inputs,
+        tangents: Inputs,
+    ) -> Array:
+        start = library.module.zeros_like(inputs[0]) if tangents[0] is None else tangents[0]
+        value = 0 if tangents[1] is None else tangents[1]
+        return library.run(self, (start, value, *inputs[2:]), settings)[0]
+
+
+INDEX_GET, INDEX_PUT = IndexGet("index_get"), IndexPut("index_put")
+
+
+@traceable
 def index_put(
     x: ArrayLike, key: Key, value: ArrayLike, accumulate: bool = False, out: Array = None
 ) -> Array:
@@ -58,33 +171,12 @@ def index_put(
     element the last wins. The result is a new array, or `out`; `out=x` updates in place.
     """
     call = Call("index_put", x)
-    items, (value, _) = _export_key(call, _read_key(call, key)), call.value(value)
-    written = call.output(out, x)
-    _native.index_put(
-        call.stream, call.export(call.x), items, value, call.export(written), bool(accumulate)
-    )
-    return call.finish(written, out)
+    items, arrays = read_key(call, key)
+    inputs = call.x, call.value(value), *arrays
+    return call.put(INDEX_PUT, inputs, PutSettings(items, bool(accumulate)), out)
 
 
-def put_gradients(
-    x: ArrayLike,
-    key: Key,
-    value: ArrayLike,
-    out_grad: ArrayLike,
-    accumulate: bool,
-    wanted: Sequence[bool],
-) -> tuple[Array, Array]:
-    """What is not `wanted` is None."""
-    call = Call("index_put_grad", x)
-    items, (_, value_shape) = _export_key(call, _read_key(call, key)), call.value(value)
-    out_grad, x_grad = call.data(out_grad, "out_grad"), call.gradient_of(call.x, wanted[0])
-    value_grad = call.empty(value_shape) if wanted[1] else None
-    arrays = call.export(out_grad), call.export(x_grad), call.export(value_grad)
-    _native.index_put_grad(call.stream, items, *arrays, bool(accumulate))
-    return x_grad, value_grad
-
-
-@eager
+@traceable
 def index_put_grad(
     x: ArrayLike, key: Key, value: ArrayLike, out_grad: ArrayLike, accumulate: bool = False
 ) -> tuple[Array, Array]:
@@ -92,24 +184,26 @@ def index_put_grad(
 
     Without `accumulate`, only the last of several values for one element takes the gradient.
     """
-    return put_gradients(x, key, value, out_grad, accumulate, (True, True))
+    call = Call("index_put_grad", x)
+    items, arrays = read_key(call, key)
+    inputs, settings = (call.x, call.value(value), *arrays), PutSettings(items, bool(accumulate))
+    backward = Backward(call.data(out_grad, "out_grad"), (), inputs, settings)
+    x_grad, value_grad = INDEX_PUT.gradient(call.library, backward, (True, True))
+    return x_grad, value_grad
 
 
-@eager
+@traceable
 def index_get(x: ArrayLike, key: Key) -> Array:
     """NumPy's `x[key]`, always as a copy. `key` is a subscript such as `numpy.s_[rows, ::-1]`."""
     call = Call("index_get", x)
-    items, export = _read_key(call, key), call.library.export
-    out = call.empty(_native.indexed_shape(call.stream, export(call.x), _export_key(call, items)))
-    _native.index_get(call.stream, export(call.x), _export_key(call, items), export(out))
-    return call.library.result(out)
+    (items, arrays), library = read_key(call, key), call.library
+    return library.result(library.run(INDEX_GET, (call.x, *arrays), GetSettings(items))[0])
 
 
-@eager
+@traceable
 def index_get_grad(x: ArrayLike, key: Key, out_grad: ArrayLike) -> Array:
     """The gradient of `x`, whose values are not read, given that of `index_get`."""
     call = Call("index_get_grad", x)
-    items = _export_key(call, _read_key(call, key))
-    out_grad, x_grad = call.data(out_grad, "out_grad"), call.gradient_of(call.x)
-    _native.index_get_grad(call.stream, items, call.export(out_grad), call.export(x_grad))
-    return x_grad
+    items, arrays = read_key(call, key)
+    backward = Backward(call.data(out_grad, "out_grad"), (), (call.x, *arrays), GetSettings(items))
+    return INDEX_GET.gradient(call.library, backward, (True,))[0]

@@ -1,17 +1,19 @@
 """What differs between the arrays of NumPy, PyTorch and CuPy.
 
-PyTorch and CuPy are never imported here: whoever holds one of their arrays has done that.
+PyTorch and CuPy are never imported before the program has: whoever holds one of their arrays has.
 """
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from kograd import _native
+if TYPE_CHECKING:
+    from kograd._operator import Kernel, Operator
+    from kograd._torch_library import Torch
 
 # The three libraries share no base class, and two of them are optional.
 Array: TypeAlias = Any  # An array of NumPy, PyTorch or CuPy
@@ -19,17 +21,11 @@ ArrayLike: TypeAlias = Any  # That, a number, or nested lists of numbers
 Results: TypeAlias = Any  # An array, or a tuple of them if `return_index` or `return_count` asks
 DType: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
+Input: TypeAlias = Any  # An array that a kernel takes, or what stands for one
+Inputs: TypeAlias = Sequence[Input]
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
-
-# From this size NumPy asks for large pages. PyTorch does not, so kograd does it for its results.
-_LARGE_RESULT_BYTES = 4 << 20
-
-NO_TRACING = (
-    "kograd's operators cannot be part of a graph: call them eagerly, or under torch.compile with "
-    "graph breaks"
-)
 
 # The most common element types of NumPy and CuPy, which need no further look.
 _PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
@@ -39,17 +35,19 @@ class Library(ABC):
     """A `label`, such as "kograd::median: x", starts the message of an error."""
 
     name: str
+    module: Any  # The library itself, for the functions that all three spell alike
     export: Callable[..., object]  # Describes an adopted array to the native module, for one call
+    int32: DType = np.dtype(np.int32)
     int64: DType = np.dtype(np.int64)
     float64: DType = np.dtype(np.float64)
-    coordinate_types: tuple[DType, ...] = (int64, np.dtype(np.int32))
+    coordinate_types: tuple[DType, ...] = (int64, int32)
 
     @abstractmethod
     def adopt(self, array: Array, label: str) -> Array:
-        """Return `array`, or a copy if its memory does not hold its values as C would."""
+        """Return `array`, or a copy that `run` can take."""
 
     @abstractmethod
-    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
+    def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
         """Allocate on the device of `like`, and with its element type unless `dtype` is given."""
 
     @abstractmethod
@@ -60,6 +58,43 @@ class Library(ABC):
     def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
         """Bring a NumPy array to the device of `like`, as `dtype` if that is given."""
 
+    def run(self, kernel: "Kernel[Any]", inputs: Inputs, settings: object) -> list[Array]:
+        """The results of `kernel`, in new arrays."""
+        results = kernel.allocate(self, inputs, settings)
+        kernel.launch(self, self.stream(inputs[0]), inputs, settings, results)
+        return results
+
+    def run_into(self, put: "Operator[Any]", inputs: Inputs, settings: object, out: Array) -> None:
+        """Write the one result of `put` into `out`, which may share memory with the inputs."""
+        stream = self.stream(out)
+        try:
+            return put.launch(self, stream, inputs, settings, [out])
+        except ValueError:
+            # The kernels decide overlap exactly and before they write, so they are asked first.
+            overlaps = [library_of(item) is self and self.may_overlap(item, out) for item in inputs]
+            overlaps[0] &= inputs[0] is not out
+            if not any(overlaps):
+                raise
+        pairs = zip(inputs, overlaps, strict=True)
+        inputs = [self.copy(item) if is_shared else item for item, is_shared in pairs]
+        return put.launch(self, stream, inputs, settings, [out])
+
+    def is_compiling(self) -> bool:
+        """Whether torch.compile is reading this code, which then cannot call NumPy."""
+        return False
+
+    def is_recorded(self, array: Array) -> bool:
+        """Whether autograd is known to follow `array`."""
+        return False
+
+    def is_symbolic(self, array: Array) -> bool:
+        """Whether only a kernel may read the values of `array`, as it is traced or transformed."""
+        return False
+
+    def readable(self, array: Array, label: str) -> Array:
+        """As `adopt`, for values that leave the library. Nothing may be following them."""
+        return self.adopt(array, label)
+
     def kind(self, dtype: DType) -> str:
         """One of NumPy's letters b, i, u, f and c, or another for what is no number."""
         kind: str = dtype.kind
@@ -69,24 +104,47 @@ class Library(ABC):
         """The address of the current CUDA stream; 0 on the CPU."""
         return 0
 
-    def to_int64(self, array: Array) -> Array:
-        return array.astype(np.int64)
+    def strides(self, array: Array) -> Shape:
+        """In bytes or in elements, as the library counts them."""
+        return tuple(array.strides)
+
+    def is_packed(self, array: Array) -> bool:
+        """Whether `array` is row-major without gaps, so that any reshape is a view."""
+        return bool(array.flags.c_contiguous)
+
+    def may_overlap(self, array: Array, other: Array) -> bool:
+        return bool(self.module.may_share_memory(array, other))
+
+    def arange(self, like: Array, count: int, dtype: DType) -> Array:
+        return self.module.arange(count, dtype=dtype)
+
+    def coordinates(self, like: Array, shape: Shape, axis: int, dtype: DType) -> Array:
+        """An array of `shape` whose elements are their own coordinates along `axis`."""
+        extents = [n if d == axis else 1 for d, n in enumerate(shape)]
+        line = self.arange(like, shape[axis] if shape else 1, dtype)
+        return self.module.broadcast_to(line.reshape(extents), shape)
+
+    def convert(self, array: Array, dtype: DType) -> Array:
+        return array.astype(dtype, copy=False)
+
+    def copy(self, array: Array) -> Array:
+        return array.copy()
+
+    def product_type(self, like: Array, dtype: DType) -> DType:
+        """The type in which to multiply matrices of `dtype` on the device of `like`."""
+        return dtype
 
     def with_rows_packed(self, array: Array) -> Array:
         """A row-major copy of a GPU's array that lies across its rows. A CPU gains nothing."""
         return array
 
-    def check_eager(self, label: str) -> None:
-        """Refuse a call while the library traces or transforms the program."""
-        return
-
     def check_writable(self, array: Array, label: str) -> None:
         """Refuse an `out` that must not be written."""
         return
 
-    def mark_written(self, array: Array) -> None:
-        """Tell the library that an `out` has changed."""
-        return
+    def store(self, array: Array, out: Array, label: str) -> None:
+        """Copy `array` into `out`, which has its shape."""
+        out[...] = array
 
     def result(self, array: Array) -> Array:
         """What the library's own reductions would return for `array`."""
@@ -98,7 +156,7 @@ class Library(ABC):
             raise TypeError(f"{label} has the element type {dtype}, which kograd does not take")
 
 
-def _lies_across(shape: Shape, strides: Shape) -> bool:
+def lies_across(shape: Shape, strides: Shape) -> bool:
     steps = [abs(stride) for n, stride in zip(shape, strides, strict=True) if n > 1]
     return 0 < min(steps, default=0) < steps[-1]
 
@@ -111,6 +169,7 @@ def describe(array: Array, address: int, device_type: int, device: int) -> objec
 
 class NumPy(Library):
     name = "NumPy"
+    module = np
 
     def adopt(self, array: Array, label: str) -> Array:
         dtype = array.dtype
@@ -128,7 +187,7 @@ class NumPy(Library):
             return array
         return describe(array, array.ctypes.data, DLPACK_CPU, 0)  # NumPy cannot export bfloat16.
 
-    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
+    def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
         return np.empty(shape, like.dtype if dtype is None else dtype)
 
     def empty_like(self, like: Array) -> Array:
@@ -141,110 +200,18 @@ class NumPy(Library):
         if not array.flags.writeable:
             raise ValueError(f"{label} is read-only")
 
+    def store(self, array: Array, out: Array, label: str) -> None:
+        np.asarray(out)[...] = array  # A subclass with a unit would refuse the bare numbers.
+
     def result(self, array: Array) -> Array:
         return array if array.ndim else array[()]
-
-
-class Torch(Library):
-    name = "PyTorch"
-
-    def __init__(self) -> None:
-        torch = self._torch = sys.modules["torch"]
-        self.int64, self.float64 = torch.int64, torch.float64
-        self.coordinate_types = torch.int64, torch.int32
-        self.export = torch.utils.dlpack.to_dlpack
-        self._forward_ad = torch.autograd.forward_ad
-        self._is_jit_tracing = torch._C._is_tracing
-        self._is_transformed = torch._C._are_functorch_transforms_active
-        self._count_dispatch_modes = torch._C._len_torch_dispatch_stack
-        self._has_function_mode = torch._C._is_torch_function_mode_enabled
-        names = {
-            "b": ["bool"],
-            "i": ["int8", "int16", "int32", "int64"],
-            "u": ["uint8", "uint16", "uint32", "uint64"],
-            "f": ["float16", "bfloat16", "float32", "float64"],
-            "c": ["complex64", "complex128"],
-        }
-        self._kinds = {getattr(torch, name): kind for kind in names for name in names[kind]}
-
-    def check_eager(self, label: str) -> None:
-        """A tracer would see that a result is allocated, but not that it is written."""
-        has_mode = self._count_dispatch_modes() or self._has_function_mode()
-        if self._is_jit_tracing() or (has_mode and self._has_tracing_mode()):
-            raise RuntimeError(f"{label} is being traced, but {NO_TRACING}")
-        if self._is_transformed():
-            raise RuntimeError(f"{label} is under torch.func, which kograd does not support")
-
-    def check_no_tangent(self, array: Array, label: str) -> None:
-        forward_ad = self._forward_ad
-        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
-            raise RuntimeError(f"{label} has a tangent, but kograd has no forward mode")
-
-    def _has_tracing_mode(self) -> bool:
-        """Other modes, such as a default device or a count of FLOPs, do no harm."""
-        core = self._torch._C
-        keys = core._TorchDispatchModeKey.__members__.values()
-        is_pre_dispatch: bool = core._dispatch_tls_is_dispatch_key_included(
-            core.DispatchKey.PreDispatch
-        )
-        return is_pre_dispatch or any(core._get_dispatch_mode(key) is not None for key in keys)
-
-    def adopt(self, array: Array, label: str) -> Array:
-        if self._forward_ad._current_level >= 0:  # Only then can there be a tangent.
-            self.check_no_tangent(array, label)
-        if array.requires_grad and self._torch.is_grad_enabled():
-            raise TypeError(
-                f"{label} requires grad, but would get none; detach it, or pass it to kograd.torch "
-                "as a tensor that has a gradient there"
-            )
-        if array.dtype not in self._kinds:
-            self.check_numbers(array.dtype, label)
-        if array.layout is not self._torch.strided or array.is_nested:
-            raise TypeError(f"{label} is sparse or nested, but kograd takes dense tensors")
-        if not (array.is_cuda or array.is_cpu):
-            raise ValueError(f"{label} is on {array.device}, which is neither the CPU nor CUDA")
-        return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
-
-    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
-        # PyTorch reads `size` faster as a keyword.
-        return self._in_large_pages(like.new_empty(size=shape, dtype=dtype))
-
-    def empty_like(self, like: Array) -> Array:
-        return self._in_large_pages(self._torch.empty_like(like))
-
-    @staticmethod
-    def _in_large_pages(array: Array) -> Array:
-        if array.nbytes >= _LARGE_RESULT_BYTES and array.is_cpu:
-            _native.prefer_large_pages(array.data_ptr(), array.nbytes)
-        return array
-
-    def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
-        return self._torch.from_numpy(values.copy()).to(like.device, dtype)
-
-    def kind(self, dtype: DType) -> str:
-        return self._kinds.get(dtype, "?")
-
-    def stream(self, like: Array) -> int:
-        # torch.cuda.current_stream would take longer than all the rest of a call.
-        return self._torch._C._cuda_getCurrentRawStream(like.get_device()) if like.is_cuda else 0
-
-    def to_int64(self, array: Array) -> Array:
-        return array.to(self.int64)
-
-    def with_rows_packed(self, array: Array) -> Array:
-        copies = array.is_cuda and _lies_across(array.shape, array.stride())
-        return array.contiguous() if copies else array
-
-    def mark_written(self, array: Array) -> None:
-        if not array.is_inference():
-            self._torch.autograd.graph.increment_version(array)
 
 
 class CuPy(Library):
     name = "CuPy"
 
     def __init__(self) -> None:
-        self._cupy = sys.modules["cupy"]
+        self.module = sys.modules["cupy"]
 
     def adopt(self, array: Array, label: str) -> Array:
         if array.dtype not in _PLAIN_TYPES:
@@ -256,31 +223,38 @@ class CuPy(Library):
         memory = array.data
         return describe(array, memory.ptr, DLPACK_CUDA, memory.device_id)
 
-    def empty(self, like: Array, shape: Shape, dtype: DType | None) -> Array:
-        return self._cupy.ndarray(shape, like.dtype if dtype is None else dtype)
+    def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
+        return self.module.ndarray(shape, like.dtype if dtype is None else dtype)
 
     def empty_like(self, like: Array) -> Array:
         if like.flags.c_contiguous:
-            return self._cupy.ndarray(like.shape, like.dtype)
-        return self._cupy.empty_like(like)
+            return self.module.ndarray(like.shape, like.dtype)
+        return self.module.empty_like(like)
 
     def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
-        return self._cupy.asarray(np.asarray(values, dtype))
+        return self.module.asarray(np.asarray(values, dtype))
 
     def with_rows_packed(self, array: Array) -> Array:
-        return array.copy(order="C") if _lies_across(array.shape, array.strides) else array
+        return array.copy(order="C") if lies_across(array.shape, array.strides) else array
 
     def stream(self, like: Array) -> int:
-        address: int = self._cupy.cuda.get_current_stream().ptr
+        address: int = self.module.cuda.get_current_stream().ptr
         return address
 
 
 NUMPY = NumPy()
 
+_modules = sys.modules
+_torch: "Torch | None" = None  # torch.compile can read a global, but warns about a cached function.
 
-@lru_cache
-def torch_library() -> Torch:
-    return Torch()
+
+def torch_library() -> "Torch":
+    global _torch
+    if _torch is None:
+        from kograd._torch_library import TORCH
+
+        _torch = TORCH
+    return _torch
 
 
 @lru_cache
@@ -288,24 +262,15 @@ def _cupy_library() -> CuPy:
     return CuPy()
 
 
-@lru_cache
-def _library_of_type(kind: type[Any]) -> Library | None:
+def library_of(value: object) -> Library | None:
+    """The library of which `value` is an array, if there is one."""
+    kind = type(value)  # isinstance would look up `__class__` for each type that fails.
     if issubclass(kind, np.ndarray):
         return NUMPY
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    torch = _modules.get("torch")
     if torch is not None and issubclass(kind, torch.Tensor):
-        if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-            raise TypeError(
-                f"kograd: a {kind.__name__} is a tensor with rules of its own, whose elements "
-                f"kograd cannot read; if it comes from tracing, {NO_TRACING}"
-            )
-        return torch_library()
+        return torch_library() if _torch is None else _torch
+    cupy = _modules.get("cupy")
     if cupy is not None and issubclass(kind, cupy.ndarray):
         return _cupy_library()
     return None
-
-
-def library_of(value: object) -> Library | None:
-    """The library of which `value` is an array, if there is one."""
-    kind: Any = type(value)  # mypy does not know that a class is hashable.
-    return _library_of_type(kind)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from kograd._errors import OutOfRangeError
 from kograd._foreign import NUMBERS, as_numpy
 from kograd._libraries import NUMPY, Array, ArrayLike, DType
 
@@ -19,10 +20,6 @@ _LIMITS = {
     "complex64": 2.0**128 - 2.0**103,
 }
 _LEAST_LIMIT = min(_LIMITS.values())
-
-
-class OutOfRangeError(OverflowError, ValueError):
-    """NumPy raises the first of these for an integer that does not fit, and C++ the second."""
 
 
 def holds_huge_integers(values: Array) -> bool:

@@ -1,11 +1,14 @@
 """median and nanmedian, with their gradients."""
 
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from kograd import _native
-from kograd._eager import eager
-from kograd._libraries import Array, ArrayLike, Results
+from kograd._entry import traceable
+from kograd._libraries import Array, ArrayLike, Inputs, Library, Results
+from kograd._operator import Backward, Batched, Wanted
 from kograd._rows import Axis, Rows
+from kograd._selection import RowSettings, Selection, reduced_axes
 
 Mode: TypeAlias = Literal["avg", "min"]
 Ties: TypeAlias = Literal["auto", "indexed", "evenly"]
@@ -14,42 +17,104 @@ MODES = {"avg": 0, "min": 1}
 TIES = {"auto": 0, "indexed": 1, "evenly": 2}
 
 
-def _select(
-    rows: Rows, mode: Mode, wants_index: bool, wants_count: bool
-) -> tuple[Array, Array, Array]:
-    rule = rows.choice("mode", mode, MODES)
-    out = rows.new_out(rows.shape, has_fractions=mode == "avg")
-    index = rows.new_integers((*rows.shape, 2), wants_index)
-    count = rows.new_count(wants_count)
-    export, settings = rows.export, rows.settings(rule, count=count)
-    _native.median(
-        rows.stream, rows.skips_nan, export(rows.x), export(out), export(index), settings
-    )
-    return out, index, count
+@dataclass(slots=True)
+class MedianSettings(RowSettings):
+    mode: str
+    ties: str
+
+
+class Median(Selection[MedianSettings]):
+    settings = MedianSettings
+
+    def has_fractions(self, settings: MedianSettings) -> bool:
+        return settings.mode == "avg"
+
+    def launch(
+        self,
+        library: Library,
+        stream: int,
+        inputs: Inputs,
+        settings: MedianSettings,
+        results: Inputs,
+    ) -> None:
+        _native.median(
+            stream, *self.export(library, inputs, settings, results, MODES[settings.mode])
+        )
+
+    def launch_gradient(
+        self, library: Library, stream: int, call: Backward[MedianSettings], gradients: Inputs
+    ) -> None:
+        export, settings = library.export, call.settings
+        fill, mask = self.missing(library, call.inputs) if self.skips_nan else (None, None)
+        _native.median_grad(
+            stream,
+            self.skips_nan,
+            export(call.inputs[0]),
+            export(call.extras[0]),
+            export(call.out_grad),
+            export(gradients[0]),
+            (settings.axes, MODES[settings.mode], TIES[settings.ties], fill, mask, None),
+        )
+
+    def saved(self, inputs: Inputs, settings: MedianSettings) -> Inputs:
+        return inputs  # The gradient looks for ties.
+
+    def tangent(
+        self,
+        library: Library,
+        inputs: Inputs,
+        settings: MedianSettings,
+        extras: Inputs,
+        tangents: Inputs,
+    ) -> Array:
+        """The mean tangent of the elements that share the gradient."""
+        x, shape = inputs[0], extras[0].shape[:-1]
+        call = Backward(x.new_ones(shape), extras, inputs, settings)
+        shares = self.gradient(library, call, (True,))[0] != 0
+        axes = reduced_axes(x.ndim, settings.axes)
+        wide = library.module.promote_types(x.dtype, library.module.float32)
+        sums = tangents[0].where(shares, 0).sum(axes, dtype=wide)
+        return (sums / shares.sum(axes).clamp(min=1)).to(x.dtype).reshape(shape)
+
+    def batch(
+        self, inputs: Inputs, is_batched: Wanted, settings: MedianSettings, size: int
+    ) -> Batched | None:
+        if settings.axes is None and settings.ties == "auto":
+            settings = replace(settings, ties="evenly")  # The batched call lists its axes.
+        return super().batch(inputs, is_batched, settings, size)
+
+
+MEDIAN, NANMEDIAN = Median("median"), Median("nanmedian")
+
+
+def _read(rows: Rows, mode: Mode, ties: Ties, integers: tuple[bool, bool]) -> MedianSettings:
+    rules = rows.choice("mode", mode, MODES), rows.choice("ties", ties, TIES)
+    return MedianSettings(rows.axes, rows.keepdim, *integers, *rules)
 
 
 def _differentiate(
-    rows: Rows, out_grad: ArrayLike, mode: Mode, ties: Ties, index: ArrayLike
+    rows: Rows, operator: Median, out_grad: ArrayLike, mode: Mode, ties: Ties, index: ArrayLike
 ) -> Array:
-    settings = rows.settings(rows.choice("mode", mode, MODES), rows.choice("ties", ties, TIES))
-    if index is None:
-        _, index, _ = _select(rows, mode, True, False)
-        out_grad = rows.out_grad(out_grad, rows.shape)
-    else:
-        index, out_grad = rows.integers(index, "index"), rows.data(out_grad, "out_grad")
-    x_grad, export = rows.gradient_of(rows.x), rows.export
-    arrays = export(rows.x), export(index), export(out_grad), export(x_grad)
-    _native.median_grad(rows.stream, rows.skips_nan, *arrays, settings)
-    return x_grad
+    settings, extras = (
+        _read(rows, mode, ties, (False, False)),
+        (rows.integers(index, "index"), None),
+    )
+    inputs = rows.x, *rows.missing
+    return rows.differentiate(operator, inputs, settings, rows.data(out_grad, "out_grad"), extras)
 
 
-@eager
+@traceable
 def median(
     x: ArrayLike,
     axis: Axis = None,
     keepdim: bool = False,
     mode: Mode = "avg",
     return_index: bool = False,
+    *,
+    ties: Ties = "auto",
+    out: Array = None,
+    dim: Axis = None,
+    keepdims: bool | None = None,
 ) -> Results:
     """The median of `x` over `axis`: an integer, several, or None for all.
 
@@ -59,12 +124,16 @@ def median(
     With `return_index` the result is `(out, index)`. `index` is int64 with a last axis of 2: the
     positions of the two middles in a stable sort, counted through the reduced axes in row-major
     order.
+
+    `ties` chooses the gradient that PyTorch's autograd takes, as in `median_grad`. The medians go
+    into `out` if that is given. `dim` and `keepdims` are other names for `axis` and `keepdim`.
     """
-    rows = Rows("median", x, axis, keepdim)
-    return rows.results(*_select(rows, mode, return_index, False))
+    rows = Rows("median", x, axis, keepdim, dim, keepdims)
+    settings = _read(rows, mode, ties, rows.integer_results(return_index))
+    return rows.finish(rows.library.run(MEDIAN, (rows.x,), settings), out, return_index)
 
 
-@eager
+@traceable
 def nanmedian(
     x: ArrayLike,
     axis: Axis = None,
@@ -75,6 +144,10 @@ def nanmedian(
     fill_value: ArrayLike = None,
     mask: ArrayLike = None,
     return_count: bool = False,
+    ties: Ties = "auto",
+    out: Array = None,
+    dim: Axis = None,
+    keepdims: bool | None = None,
 ) -> Results:
     """Like `median`, but of the valid elements.
 
@@ -83,11 +156,13 @@ def nanmedian(
     a result of integers has the fill value there, or 0. `return_count` adds each row's number of
     valid elements as the last result.
     """
-    rows = Rows("nanmedian", x, axis, keepdim, fill_value, mask)
-    return rows.results(*_select(rows, mode, return_index, return_count), return_count)
+    rows = Rows("nanmedian", x, axis, keepdim, dim, keepdims, (mask, fill_value))
+    settings = _read(rows, mode, ties, rows.integer_results(return_index, return_count))
+    found = rows.library.run(NANMEDIAN, (rows.x, *rows.missing), settings)
+    return rows.finish(found, out, return_index, return_count)
 
 
-@eager
+@traceable
 def median_grad(
     x: ArrayLike,
     out_grad: ArrayLike,
@@ -103,10 +178,11 @@ def median_grad(
     exact median. "auto" is "indexed" for mode "min" along exactly one axis, and otherwise "evenly".
     The `index` of the forward call saves finding the middles again.
     """
-    return _differentiate(Rows("median_grad", x, axis, keepdim), out_grad, mode, ties, index)
+    rows = Rows("median_grad", x, axis, keepdim)
+    return _differentiate(rows, MEDIAN, out_grad, mode, ties, index)
 
 
-@eager
+@traceable
 def nanmedian_grad(
     x: ArrayLike,
     out_grad: ArrayLike,
@@ -120,5 +196,5 @@ def nanmedian_grad(
     mask: ArrayLike = None,
 ) -> Array:
     """The gradient of `nanmedian`, by the rule of `median_grad`. Missing elements get 0."""
-    rows = Rows("nanmedian_grad", x, axis, keepdim, fill_value, mask)
-    return _differentiate(rows, out_grad, mode, ties, index)
+    rows = Rows("nanmedian_grad", x, axis, keepdim, missing=(mask, fill_value))
+    return _differentiate(rows, NANMEDIAN, out_grad, mode, ties, index)

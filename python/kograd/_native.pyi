@@ -1,11 +1,12 @@
 """The C interface, function by function. The caller checks that outputs may be written."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 # None, or what `Library.export` returns. A DLPack capsule serves one call.
 Array: TypeAlias = object
 # Axes or None, mode or method, ties, fill_value, mask, count.
-Selection: TypeAlias = tuple[tuple[int, ...] | None, int, int, Array, Array, Array]
+Selection: TypeAlias = tuple[Sequence[int] | None, int, int, Array, Array, Array]
 # An index or a Plan, axis, reduce, include_self, broadcast.
 AlongAxis: TypeAlias = tuple[Array, int, int, bool, bool]
 # None, Ellipsis, slices, bools, ints and arrays.

@@ -10,10 +10,23 @@ MISTAKES = [
     (TypeError, "complex", lambda x, make: kograd.median(make([1j]))),
     (TypeError, "bool", lambda x, make: kograd.kron(make([True]), make([True]))),
     (TypeError, "uint32", lambda x, make: kograd.index_get(make([1], "I"), 0)),
-    (TypeError, "float64", lambda x, make: kograd.kron(x, make([1.0]))),
-    (TypeError, "float64", lambda x, make: kograd.index_put(x, 0, make(1.0))),
+    (TypeError, "complex128", lambda x, make: kograd.index_put(x, 0, make(1j))),
     (TypeError, "float64", lambda x, make: kograd.index_put(x, 0, 1, out=make(np.ones((2, 3))))),
-    (TypeError, "float64", lambda x, make: kograd.median_grad(make([1, 2]), make(1.0))),
+    (TypeError, "out_grad.*int64", lambda x, make: kograd.median_grad(make([1, 2]), make(0.5))),
+    (TypeError, "out .*int64", lambda x, make: kograd.median(x / 2, out=make(0))),
+    (ValueError, "out has shape", lambda x, make: kograd.median(x, 1, out=x[0])),
+    (ValueError, "out has shape", lambda x, make: kograd.put_along_axis(x, [0], 1, None, out=x.T)),
+    (TypeError, "out=", lambda x, make: kograd.median(x, 1, x[0, :2])),
+    (TypeError, "dim stands for axis", lambda x, make: kograd.median(x, 0, dim=1)),
+    (TypeError, "dim stands for axis", lambda x, make: kograd.take_along_axis(x, [[0]], 0, dim=1)),
+    (TypeError, "keepdims", lambda x, make: kograd.median(x, 0, True, keepdims=False)),
+    (ValueError, r"\[0, 100\]", lambda x, make: kograd.percentile(x, [50, 101])),
+    (ValueError, r"\[0, 100\]", lambda x, make: kograd.nanpercentile(x, np.nan)),
+    (ValueError, "k is", lambda x, make: kograd.kth_value(x, [0, 3], 1)),
+    (ValueError, "out_grad", lambda x, make: kograd.kth_value_grad(x, [0, 1], [1, 1, 1])),
+    (ValueError, "out_grad", lambda x, make: kograd.quantile_grad(x, [[0, 1]], [1, 1])),
+    (ValueError, "empty", lambda x, make: kograd.median(make([[]], int), 1, mode="min")),
+    (ValueError, "ties", lambda x, make: kograd.median(x, ties="first")),
     (TypeError, "complex", lambda x, make: kograd.index_put(x, 0, 1j)),
     (TypeError, "whole", lambda x, make: kograd.index_put(make([1]), 0, 2.5)),
     (TypeError, "whole", lambda x, make: kograd.index_put(make([1]), [0], [np.nan])),
@@ -43,11 +56,10 @@ MISTAKES = [
     (ValueError, "empty", lambda x, make: kograd.median(x, [])),
     (ValueError, "axes", lambda x, make: kograd.median(make(np.ones((1,) * 10)))),
     (ValueError, "avg, min", lambda x, make: kograd.median(x, mode="max")),
-    (ValueError, "reduce", lambda x, make: kograd.put_along_axis(x, [[0]], 1, 0, "sum")),
+    (ValueError, "reduce", lambda x, make: kograd.put_along_axis(x, [[0]], 1, 0, "total")),
     (ValueError, "out_grad", lambda x, make: kograd.median_grad(x, [1, 1], 1, keepdim=True)),
     (ValueError, "shape", lambda x, make: kograd.index_put_grad(x, 0, 1, x[0])),
     (ValueError, "shape", lambda x, make: kograd.kron_grad(x, x, x)),
-    (ValueError, "overlap", lambda x, make: kograd.index_put(x, 0, x[1], out=x)),
     (ValueError, "step", lambda x, make: kograd.index_get(x, np.s_[::0])),
     (ValueError, "mask", lambda x, make: kograd.nanmedian(x, mask=[True, False])),
     (ValueError, "fill", lambda x, make: kograd.nanmedian(make([1], "b"), fill_value=128)),
@@ -57,7 +69,7 @@ MISTAKES = [
     (IndexError, "range", lambda x, make: kograd.index_get(x, np.array([2**64 - 1], "L"))),
     (IndexError, "9", lambda x, make: kograd.median_grad(x, 1, index=[0, 9])),
     (ValueError, r"\[0, 1\]", lambda x, make: kograd.quantile(x, [0.5, 50])),
-    (ValueError, "q has shape", lambda x, make: kograd.quantile(x, [[0.5]])),
+    (ValueError, "axes", lambda x, make: kograd.quantile(make(np.ones((1,) * 9)), [1], 0, True)),
     (TypeError, "q holds", lambda x, make: kograd.quantile(x, "0.5")),
     (ValueError, "k is", lambda x, make: kograd.kth_value(x, 3, 1)),
     (IndexError, "3", lambda x, make: kograd.ScatterPlan(make([3]), (3,), 0)),
@@ -111,6 +123,13 @@ def test_bad_index_leaves_an_array_as_it_was(arrays):
     arrays.assert_holds(x, [1, 2])
 
 
+def test_an_out_that_overlaps_itself():
+    x = np.lib.stride_tricks.as_strided(np.zeros(1), (2,), (0,))
+    with pytest.raises(ValueError, match=r"overlap|share"):
+        kograd.index_put(np.ones(2), 0, x[1, ...], out=x)
+    assert x.tolist() == [0, 0]
+
+
 def test_read_only_out():
     x = np.frombuffer(bytes(16))
     with pytest.raises(ValueError, match="read-only"):
@@ -119,8 +138,6 @@ def test_read_only_out():
 
 def test_tensors_that_kograd_cannot_read():
     x = torch.ones(2)
-    with pytest.raises(TypeError, match="requires grad"):
-        kograd.median(x.clone().requires_grad_())
     with pytest.raises(TypeError, match="sparse"):
         kograd.median(x.to_sparse())
     with pytest.raises(TypeError, match="float8"):

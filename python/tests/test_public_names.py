@@ -84,6 +84,25 @@ def test_the_words_of_the_options():
     assert results == [4, 12, 48, 4, 2, 6]
 
 
+@pytest.mark.parametrize("module", [kograd, kograd.torch])
+def test_the_keywords_of_numpy_and_pytorch(module):
+    x, out = torch.tensor([X]), torch.zeros(1, 1)
+    habits = {"dim": 1, "keepdims": True, "out": out}
+    assert module.median(x, ties="evenly", **habits).tolist() == [[5]]
+    assert module.nanmedian(x, ties="evenly", **habits).tolist() == [[5]]
+    assert module.quantile(x, 0.25, **habits).tolist() == [[2.5]]
+    assert module.nanquantile(x, 0.25, **habits).tolist() == [[2.5]]
+    assert module.kth_value(x, 2, **habits).tolist() == [[7]]
+    assert module.percentile(x, 25, **habits).tolist() == [[2.5]]
+    assert module.nanpercentile(x, 25, **habits).tolist() == [[2.5]]
+    assert module.percentile(**FORWARD, q=25, method="lower") == 1
+    assert module.nanpercentile(**FORWARD, q=25, method="linear", **BUT_9, return_count=False) == 2
+    assert module.take_along_axis(x.T, [[2]], dim=0).tolist() == [[3]]
+    words = "sum", "prod", "min", "max"
+    puts = [module.put_along_axis([2.0], [0, 0], [6, 4], reduce=word, dim=0)[0] for word in words]
+    assert puts == [12, 48, 2, 6]
+
+
 @pytest.mark.parametrize("plan_type", [kograd.ScatterPlan, kograd.torch.ScatterPlan])
 def test_plan(plan_type):
     plan = plan_type(index=np.array(INDEX), x_shape=(4,), axis=0)

@@ -1,0 +1,224 @@
+"""PyTorch as a library of arrays, and the choice between a direct call and its dispatcher.
+
+The dispatcher takes several times as long as a short call, so plain tensors go past it while
+nothing traces or transforms the program. PyTorch has no public way to ask that last question.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
+from torch.overrides import has_torch_function_unary
+
+from kograd import _native
+from kograd._autograd import record
+from kograd._libraries import Array, DType, Inputs, Library, Shape, lies_across
+from kograd._operator import Kernel, Operator
+
+# From this size NumPy asks for large pages. PyTorch does not, so kograd does it for its results.
+_LARGE_RESULT_BYTES = 4 << 20
+
+_NAMES_OF_KINDS = {
+    "b": ["bool"],
+    "i": ["int8", "int16", "int32", "int64"],
+    "u": ["uint8", "uint16", "uint32", "uint64"],
+    "f": ["float16", "bfloat16", "float32", "float64"],
+    "c": ["complex64", "complex128"],
+}
+_KINDS = {getattr(torch, name): kind for kind, names in _NAMES_OF_KINDS.items() for name in names}
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_STRIDED = torch.strided
+
+_is_transformed = torch._C._are_functorch_transforms_active
+_count_dispatch_modes = torch._C._len_torch_dispatch_stack
+_is_jit_tracing = torch._C._is_tracing
+
+
+def _is_traced() -> bool:
+    from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+    return bool(_is_jit_tracing()) or get_proxy_mode() is not None
+
+
+def _is_intercepted(tensor: Tensor) -> bool:
+    """Whether a tracer, a transform or a mode must see each operator on `tensor`."""
+    if is_dynamo_compiling() or _is_transformed() or _count_dispatch_modes() or _is_jit_tracing():
+        return True
+    # Of the modes that see functions, only a tracer matters. A default device is such a mode too.
+    return bool(has_torch_function_unary(tensor)) and _is_traced()
+
+
+def _has_memory(tensor: Tensor) -> bool:
+    """The storage of a meta tensor or a lazy zero has no address, and a wrapper has no storage."""
+    try:
+        return bool(tensor.untyped_storage().data_ptr())
+    except RuntimeError:
+        return False
+
+
+def _is_plain(tensor: Tensor) -> bool:
+    """Whether the memory of `tensor` holds its values as C would."""
+    is_ordinary = type(tensor) in _PLAIN_TYPES and _has_memory(tensor)
+    return is_ordinary and not (tensor.is_conj() or tensor.is_neg())
+
+
+def _dispatch(kernel: Kernel[Any], inputs: Inputs, settings: object) -> list[Array]:
+    from kograd._dispatcher import dispatch  # The first import registers the operators.
+
+    return dispatch(kernel, inputs, settings)
+
+
+def _needs_record(inputs: Inputs) -> bool | None:
+    """Whether autograd may follow a direct call, or None if the call must be dispatched."""
+    if _is_intercepted(inputs[0]):
+        return None
+    requires_grad = False
+    for item in inputs:
+        if issubclass(type(item), Tensor):
+            if not _is_plain(item):
+                return None
+            requires_grad = requires_grad or item.requires_grad
+    # Looking for a tangent takes long, and there can be one only inside a dual level.
+    return bool((requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0)
+
+
+class Torch(Library):
+    name = "PyTorch"
+    module = torch
+    int32, int64, float64 = torch.int32, torch.int64, torch.float64
+    coordinate_types = int64, int32
+    export = staticmethod(torch.utils.dlpack.to_dlpack)
+
+    def run(self, kernel: Kernel[Any], inputs: Inputs, settings: object) -> list[Array]:
+        needs_record = _needs_record(inputs)
+        if needs_record is None:
+            return _dispatch(kernel, inputs, settings)
+        results = kernel.allocate(self, inputs, settings)
+        kernel.launch(self, self.stream(inputs[0]), inputs, settings, results)
+        return record(kernel, inputs, settings, results) if needs_record else results
+
+    def run_into(self, put: Operator[Any], inputs: Inputs, settings: object, out: Array) -> None:
+        if _needs_record([*inputs, out]) is False:
+            super().run_into(put, inputs, settings, out)
+            if not out.is_inference():
+                torch.autograd.graph.increment_version(out)
+            return
+        # Autograd and the tracers follow a copy into `out`, even where that is a view. What the
+        # gradient reads may share its memory, and must stay as it is now.
+        inputs, saved = list(inputs), put.saved(inputs, settings)
+        for place in range(put.operand_count or len(inputs)):
+            if isinstance(saved[place], Tensor):
+                inputs[place] = inputs[place].clone()
+        self.store(self.run(put, inputs, settings)[0], out, f"kograd::{put.name}: out")
+
+    def adopt(self, array: Array, label: str) -> Array:
+        if array.dtype not in _KINDS:
+            self.check_numbers(array.dtype, label)
+        if array.layout is not _STRIDED or array.is_nested:
+            raise TypeError(f"{label} is sparse or nested, but kograd takes dense tensors")
+        if not (array.is_cuda or array.is_cpu or array.is_meta):
+            raise ValueError(f"{label} is on {array.device}, which is neither the CPU nor CUDA")
+        return array
+
+    def is_compiling(self) -> bool:
+        return bool(is_dynamo_compiling())
+
+    def is_recorded(self, array: Array) -> bool:
+        return bool(array.requires_grad and torch.is_grad_enabled())
+
+    def is_symbolic(self, array: Array) -> bool:
+        return _is_intercepted(array) or not _is_plain(array)
+
+    def readable(self, array: Array, label: str) -> Array:
+        if type(array).__torch_dispatch__ is not Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"{label} is a {type(array).__name__}, a tensor with rules of its own, whose "
+                "elements kograd cannot read"
+            )
+        array = self.adopt(array, label)
+        if array.is_meta:
+            raise ValueError(f"{label} is on the device meta, but kograd must read its values")
+        if _is_transformed() or (_is_intercepted(array) and _is_traced()):
+            raise RuntimeError(
+                f"{label} holds a tensor whose values kograd must read at once, which no tracer "
+                "and no transform of torch.func can follow; stack a list of tensors into one, and "
+                "build a plan beforehand"
+            )
+        if forward_ad.unpack_dual(array).tangent is not None:
+            raise RuntimeError(f"{label} has a tangent, but takes no part in forward mode")
+        if self.is_recorded(array):
+            raise TypeError(
+                f"{label} requires grad, but would get none; detach it, or stack a list of tensors "
+                "into one"
+            )
+        return array if _is_plain(array) else array.clone()
+
+    def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
+        # PyTorch reads `size` faster as a keyword.
+        return self._in_large_pages(like.new_empty(size=shape, dtype=dtype))
+
+    def empty_like(self, like: Array) -> Array:
+        return self._in_large_pages(torch.empty_like(like))
+
+    @staticmethod
+    def _in_large_pages(array: Array) -> Array:
+        if array.nbytes >= _LARGE_RESULT_BYTES and array.is_cpu:
+            _native.prefer_large_pages(array.data_ptr(), array.nbytes)
+        return array
+
+    def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
+        return torch.from_numpy(values.copy()).to(like.device, dtype)
+
+    def kind(self, dtype: DType) -> str:
+        return _KINDS.get(dtype, "?")
+
+    def stream(self, like: Array) -> int:
+        # torch.cuda.current_stream would take longer than all the rest of a call.
+        return torch._C._cuda_getCurrentRawStream(like.get_device()) if like.is_cuda else 0
+
+    def strides(self, array: Array) -> Shape:
+        return tuple(array.stride())
+
+    def is_packed(self, array: Array) -> bool:
+        return bool(array.is_contiguous())
+
+    def may_overlap(self, array: Array, other: Array) -> bool:
+        one, two = array.untyped_storage(), other.untyped_storage()
+        distance: int = two.data_ptr() - one.data_ptr()
+        return bool(-two.nbytes() < distance < one.nbytes())
+
+    def arange(self, like: Array, count: int, dtype: DType) -> Array:
+        return torch.arange(count, dtype=dtype, device=like.device)
+
+    def convert(self, array: Array, dtype: DType) -> Array:
+        return array.to(dtype)
+
+    def copy(self, array: Array) -> Array:
+        return array.clone()
+
+    def product_type(self, like: Array, dtype: DType) -> DType:
+        # Autocast makes 16-bit floats unasked, and kron_apply has no kernels for them.
+        is_narrow = dtype in (torch.float16, torch.bfloat16) and not like.is_meta
+        return torch.float32 if is_narrow and torch.is_autocast_enabled(like.device.type) else dtype
+
+    def with_rows_packed(self, array: Array) -> Array:
+        copies = array.is_cuda and lies_across(array.shape, array.stride())
+        return array.contiguous() if copies else array
+
+    def store(self, array: Array, out: Array, label: str) -> None:
+        if out.device != array.device:
+            raise ValueError(f"{label} is on {out.device}, but x is on {array.device}")
+        out.copy_(array)
+
+
+class FakeTorch(Torch):
+    """Allocates for tensors that have no memory."""
+
+    @staticmethod
+    def _in_large_pages(array: Array) -> Array:
+        return array
+
+
+TORCH = Torch()
