@@ -4,7 +4,7 @@ import math
 import os
 import weakref
 from collections.abc import Sequence
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from kograd import _native
 from kograd._call import Call
 from kograd._entry import eager
 from kograd._foreign import as_integer
-from kograd._libraries import Array, ArrayLike, Shape, library_of
+from kograd._libraries import NUMPY, Array, ArrayLike, Shape, library_of
 from kograd._literals import as_indices
+
+FORMAT_VERSION = 1
 
 # PyTorch's operators and graphs carry only tensors, so a plan travels as an array of one number,
 # its handle. The number is random, so that one from another process finds no plan.
@@ -45,6 +47,8 @@ class ScatterPlan:
     It stands in for `index` in `put_along_axis`, `take_along_axis` and their gradients, which then
     never wait for the GPU and give the same bits on every backend. It lives on the device of
     `index` and does not see later changes to it. With `axis=None` it is for the flattened arrays.
+
+    A plan is pickled as its arguments, and built again when it is loaded.
     """
 
     __module__ = "kograd"  # A pickle holds this name, which must outlast the package's layout.
@@ -82,3 +86,49 @@ class ScatterPlan:
     def nbytes(self) -> int:
         """The memory that the plan holds."""
         return plan_of(self._handle, "ScatterPlan").bytes()
+
+    def _read_index(self) -> Array:
+        """The index without the axes along which it was broadcast, by a take of the coordinates."""
+        library, like, shape = library_of(self._like) or NUMPY, self._like, self._x_shape
+        axis = self._axis % (len(shape) or 1)
+        dtype = library.int64 if shape and shape[axis] >= 2**31 else library.int32
+        if 0 in shape or 0 in self._index_shape:  # Such a plan addresses nothing.
+            return library.module.zeros_like(library.empty(like, self._distinct_shape, dtype))
+        x = library.coordinates(like, shape, axis, dtype)
+        pairs = list(enumerate(zip(self._index_shape, shape, strict=True)))
+        stretches = any(n > m for d, (n, m) in pairs if d != axis)
+        taken = [m if stretches and n == 1 and d != axis else n for d, (n, m) in pairs]
+        out, plan = library.empty(like, tuple(taken), dtype), plan_of(self._handle, "ScatterPlan")
+        settings = plan, axis, 0, True, stretches
+        _native.take_along_axis(library.stream(x), library.export(x), library.export(out), settings)
+        if tuple(taken) == self._distinct_shape:
+            return out
+        return library.copy(out[tuple(map(slice, self._distinct_shape))])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """docs/compatibility.md describes this format, which every later release must read."""
+        index = self._read_index()
+        if library_of(index) is NUMPY:
+            # torch.load refuses NumPy's own pickles unless it is told otherwise.
+            dtype = index.dtype.newbyteorder("<")
+            data = index.astype(dtype, copy=False).tobytes() or None
+            index = {"dtype": dtype.str, "shape": index.shape, "data": data}
+        return {
+            "version": FORMAT_VERSION,
+            "index": index,
+            "index_shape": self._index_shape,
+            "x_shape": self._x_shape,
+            "axis": self._axis,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state.get("version") != FORMAT_VERSION:
+            raise ValueError(
+                f"kograd::ScatterPlan: the stored plan has format version {state.get('version')!r}"
+                f", but this release reads version {FORMAT_VERSION}; upgrade kograd"
+            )
+        index = state["index"]
+        if isinstance(index, dict):
+            index = np.frombuffer(index["data"] or b"", index["dtype"]).reshape(index["shape"])
+        index = (library_of(index) or NUMPY).module.broadcast_to(index, state["index_shape"])
+        ScatterPlan.__init__(self, index, state["x_shape"], state["axis"])
