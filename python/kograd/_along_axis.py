@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, SupportsIndex, TypeAlias, TypeVar
+from typing import Literal, SupportsIndex, TypeAlias, TypeVar
 
 from kograd import _native
-from kograd._call import Call, export_value
+from kograd._call import Call, native_value
 from kograd._entry import traceable
-from kograd._errors import IndexShapeError, IndexTypeError
+from kograd._errors import IndexShapeError
 from kograd._libraries import Array, ArrayLike, Inputs, Library, Shape
 from kograd._operator import (
     Backward,
@@ -15,16 +15,12 @@ from kograd._operator import (
     Operator,
     SymInt,
     Wanted,
-    export_all,
     shape_of,
     with_batch,
     with_rank,
 )
 from kograd._plan import ScatterPlan, plan_of
 from kograd._products import products_of_others
-
-if TYPE_CHECKING:
-    from kograd._native import AlongAxis as NativeSettings
 
 Reduce: TypeAlias = Literal[
     "assign", "add", "mul", "mean", "amin", "amax", "sum", "prod", "min", "max"
@@ -67,16 +63,16 @@ def _selection_shape(x: Array, index: Array, settings: TakeSettings) -> Shape:
 class AlongAxis(Operator[Settings]):
     """The index, or the handle of a plan, is the last input."""
 
-    def export(
+    def native(
         self,
-        library: Library,
         index: Array,
         settings: TakeSettings,
         reduce: str = "assign",
         include_self: bool = True,
-    ) -> "NativeSettings":
+    ) -> tuple[object, int, int, bool, bool]:
+        """The index and the settings, as the native module takes them."""
         is_planned = settings.planned_shape is not None
-        where = plan_of(index, self.name) if is_planned else library.export(index)
+        where = plan_of(index, self.name) if is_planned else index
         return where, settings.axis, REDUCTIONS[reduce], include_self, settings.broadcast
 
     @staticmethod
@@ -108,7 +104,7 @@ class Take(AlongAxis[TakeSettings]):
     inputs = ("Tensor x", "Tensor index")
 
     def allocate(self, library: Library, inputs: Inputs, settings: TakeSettings) -> list[Array]:
-        shape = _index_shape(inputs[1], settings)
+        shape = inputs[1].shape  # The handle of a plan has one element too.
         if 1 in shape:
             return self.allocate_fake(library, inputs, settings)
         return [library.empty(inputs[0], shape)]
@@ -121,9 +117,9 @@ class Take(AlongAxis[TakeSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: TakeSettings, results: Inputs
     ) -> None:
-        export, native = library.export, self.export(library, inputs[1], settings)
+        native = self.native(inputs[1], settings)
         try:
-            _native.take_along_axis(stream, export(inputs[0]), export(results[0]), native)
+            _native.take_along_axis(stream, inputs[0], results[0], native)
         except ValueError as error:
             self.blame_index(error, inputs, settings)
             raise
@@ -131,8 +127,8 @@ class Take(AlongAxis[TakeSettings]):
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[TakeSettings], gradients: Inputs
     ) -> None:
-        export, native = library.export, self.export(library, call.inputs[1], call.settings)
-        _native.take_along_axis_grad(stream, export(call.out_grad), export(gradients[0]), native)
+        native = self.native(call.inputs[1], call.settings)
+        _native.take_along_axis_grad(stream, call.out_grad, gradients[0], native)
 
     def tangent(
         self,
@@ -183,11 +179,11 @@ class Put(AlongAxis[PutSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: PutSettings, results: Inputs
     ) -> None:
-        (x, value, index), export = inputs, library.export
-        native = self.export(library, index, settings, settings.reduce, settings.include_self)
-        value = export_value(library, value, x, self.name)
+        x, value, index = inputs
+        native = self.native(index, settings, settings.reduce, settings.include_self)
+        value = native_value(library, value, x, self.name)
         try:
-            _native.put_along_axis(stream, export(x), value, export(results[0]), native)
+            _native.put_along_axis(stream, x, value, results[0], native)
         except ValueError as error:
             self.blame_index(error, inputs, settings)
             raise
@@ -196,13 +192,13 @@ class Put(AlongAxis[PutSettings]):
         self, library: Library, stream: int, call: Backward[PutSettings], gradients: Inputs
     ) -> None:
         (x, value, index), settings = call.inputs, call.settings
-        native = self.export(library, index, settings, settings.reduce, settings.include_self)
+        native = self.native(index, settings, settings.reduce, settings.include_self)
         if settings.reduce in _LINEAR:
             x = value = None
         else:
-            x, value = library.export(x), export_value(library, value, x, self.gradient.name)
-        out_grad, x_grad, value_grad = export_all(library, (call.out_grad, *gradients))
-        _native.put_along_axis_grad(stream, x, value, out_grad, x_grad, value_grad, native)
+            value = native_value(library, value, x, self.gradient.name)
+        x_grad, value_grad = gradients
+        _native.put_along_axis_grad(stream, x, value, call.out_grad, x_grad, value_grad, native)
 
     def saved(self, inputs: Inputs, settings: PutSettings) -> Inputs:
         return super().saved(inputs, settings) if settings.reduce in _LINEAR else inputs
@@ -272,12 +268,10 @@ def _read(
 ) -> tuple[Array, Array, int, bool, Shape | None]:
     """`x`, flattened if the call asks for that, the index, and the fields of `TakeSettings`."""
     x, planned_shape = call.x, None
-    if isinstance(index, ScatterPlan):
+    if issubclass(type(index), ScatterPlan):
         index, planned_shape = index._handle, index._index_shape
     else:
-        index = call.indices(index, "index")
-        if index.dtype.itemsize == 1:
-            raise IndexTypeError(f"{call.label('index')} holds bool, but must hold coordinates")
+        index = call.indices(index, "index", takes_mask=False)
     if dim is not None:
         axis = call.synonym("axis", axis, axis == -1, "dim", dim)
     if axis is None:
@@ -292,13 +286,14 @@ def _read_put(
     x: ArrayLike,
     index: ArrayLike,
     value: ArrayLike,
-    options: tuple[ArrayLike, ArrayLike, bool],
+    axis: ArrayLike,
+    dim: ArrayLike,
+    broadcast: bool,
     reduce: Reduce,
     include_self: bool,
 ) -> tuple[Call, Inputs, PutSettings]:
-    """`options` are axis, dim and broadcast."""
-    call = Call(op, x, takes_unit=reduce not in ("mul", "prod"))
-    x, index, axis, broadcast, planned_shape = _read(call, index, *options)
+    call = Call(op, x, "x", reduce not in ("mul", "prod"))
+    x, index, axis, broadcast, planned_shape = _read(call, index, axis, dim, broadcast)
     rule = _WORDS[call.choice("reduce", reduce, _WORDS)]
     settings = PutSettings(axis, broadcast, planned_shape, rule, bool(include_self))
     return call, (x, call.value(value), index), settings
@@ -329,7 +324,7 @@ def put_along_axis(
     "mul", "amin" and "amax".
     """
     call, inputs, settings = _read_put(
-        "put_along_axis", x, index, value, (axis, dim, broadcast), reduce, include_self
+        "put_along_axis", x, index, value, axis, dim, broadcast, reduce, include_self
     )
     return call.put(PUT, inputs, settings, out)
 
@@ -352,7 +347,7 @@ def put_along_axis_grad(
     operands share it, and under "mul" each takes the product of the others.
     """
     call, inputs, settings = _read_put(
-        "put_along_axis_grad", x, index, value, (axis, None, broadcast), reduce, include_self
+        "put_along_axis_grad", x, index, value, axis, None, broadcast, reduce, include_self
     )
     out_grad = call.data(out_grad, "out_grad")
     if inputs[0] is not call.x:

@@ -34,11 +34,13 @@ def as_tensor(item: Input, like: Tensor) -> Array:
 
 def _save(ctx: Context, items: Inputs) -> None:
     """PyTorch keeps the tensors, so that it notices one that changes. Other items never change."""
-    ctx.items = others = list(items)
-    ctx.places = places = [place for place, item in enumerate(items) if isinstance(item, Tensor)]
-    tensors = [items[place] for place in places]
-    for place in places:
-        others[place] = None
+    others, places, tensors = list(items), [], []
+    for place, item in enumerate(items):
+        if issubclass(type(item), Tensor):
+            others[place] = None
+            places.append(place)
+            tensors.append(item)
+    ctx.items, ctx.places = others, places
     ctx.save_for_backward(*tensors)
     ctx.save_for_forward(*tensors)
     ctx.set_materialize_grads(False)

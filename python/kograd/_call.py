@@ -7,7 +7,6 @@ import numpy as np
 
 from kograd._errors import AxisError, IndexTypeError
 from kograd._foreign import (
-    NUMBERS,
     as_integer,
     as_numpy,
     check_unit,
@@ -30,14 +29,13 @@ class Call:
         """`takes_unit` is false where the result would not be in the unit of `x`."""
         self.op = op
         self.unit: str | None = None
-        label = f"kograd::{op}: {name}"
         library = NUMPY if type(x) is np.ndarray else library_of(x)
         if library is None or (library is NUMPY and type(x) is not np.ndarray):
-            library, (x, self.unit) = NUMPY, unmasked(x, label)
+            library, (x, self.unit) = NUMPY, unmasked(x, self.label(name))
             if not takes_unit:
-                check_unit(self.unit, None, label)
+                check_unit(self.unit, None, self.label(name))
         self.library: Library = library
-        self.x: Array = library.adopt(x, label)
+        self.x: Array = library.adopt(x, f"kograd::{op}: {name}")
 
     def label(self, name: str) -> str:
         return f"kograd::{self.op}: {name}"
@@ -116,27 +114,31 @@ class Call:
         return array
 
     def value(self, given: ArrayLike) -> Array:
-        """The `value` of a put. A number stays on the host, where `export_value` checks it."""
+        """The `value` of a put. A number stays on the host, where `native_value` checks it."""
         kind = type(given)
-        if self.unit is None and kind is not type(self.x):
+        if self.unit is None:
+            if kind is type(self.x) and given.dtype is self.x.dtype:
+                return self.library.adopt(given, f"kograd::{self.op}: value")
             if kind in _PYTHON_NUMBERS or is_symbolic_integer(given):
                 return given
-            if issubclass(kind, np.number) and given.dtype.kind in "iufc":
+            if issubclass(kind, np.number) and given.dtype.char in "bBhHiIlLqQefdFD":
                 return given.item()
         return self.data(given, "value", self.unit)
 
-    def indices(self, given: ArrayLike, name: str) -> Array:
+    def indices(self, given: ArrayLike, name: str, takes_mask: bool = True) -> Array:
         """Coordinates of 32 or 64 bits, or a mask. Those on the host go to the device of `x`."""
         label, library = f"kograd::{self.op}: {name}", self.library
         if type(given) is type(self.x) and given.dtype in library.coordinate_types:
             return library.adopt(given, label)
         if library is not NUMPY and library_of(given) not in (None, NUMPY):
-            return self._widen(library, self.array(given, label), label)
-        if library.is_compiling():
-            array = library.module.tensor(given, device=self.x.device)
-            return self._widen(library, array if array.numel() else array.long(), label)
-        array = self._widen(NUMPY, as_indices(given, label), label)
-        return array if library is NUMPY else library.from_host(array, self.x, None)
+            source, array = library, self.array(given, label)
+        elif library.is_compiling():
+            source, array = library, library.module.tensor(given, device=self.x.device)
+            array = array if array.numel() else array.long()
+        else:
+            source, array = NUMPY, as_indices(given, label)
+        array = self._widen(source, array, label, takes_mask)
+        return array if source is library else library.from_host(array, self.x, None)
 
     def constants(self, given: ArrayLike, name: str) -> Array:
         """Real numbers that a kernel reads on the host, in a NumPy array or a symbolic tensor."""
@@ -164,14 +166,13 @@ class Call:
             )
 
     @staticmethod
-    def _widen(library: Library, array: Array, label: str) -> Array:
+    def _widen(library: Library, array: Array, label: str, takes_mask: bool) -> Array:
         kind, size = library.kind(array.dtype), array.dtype.itemsize
-        if kind == "b" or (kind == "i" and size >= 4):
+        if (kind == "b" and takes_mask) or (kind == "i" and size >= 4):
             return array
         if kind not in "iu":
-            raise IndexTypeError(
-                f"{label} has the element type {array.dtype}, not an integer or bool"
-            )
+            wanted = "an integer or bool" if takes_mask else "an integer"
+            raise IndexTypeError(f"{label} has the element type {array.dtype}, not {wanted}")
         wide = library.convert(array, library.int64)
         # What wrapped must stay out of range.
         return library.module.where(wide < 0, INT64_MAX, wide) if size == 8 else wide
@@ -186,10 +187,10 @@ class Call:
 
     def put(self, operator: Operator[Any], inputs: Inputs, settings: object, out: Array) -> Array:
         """Run a put, into `out` if that is given. Its first input is `x`, or `x` flattened."""
-        library, x, is_flattened = self.library, self.x, inputs[0] is not self.x
+        library, x = self.library, self.x
         if out is None:
             result = library.run(operator, inputs, settings)[0]
-            return result.reshape(x.shape) if is_flattened else result
+            return result if inputs[0] is x else result.reshape(x.shape)
         written = self.output(out)
         if written.dtype != x.dtype:
             raise TypeError(
@@ -197,7 +198,7 @@ class Call:
             )
         if written is not x:
             self.shaped(written, "out", x.shape)
-        if not is_flattened:
+        if inputs[0] is x:
             library.run_into(operator, inputs, settings, written)
         elif library.is_packed(written):
             library.run_into(operator, inputs, settings, written.reshape(-1))
@@ -210,13 +211,13 @@ class Call:
         return out
 
 
-def export_value(library: Library, value: Array, like: Array, op: str) -> object:
+def native_value(library: Library, value: Array, like: Array, op: str) -> object:
     """The `value` of a put for the native module, which takes a number as an array on the host."""
-    if not issubclass(type(value), NUMBERS):
-        if value.ndim or value.dtype == like.dtype:
-            return library.export(value)
-        value = value.item()  # PyTorch's dispatcher has carried the number in a tensor.
     dtype = like.dtype
+    if type(value) not in _PYTHON_NUMBERS:
+        if value.dtype == dtype or value.ndim:
+            return value
+        value = value.item()  # PyTorch's dispatcher has carried the number in a tensor.
     return fitted(value, f"kograd::{op}: value", library.kind(dtype), dtype, None)
 
 

@@ -15,7 +15,7 @@ from kograd._entry import eager
 from kograd._libraries import Array, Input, Inputs, Library
 from kograd._literals import INT64_MAX
 from kograd._operator import OPERATORS, Kernel
-from kograd._torch_library import TORCH, FakeTorch
+from kograd._torch_library import TORCH, FakeTorch, check_storage
 
 Returned: TypeAlias = Any  # A tensor, or a tuple or a list of them, as the schema says
 BatchInfo: TypeAlias = Any  # What vmap tells a rule, such as the size of the batch
@@ -82,6 +82,9 @@ def _filled(results: Inputs, like: Tensor) -> list[Tensor]:
 
 def dispatch(kernel: Kernel[Any], inputs: Inputs, settings: object) -> list[Array]:
     """`Library.run`, through PyTorch's dispatcher."""
+    for item in inputs:
+        if isinstance(item, Tensor):
+            check_storage(item, f"kograd::{kernel.name}: an array")
     arguments: list[Any] = [_as_argument(item, inputs[0]) for item in inputs]
     if _is_variadic(kernel):
         last = len(kernel.inputs) - 1

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from kograd import _native
-from kograd._call import Call, export_value
+from kograd._call import Call, native_value
 from kograd._entry import traceable
 from kograd._errors import IndexShapeError
-from kograd._key import Items, Key, decode, encode, export_key, fake_shape, read_key
+from kograd._key import Items, Key, decode, encode, fake_shape, native_key, read_key
 from kograd._libraries import Array, ArrayLike, Inputs, Library, Shape
 from kograd._operator import (
     Backward,
     Batched,
     Operator,
     Wanted,
-    export_all,
     shape_of,
     with_batch,
 )
@@ -52,9 +51,9 @@ class ByKey(Operator[Settings]):
     def selection_shape(
         self, library: Library, stream: int, inputs: Inputs, settings: Settings
     ) -> Shape:
-        key = export_key(library, settings.items, inputs[self.operand_count :])
+        key = native_key(settings.items, inputs[self.operand_count :])
         try:
-            return _native.indexed_shape(stream, library.export(inputs[0]), key)
+            return _native.indexed_shape(stream, inputs[0], key)
         except ValueError as error:
             message = str(error).replace("indexed_shape", self.name, 1)
             raise IndexShapeError(message) from None
@@ -93,14 +92,14 @@ class IndexGet(ByKey[GetSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: GetSettings, results: Inputs
     ) -> None:
-        export, key = library.export, export_key(library, settings.items, inputs[1:])
-        _native.index_get(stream, export(inputs[0]), key, export(results[0]))
+        key = native_key(settings.items, inputs[1:])
+        _native.index_get(stream, inputs[0], key, results[0])
 
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[GetSettings], gradients: Inputs
     ) -> None:
-        export, key = library.export, export_key(library, call.settings.items, call.inputs[1:])
-        _native.index_get_grad(stream, key, export(call.out_grad), export(gradients[0]))
+        key = native_key(call.settings.items, call.inputs[1:])
+        _native.index_get_grad(stream, key, call.out_grad, gradients[0])
 
     def tangent(
         self,
@@ -124,12 +123,10 @@ class IndexPut(ByKey[PutSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: PutSettings, results: Inputs
     ) -> None:
-        x, export, key = inputs[0], library.export, export_key(library, settings.items, inputs[2:])
-        value = export_value(library, inputs[1], x, self.name)
+        x, key = inputs[0], native_key(settings.items, inputs[2:])
+        value = native_value(library, inputs[1], x, self.name)
         try:
-            _native.index_put(
-                stream, export(x), key, value, export(results[0]), settings.accumulate
-            )
+            _native.index_put(stream, x, key, value, results[0], settings.accumulate)
         except (ValueError, IndexError) as error:
             # For NumPy a key that does not fit is an IndexError, and such a value a ValueError.
             shape = self.selection_shape(library, stream, inputs, settings)
@@ -141,9 +138,9 @@ class IndexPut(ByKey[PutSettings]):
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[PutSettings], gradients: Inputs
     ) -> None:
-        key = export_key(library, call.settings.items, call.inputs[2:])
-        out_grad, x_grad, value_grad = export_all(library, (call.out_grad, *gradients))
-        _native.index_put_grad(stream, key, out_grad, x_grad, value_grad, call.settings.accumulate)
+        key = native_key(call.settings.items, call.inputs[2:])
+        (x_grad, value_grad), accumulate = gradients, call.settings.accumulate
+        _native.index_put_grad(stream, key, call.out_grad, x_grad, value_grad, accumulate)
 
     def tangent(
         self,

@@ -48,6 +48,8 @@ def _read_constant(call: Call, item: Key) -> Key:
 
 
 def read_key(call: Call, key: Key) -> tuple[Items, list[Array]]:
+    if type(key) is type(call.x):
+        return (ARRAY,), [call.indices(key, "an item of the key")]
     items, arrays = [], []
     for item in key if isinstance(key, tuple) else (key,):
         is_array = type(item) is type(call.x) or library_of(item) is not None
@@ -57,9 +59,12 @@ def read_key(call: Call, key: Key) -> tuple[Items, list[Array]]:
     return items, arrays
 
 
-def export_key(library: Library, items: Items, arrays: Inputs) -> list[object]:
-    exported = map(library.export, arrays)
-    return [next(exported) if item is ARRAY else item for item in items]
+def native_key(items: Items, arrays: Inputs) -> Inputs:
+    """The items with the arrays in their places."""
+    if len(items) == len(arrays):
+        return arrays
+    remaining = iter(arrays)
+    return [next(remaining) if item is ARRAY else item for item in items]
 
 
 def encode(items: Items) -> tuple[str, list[int]]:

@@ -4,7 +4,8 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar
+from itertools import repeat
+from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,10 +15,7 @@ from kograd._entry import traceable
 from kograd._foreign import as_numpy
 from kograd._libraries import NUMPY, Array, ArrayLike, Inputs, Library, Shape, library_of
 from kograd._literals import LITERALS
-from kograd._operator import Backward, Batched, Operator, Wanted, export_all, total, with_rank
-
-if TYPE_CHECKING:
-    from kograd._native import Factors
+from kograd._operator import Backward, Batched, Operator, Wanted, total, with_rank
 
 Marks: TypeAlias = bool | Sequence[bool]
 Settings = TypeVar("Settings")
@@ -81,10 +79,10 @@ class Kron(Multilinear[KronSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: KronSettings, results: Inputs
     ) -> None:
-        (x, y), out, export = inputs, results[0], library.export
+        (x, y), out = inputs, results[0]
         if out.nbytes >= _LEAST_COPIED_SIZE * _LEAST_USES:
             x, y = self._for_reuse(library, x, y), self._for_reuse(library, y, x)
-        _native.kron(stream, export(x), export(y), export(out))
+        _native.kron(stream, x, y, out)
 
     @staticmethod
     def _for_reuse(library: Library, factor: Array, other: Array) -> Array:
@@ -96,7 +94,7 @@ class Kron(Multilinear[KronSettings]):
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[KronSettings], gradients: Inputs
     ) -> None:
-        _native.kron_grad(stream, *export_all(library, (*call.inputs, call.out_grad, *gradients)))
+        _native.kron_grad(stream, call.inputs[0], call.inputs[1], call.out_grad, *gradients)
 
     def batch(
         self, inputs: Inputs, is_batched: Wanted, settings: KronSettings, size: int
@@ -144,14 +142,6 @@ class KronApply(Multilinear[ApplySettings]):
         shape[axis] = math.prod([rows for rows, _ in factors])
         return tuple(shape)
 
-    @staticmethod
-    def _export(
-        library: Library, matrices: Inputs, settings: ApplySettings, gradients: Inputs
-    ) -> "Factors":
-        exported = export_all(library, matrices), export_all(library, gradients)
-        marks = settings.transpose, settings.conjugate
-        return list(zip(exported[0], *marks, exported[1], strict=True))
-
     def launch(
         self,
         library: Library,
@@ -160,16 +150,15 @@ class KronApply(Multilinear[ApplySettings]):
         settings: ApplySettings,
         results: Inputs,
     ) -> None:
-        export, matrices = library.export, inputs[1:]
-        factors = self._export(library, matrices, settings, [None] * len(matrices))
-        _native.kron_apply(stream, factors, export(inputs[0]), export(results[0]), settings.axis)
+        factors = zip(inputs[1:], settings.transpose, settings.conjugate, repeat(None))
+        _native.kron_apply(stream, factors, inputs[0], results[0], settings.axis)
 
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[ApplySettings], gradients: Inputs
     ) -> None:
-        factors = self._export(library, call.inputs[1:], call.settings, gradients[1:])
-        x, out_grad, x_grad = export_all(library, (call.inputs[0], call.out_grad, gradients[0]))
-        _native.kron_apply_grad(stream, factors, x, out_grad, x_grad, call.settings.axis)
+        (x, *matrices), settings = call.inputs, call.settings
+        factors = zip(matrices, settings.transpose, settings.conjugate, gradients[1:], strict=True)
+        _native.kron_apply_grad(stream, factors, x, call.out_grad, gradients[0], settings.axis)
 
     def batch(
         self, inputs: Inputs, is_batched: Wanted, settings: ApplySettings, size: int

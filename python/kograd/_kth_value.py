@@ -27,16 +27,14 @@ class KthValue(Selection[KthSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: KthSettings, results: Inputs
     ) -> None:
-        _, x, out, index, native = self.export(library, inputs, settings, results, 0)
+        _, x, out, index, native = self.native(library, inputs, settings, results, 0)
         _native.kth_value(stream, x, settings.k, out, index, native)
 
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[KthSettings], gradients: Inputs
     ) -> None:
-        export, settings = library.export, (call.settings.axes, 0, 0, None, None, None)
-        _native.kth_value_grad(
-            stream, export(call.extras[0]), export(call.out_grad), export(gradients[0]), settings
-        )
+        settings = (call.settings.axes, 0, 0, None, None, None)
+        _native.kth_value_grad(stream, call.extras[0], call.out_grad, gradients[0], settings)
 
     def tangent(
         self,

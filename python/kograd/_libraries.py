@@ -5,11 +5,13 @@ PyTorch and CuPy are never imported before the program has: whoever holds one of
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+
+from kograd import _native
 
 if TYPE_CHECKING:
     from kograd._operator import Kernel, Operator
@@ -36,7 +38,6 @@ class Library(ABC):
 
     name: str
     module: Any  # The library itself, for the functions that all three spell alike
-    export: Callable[..., object]  # Describes an adopted array to the native module, for one call
     int32: DType = np.dtype(np.int32)
     int64: DType = np.dtype(np.int64)
     float64: DType = np.dtype(np.float64)
@@ -161,15 +162,18 @@ def lies_across(shape: Shape, strides: Shape) -> bool:
     return 0 < min(steps, default=0) < steps[-1]
 
 
-def describe(array: Array, address: int, device_type: int, device: int) -> object:
+def _describe(array: Array, address: int, device_type: int, device: int) -> object:
     dtype = array.dtype
     code = DLPACK_CODES[dtype.kind]
-    return array, address, array.shape, array.strides, code, dtype.itemsize, device_type, device
+    return address, array.shape, array.strides, code, dtype.itemsize, device_type, device
 
 
 class NumPy(Library):
     name = "NumPy"
     module = np
+
+    def __init__(self) -> None:
+        _native.add_array_type(np.ndarray, None, True, self._describe)
 
     def adopt(self, array: Array, label: str) -> Array:
         dtype = array.dtype
@@ -182,10 +186,10 @@ class NumPy(Library):
             return array
         return array.astype(dtype.newbyteorder("="))
 
-    def export(self, array: Array) -> object:
-        if array.dtype.kind != "V":
-            return array
-        return describe(array, array.ctypes.data, DLPACK_CPU, 0)  # NumPy cannot export bfloat16.
+    @staticmethod
+    def _describe(array: Array) -> object:
+        """For bfloat16, which NumPy cannot export."""
+        return _describe(array, array.ctypes.data, DLPACK_CPU, 0)
 
     def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
         return np.empty(shape, like.dtype if dtype is None else dtype)
@@ -212,16 +216,18 @@ class CuPy(Library):
 
     def __init__(self) -> None:
         self.module = sys.modules["cupy"]
+        _native.add_array_type(self.module.ndarray, None, False, self._describe)
 
     def adopt(self, array: Array, label: str) -> Array:
         if array.dtype not in _PLAIN_TYPES:
             self.check_numbers(array.dtype, label)
         return array
 
-    def export(self, array: Array) -> object:
+    @staticmethod
+    def _describe(array: Array) -> object:
         # Not through DLPack, where CuPy divides a negative stride as an unsigned number.
         memory = array.data
-        return describe(array, memory.ptr, DLPACK_CUDA, memory.device_id)
+        return _describe(array, memory.ptr, DLPACK_CUDA, memory.device_id)
 
     def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
         return self.module.ndarray(shape, like.dtype if dtype is None else dtype)
@@ -265,6 +271,8 @@ def _cupy_library() -> CuPy:
 def library_of(value: object) -> Library | None:
     """The library of which `value` is an array, if there is one."""
     kind = type(value)  # isinstance would look up `__class__` for each type that fails.
+    if _torch is not None and kind is _torch.tensor_type:
+        return _torch
     if issubclass(kind, np.ndarray):
         return NUMPY
     torch = _modules.get("torch")

@@ -38,21 +38,21 @@ class Median(Selection[MedianSettings]):
         results: Inputs,
     ) -> None:
         _native.median(
-            stream, *self.export(library, inputs, settings, results, MODES[settings.mode])
+            stream, *self.native(library, inputs, settings, results, MODES[settings.mode])
         )
 
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[MedianSettings], gradients: Inputs
     ) -> None:
-        export, settings = library.export, call.settings
+        settings = call.settings
         fill, mask = self.missing(library, call.inputs) if self.skips_nan else (None, None)
         _native.median_grad(
             stream,
             self.skips_nan,
-            export(call.inputs[0]),
-            export(call.extras[0]),
-            export(call.out_grad),
-            export(gradients[0]),
+            call.inputs[0],
+            call.extras[0],
+            call.out_grad,
+            gradients[0],
             (settings.axes, MODES[settings.mode], TIES[settings.ties], fill, mask, None),
         )
 

@@ -118,8 +118,10 @@ class Operator(Kernel[Settings]):
 
     def saved(self, inputs: Inputs, settings: Settings) -> Inputs:
         """The inputs as the derivatives need them. By default they read no operand."""
-        count = self.operand_count or len(inputs)
-        return [*[Unread(shape_of(operand)) for operand in inputs[:count]], *inputs[count:]]
+        saved = list(inputs)
+        for place in range(self.operand_count or len(saved)):
+            saved[place] = Unread(shape_of(saved[place]))
+        return saved
 
     def find_extras(
         self, library: Library, inputs: Inputs, settings: Settings, integers: Inputs
@@ -202,9 +204,11 @@ class Gradient(Kernel[tuple[Settings, Wanted]]):
             operand = inputs[place]
             if not is_wanted:
                 gradients.append(None)
-            elif type(operand) is not Unread and len(shape_of(operand)) > 1:
+            elif type(operand) is Unread:
+                gradients.append(library.empty(out_grad, operand.shape))
+            elif len(shape_of(operand)) > 1:
                 gradients.append(library.empty_like(operand))
-            else:
+            else:  # This may be a number, which has neither the type nor the device of `out_grad`.
                 gradients.append(library.empty(out_grad, shape_of(operand)))
         return gradients
 
@@ -226,12 +230,6 @@ class Gradient(Kernel[tuple[Settings, Wanted]]):
 
     def unflatten(self, arguments: Sequence[Any]) -> tuple[Settings, Wanted]:
         return self.operator.unflatten(arguments[:-1]), arguments[-1]
-
-
-def export_all(library: Library, arrays: Inputs) -> list[object]:
-    """For the native module, in which None is an array that is left out."""
-    export = library.export
-    return [None if array is None else export(array) for array in arrays]
 
 
 def with_rank(array: Array, rank: int, is_batched: bool = False) -> Array:

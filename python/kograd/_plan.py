@@ -68,7 +68,7 @@ class ScatterPlan:
             shape = (math.prod(shape),)
         self._x_shape = shape
         self._axis = 0 if axis is None else as_integer(axis, call.op, "axis")
-        plan = _native.Plan(library.stream(index), library.export(index), shape, self._axis)
+        plan = _native.Plan(library.stream(index), index, shape, self._axis)
         self._handle = _new_handle(plan)
         self._index_shape: Shape = tuple(index.shape)
         steps = zip(index.shape, library.strides(index), strict=True)
@@ -100,7 +100,7 @@ class ScatterPlan:
         taken = [m if stretches and n == 1 and d != axis else n for d, (n, m) in pairs]
         out, plan = library.empty(like, tuple(taken), dtype), plan_of(self._handle, "ScatterPlan")
         settings = plan, axis, 0, True, stretches
-        _native.take_along_axis(library.stream(x), library.export(x), library.export(out), settings)
+        _native.take_along_axis(library.stream(x), x, out, settings)
         if tuple(taken) == self._distinct_shape:
             return out
         return library.copy(out[tuple(map(slice, self._distinct_shape))])

@@ -56,21 +56,20 @@ class Quantile(Selection[QuantileSettings]):
         results: Inputs,
     ) -> None:
         q, rule = self._fractions(inputs[1], settings), METHODS[settings.method]
-        skips_nan, x, out, index, native = self.export(library, inputs, settings, results, rule)
+        skips_nan, x, out, index, native = self.native(library, inputs, settings, results, rule)
         _native.quantile(stream, skips_nan, x, q, out, index, native)
 
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[QuantileSettings], gradients: Inputs
     ) -> None:
-        export, settings, (index, count) = library.export, call.settings, call.extras
-        count = None if count is None else export(count)
+        settings, (index, count) = call.settings, call.extras
         _native.quantile_grad(
             stream,
             self.skips_nan,
             self._fractions(call.inputs[1], settings),
-            export(index),
-            export(call.out_grad),
-            export(gradients[0]),
+            index,
+            call.out_grad,
+            gradients[0],
             (settings.axes, METHODS[settings.method], 0, None, None, count),
         )
 

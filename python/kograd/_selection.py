@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from kograd._along_axis import TAKE, TakeSettings
 from kograd._libraries import Array, Inputs, Library, Shape
 from kograd._literals import INT64_MAX
 from kograd._operator import Batched, Operator, Wanted, with_batch, with_rank
-
-if TYPE_CHECKING:
-    from kograd._native import Selection as NativeSettings
 
 
 @dataclass(slots=True)
@@ -39,7 +36,10 @@ def reduced_shape(shape: Shape, axes: Sequence[int] | None, keepdim: bool) -> Sh
         return (1,) * rank if keepdim else ()
     extents = list(shape)
     for axis in [axes[0] % rank] if len(axes) == 1 else reduced_axes(rank, axes)[::-1]:
-        extents[axis : axis + 1] = [1] if keepdim else []
+        if keepdim:
+            extents[axis] = 1
+        else:
+            del extents[axis]
     return tuple(extents)
 
 
@@ -101,25 +101,24 @@ class Selection(Operator[Settings]):
             results.append(library.empty(x, rows, library.int64))
         return results
 
-    def export(
+    def native(
         self, library: Library, inputs: Inputs, settings: Settings, results: Inputs, rule: int
-    ) -> tuple[bool, object, object, object, "NativeSettings"]:
+    ) -> tuple[bool, object, object, object, tuple[object, ...]]:
         """Whether to skip NaNs, `x`, `out`, `index` and the settings, for the native module."""
-        x, out, export, skips_nan = inputs[0], results[0], library.export, self.skips_nan
-        index = export(results[1]) if settings.with_index else None
-        count = export(results[-1]) if settings.with_count else None
-        if out.dtype is not x.dtype and count is None and 0 in x.shape:
+        x, out, skips_nan = inputs[0], results[0], self.skips_nan
+        index = results[1] if settings.with_index else None
+        count = results[-1] if settings.with_count else None
+        if count is None and out.dtype != x.dtype and 0 in x.shape:
             # Empty rows of integers give NaN only in a call that counts the valid elements.
             shape = reduced_shape(x.shape, settings.axes, settings.keepdim)
-            skips_nan, count = True, export(library.empty(x, shape, library.int64))
+            skips_nan, count = True, library.empty(x, shape, library.int64)
         fill, mask = self.missing(library, inputs) if self.skips_nan else (None, None)
-        return skips_nan, export(x), export(out), index, (settings.axes, rule, 0, fill, mask, count)
+        return skips_nan, x, out, index, (settings.axes, rule, 0, fill, mask, count)
 
     def missing(self, library: Library, inputs: Inputs) -> tuple[Array, object]:
         """The fill value and the mask, for the native module."""
         mask, fill = inputs[-2:]
-        fill = None if fill is None else self._fill(library, inputs[0], fill)
-        return fill, None if mask is None else library.export(mask)
+        return None if fill is None else self._fill(library, inputs[0], fill), mask
 
     def _fill(self, library: Library, x: Array, given: Array) -> Array:
         number = given if isinstance(given, int | float) else given.item()

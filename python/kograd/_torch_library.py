@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
+from torch.nn import Parameter
 from torch.overrides import has_torch_function_unary
 
 from kograd import _native
@@ -28,8 +29,7 @@ _NAMES_OF_KINDS = {
     "c": ["complex64", "complex128"],
 }
 _KINDS = {getattr(torch, name): kind for kind, names in _NAMES_OF_KINDS.items() for name in names}
-_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-_STRIDED = torch.strided
+_WIDEST_BYTES = 16
 
 _is_transformed = torch._C._are_functorch_transforms_active
 _count_dispatch_modes = torch._C._len_torch_dispatch_stack
@@ -42,46 +42,48 @@ def _is_traced() -> bool:
     return bool(_is_jit_tracing()) or get_proxy_mode() is not None
 
 
-def _is_intercepted(tensor: Tensor) -> bool:
-    """Whether a tracer, a transform or a mode must see each operator on `tensor`."""
-    if is_dynamo_compiling() or _is_transformed() or _count_dispatch_modes() or _is_jit_tracing():
-        return True
-    # Of the modes that see functions, only a tracer matters. A default device is such a mode too.
-    return bool(has_torch_function_unary(tensor)) and _is_traced()
-
-
-def _has_memory(tensor: Tensor) -> bool:
-    """The storage of a meta tensor or a lazy zero has no address, and a wrapper has no storage."""
-    try:
-        return bool(tensor.untyped_storage().data_ptr())
-    except RuntimeError:
-        return False
-
-
-def _is_plain(tensor: Tensor) -> bool:
-    """Whether the memory of `tensor` holds its values as C would."""
-    is_ordinary = type(tensor) in _PLAIN_TYPES and _has_memory(tensor)
-    return is_ordinary and not (tensor.is_conj() or tensor.is_neg())
-
-
-def _dispatch(kernel: Kernel[Any], inputs: Inputs, settings: object) -> list[Array]:
-    from kograd._dispatcher import dispatch  # The first import registers the operators.
-
-    return dispatch(kernel, inputs, settings)
-
-
 def _needs_record(inputs: Inputs) -> bool | None:
-    """Whether autograd may follow a direct call, or None if the call must be dispatched."""
-    if _is_intercepted(inputs[0]):
+    """Whether autograd may follow a direct call, or None if the call must be dispatched.
+
+    Short calls spend much of their time here, so this calls no other function of Python.
+    """
+    if is_dynamo_compiling() or _is_transformed() or _count_dispatch_modes() or _is_jit_tracing():
+        return None
+    # Of the modes that see functions, only a tracer matters. A default device is such a mode too.
+    if has_torch_function_unary(inputs[0]) and _is_traced():
         return None
     requires_grad = False
     for item in inputs:
-        if issubclass(type(item), Tensor):
-            if not _is_plain(item):
+        kind = type(item)
+        if kind is Tensor or kind is Parameter:
+            try:
+                # The elements of a meta tensor or a lazy zero are counted from the address 0.
+                if item.data_ptr() <= _WIDEST_BYTES * item.storage_offset():
+                    return None
+            except RuntimeError:  # A sparse tensor and a wrapper of torch.func have no address.
+                return None
+            if item.is_neg() or item.is_conj():
                 return None
             requires_grad = requires_grad or item.requires_grad
+        elif item is not None and issubclass(kind, Tensor):
+            return None
     # Looking for a tangent takes long, and there can be one only inside a dual level.
-    return bool((requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0)
+    has_level: bool = forward_ad._current_level >= 0
+    return True if requires_grad and torch.is_grad_enabled() else has_level
+
+
+def check_storage(tensor: Tensor, label: str) -> None:
+    """A direct call needs no such check: the native module refuses the device of a dense tensor."""
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise TypeError(f"{label} is sparse or nested, but kograd takes dense tensors")
+    if not (tensor.is_cuda or tensor.is_cpu or tensor.is_meta):
+        raise ValueError(f"{label} is on {tensor.device}, which is neither the CPU nor CUDA")
+
+
+def _in_large_pages(tensor: Tensor) -> Tensor:
+    if tensor.is_cpu:
+        _native.prefer_large_pages(tensor.data_ptr(), tensor.nbytes)
+    return tensor
 
 
 class Torch(Library):
@@ -89,12 +91,14 @@ class Torch(Library):
     module = torch
     int32, int64, float64 = torch.int32, torch.int64, torch.float64
     coordinate_types = int64, int32
-    export = staticmethod(torch.utils.dlpack.to_dlpack)
+    tensor_type = Tensor
 
     def run(self, kernel: Kernel[Any], inputs: Inputs, settings: object) -> list[Array]:
         needs_record = _needs_record(inputs)
         if needs_record is None:
-            return _dispatch(kernel, inputs, settings)
+            from kograd._dispatcher import dispatch  # The first import registers the operators.
+
+            return dispatch(kernel, inputs, settings)
         results = kernel.allocate(self, inputs, settings)
         kernel.launch(self, self.stream(inputs[0]), inputs, settings, results)
         return record(kernel, inputs, settings, results) if needs_record else results
@@ -114,12 +118,9 @@ class Torch(Library):
         self.store(self.run(put, inputs, settings)[0], out, f"kograd::{put.name}: out")
 
     def adopt(self, array: Array, label: str) -> Array:
-        if array.dtype not in _KINDS:
+        if array.dtype not in _KINDS or array.is_nested:
             self.check_numbers(array.dtype, label)
-        if array.layout is not _STRIDED or array.is_nested:
-            raise TypeError(f"{label} is sparse or nested, but kograd takes dense tensors")
-        if not (array.is_cuda or array.is_cpu or array.is_meta):
-            raise ValueError(f"{label} is on {array.device}, which is neither the CPU nor CUDA")
+            check_storage(array, label)
         return array
 
     def is_compiling(self) -> bool:
@@ -129,7 +130,7 @@ class Torch(Library):
         return bool(array.requires_grad and torch.is_grad_enabled())
 
     def is_symbolic(self, array: Array) -> bool:
-        return _is_intercepted(array) or not _is_plain(array)
+        return _needs_record([array]) is None
 
     def readable(self, array: Array, label: str) -> Array:
         if type(array).__torch_dispatch__ is not Tensor.__torch_dispatch__:
@@ -137,10 +138,10 @@ class Torch(Library):
                 f"{label} is a {type(array).__name__}, a tensor with rules of its own, whose "
                 "elements kograd cannot read"
             )
-        array = self.adopt(array, label)
+        check_storage(self.adopt(array, label), label)
         if array.is_meta:
             raise ValueError(f"{label} is on the device meta, but kograd must read its values")
-        if _is_transformed() or (_is_intercepted(array) and _is_traced()):
+        if _is_transformed() or (self.is_symbolic(array) and _is_traced()):
             raise RuntimeError(
                 f"{label} holds a tensor whose values kograd must read at once, which no tracer "
                 "and no transform of torch.func can follow; stack a list of tensors into one, and "
@@ -153,20 +154,16 @@ class Torch(Library):
                 f"{label} requires grad, but would get none; detach it, or stack a list of tensors "
                 "into one"
             )
-        return array if _is_plain(array) else array.clone()
+        return array.clone() if self.is_symbolic(array) else array
 
     def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
         # PyTorch reads `size` faster as a keyword.
-        return self._in_large_pages(like.new_empty(size=shape, dtype=dtype))
+        array = like.new_empty(size=shape, dtype=dtype)
+        return array if array.nbytes < _LARGE_RESULT_BYTES else _in_large_pages(array)
 
     def empty_like(self, like: Array) -> Array:
-        return self._in_large_pages(torch.empty_like(like))
-
-    @staticmethod
-    def _in_large_pages(array: Array) -> Array:
-        if array.nbytes >= _LARGE_RESULT_BYTES and array.is_cpu:
-            _native.prefer_large_pages(array.data_ptr(), array.nbytes)
-        return array
+        array = torch.empty_like(like)
+        return array if array.nbytes < _LARGE_RESULT_BYTES else _in_large_pages(array)
 
     def from_host(self, values: Array, like: Array, dtype: DType | None) -> Array:
         return torch.from_numpy(values.copy()).to(like.device, dtype)
@@ -214,11 +211,16 @@ class Torch(Library):
 
 
 class FakeTorch(Torch):
-    """Allocates for tensors that have no memory."""
+    """Allocates for tensors that have no memory, and whose size may be symbolic."""
 
-    @staticmethod
-    def _in_large_pages(array: Array) -> Array:
-        return array
+    def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
+        return like.new_empty(shape, dtype=dtype)
+
+    def empty_like(self, like: Array) -> Array:
+        return torch.empty_like(like)
 
 
 TORCH = Torch()
+_native.add_array_type(
+    Tensor, getattr(Tensor, "__dlpack_c_exchange_api__", None), False, torch.utils.dlpack.to_dlpack
+)

@@ -16,8 +16,16 @@ namespace kograd::python {
 
 namespace nb = nanobind;
 
-/// A DLTensor over None, over what nanobind can import (DLPack or the buffer protocol), or over a
-/// tuple (owner, address, shape, strides in bytes, type code, bytes, device type, device).
+/// Says how to read the arrays of `type` and its subclasses. The first way that works is taken:
+///
+/// 1. `exchange_api`, the capsule of DLPack's C exchange API, unless it is None.
+/// 2. The array's own DLPack or buffer, if `is_importable`.
+/// 3. What `describe(array)` returns: a DLPack capsule, or a tuple (address, shape, strides in
+///    bytes, type code, bytes, device type, device).
+void add_array_type(nb::handle type, nb::handle exchange_api, bool is_importable,
+                    nb::handle describe);
+
+/// A DLTensor over None, or over an array of a type that was added. The array must outlive it.
 class Array {
  public:
   explicit Array(nb::handle object);
@@ -28,6 +36,7 @@ class Array {
   const DLTensor* get() const { return is_given_ ? &tensor_ : nullptr; }
 
  private:
+  bool import_from(nb::handle object);
   void read_tuple(const nb::tuple& fields);
 
   bool is_given_;

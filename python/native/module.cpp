@@ -1,5 +1,6 @@
 /// \file
-/// kograd._native: the C interface, function by function. kograd/_native.pyi gives the signatures.
+/// kograd._native: the C interface, function by function. The caller checks that outputs may be
+/// written. After a change here, python/tests/test_stub.py says how to write kograd/_native.pyi.
 #include "array.hpp"
 
 #include <kograd/impl/base/large_pages.hpp>
@@ -342,6 +343,7 @@ NB_MODULE(_native, module) {
   KOGRAD_BIND(kron_apply);
   KOGRAD_BIND(kron_apply_grad);
   KOGRAD_BIND(get_num_threads);
+  KOGRAD_BIND(add_array_type);
 
   module.def("version", kograd_version);
   module.def("get_summation", kograd_get_summation);
