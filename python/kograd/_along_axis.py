@@ -269,7 +269,8 @@ def _read(
     """`x`, flattened if the call asks for that, the index, and the fields of `TakeSettings`."""
     x, planned_shape = call.x, None
     if issubclass(type(index), ScatterPlan):
-        index, planned_shape = index._handle, index._index_shape
+        planned_shape = index._index_shape
+        index = index._compiled_handle if call.library.is_compiling() else index._handle
     else:
         index = call.indices(index, "index", takes_mask=False)
     if dim is not None:

@@ -10,7 +10,7 @@ from kograd._foreign import (
     as_integer,
     as_numpy,
     check_unit,
-    is_symbolic_integer,
+    is_symbolic,
     unmasked,
 )
 from kograd._libraries import NUMPY, Array, ArrayLike, DType, Inputs, Library, Shape, library_of
@@ -119,7 +119,7 @@ class Call:
         if self.unit is None:
             if kind is type(self.x) and given.dtype is self.x.dtype:
                 return self.library.adopt(given, f"kograd::{self.op}: value")
-            if kind in _PYTHON_NUMBERS or is_symbolic_integer(given):
+            if kind in _PYTHON_NUMBERS or is_symbolic(given) or is_symbolic(given, "SymFloat"):
                 return given
             if issubclass(kind, np.number) and given.dtype.char in "bBhHiIlLqQefdFD":
                 return given.item()
@@ -141,12 +141,12 @@ class Call:
         return array if source is library else library.from_host(array, self.x, None)
 
     def constants(self, given: ArrayLike, name: str) -> Array:
-        """Real numbers that a kernel reads on the host, in a NumPy array or a symbolic tensor."""
+        """Real numbers that a kernel reads on the host, in a NumPy array or a traced tensor."""
         label, library = self.label(name), library_of(given) or NUMPY
         if self.library.is_compiling() and library is NUMPY:
             torch = self.library.module
             return torch.tensor(given, dtype=torch.float64, device="cpu")
-        if library is self.library and library.is_symbolic(given):
+        if library is self.library and library.is_opaque(given):
             values = library.adopt(given, label)
         elif library is NUMPY:
             values = as_numpy(given, label)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from functools import reduce
 from numbers import Number
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -147,15 +147,15 @@ def as_numpy(value: ArrayLike, label: str, unit: str | None = None) -> Array:
     return values
 
 
-def is_symbolic_integer(value: object) -> bool:
-    """Whether `value` is what a tracer of PyTorch has in place of an extent that may change."""
+def is_symbolic(value: object, kind: Literal["SymInt", "SymFloat"] = "SymInt") -> bool:
+    """Whether `value` is what a tracer of PyTorch has in place of a number that may change."""
     torch = sys.modules.get("torch")
-    return torch is not None and type(value) is torch.SymInt
+    return torch is not None and type(value) is getattr(torch, kind)
 
 
 def as_integer(value: ArrayLike, op: str, name: str) -> int:
     """`operator.index`, which by itself would read through a mask, and fix a symbolic integer."""
-    if type(value) is int or is_symbolic_integer(value):
+    if type(value) is int or is_symbolic(value):
         integer: int = value
         return integer
     if library_of(value) in (None, NUMPY):

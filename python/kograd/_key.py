@@ -8,7 +8,7 @@ import numpy as np
 
 from kograd._call import Call
 from kograd._errors import IndexShapeError
-from kograd._foreign import as_integer, is_symbolic_integer
+from kograd._foreign import as_integer, is_symbolic
 from kograd._libraries import Array, Inputs, Library, Shape, library_of
 from kograd._literals import INT64_MAX
 
@@ -34,7 +34,7 @@ def _read_constant(call: Call, item: Key) -> Key:
     """An item that is no array of any library, or ARRAY if it has to become one."""
     if isinstance(item, slice):
         return _read_slice(call, item)
-    if isinstance(item, _PLAIN_ITEMS) or is_symbolic_integer(item):
+    if isinstance(item, _PLAIN_ITEMS) or is_symbolic(item):
         return item
     if isinstance(item, np.bool_):
         return bool(item)

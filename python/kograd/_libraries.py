@@ -88,7 +88,7 @@ class Library(ABC):
         """Whether autograd is known to follow `array`."""
         return False
 
-    def is_symbolic(self, array: Array) -> bool:
+    def is_opaque(self, array: Array) -> bool:
         """Whether only a kernel may read the values of `array`, as it is traced or transformed."""
         return False
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import weakref
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
@@ -12,7 +13,7 @@ from kograd import _native
 from kograd._call import Call
 from kograd._entry import eager
 from kograd._foreign import as_integer
-from kograd._libraries import NUMPY, Array, ArrayLike, Shape, library_of
+from kograd._libraries import NUMPY, Array, ArrayLike, Shape, library_of, torch_library
 from kograd._literals import as_indices
 
 FORMAT_VERSION = 1
@@ -52,7 +53,15 @@ class ScatterPlan:
     """
 
     __module__ = "kograd"  # A pickle holds this name, which must outlast the package's layout.
-    __slots__ = ("_axis", "_distinct_shape", "_handle", "_index_shape", "_like", "_x_shape")
+    __slots__ = (
+        "_axis",
+        "_compiled_handle",
+        "_distinct_shape",
+        "_handle",
+        "_index_shape",
+        "_like",
+        "_x_shape",
+    )
 
     @eager
     def __init__(
@@ -69,7 +78,9 @@ class ScatterPlan:
         self._x_shape = shape
         self._axis = 0 if axis is None else as_integer(axis, call.op, "axis")
         plan = _native.Plan(library.stream(index), index, shape, self._axis)
-        self._handle = _new_handle(plan)
+        self._handle = self._compiled_handle = _new_handle(plan)
+        if sys.modules.get("torch"):  # torch.compile cannot take a NumPy array inside torch.func.
+            self._compiled_handle = torch_library().share(self._handle)
         self._index_shape: Shape = tuple(index.shape)
         steps = zip(index.shape, library.strides(index), strict=True)
         self._distinct_shape = tuple(min(n, 1) if stride == 0 else n for n, stride in steps)

@@ -113,7 +113,9 @@ class Rows(Call):
         label = self.label("out")
         if self._is_masked:
             raise TypeError(f"{label} would lose the mask of the result, as x has one")
-        written = self.shaped(self.output(out), "out", values.shape)
+        written = self.output(out)
+        if values.ndim or written.shape != (1,):  # NumPy lets a single result have an axis.
+            self.shaped(written, "out", values.shape)
         self.library.store(self.converted(values, written.dtype, label), out, label)
         return out
 

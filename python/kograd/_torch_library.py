@@ -129,10 +129,12 @@ class Torch(Library):
     def is_recorded(self, array: Array) -> bool:
         return bool(array.requires_grad and torch.is_grad_enabled())
 
-    def is_symbolic(self, array: Array) -> bool:
+    def is_opaque(self, array: Array) -> bool:
         return _needs_record([array]) is None
 
     def readable(self, array: Array, label: str) -> Array:
+        is_opaque = self.is_opaque(array)
+        array = array.clone() if is_opaque else array  # A copy is never lazy.
         if type(array).__torch_dispatch__ is not Tensor.__torch_dispatch__:
             raise TypeError(
                 f"{label} is a {type(array).__name__}, a tensor with rules of its own, whose "
@@ -141,7 +143,7 @@ class Torch(Library):
         check_storage(self.adopt(array, label), label)
         if array.is_meta:
             raise ValueError(f"{label} is on the device meta, but kograd must read its values")
-        if _is_transformed() or (self.is_symbolic(array) and _is_traced()):
+        if _is_transformed() or (is_opaque and _is_traced()):
             raise RuntimeError(
                 f"{label} holds a tensor whose values kograd must read at once, which no tracer "
                 "and no transform of torch.func can follow; stack a list of tensors into one, and "
@@ -154,7 +156,13 @@ class Torch(Library):
                 f"{label} requires grad, but would get none; detach it, or stack a list of tensors "
                 "into one"
             )
-        return array.clone() if self.is_symbolic(array) else array
+        return array
+
+    def share(self, values: Array) -> Array:
+        """A lasting tensor over a NumPy array, or the array itself while a mode would wrap that."""
+        with torch.inference_mode(False):
+            tensor = torch.from_numpy(values)
+        return values if self.is_opaque(tensor) else tensor
 
     def empty(self, like: Array, shape: Shape, dtype: DType | None = None) -> Array:
         # PyTorch reads `size` faster as a keyword.

@@ -49,6 +49,7 @@ def test_the_out_of_a_selection(arrays):
     x, out = arrays.make(GRID), arrays.make([0] * 3, "f")
     assert kograd.median(x, 1, out=out) is out
     arrays.assert_holds(out, np.median(GRID, 1), "f")
+    arrays.assert_holds(kograd.median(x, out=out[:1]), [np.median(GRID)], "f")
     column = x[:, 0]
     result, count = kograd.nanquantile(x, 1, 1, out=column, return_count=True)
     assert result is column

@@ -32,6 +32,7 @@ OF_ANY_SHAPE = {
     "take": lambda x: kograd.take_along_axis(x, [[1, 0]], 1),
     "put": lambda x: kograd.put_along_axis(x, [[1, 1]], x[:, :2], 1, "mul"),
     "put of an extent": lambda x: kograd.put_along_axis(x, [[1]], x.shape[0], 1),
+    "put of a fraction": lambda x: kograd.index_put(x, 0, 1 / x.shape[0]),
     "index_get": lambda x: kograd.index_get(x, ([1, 0], slice(1, x.shape[1]))),
     "reversed": lambda x: kograd.index_get(x, (slice(None, None, -1), None, x.shape[1] - 1)),
     "index_put": lambda x: kograd.index_put(y := torch.ones(x.shape), [1], x[:1], out=y),
@@ -165,6 +166,15 @@ def test_compile_with_changing_shapes():
         x = torch.rand(shape, requires_grad=True)
         with torch.compiler.set_stance("fail_on_recompile" if place == 3 else "default"):
             assert_close(with_gradients(function, x), with_gradients(all_of_any_shape, x))
+
+
+def test_export_with_changing_shapes():
+    any_shape = {"operands": ([torch.export.Dim.DYNAMIC] * 2,)}
+    program = torch.export.export(
+        Model(all_of_any_shape), (torch.rand(4, 3),), dynamic_shapes=any_shape
+    )
+    x = torch.rand(5, 7, requires_grad=True)
+    assert_close(with_gradients(program.module(), x), with_gradients(all_of_any_shape, x))
 
 
 def test_compile_with_changing_numbers_and_plans():
@@ -329,6 +339,8 @@ def test_what_a_tracer_would_miss_is_refused():
         for way in "make_fx", "pre-dispatch", "symbolic", "export":
             with pytest.raises((RuntimeError, TypeError), match=r"kograd.*read"):
                 TRACERS[way](call, [index])
+        with FakeTensorMode(allow_non_fake_inputs=True), pytest.raises(TypeError, match="Fake"):
+            call(index)
 
 
 def test_a_gradient_is_not_lost_in_a_list_or_an_option():
