@@ -173,9 +173,6 @@ class Put(AlongAxis[PutSettings]):
     inputs = ("Tensor x", "Tensor value", "Tensor index")
     operand_count = 2
 
-    def allocate(self, library: Library, inputs: Inputs, settings: PutSettings) -> list[Array]:
-        return [library.empty_like(inputs[0])]
-
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: PutSettings, results: Inputs
     ) -> None:

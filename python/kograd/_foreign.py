@@ -125,7 +125,8 @@ def unmasked(value: ArrayLike, label: str) -> tuple[Array, str | None]:
     values, mask, unit = contents_of(value, label)
     if mask is not None and mask.any():
         raise TypeError(
-            f"{label} has masked elements; only the x of nanmedian and nanquantile may have them"
+            f"{label} has masked elements; only the x of nanmedian, nanquantile and nanpercentile "
+            "may have them"
         )
     return values, unit
 

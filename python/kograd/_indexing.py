@@ -117,9 +117,6 @@ class IndexPut(ByKey[PutSettings]):
     inputs = ("Tensor x", "Tensor value", "Tensor?[] arrays")
     operand_count = 2
 
-    def allocate(self, library: Library, inputs: Inputs, settings: PutSettings) -> list[Array]:
-        return [library.empty_like(inputs[0])]
-
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: PutSettings, results: Inputs
     ) -> None:

@@ -110,6 +110,10 @@ class Operator(Kernel[Settings]):
         self.gradient = Gradient(self)
         OPERATORS.append(self)
 
+    def allocate(self, library: Library, inputs: Inputs, settings: Settings) -> list[Array]:
+        """By default there is one result, with the shape and the layout of the first input."""
+        return [library.empty_like(inputs[0])]
+
     @abstractmethod
     def launch_gradient(
         self, library: Library, stream: int, call: "Backward[Settings]", gradients: Inputs

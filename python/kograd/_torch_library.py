@@ -39,7 +39,7 @@ _is_jit_tracing = torch._C._is_tracing
 def _is_traced() -> bool:
     from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
-    return bool(_is_jit_tracing()) or get_proxy_mode() is not None
+    return get_proxy_mode() is not None
 
 
 def _needs_record(inputs: Inputs) -> bool | None:
@@ -47,8 +47,10 @@ def _needs_record(inputs: Inputs) -> bool | None:
 
     Short calls spend much of their time here, so this calls no other function of Python.
     """
-    if is_dynamo_compiling() or _is_transformed() or _count_dispatch_modes() or _is_jit_tracing():
+    if is_dynamo_compiling() or _is_transformed() or _count_dispatch_modes():
         return None
+    if _is_jit_tracing():  # It cannot record the lists of tensors that some operators take.
+        raise RuntimeError("kograd does not support torch.jit.trace; use torch.export")
     # Of the modes that see functions, only a tracer matters. A default device is such a mode too.
     if has_torch_function_unary(inputs[0]) and _is_traced():
         return None

@@ -73,6 +73,12 @@ def test_function_with_autograd(name, keywords, expected):
     assert out.tolist() == expected
 
 
+def test_both_modules_have_the_same_signatures():
+    assert all(
+        getattr(kograd.torch, name) is getattr(kograd, name) for name in kograd.torch.__all__
+    )
+
+
 def test_the_words_of_the_options():
     assert [kograd.median(X, mode=mode) for mode in ("avg", "min")] == [5, 3]
     rules = "auto", "indexed", "evenly"

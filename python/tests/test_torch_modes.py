@@ -95,8 +95,6 @@ TRACERS = {
     "export": lambda f, operands: torch.export.export(Model(f), tuple(operands)).module(),
     "compile": lambda f, _: compiled(f, fullgraph=True),
 }
-if hasattr(torch.jit, "trace"):  # PyTorch 2.11 has it, and 2.16 does not.
-    TRACERS["jit"] = lambda f, operands: torch.jit.trace(f, operands)
 
 
 @pytest.mark.parametrize("way", TRACERS)
@@ -162,7 +160,9 @@ def test_the_shape_of_a_subscript_without_values(data):
 
 def test_compile_with_changing_shapes():
     function = compiled(all_of_any_shape, fullgraph=True, dynamic=True)
-    for place, shape in enumerate([(4, 3), (5, 3), (2, 7), (6, 4)]):
+    # The compiler of PyTorch 2.11 makes a graph for each bound of a slice, here the second extent.
+    last = (6, 4) if torch.__version__ >= "2.16" else (6, 3)
+    for place, shape in enumerate([(4, 3), (5, 3), (2, 7), last]):
         x = torch.rand(shape, requires_grad=True)
         with torch.compiler.set_stance("fail_on_recompile" if place == 3 else "default"):
             assert_close(with_gradients(function, x), with_gradients(all_of_any_shape, x))
@@ -186,6 +186,13 @@ def test_compile_with_changing_numbers_and_plans():
     for index, number, k in ([0, 0], 1.5, 0), ([2, 1], 2.5, 1), ([1, 2, 2], 3.5, 2):
         arguments = x, kt.ScatterPlan(index, (3,), 0), number, k
         assert_close(function(*arguments), step(*arguments))
+
+
+def test_another_plan_needs_no_new_compilation():
+    function, x = compiled(kt.take_along_axis, fullgraph=True), torch.tensor([4.0, 1, 9])
+    assert function(x, kt.ScatterPlan([0], (3,), 0)) == 4
+    with torch.compiler.set_stance("fail_on_recompile"):
+        assert function(x, kt.ScatterPlan([2], (3,), 0)) == 9
 
 
 def test_compile_with_a_mask_whose_count_changes():
@@ -341,6 +348,16 @@ def test_what_a_tracer_would_miss_is_refused():
                 TRACERS[way](call, [index])
         with FakeTensorMode(allow_non_fake_inputs=True), pytest.raises(TypeError, match="Fake"):
             call(index)
+
+
+@pytest.mark.skipif(
+    not hasattr(torch.jit, "trace"), reason="PyTorch 2.11 has it, and 2.16 does not"
+)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", OF_ANY_SHAPE)
+def test_jit_tracing_is_refused(name):
+    with pytest.raises(RuntimeError, match=r"kograd.*torch\.export"):
+        torch.jit.trace(OF_ANY_SHAPE[name], torch.rand(2, 3))
 
 
 def test_a_gradient_is_not_lost_in_a_list_or_an_option():
