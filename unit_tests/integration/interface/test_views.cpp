@@ -47,26 +47,26 @@ TEST_CASE("Views of both packed layouts and several element types", "[interface]
   check_packed_matrix<unsigned char, LayoutLeft>();
 }
 
-/// The components are written and read through Kokkos, which alone knows where they lie.
+/// Only Kokkos knows where the components lie, and version 3 cannot copy them. So kernels do.
 template <class Layout>
 void check_arrays() {
-  using Rows = View<Kokkos::Array<double, 4>*, Layout>;
-  const Rows x("x", 3);
-  const auto on_host = Kokkos::create_mirror_view(x);
-  for (int element = 0; element < 12; ++element) {
-    on_host(element / 4)[element % 4] = matrix()[element];
-  }
-  Kokkos::deep_copy(x, on_host);
+  using Policy = Kokkos::RangePolicy<TestSpace>;
+  const View<double**> plain("plain", 3, 4);
+  assign(plain, matrix());
+  const View<Kokkos::Array<double, 4>*, Layout> x("x", 3);
+  Kokkos::parallel_for(
+      Policy(0, 12), KOKKOS_LAMBDA(const int i) { x(i / 4)[i % 4] = plain(i / 4, i % 4); });
 
   const View<double*> of_rows("of_rows", 3);
-  median(TestSpace(), typename Rows::const_type(x), of_rows, 1);
+  median(TestSpace(), x, of_rows, 1);
   CHECK(read(of_rows) == Values{4, 5, 7});
 
   const View<Kokkos::Array<double, 4>, Layout> of_columns("of_columns");
   median(TestSpace(), x, of_columns, 0);
-  const auto medians = Kokkos::create_mirror_view(of_columns);
-  Kokkos::deep_copy(medians, of_columns);
-  CHECK(Values{medians()[0], medians()[1], medians()[2], medians()[3]} == Values{5, 7, 4, 6});
+  const View<double*> medians("medians", 4);
+  Kokkos::parallel_for(
+      Policy(0, 4), KOKKOS_LAMBDA(const int i) { medians(i) = of_columns()[i]; });
+  CHECK(read(medians) == Values{5, 7, 4, 6});
 }
 
 TEST_CASE("the components of a View of Kokkos::Array are its last axis", "[interface][quick]") {
