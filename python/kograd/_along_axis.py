@@ -81,7 +81,7 @@ class AlongAxis(Operator[Settings]):
         shape, extents = _index_shape(inputs[-1], settings), inputs[0].shape
         if len(shape) == len(extents):
             pairs = enumerate(zip(shape, extents, strict=True))
-            if any(d != settings.axis and n not in (1, m) for d, (n, m) in pairs):
+            if any(d != settings.axis and n != m and 1 not in (n, m) for d, (n, m) in pairs):
                 raise IndexShapeError(*error.args) from None
 
     def batch(
@@ -242,7 +242,9 @@ class Put(AlongAxis[PutSettings]):
         targets = take(library.coordinates(x, x.shape, axis, library.int64))
         factors = _spread(_as_tensor(library, value, x), shape)
         moves = torch.zeros_like(factors) if tangents[1] is None else _spread(tangents[1], shape)
-        others, change = products_of_others(library, targets, factors, moves, axis)
+        # The points along an axis on which x stretches share their targets too.
+        axes = [d for d, extent in enumerate(x.shape) if d == axis or extent == 1]
+        others, change = products_of_others(library, targets, factors, moves, axes)
         of_x = None
         if settings.include_self:
             change = take(x) * change
@@ -266,8 +268,7 @@ def _read(
     """`x`, flattened if the call asks for that, the index, and the fields of `TakeSettings`."""
     x, planned_shape = call.x, None
     if issubclass(type(index), ScatterPlan):
-        planned_shape = index._index_shape
-        index = index._compiled_handle if call.library.is_compiling() else index._handle
+        planned_shape, index = index._index_shape, index._as_input(call.library)
     else:
         index = call.indices(index, "index", takes_mask=False)
     if dim is not None:
@@ -314,7 +315,7 @@ def put_along_axis(
 
     `index` has the rank of `x`, or is a `ScatterPlan`. Values that meet in one element are combined
     by `reduce`, with the element of `x` first if `include_self`; under "assign" the last one wins.
-    Off the axis, an extent of 1 in `index` stretches over `x`. Without `broadcast`, `index` may be
+    Off the axis, an extent of 1 in `x` or `index` stretches. Without `broadcast`, `index` may be
     smaller than `x` and addresses its leading part.
 
     The result is a new array, or `out`. `out=x` updates in place, at a cost that follows `index`.

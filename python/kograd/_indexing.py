@@ -8,7 +8,7 @@ from kograd import _native
 from kograd._call import Call, native_value
 from kograd._entry import traceable
 from kograd._errors import IndexShapeError
-from kograd._key import Items, Key, decode, encode, fake_shape, native_key, read_key
+from kograd._key import Items, Key, decode, encode, fake_shape, native_key, read_key, without_plans
 from kograd._libraries import Array, ArrayLike, Inputs, Library, Shape
 from kograd._operator import (
     Backward,
@@ -51,9 +51,10 @@ class ByKey(Operator[Settings]):
     def selection_shape(
         self, library: Library, stream: int, inputs: Inputs, settings: Settings
     ) -> Shape:
-        key = native_key(settings.items, inputs[self.operand_count :])
+        x = inputs[0]
+        items, arrays = without_plans(library, x, settings.items, inputs[self.operand_count :])
         try:
-            return _native.indexed_shape(stream, inputs[0], key)
+            return _native.indexed_shape(stream, x, native_key(items, arrays, self.name))
         except ValueError as error:
             message = str(error).replace("indexed_shape", self.name, 1)
             raise IndexShapeError(message) from None
@@ -92,13 +93,13 @@ class IndexGet(ByKey[GetSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: GetSettings, results: Inputs
     ) -> None:
-        key = native_key(settings.items, inputs[1:])
+        key = native_key(settings.items, inputs[1:], self.name)
         _native.index_get(stream, inputs[0], key, results[0])
 
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[GetSettings], gradients: Inputs
     ) -> None:
-        key = native_key(call.settings.items, call.inputs[1:])
+        key = native_key(call.settings.items, call.inputs[1:], self.name)
         _native.index_get_grad(stream, key, call.out_grad, gradients[0])
 
     def tangent(
@@ -120,7 +121,7 @@ class IndexPut(ByKey[PutSettings]):
     def launch(
         self, library: Library, stream: int, inputs: Inputs, settings: PutSettings, results: Inputs
     ) -> None:
-        x, key = inputs[0], native_key(settings.items, inputs[2:])
+        x, key = inputs[0], native_key(settings.items, inputs[2:], self.name)
         value = native_value(library, inputs[1], x, self.name)
         try:
             _native.index_put(stream, x, key, value, results[0], settings.accumulate)
@@ -135,7 +136,7 @@ class IndexPut(ByKey[PutSettings]):
     def launch_gradient(
         self, library: Library, stream: int, call: Backward[PutSettings], gradients: Inputs
     ) -> None:
-        key = native_key(call.settings.items, call.inputs[2:])
+        key = native_key(call.settings.items, call.inputs[2:], self.name)
         (x_grad, value_grad), accumulate = gradients, call.settings.accumulate
         _native.index_put_grad(stream, key, call.out_grad, x_grad, value_grad, accumulate)
 
@@ -162,7 +163,8 @@ def index_put(
     """`x` after NumPy's `x[key] = value`, or with `accumulate` after `numpy.add.at`.
 
     `key` is a NumPy subscript, such as `numpy.s_[rows, :, 1:9:2]`. Of several values for one
-    element the last wins. The result is a new array, or `out`; `out=x` updates in place.
+    element the last wins. A `ScatterPlan` of a connectivity may be its only index. The
+    result is a new array, or `out`; `out=x` updates in place.
     """
     call = Call("index_put", x)
     items, arrays = read_key(call, key)

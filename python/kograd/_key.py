@@ -11,12 +11,14 @@ from kograd._errors import IndexShapeError
 from kograd._foreign import as_integer, is_symbolic
 from kograd._libraries import Array, Inputs, Library, Shape, library_of
 from kograd._literals import INT64_MAX
+from kograd._plan import ScatterPlan, plan_of
 
 Key: TypeAlias = Any  # Whatever may stand between NumPy's brackets
 # The items of a key that has been read. Its arrays are kept apart, and ARRAY marks their places.
+# The handle of a plan counts as an array, and a tuple with the shape of its index marks its place.
 Items: TypeAlias = Sequence[Any]
 
-ARRAY = "array"
+ARRAY, _PLAN = "array", "plan"
 _CONSTANTS = {"None": None, "...": ..., "True": True, "False": False, ARRAY: ARRAY}
 _PLAIN_ITEMS = (int, NoneType, EllipsisType)
 _PLAIN_BOUNDS = (int, NoneType)
@@ -52,6 +54,10 @@ def read_key(call: Call, key: Key) -> tuple[Items, list[Array]]:
         return (ARRAY,), [call.indices(key, "an item of the key")]
     items, arrays = [], []
     for item in key if isinstance(key, tuple) else (key,):
+        if issubclass(type(item), ScatterPlan):
+            items.append(item._index_shape)
+            arrays.append(item._as_input(call.library))
+            continue
         is_array = type(item) is type(call.x) or library_of(item) is not None
         items.append(ARRAY if is_array else _read_constant(call, item))
         if items[-1] is ARRAY:
@@ -59,20 +65,45 @@ def read_key(call: Call, key: Key) -> tuple[Items, list[Array]]:
     return items, arrays
 
 
-def native_key(items: Items, arrays: Inputs) -> Inputs:
-    """The items with the arrays in their places."""
-    if len(items) == len(arrays):
-        return arrays
+def _with_arrays(items: Items, arrays: Inputs) -> Iterator[tuple[Any, Array]]:
     remaining = iter(arrays)
-    return [next(remaining) if item is ARRAY else item for item in items]
+    for item in items:
+        yield item, next(remaining) if item is ARRAY or type(item) is tuple else None
+
+
+def native_key(items: Items, arrays: Inputs, op: str) -> Inputs:
+    """The items with the arrays and the plan in their places."""
+    if items.count(ARRAY) == len(items):
+        return arrays
+    return [
+        item if array is None else array if item is ARRAY else plan_of(array, op)
+        for item, array in _with_arrays(items, arrays)
+    ]
+
+
+def without_plans(library: Library, x: Array, items: Items, arrays: Inputs) -> tuple[Items, Inputs]:
+    """A key that selects the same shape, with an unwritten index in place of a plan."""
+    if tuple not in map(type, items):
+        return items, arrays
+    one = library.empty(x, (), library.int64)
+    return [ARRAY if type(item) is tuple else item for item in items], [
+        array if item is ARRAY else library.module.broadcast_to(one, item)
+        for item, array in _with_arrays(items, arrays)
+        if array is not None
+    ]
 
 
 def encode(items: Items) -> tuple[str, list[int]]:
-    """The key as a pattern such as "array,#::#,...", and the integers that its "#" stand for."""
-    words, numbers = [], []
+    """The key as a pattern such as "array,#::#,plan:#,...", and the integer for each "#"."""
+    words: list[str] = []
+    numbers: list[int] = []
     for item in items:
         if item is ARRAY or item is None or item is ... or isinstance(item, bool):
             words.append(next(word for word, constant in _CONSTANTS.items() if constant is item))
+            continue
+        if type(item) is tuple:
+            words.append(_PLAN + ":#" * len(item))
+            numbers += item
             continue
         parts = [item.start, item.stop, item.step] if isinstance(item, slice) else [item]
         words.append(":".join(["" if part is None else "#" for part in parts]))
@@ -92,6 +123,8 @@ def decode(pattern: str, numbers: Sequence[int]) -> Items:
     for word in pattern.split(",") if pattern else []:
         if word in _CONSTANTS:
             items.append(_CONSTANTS[word])
+        elif word.startswith(_PLAN):
+            items.append(tuple([next(remaining) for _ in range(word.count("#"))]))
         else:
             parts = [next(remaining) if part else None for part in word.split(":")]
             items.append(parts[0] if len(parts) == 1 else slice(*parts))
@@ -107,11 +140,6 @@ def _length(like: Array, extent: int, item: slice) -> int:
     return length
 
 
-def _with_arrays(items: Items, arrays: Inputs) -> Iterator[tuple[Any, Array]]:
-    remaining = iter(arrays)
-    return ((item, next(remaining) if item is ARRAY else None) for item in items)
-
-
 def _axes_of(library: Library, item: Key, array: Array) -> int:
     """How many axes of `x` an item other than the ellipsis addresses."""
     if array is not None and library.kind(array.dtype) == "b":
@@ -123,7 +151,7 @@ def _axes_of(library: Library, item: Key, array: Array) -> int:
 def fake_shape(library: Library, x: Array, items: Items, arrays: Inputs) -> Shape:
     """The shape of `x[key]` for tensors without values. The count of a mask is a new symbol."""
     torch = library.module
-    pairs = list(_with_arrays(items, arrays))
+    pairs = list(_with_arrays(*without_plans(library, x, items, arrays)))
     left_over = x.ndim - sum(_axes_of(library, *pair) for pair in pairs)
     if left_over < 0 or sum(item is ... for item in items) > 1:
         raise IndexShapeError(

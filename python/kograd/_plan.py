@@ -5,7 +5,8 @@ import os
 import sys
 import weakref
 from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from types import EllipsisType
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from kograd import _native
 from kograd._call import Call
 from kograd._entry import eager
 from kograd._foreign import as_integer
-from kograd._libraries import NUMPY, Array, ArrayLike, Shape, library_of, torch_library
+from kograd._libraries import NUMPY, Array, ArrayLike, Library, Shape, library_of, torch_library
 from kograd._literals import as_indices
 
 FORMAT_VERSION = 1
@@ -42,12 +43,35 @@ def plan_of(handle: Array, op: str) -> _native.Plan:
     return plan
 
 
+def _read_targets(
+    op: str, rank: int, x_shape: ArrayLike, axis: ArrayLike, target_count: ArrayLike
+) -> tuple[Shape, int]:
+    """The shape of `x` and the axis. For a connectivity of `rank`, all other extents stretch."""
+    if axis is not ... and target_count is None and np.iterable(x_shape):
+        shape = tuple(as_integer(extent, op, "x_shape") for extent in x_shape)
+        if axis is None:
+            return (math.prod(shape),) if min(shape, default=0) >= 0 else shape, 0
+        return shape, as_integer(axis, op, "axis")
+    if axis is not ... or (x_shape is None) == (target_count is None) or np.iterable(x_shape):
+        raise TypeError(f"kograd::{op}: give either x_shape and axis, or target_count alone")
+    count = as_integer(x_shape if target_count is None else target_count, op, "target_count")
+    if rank == 0:
+        raise ValueError(f"kograd::{op}: a connectivity needs at least one axis")
+    if count < 0:
+        raise ValueError(f"kograd::{op}: target_count is {count}, which is negative")
+    return (count, *[1] * (rank - 1)), 0
+
+
 class ScatterPlan:
     """An `index` that is checked and sorted once, for many calls on arrays of shape `x_shape`.
 
     It stands in for `index` in `put_along_axis`, `take_along_axis` and their gradients, which then
     never wait for the GPU and give the same bits on every backend. It lives on the device of
     `index` and does not see later changes to it. With `axis=None` it is for the flattened arrays.
+
+    `ScatterPlan(index, target_count)` plans an index of any rank, such as the connectivity of a
+    mesh, into an axis of `target_count` elements. It stands in for that index in the key of
+    `index_put` and `index_get`, whatever the other axes of `x` are.
 
     A plan is pickled as its arguments, and built again when it is loaded.
     """
@@ -63,21 +87,33 @@ class ScatterPlan:
         "_x_shape",
     )
 
-    @eager
+    @overload
     def __init__(
         self, index: ArrayLike, x_shape: Sequence[SupportsIndex], axis: SupportsIndex | None
+    ) -> None: ...
+
+    @overload
+    def __init__(self, index: ArrayLike, target_count: SupportsIndex, /) -> None: ...
+
+    @overload
+    def __init__(self, index: ArrayLike, *, target_count: SupportsIndex) -> None: ...
+
+    @eager
+    def __init__(
+        self,
+        index: ArrayLike,
+        x_shape: Sequence[SupportsIndex] | SupportsIndex | None = None,
+        axis: SupportsIndex | EllipsisType | None = ...,
+        *,
+        target_count: SupportsIndex | None = None,
     ) -> None:
         label = "kograd::ScatterPlan: index"
         if library_of(index) is None:
             index = as_indices(index, label)
         call = Call("ScatterPlan", index, "index", takes_unit=False)
         library, index = call.library, call.indices(call.library.readable(call.x, label), "index")
-        shape = tuple(as_integer(extent, call.op, "x_shape") for extent in x_shape)
-        if axis is None and min(shape, default=0) >= 0:
-            shape = (math.prod(shape),)
-        self._x_shape = shape
-        self._axis = 0 if axis is None else as_integer(axis, call.op, "axis")
-        plan = _native.Plan(library.stream(index), index, shape, self._axis)
+        self._x_shape, self._axis = _read_targets(call.op, index.ndim, x_shape, axis, target_count)
+        plan = _native.Plan(library.stream(index), index, self._x_shape, self._axis)
         self._handle = self._compiled_handle = _new_handle(plan)
         if sys.modules.get("torch"):  # torch.compile cannot take a NumPy array inside torch.func.
             self._compiled_handle = torch_library().share(self._handle)
@@ -85,6 +121,10 @@ class ScatterPlan:
         steps = zip(index.shape, library.strides(index), strict=True)
         self._distinct_shape = tuple(min(n, 1) if stride == 0 else n for n, stride in steps)
         self._like = library.empty(index, (0,))
+
+    def _as_input(self, library: Library) -> Array:
+        """The handle, which an operator takes in place of the index."""
+        return self._compiled_handle if library.is_compiling() else self._handle
 
     def __copy__(self) -> "ScatterPlan":
         return self

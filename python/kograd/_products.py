@@ -4,6 +4,9 @@ The second derivative of a scatter under "mul" needs this. The factors are sorte
 multiplied by a segmented scan from each side. Nothing is divided, so it is right at zeros.
 """
 
+import math
+from collections.abc import Sequence
+
 from kograd._libraries import Array, Library
 
 Dual = tuple[Array, Array]  # A product and its derivative
@@ -30,16 +33,21 @@ def _exclusive_scan(library: Library, keys: Array, factors: Dual) -> Dual:
 
 
 def products_of_others(
-    library: Library, targets: Array, factors: Array, tangents: Array, axis: int
+    library: Library, targets: Array, factors: Array, tangents: Array, axes: Sequence[int]
 ) -> Dual:
-    """For each of `factors`, the product of the others along `axis` that have the same target."""
+    """For each of `factors`, the product of the others over `axes` that have the same target."""
     if targets.ndim == 0:
         return library.module.ones_like(factors), library.module.zeros_like(factors)
-    keys, order = targets.movedim(axis, -1).sort(dim=-1, stable=True)
-    product, change = (part.movedim(axis, -1).gather(-1, order) for part in (factors, tangents))
+    last = list(range(-len(axes), 0))
+    shape = targets.movedim(axes, last).shape
+
+    def as_rows(tensor: Array) -> Array:
+        return tensor.movedim(axes, last).reshape(*shape[: last[0]], math.prod(shape[last[0] :]))
+
+    keys, order = as_rows(targets).sort(dim=-1, stable=True)
+    product, change = (as_rows(part).gather(-1, order) for part in (factors, tangents))
     before = _exclusive_scan(library, keys, (product, change))
     after = _exclusive_scan(library, keys.flip(-1), (product.flip(-1), change.flip(-1)))
     others, back = _times(before, (after[0].flip(-1), after[1].flip(-1))), order.argsort(-1)
-    return others[0].gather(-1, back).movedim(-1, axis), others[1].gather(-1, back).movedim(
-        -1, axis
-    )
+    product, change = (part.gather(-1, back).reshape(shape).movedim(last, axes) for part in others)
+    return product, change

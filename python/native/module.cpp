@@ -169,7 +169,7 @@ void take_along_axis_grad(handle stream, handle out_grad, handle x_grad, nb::tup
        Array(x_grad).get(), read.axis, &read.options);
 }
 
-/// From a list of None, Ellipsis, slices, bools, ints and arrays.
+/// From a list of None, Ellipsis, slices, bools, ints, arrays and a Plan.
 class Key {
  public:
   explicit Key(const handle given) {
@@ -180,6 +180,11 @@ class Key {
 
   const kograd_key_item* items() const { return items_.data(); }
   int size() const { return static_cast<int>(items_.size()); }
+
+  kograd_scatter_options options(const bool accumulate = false) const {
+    const int reduce = accumulate ? KOGRAD_REDUCE_ADD : KOGRAD_REDUCE_ASSIGN;
+    return {sizeof(kograd_scatter_options), reduce, 0, 0, 0, 0, plan_};
+  }
 
  private:
   static std::int64_t field(const handle slice, const char* name, const std::int64_t omitted) {
@@ -199,22 +204,17 @@ class Key {
       const bool is_bool = nb::isinstance<nb::bool_>(item);
       return {is_bool ? KOGRAD_KEY_BOOL : KOGRAD_KEY_INTEGER, clamped(item), 0, 0, nullptr};
     }
+    if (nb::isinstance<Plan>(item)) {
+      plan_ = nb::cast<const Plan&>(item).get();
+      return {KOGRAD_KEY_PLAN, 0, 0, 0, nullptr};
+    }
     return {KOGRAD_KEY_TENSOR, 0, 0, 0, arrays_.emplace_back(item).get()};
   }
 
   std::deque<Array> arrays_;
   std::vector<kograd_key_item> items_;
+  const kograd_scatter_plan* plan_ = nullptr;
 };
-
-kograd_scatter_options accumulating(const bool accumulate) {
-  return {sizeof(kograd_scatter_options),
-          accumulate ? KOGRAD_REDUCE_ADD : KOGRAD_REDUCE_ASSIGN,
-          0,
-          0,
-          0,
-          0,
-          nullptr};
-}
 
 nb::tuple indexed_shape(handle stream, handle x, handle items) {
   const Key key(items);
@@ -231,7 +231,7 @@ nb::tuple indexed_shape(handle stream, handle x, handle items) {
 
 void index_put(handle stream, handle x, handle items, handle value, handle out, bool accumulate) {
   const Key key(items);
-  const kograd_scatter_options options = accumulating(accumulate);
+  const kograd_scatter_options options = key.options(accumulate);
   call(kograd_index_put, stream_of(stream), Array(x).get(), key.items(), key.size(),
        Array(value).get(), Array(out).get(), &options);
 }
@@ -239,21 +239,23 @@ void index_put(handle stream, handle x, handle items, handle value, handle out, 
 void index_put_grad(handle stream, handle items, handle out_grad, handle x_grad, handle value_grad,
                     bool accumulate) {
   const Key key(items);
-  const kograd_scatter_options options = accumulating(accumulate);
+  const kograd_scatter_options options = key.options(accumulate);
   call(kograd_index_put_grad, stream_of(stream), key.items(), key.size(), Array(out_grad).get(),
        Array(x_grad).get(), Array(value_grad).get(), &options);
 }
 
 void index_get(handle stream, handle x, handle items, handle out) {
   const Key key(items);
+  const kograd_scatter_options options = key.options();
   call(kograd_index_get, stream_of(stream), Array(x).get(), key.items(), key.size(),
-       Array(out).get(), nullptr);
+       Array(out).get(), &options);
 }
 
 void index_get_grad(handle stream, handle items, handle out_grad, handle x_grad) {
   const Key key(items);
+  const kograd_scatter_options options = key.options();
   call(kograd_index_get_grad, stream_of(stream), key.items(), key.size(), Array(out_grad).get(),
-       Array(x_grad).get(), nullptr);
+       Array(x_grad).get(), &options);
 }
 
 void kron(handle stream, handle x, handle y, handle out) {

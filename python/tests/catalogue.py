@@ -11,10 +11,11 @@ from conftest import ON_GPU
 INDEX = [[2, 0, 2, -1], [1, 1, 0, 2]]
 MASK = [[True, False, False], [False, False, False]]
 KEY = np.s_[::-1, [2, 0, 2]]
-_PLANS = {
-    device: kt.ScatterPlan(torch.tensor(INDEX, device=device), (2, 3), 1)
-    for device in ["cpu", *["cuda"] * bool(ON_GPU)]
+_INDICES = {
+    device: torch.tensor(INDEX, device=device) for device in ["cpu", *["cuda"] * bool(ON_GPU)]
 }
+_PLANS = {device: kt.ScatterPlan(index, (2, 3), 1) for device, index in _INDICES.items()}
+_MESHES = {device: kt.ScatterPlan(index, 3) for device, index in _INDICES.items()}
 
 
 def put(reduce, include_self=True, planned=False, index=INDEX, **options):
@@ -45,6 +46,7 @@ REAL = {
     "kth_value-list": ([(3,)], lambda x: kt.kth_value(x, [2, 0])),
     "amin": (PUT, put("amin")),
     "amax": ([(2, 3), (4,)], put("amax", False)),
+    "amax-stretched": ([(1, 3), (2, 4)], put("amax")),
     "amax-plan": (PUT, put("amax", planned=True)),
 }
 ALSO_COMPLEX = {
@@ -54,6 +56,7 @@ ALSO_COMPLEX = {
     "mean": ([(2, 3), ()], put("mean")),
     "mul": (PUT, put("mul")),
     "mul-plan": ([(2, 3), (2, 1)], put("mul", False, planned=True)),
+    "mul-stretched": ([(1, 3), (2, 4)], put("mul")),
     "mul-excess": (PUT, put("mul", index=[[2, 0, 2]], broadcast=False)),
     "mul-number": ([(2, 3)], lambda x: put("mul")(x, 1.5)),
     "mul-in-place": ([(2, 3), (4,)], in_place_on_a_row),
@@ -63,6 +66,11 @@ ALSO_COMPLEX = {
     "index_put": ([(2, 3), (3,)], lambda x, v: kt.index_put(x, KEY, v)),
     "accumulate": ([(2, 3), ()], lambda x, v: kt.index_put(x, MASK, v, accumulate=True)),
     "index_get": ([(2, 3)], lambda x: kt.index_get(x, KEY)),
+    "assemble": (
+        [(3, 2), (2, 4, 2)],
+        lambda x, v: kt.index_put(x, _MESHES[x.device.type], v, True),
+    ),
+    "index_get-plan": ([(2, 3)], lambda x: kt.index_get(x, (..., _MESHES[x.device.type]))),
     "kron": ([(2,), (2, 3)], kt.kron),
     "kron-square": ([(2, 2)], lambda x: kt.kron(x, x.conj())),
     "kron_apply": (

@@ -74,6 +74,21 @@ MISTAKES = [
     (ValueError, "k is", lambda x, make: kograd.kth_value(x, 3, 1)),
     (IndexError, "3", lambda x, make: kograd.ScatterPlan(make([3]), (3,), 0)),
     (ValueError, "negative", lambda x, make: kograd.ScatterPlan(make([0]), (-1,), 0)),
+    (ValueError, "target_count is -1", lambda x, make: kograd.ScatterPlan(make([0]), -1)),
+    (ValueError, "one axis", lambda x, make: kograd.ScatterPlan(make(0), 1)),
+    (TypeError, "x_shape and axis", lambda x, make: kograd.ScatterPlan(make([0]), (1,))),
+    (TypeError, "x_shape and axis", lambda x, make: kograd.ScatterPlan([0], 1, target_count=1)),
+    (TypeError, "x_shape and axis", lambda x, make: kograd.ScatterPlan([0], 1, 0)),
+    (
+        ValueError,
+        "5 targets",
+        lambda x, make: kograd.index_get(x, kograd.ScatterPlan(make([0]), 5)),
+    ),
+    (
+        ValueError,
+        "key with a plan",
+        lambda x, make: kograd.index_put(x, (kograd.ScatterPlan(make([0]), 2), [0]), 1),
+    ),
     (
         ValueError,
         "plan",

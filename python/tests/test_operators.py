@@ -1,6 +1,7 @@
 """Quantiles, k-th values, plans, kron_apply and the settings, on every library and device."""
 
 import copy
+import pickle
 
 import kograd
 import numpy as np
@@ -79,3 +80,26 @@ def test_portable_sums_do_not_depend_on_the_order(arrays):
         kograd.set_summation("repeatable")
     with pytest.raises(ValueError, match="fastest"):
         kograd.set_summation("fast")
+
+
+@pytest.mark.parametrize("components", [(), (3,), (2, 2)])
+def test_a_plan_of_a_connectivity_serves_any_components(arrays, components):
+    nodes = np.array([[0, 1, 4], [4, 1, -1]])
+    plan = pickle.loads(pickle.dumps(kograd.ScatterPlan(arrays.make(nodes), target_count=5)))
+    rng = np.random.default_rng(0)
+    x, value = (rng.integers(9, size=(*shape, *components)) * 1.0 for shape in ((5,), nodes.shape))
+    sums = x.copy()
+    np.add.at(sums, nodes, value)
+    ours, given = arrays.make(x), arrays.make(value)
+    arrays.assert_holds(kograd.index_put(ours, plan, given, accumulate=True), sums)
+    arrays.assert_holds(kograd.index_get(ours, plan), x[nodes])
+    arrays.assert_holds(kograd.index_get(arrays.make(x.T), (..., plan)), x.T[..., nodes])
+    arrays.assert_holds(kograd.index_get_grad(ours, plan, given), sums - x)
+    arrays.assert_holds(kograd.index_put_grad(ours, plan, given, ours, True)[1], x[nodes])
+
+
+def test_an_x_of_extent_1_stretches_in_a_put(arrays):
+    x, index, value = np.zeros((3, 1)), np.array([[0, 2]]), np.array([[5.0, 7]])
+    found = kograd.put_along_axis(arrays.make(x), arrays.make(index), arrays.make(value), 0)
+    np.put_along_axis(x, index, value, 0)
+    arrays.assert_holds(found, x)

@@ -114,6 +114,7 @@ def test_plan(plan_type):
     plan = plan_type(index=np.array(INDEX), x_shape=(4,), axis=0)
     assert plan.nbytes > 0
     assert kograd.take_along_axis(X, plan, 0).tolist() == [3, 7, 3]
+    assert kograd.index_get(X, plan_type(INDEX, target_count=4)).tolist() == [3, 7, 3]
 
 
 def test_settings():

@@ -16,7 +16,6 @@ CALLS = {
     "method": lambda m: m.quantile(X, 0.5, method="hazen"),
     **{kind: lambda m, kind=kind: m.median(X.astype(kind)) for kind in ["m8[s]", *"gOIL?D"]},
     "10 axes": lambda m: m.median(np.ones((1,) * 10)),
-    "x stretches": lambda m: m.put_along_axis(np.zeros((3, 1)), np.array([[0, 2]]), 5, 0),
     "fraction": lambda m: m.put_along_axis(np.zeros(1, int), np.array([0]), np.array([0.5]), 0),
     "range": lambda m: m.put_along_axis(np.zeros(1, "B"), np.array([0]), np.array([256]), 0),
 }

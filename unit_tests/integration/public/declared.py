@@ -126,23 +126,20 @@ def python_arguments(function: ast.FunctionDef) -> list[str]:
 def of_python() -> Names:
     folder = ROOT / "python/kograd"
     names: Names = {"kograd.__version__": []}
-    for module, front, files in [
-        ("kograd", "__init__", "_*.py"),
-        ("kograd.torch", "torch", "torch.py"),
-    ]:
+    # kograd.torch has no definitions. It exports those of kograd again.
+    for module, front in ("kograd", "__init__"), ("kograd.torch", "torch"):
         exported = read(folder / f"{front}.py").split("__all__ = ")[1].split("]")[0]
-        nodes = [node for file in folder.glob(files) for node in ast.parse(read(file)).body]
         names.update({f"{module}.{name}": [] for name in re.findall(r"\w+", exported)})
-        for node in nodes:
-            name = f"{module}.{getattr(node, 'name', '')}"
-            if name in names and isinstance(node, ast.FunctionDef):
-                names[name] = python_arguments(node)
-            elif name in names and isinstance(node, ast.ClassDef):
-                for method in node.body:
-                    if isinstance(method, ast.FunctionDef) and method.name == "__init__":
-                        names[name] = python_arguments(method)
-                    elif isinstance(method, ast.FunctionDef) and not method.name.startswith("_"):
-                        names[f"{name}.{method.name}"] = python_arguments(method)
+    for node in [node for file in folder.glob("_*.py") for node in ast.parse(read(file)).body]:
+        name = f"kograd.{getattr(node, 'name', '')}"
+        if name in names and isinstance(node, ast.FunctionDef):
+            names[name] = python_arguments(node)
+        elif name in names and isinstance(node, ast.ClassDef):
+            for method in node.body:
+                if isinstance(method, ast.FunctionDef) and method.name == "__init__":
+                    names[name] = python_arguments(method)
+                elif isinstance(method, ast.FunctionDef) and not method.name.startswith("_"):
+                    names[f"{name}.{method.name}"] = python_arguments(method)
     return names
 
 
