@@ -10,32 +10,18 @@
 
 namespace kograd::impl::scatter::host {
 
-/// For a row-wise block of complex numbers or short vectors. \pre points.width <= Width
-template <class Number, int Width = narrow_row, class Total>
+/// For a row-wise block of complex numbers or short vectors. \pre points.width <= narrow_row
+template <class Number, class Total>
 void add_narrow_rows(const Points& points, const Cells<Total> cells) {
-  if constexpr (Width > 1) {
-    if (points.width < Width) {
-      add_narrow_rows<Number, Width - 1>(points, cells);
-      return;
-    }
-  }
   BlockBuffer<Number> block;
-  const Number* const values = block.read(points.value);
-  const Lookahead later_values(points.value);
-  const std::int64_t* const rows = points.cells;
-  const std::int64_t far_rows = cells.is_far ? points.located_rows - prefetch_points : 0;
-  for (std::int64_t row = 0, count = points.rows; row < count; ++row) {
-    later_values(row * Width);
-    if (row < far_rows) {
-      prefetch(cells.data + rows[row + prefetch_points] * cells.pitch, 0);
-    }
-    Total* const totals = cells.data + rows[row] * cells.pitch;
-    Total sums[Width];
-    for (int column = 0; column < Width; ++column) {
-      sums[column] = totals[column] + values[row * Width + column];
-    }
-    std::copy_n(sums, Width, totals);
-  }
+  for_each_narrow_row(points, cells, block.read(points.value),
+                      [](const auto width, Total* const totals, const Number* const values) {
+                        Total sums[width()];
+                        for (int column = 0; column < width; ++column) {
+                          sums[column] = totals[column] + values[column];
+                        }
+                        std::copy_n(sums, width(), totals);
+                      });
 }
 
 template <class Reduction>
@@ -55,11 +41,11 @@ void accumulate_rows(const Points& points, const Cells<typename Reduction::Total
     const auto* const all_values = reinterpret_cast<const Number*>(value.data);
     for (std::int64_t row = 0; row < points.rows; ++row) {
       if (cells.is_far && row + ahead < points.located_rows) {
-        request_range(cells.data, points.cells[row + ahead] * cells.pitch * sizeof(Total),
+        request_range(cells.data, points.cell_at(row + ahead) * cells.pitch * sizeof(Total),
                       row_bytes);
       }
       const Number* __restrict const values = all_values + value.offset(row);
-      Total* __restrict const totals = cells.data + points.cells[row] * cells.pitch;
+      Total* __restrict const totals = cells.data + points.cell_at(row) * cells.pitch;
       const Lookahead later(all_values, value.later_offset(row + ahead) * sizeof(Number));
       for_each_ahead<Number>(width, {later}, [=](const auto i) {
         totals[i] = reduction.combine(totals[i], reduction.lift(values[i]));

@@ -83,9 +83,11 @@ bool CacheTiles::fit() const {
 }
 
 bool CacheTiles::fit_one_thread() const {
-  return cells() <= min(lone_tile_factor * step_.tuning.max_tile_bytes,
-                        lone_tile_bytes_per_point * space_->point_rows() * strip_) /
-                        kernel_.needs().whole_cell_bytes;
+  const std::int64_t points = space_->point_rows() * strip_;
+  const std::int64_t bytes =
+      clamp(lone_tile_factor * step_.tuning.max_tile_bytes, any_tile_bytes_per_point * points,
+            lone_tile_bytes_per_point * points);
+  return cells() <= bytes / kernel_.needs().whole_cell_bytes;
 }
 
 bool CacheTiles::are_in_out() const {

@@ -82,7 +82,15 @@ void gather(const Step& step, const ScatterProblem& problem) {
   }
 
   const IterationSpace space(problem, nest, IterationSpace::Numbering::offsets, step);
-  const bool is_far = !is_dense || slots * size > near_bytes;
+  const bool is_far = !is_dense || slots * nest.columns.extent * size > near_bytes;
+  const bool has_narrow_rows = space.is_row_wise() && nest.columns.extent <= narrow_row &&
+                               nest.columns.strides[part::x] == 1;
+  const auto fetch = [&](const Points& points, const StridedBlock& x) {
+    with_word(problem.type, [&](auto word) {
+      using Word = decltype(word);
+      fetch_results<Word>(points, {reinterpret_cast<const Word*>(x.data), 1, is_far});
+    });
+  };
   const auto gather_elements = [&](const TileOrigin& origin, const StridedBlock& x,
                                    const Range block, PointTables& tables) {
     Points points = origin.points(block, tables);
@@ -93,17 +101,17 @@ void gather(const Step& step, const ScatterProblem& problem) {
     if (points.extent > place && next_line < space.point_rows()) {
       points.value = packed_block(x.data + (batches(next_line)[0] + place) * size, x.type, 1, 1);
     }
-    with_word(problem.type, [&](auto word) {
-      using Word = decltype(word);
-      fetch_results<Word>(points, {reinterpret_cast<const Word*>(x.data), 1, is_far});
-    });
+    fetch(points, x);
   };
   const auto gather_stretch = [&](const TileOrigin& origin, const Range rows) {
     const StridedBlock x = origin.origin_of(part::x);
-    const bool is_by_element = only_moves && !space.is_row_wise();
+    if (only_moves && has_narrow_rows) {
+      DirectPoints(origin, rows).for_each_block([&](const Points& points) { fetch(points, x); });
+      return;
+    }
     PointTables tables;
     origin.for_each_located_block(rows, Direction::forwards, [&](const Range block) {
-      if (is_by_element) {
+      if (only_moves && !space.is_row_wise()) {
         gather_elements(origin, x, block, tables);
         return;
       }

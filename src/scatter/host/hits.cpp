@@ -10,7 +10,7 @@ void count_hits(const Points& points, std::int64_t* const hits) {
   }
   if (points.is_row_wise) {
     for (std::int64_t row = 0, rows = points.rows, width = points.width; row < rows; ++row) {
-      ++hits[points.cells[row] * width];
+      ++hits[points.cell_at(row) * width];
     }
     return;
   }

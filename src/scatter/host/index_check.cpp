@@ -4,45 +4,55 @@
 #include "scatter/host/tensor_reader.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <mutex>
+#include <type_traits>
 #include <utility>
 
 namespace kograd::impl::scatter::host {
 namespace {
 
 /// The sign bit is set if `index` is bad. Baseline x86-64 has no comparison of 64-bit vectors.
-std::uint64_t badness(const std::int64_t index, const std::int64_t extent) {
-  const auto folded = static_cast<std::uint64_t>(index ^ (index >> 63));
-  return ~(folded - extent);
+/// \pre extent <= the greatest Integer + 1
+template <class Integer, class Unsigned = std::make_unsigned_t<Integer>>
+Integer badness(const Integer index, const Unsigned extent) {
+  const auto folded = static_cast<Unsigned>(index ^ (index >> (8 * sizeof(Integer) - 1)));
+  return static_cast<Integer>(~(folded - extent));
 }
 
-std::optional<BadIndex> first_bad_in(const TensorReader& reader, const std::int64_t extent) {
+/// Reads the indices in their own width.
+template <class Integer>
+std::optional<BadIndex> first_bad_in(const TensorReader& reader, const std::int64_t given_extent) {
+  using Unsigned = std::make_unsigned_t<Integer>;
+  const auto extent = static_cast<Unsigned>(
+      min<std::uint64_t>(given_extent, std::uint64_t{std::numeric_limits<Integer>::max()} + 1));
   std::mutex mutex;
   std::optional<BadIndex> first;
   reader.for_each_chunk("kograd::scatter::check", [&](const std::int64_t chunk) {
     bool is_found = false;
-    reader.for_each_block<std::int64_t>(chunk, [&](const std::int64_t* const indices,
-                                                   const Range block, const Lookahead ahead) {
-      std::uint64_t any = 0;
-      cpu::with_widest_vectors([=, &any] {
-        std::uint64_t own = 0;
-        for_each_ahead<std::int64_t>(
-            block.count, {ahead}, [=, &own](const auto i) { own |= badness(indices[i], extent); });
-        any = own;
-      });
-      if (is_found || any >> 63 == 0) {
-        return;
-      }
-      is_found = true;
-      const std::int64_t* const bad =
-          std::find_if(indices, indices + block.count,
-                       [&](const std::int64_t index) { return badness(index, extent) >> 63 != 0; });
-      const std::int64_t position = block.first + (bad - indices);
-      const std::lock_guard<std::mutex> lock(mutex);
-      if (!first || position < first->position) {
-        first = {position, *bad};
-      }
-    });
+    reader.for_each_block<Integer>(
+        chunk, [&](const Integer* const indices, const Range block, const Lookahead ahead) {
+          Integer any = 0;
+          cpu::with_widest_vectors([=, &any] {
+            Integer own = 0;
+            for_each_ahead<Integer>(block.count, {ahead}, [=, &own](const auto i) {
+              own |= badness(indices[i], extent);
+            });
+            any = own;
+          });
+          if (is_found || any >= 0) {
+            return;
+          }
+          is_found = true;
+          const Integer* const bad =
+              std::find_if(indices, indices + block.count,
+                           [&](const Integer index) { return badness(index, extent) < 0; });
+          const std::int64_t position = block.first + (bad - indices);
+          const std::lock_guard<std::mutex> lock(mutex);
+          if (!first || position < first->position) {
+            first = {position, *bad};
+          }
+        });
   });
   return first;
 }
@@ -58,11 +68,15 @@ std::optional<BadIndex> first_bad_index(const Step& step, const IndexCheck& chec
       distinct.shape.extents[axis] = 1;
     }
   }
-  if (!first_bad_in(TensorReader(step, distinct, TensorReader::Order::any), check.extent)) {
+  const auto first_bad = [&](const TensorReader::Order order) {
+    const TensorReader reader(step, distinct, order);
+    return distinct.type == DType::i32 ? first_bad_in<std::int32_t>(reader, check.extent)
+                                       : first_bad_in<std::int64_t>(reader, check.extent);
+  };
+  if (!first_bad(TensorReader::Order::any)) {
     return std::nullopt;
   }
-  std::optional<BadIndex> bad =
-      first_bad_in(TensorReader(step, distinct, TensorReader::Order::row_major), check.extent);
+  std::optional<BadIndex> bad = first_bad(TensorReader::Order::row_major);
   if (bad) {
     std::int64_t rest = std::exchange(bad->position, 0);
     std::int64_t weight = 1;

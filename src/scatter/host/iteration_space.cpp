@@ -193,17 +193,23 @@ Points TileOrigin::locate(const Range rows, Table& table, const bool is_decoded)
       (is_one_run || (batches.run_length() >= undecoded_run && is_sheet(batches, rows)));
   Table scratch;
 
-  if (!is_decoded && are_lines && space_.columns_.extent == 1 && problem.index_count == 1 &&
-      (space_.slot_strides_[0] == 1 || problem.indices[0].extent == 1)) {
+  // Decoding would take as long as the work on a single element or a narrow row.
+  const bool is_narrow = points.is_row_wise && is_one_run && space_.columns_.extent <= narrow_row;
+  const bool takes_stride = is_narrow && space_.numbering_ == IterationSpace::Numbering::offsets;
+  if (!is_decoded && are_lines && (space_.columns_.extent == 1 || is_narrow) &&
+      problem.index_count == 1 &&
+      (space_.slot_strides_[0] == 1 || problem.indices[0].extent == 1 || takes_stride)) {
     const StridedBlock indices = elements(part::index, rows, scratch);
     points.cells = table.entries;
+    points.index = indices.offsets == nullptr ? indices : StridedBlock();
     if (BlockBuffer<std::int64_t>::is_array(indices)) {
       points.cells = reinterpret_cast<const std::int64_t*>(indices.data);
     } else {
       BlockBuffer<std::int64_t>::load(indices, table.entries);
+      points.index_lead = rows.count;
     }
-    points.index = indices.offsets == nullptr ? indices : StridedBlock();
     points.base = batches(rows.first)[0];
+    points.stride = takes_stride ? space_.slot_strides_[0] : 1;
     if (!is_one_run) {
       points.runs = batches.axes[0].extent.quotient(rows.count);
       points.run_stride = batches.axes[1].stride[0];

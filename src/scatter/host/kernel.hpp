@@ -98,7 +98,8 @@ class Kernel {
     const std::int64_t pitch =
         needs_.works_in_out ? tile.origin.space().pitch_of_out(tile.width()) : 0;
     if (pitch == 0) {
-      return {reinterpret_cast<T*>(state), tile.width()};
+      return {reinterpret_cast<T*>(state), tile.width(),
+              tile.cells() * std::int64_t{sizeof(T)} > near_bytes};
     }
     // Where no copy has brought them, the cells of a crowded tile are requested all at once.
     const IterationSpace& space = tile.origin.space();

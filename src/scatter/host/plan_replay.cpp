@@ -110,37 +110,41 @@ void work_on_steps(const Replay& replay, const Rule& rule, const Which pass, con
                 });
 }
 
-/// Does Pass::finish by a PointStream if that is faster, and returns whether it did.
+/// The size of the totals of a PointStream if that is faster for Pass::finish, and otherwise 0.
 template <class Rule>
-bool finish_by_stream(const Host& host, const Rule& rule, const ScatterProblem& problem,
-                      const Replay& replay, const Task& finish) {
+std::size_t bytes_for_stream(const Host& host, const ScatterProblem& problem,
+                             const PlannedIndex& plan) {
   if constexpr (has_stream<Rule>) {
-    const PointStream<Rule> stream(problem, replay, rule);
-    if (host.concurrency() <= max_threads_beside_stream && stream.is_suitable()) {
-      ThreadGroup(host, 1, 1)
-          .for_each("kograd::scatter_plan::stream", 1, [&](auto /*item*/, int /*worker*/) {
-            stream.total();
-            stream.finish([&](const std::int64_t item) { finish({item, 1}, {0, 1}); });
-          });
-      return true;
+    if (plan.are_points_scattered && host.concurrency() <= max_threads_beside_stream &&
+        PointStream<Rule>::is_suitable(problem, plan.segments)) {
+      return PointStream<Rule>::bytes_of_totals(problem);
     }
   }
-  return false;
+  return 0;
 }
 
 template <class Rule>
 void replay_by(Host& host, const Rule& rule, const ScatterProblem& problem,
                const PlannedIndex& plan) {
-  const Replay replay(problem, plan, sizes_of<Rule>,
-                      [&](const std::size_t bytes) { return host.workspace(bytes); });
+  const std::size_t stream_bytes = bytes_for_stream<Rule>(host, problem, plan);
+  std::byte* room = stream_bytes > 0 ? host.workspace(stream_bytes) : nullptr;
+  const Replay replay(problem, plan, sizes_of<Rule>, [&](const std::size_t bytes) {
+    room = host.workspace(stream_bytes + bytes);
+    return room + stream_bytes;
+  });
   plan::for_each_pass<Rule>(
       replay, [&](const auto pass, const char* label, const int level, const std::int64_t count) {
         const Task task = [&](const Range numbers, const Range steps) {
           work_on_steps(replay, rule, pass, level, numbers, steps);
         };
-        if (pass != Pass::finish || !plan.are_points_scattered ||
-            !finish_by_stream(host, rule, problem, replay, task)) {
+        if (pass != Pass::finish || stream_bytes == 0) {
           run_tasks(host, replay, label, count, task);
+        } else if constexpr (has_stream<Rule>) {
+          const PointStream<Rule> stream(problem, replay, rule, room);
+          ThreadGroup(host, 1, 1)
+              .for_each("kograd::scatter_plan::stream", 1, [&](auto /*item*/, int /*worker*/) {
+                stream.run([&](const auto item) { task({item, 1}, {0, replay.slice.size}); });
+              });
         }
       });
 }

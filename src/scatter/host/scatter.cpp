@@ -207,7 +207,7 @@ class ScatterKernel final : public Kernel {
       return;
     }
     // The total of a run stays in a register: through memory, each step takes three times as long.
-    const Lookahead later_indices(points.index);
+    const Lookahead later_indices = points.later_indices();
     const Lookahead later_values(points.value);
     for (std::int64_t i = 0; i < points.rows;) {
       const std::int64_t number = points.cells[i];

@@ -57,6 +57,7 @@ void PointSource::Receiver::receive(const Points& points, const Direction direct
     block.cells = points.cells + some.first;
     block.located_rows = points.rows - some.first;
     block.ordinal = points.ordinal + some.first;
+    block.index = points.index.part(some);
     block.value = points.value.part(some);
     block.result = points.result.part(some);
     call(closure, block);

@@ -32,6 +32,12 @@ inline constexpr std::int64_t prefetch_points = 32;
 /// time.
 inline constexpr std::int64_t near_bytes = 2 << 20;
 
+/// Nor are they prefetched if those of one block seem to lie within this many bytes of each other.
+inline constexpr std::int64_t local_bytes = 256 << 10;
+
+/// The indices in a cache line. A loop over points prefetches once for this many.
+inline constexpr int index_group = 8;
+
 /// From this size, rows are moved whole. Only those that count are moved, and past the caches if
 /// they are many.
 inline constexpr std::int64_t wide_row_bytes = 256;
@@ -56,7 +62,11 @@ inline constexpr std::int64_t lone_tile_factor = 4;
 /// They do so only if the tile has at most this many bytes for each point.
 inline constexpr std::int64_t lone_tile_bytes_per_point = 32;
 
-/// Rows of up to this many elements are summed by loops of a fixed length.
+/// They take a tile of any size if it has at most this many bytes for each point. Sorting the
+/// points then moves more memory than the misses of the cache do.
+inline constexpr std::int64_t any_tile_bytes_per_point = 4;
+
+/// Rows of up to this many elements are summed and gathered by loops of a fixed length.
 inline constexpr int narrow_row = 4;
 
 /// The points that are sampled to find skewed indices.

@@ -97,17 +97,22 @@ TEST_CASE("A plan matches the reference, and has the bits of a host", "[scatter]
 
 TEST_CASE("A plan has the same bits where a host streams its points", "[scatter][plan][quick]") {
   Random random(5);
-  ScatterCase c = along_axis_case({180}, {2000}, 0);
-  c.numbers = Numbers::normal;
   for (const DType type : all_compiled_types()) {
     if (type != DType::f32 && type != DType::f64) {
       continue;
     }
-    c.type = type;
     for (const Reduce reduce : reductions_of(type)) {
-      c.options = {reduce, random.chance(0.5)};
-      // Pieces of 16 cut a few of the runs.
-      check_against_reference_and_host(c, {4, 2, false});
+      for (const std::int64_t width : {1, 2, 3, 4}) {
+        // Pieces of 16 cut a few of the 180 segments, and some of the 700 are empty.
+        ScatterCase c = along_axis_case({random.pick<int>({180, 700}), width}, {2000, 1}, 0);
+        c.numbers = Numbers::normal;
+        c.type = type;
+        c.options = {reduce, random.chance(0.5)};
+        c.in_place = random.chance(0.5);
+        c.layouts.x = c.layouts.out =
+            random.pick<Layout>({Layout::row_major, Layout::column_major});
+        check_against_reference_and_host(c, {4, 2, false});
+      }
     }
   }
 }
