@@ -36,6 +36,17 @@ def test_start_is_lazy_and_exit_is_clean():
     """)
 
 
+def test_without_a_gpu_a_call_works_or_says_why_not():
+    run("""
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        for _ in range(2):
+            try:
+                assert kograd.median(x) == np.median(x)
+            except ValueError as error:
+                assert "use a build of kograd without CUDA" in str(error)
+    """)
+
+
 def test_plan_that_lives_until_exit():
     run("plan = kograd.ScatterPlan([0], (1,), 0)")
 

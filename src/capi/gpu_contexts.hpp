@@ -21,12 +21,11 @@ namespace kograd::impl::capi {
 
 inline constexpr bool has_gpu = is_compiled_space<Kokkos::Cuda>;
 
-inline void check_cuda(const char* op, const cudaError_t error) {
+inline void check_cuda(const char* op, const cudaError_t error, const char* problem) {
   if (error != cudaSuccess) {
     cudaGetLastError();  // Clears it.
-    throw Failure(
-        KOGRAD_ERROR_DEVICE, op,
-        std::string("this build needs a GPU, but CUDA says: ") + cudaGetErrorString(error));
+    throw Failure(KOGRAD_ERROR_DEVICE, op,
+                  std::string(problem) + " (CUDA: " + cudaGetErrorString(error) + ")");
   }
 }
 
@@ -35,9 +34,11 @@ inline void check_cuda(const char* op, const cudaError_t error) {
 class CurrentGpu {
  public:
   CurrentGpu(const char* op, const std::optional<int> wanted) {
-    check_cuda(op, cudaGetDevice(&previous_));
+    check_cuda(op, cudaGetDevice(&previous_),
+               "Kokkos with CUDA cannot start without a GPU, even for tensors on the CPU; on this "
+               "machine use a build of kograd without CUDA");
     id_ = wanted.value_or(previous_);
-    check_cuda(op, cudaSetDevice(id_));
+    check_cuda(op, cudaSetDevice(id_), "the GPU of this call cannot be used");
   }
 
   ~CurrentGpu() {
