@@ -6,11 +6,53 @@ import importlib.util
 import kograd
 import numpy as np
 import pytest
-import torch
+
+# The tests that import other libraries, and are left out where those are not installed.
+TESTS_BY_LIBRARIES = {
+    ("torch",): [
+        "test_autograd.py",
+        "test_foreign_arrays.py",
+        "test_operators.py",
+        "test_pickle.py",
+        "test_public_names.py",
+        "test_streams.py",
+        "test_torch_*.py",
+    ],
+    ("xarray", "dask"): ["test_xarray_and_dask.py"],
+    ("torch", "xarray", "dask"): ["test_tour.py"],
+    ("torch", "paddle"): ["differential"],
+}
+MISSING = sorted(
+    {name for names in TESTS_BY_LIBRARIES for name in names if not importlib.util.find_spec(name)}
+)
+collect_ignore_glob = [
+    test
+    for names, tests in TESTS_BY_LIBRARIES.items()
+    if set(names) & set(MISSING)
+    for test in tests
+]
+torch = None if "torch" in MISSING else importlib.import_module("torch")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--with-peers", action="store_true", help="fail if a test would be left out")
+
+
+def pytest_configure(config):
+    if MISSING and config.getoption("--with-peers"):
+        raise pytest.UsageError(f"--with-peers needs {', '.join(MISSING)}")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if MISSING:
+        terminalreporter.write_line(
+            f"Left out for want of {', '.join(MISSING)}: {', '.join(collect_ignore_glob)}"
+        )
 
 
 class NumPyArrays:
     kind = (np.ndarray, np.generic)
+    has_negative_strides = True
 
     def make(self, values, dtype=None):
         return np.array(values, dtype)
@@ -34,9 +76,10 @@ class NumPyArrays:
 
 
 class TorchArrays(NumPyArrays):
-    kind = torch.Tensor
+    has_negative_strides = False
 
     def __init__(self, device):
+        self.kind = torch.Tensor
         self.device = device
 
     def make(self, values, dtype=None):
@@ -68,7 +111,7 @@ class CuPyArrays(NumPyArrays):
 
 
 def has_cuda():
-    if not torch.cuda.is_available():
+    if not (torch and torch.cuda.is_available()):
         return False
     try:
         assert kograd.median(torch.ones(1, device="cuda")) == 1
@@ -83,7 +126,7 @@ if has_cuda():
     ON_GPU["torch-cuda"] = TorchArrays("cuda")
     if importlib.util.find_spec("cupy"):
         ON_GPU["cupy"] = CuPyArrays()
-ALL = {"numpy": NumPyArrays(), "torch-cpu": TorchArrays("cpu"), **ON_GPU}
+ALL = {"numpy": NumPyArrays(), **({"torch-cpu": TorchArrays("cpu")} if torch else {}), **ON_GPU}
 
 
 def fixture_over(names):

@@ -5,7 +5,6 @@ import tracemalloc
 import kograd
 import numpy as np
 import pytest
-import torch
 
 GRID = np.arange(24.0).reshape(4, 6) * 7 % 23
 
@@ -21,13 +20,6 @@ def test_every_element_type(arrays, dtype):
         arrays.assert_holds(kograd.median(x, mode="min"), 1, dtype)
 
 
-def test_bfloat16(tensors):
-    x = tensors.make([[3.0, 1, 2, 8]]).bfloat16()
-    out = kograd.median(kograd.index_put(x, (0, [0]), [4]), 1)
-    assert out.dtype == torch.bfloat16
-    assert out.tolist() == [3]
-
-
 def test_bfloat16_of_numpy():
     bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
     x = GRID.astype(bfloat16)[::-1, ::2]
@@ -39,8 +31,8 @@ def test_bfloat16_of_numpy():
 @pytest.mark.parametrize("part", [np.s_[1:, ::2], np.s_[::-1, ::-2], np.s_[2, 1:]])
 def test_views_are_read_and_written_where_they_lie(arrays, part):
     whole = arrays.make(GRID)
-    if isinstance(whole, torch.Tensor) and part == np.s_[::-1, ::-2]:
-        whole, part = whole.T.contiguous().T, np.s_[:, 1::2]  # PyTorch has no negative strides.
+    if not arrays.has_negative_strides and part == np.s_[::-1, ::-2]:
+        whole, part = whole.T.contiguous().T, np.s_[:, 1::2]
     view, expected = whole[part], GRID.copy()
     arrays.assert_holds(kograd.median(view, -1), np.median(GRID[part], -1))
     assert kograd.index_put(view, 0, -1, out=view) is view
@@ -137,20 +129,3 @@ def test_a_subclass_is_updated_in_place(tmp_path):
     x = np.memmap(tmp_path / "x", float, "w+", shape=3)
     assert kograd.index_put(x, 1, 7, out=x) is x
     assert x.tolist() == [0, 7, 0]
-
-
-def test_lazy_conjugates_and_negatives(tensors):
-    z = tensors.make([1 + 2j, 3 - 1j]).conj()
-    tensors.assert_holds(kograd.kron(z, [1]), [1 - 2j, 3 + 1j])
-    assert z.imag.is_neg()
-    tensors.assert_holds(kograd.median(z.imag), -0.5)
-    kograd.index_put(z, 0, 5j, out=z)
-    assert z.tolist() == [5j, 3 + 1j]
-
-
-def test_an_update_in_place_is_noticed_by_autograd(tensors):
-    weight, x = tensors.make([1.0]).requires_grad_(), tensors.make([2.0])
-    product = weight * x
-    kograd.index_put(x, 0, 3, out=x)
-    with pytest.raises(RuntimeError, match="modified by an inplace"):
-        product.backward()

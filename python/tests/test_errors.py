@@ -3,7 +3,6 @@
 import kograd
 import numpy as np
 import pytest
-import torch
 
 # Each takes a (2, 3) array of float32, and the function that makes arrays of its kind.
 MISTAKES = [
@@ -149,23 +148,3 @@ def test_read_only_out():
     x = np.frombuffer(bytes(16))
     with pytest.raises(ValueError, match="read-only"):
         kograd.index_put(x, 0, 1, out=x)
-
-
-def test_tensors_that_kograd_cannot_read():
-    x = torch.ones(2)
-    with pytest.raises(TypeError, match="sparse"):
-        kograd.median(x.to_sparse())
-    with pytest.raises(TypeError, match="float8"):
-        kograd.median(x.to(torch.float8_e5m2))
-    with pytest.raises(ValueError, match="meta"):
-        kograd.index_get(x, torch.zeros(1, dtype=torch.int64, device="meta"))
-    with pytest.raises(TypeError, match=r"numpy\.ndarray"):
-        kograd.kron(x, x.numpy())
-
-
-def test_mixed_devices(gpu_arrays):
-    x = gpu_arrays.make([1.0, 2])
-    with pytest.raises(ValueError, match="GPU"):
-        kograd.index_get(np.ones(2), gpu_arrays.make([0]))
-    with pytest.raises(ValueError if isinstance(x, torch.Tensor) else TypeError):
-        kograd.kron(x, torch.ones(2, dtype=torch.float64))

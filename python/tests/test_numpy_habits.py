@@ -1,11 +1,8 @@
 """What a user of NumPy types gives what NumPy gives, on every library."""
 
-import dask.array
 import kograd
 import numpy as np
 import pytest
-import torch
-import xarray
 
 CUBE = np.random.default_rng(3).permutation(24).reshape(2, 3, 4).astype(float)
 GRID = CUBE[0]
@@ -79,11 +76,6 @@ def test_no_axis_flattens(arrays, is_planned, is_transposed):
     arrays.assert_holds(kograd.put_along_axis(x, index, 1, None, "sum"), grid + hits)
     assert kograd.put_along_axis(x, index, 1, None, "sum", out=x) is x
     arrays.assert_holds(x, grid + hits)
-
-
-def test_gather_from_a_tensor_of_rank_0(tensors):
-    x, index = tensors.make(6.0), tensors.make([0, 0])
-    assert torch.equal(kograd.take_along_axis(x, index, 0, broadcast=False), x.gather(0, index))
 
 
 def test_empty_rows_of_integers(arrays):
@@ -161,21 +153,3 @@ def test_an_error_is_of_numpys_kind(arrays, name):
         theirs(GRID.copy(), *arguments)
     with pytest.raises(expected.type, match="kograd::"):
         ours(arrays.make(GRID), *arguments)
-
-
-@pytest.mark.parametrize("dim", ["b", ("c", "a"), None])
-@pytest.mark.parametrize("keepdims", [False, True])
-def test_reduce_of_xarray(dim, keepdims):
-    field = xarray.DataArray(CUBE, dims=("a", "b", "c")).where(CUBE > 2)
-    for name, options in ("nanmedian", {}), ("nanpercentile", {"q": 25}), ("median", {}):
-        ours, theirs = (
-            field.reduce(getattr(module, name), dim, keepdims=keepdims, **options)
-            for module in (kograd, np)
-        )
-        xarray.testing.assert_identical(ours, theirs)
-
-
-def test_reduction_of_dask():
-    lazy = dask.array.from_array(CUBE, (1, 2, -1))
-    out = dask.array.reduction(lazy, kograd.median, kograd.median, 2, dtype=float)
-    np.testing.assert_array_equal(out.compute(scheduler="synchronous"), np.median(CUBE, 2))

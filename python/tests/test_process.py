@@ -158,6 +158,7 @@ def test_exit_while_daemon_threads_are_in_calls():
     not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="there are no large pages"
 )
 def test_large_pytorch_results_ask_for_large_pages():
+    pytest.importorskip("torch")
     run(r"""
         import re, torch
 

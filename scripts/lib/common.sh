@@ -72,18 +72,21 @@ build() {
   cmake --build "$root/build/$1" --parallel "$jobs" "${@:2}"
 }
 
-# provide_venv NAME REQUIREMENTS: the virtual environment .deps/NAME, with just what that file lists.
+# provide_venv NAME REQUIREMENTS...: the virtual environment .deps/NAME, with what those files list.
 provide_venv() (
-  local venv=$deps/$1 requirements=$2
+  local venv=$deps/$1 wanted
+  wanted=$(grep -hv '^#' "${@:2}")
   # Two scripts may ask at once.
   mkdir -p "$deps"
   exec 9>"$venv.lock"
   flock 9
-  cmp -s "$requirements" "$venv/installed.txt" && return
-  say "Installing ${requirements#"$root"/} into .deps/$1 with pip"
+  [[ -f $venv/installed.txt ]] && ! grep -qvxFf "$venv/installed.txt" <<<"$wanted" && return
+  local files="${*:2}"
+  say "Installing ${files//"$root"\//} into .deps/$1 with pip"
   python3 -m venv --clear "$venv"
-  quietly "$venv/bin/pip" install --no-deps --no-compile --no-cache-dir -r "$requirements"
-  cp "$requirements" "$venv/installed.txt"
+  echo "$wanted" >"$venv/wanted.txt"
+  quietly "$venv/bin/pip" install --no-deps --no-compile --no-cache-dir -r "$venv/wanted.txt"
+  mv "$venv/wanted.txt" "$venv/installed.txt"
 )
 
 # Provides all dependencies of the optional parts, and sets all_parts to the CMake arguments for them.

@@ -20,9 +20,14 @@ configure_tests() {
 # The value of a CMake variable in build/openmp.
 configured() { sed -n "s/^$1:[A-Z]*=//p" "$root/build/openmp/CMakeCache.txt"; }
 
-provide_python_packages() { provide_venv python "$root/python/tests/requirements.txt"; }
+# provide_python_packages [--with-peers]: NumPy and pytest, and with the option the other libraries.
+provide_python_packages() {
+  provide_venv python "$root/python/tests/requirements.txt" \
+    ${1:+"$root/python/tests/requirements-peers.txt"}
+}
 
-# Tests both ways of installing the Python package, then runs pytest on its wheel in .deps/python.
+# test_python [--with-peers]: tests both ways of installing the Python package, then runs pytest on
+# its wheel in .deps/python.
 test_python() {
   # With the compiler and the flags of build/openmp, pip finds that build's objects in the cache.
   CXX=$(configured CMAKE_CXX_COMPILER)
@@ -37,8 +42,8 @@ test_python() {
   rm -rf "$work"
 
   export OMP_NUM_THREADS=2
-  "$deps/python/bin/pytest" -q python/tests
-  if [[ $(configured KOGRAD_ENABLE_BENCHMARKS) == ON ]]; then
+  "$deps/python/bin/pytest" -q python/tests "$@"
+  if [[ $# != 0 && $(configured KOGRAD_ENABLE_BENCHMARKS) == ON ]]; then
     KOGRAD_BENCHMARK=$root/build/openmp/perf_tests/kograd_benchmark \
       "$deps/python/bin/pytest" -q perf_tests
   fi
