@@ -200,7 +200,7 @@ enum {
   KOGRAD_KEY_BOOL = 4,      ///< A mask of rank 0, true unless `start` is 0
   KOGRAD_KEY_NEW_AXIS = 5,  ///< An axis of extent 1
   KOGRAD_KEY_ELLIPSIS = 6,  ///< As many whole axes as are left
-  KOGRAD_KEY_PLAN = 7,  ///< The index of the options' `plan`
+  KOGRAD_KEY_PLAN = 7,      ///< The index of the options' `plan`
 };
 
 /// As `start` or `stop` of a slice: a bound that is left out.

@@ -71,7 +71,8 @@ template <class ExecSpace>
 PlanHandle make_tuned_plan(const Context<ExecSpace>& context, const ScatterPlanArguments& arguments,
                            const scatter::plan::Tuning& tuning) {
   Call<ExecSpace> call(context, ScatterPlanArguments::op);
-  with_engine(call, [&](Engine& engine) { scatter::plan::check_plan_arguments(engine, arguments); });
+  with_engine(call,
+              [&](Engine& engine) { scatter::plan::check_plan_arguments(engine, arguments); });
   context.check();
   scatter::plan::SpaceMemory<ExecSpace> memory(call.space());
   PlanHandle plan;
@@ -104,7 +105,7 @@ void run(const Context<ExecSpace>& context, const ScatterArguments& arguments,
   template void run(const Context<Space>&, const ScatterArguments&);                         \
   template Shape run_indexed_shape(const Context<Space>&, const IndexedShapeArguments&);     \
   template PlanHandle make_tuned_plan(const Context<Space>&, const ScatterPlanArguments&,    \
-                                      const scatter::plan::Tuning&);                               \
+                                      const scatter::plan::Tuning&);                         \
   template PlanHandle make_scatter_plan(const Context<Space>&, const ScatterPlanArguments&); \
   template void run(const Context<Space>&, const ScatterArguments&, const PlanHandle&);
 KOGRAD_FOR_EACH_SPACE(KOGRAD_INSTANTIATE)

@@ -1,7 +1,7 @@
 #include "kron/apply/schedule.hpp"
 
-#include "primitives/workspace_layout.hpp"
 #include "kron/problem.hpp"
+#include "primitives/workspace_layout.hpp"
 
 #include <algorithm>
 #include <cstdlib>

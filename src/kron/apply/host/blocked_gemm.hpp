@@ -6,13 +6,13 @@
 /// blocks, the depth is cut into several parts, which a Fold adds up afterwards.
 #pragma once
 
-#include "primitives/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
 #include "kron/host/runs.hpp"
 #include "kron/problem.hpp"
 #include "primitives/thread_group.hpp"
+#include "primitives/workspace_layout.hpp"
 
 #include <algorithm>
 #include <functional>

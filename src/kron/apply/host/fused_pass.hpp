@@ -7,12 +7,12 @@
 /// through them.
 #pragma once
 
-#include "primitives/workspace_layout.hpp"
 #include "kron/apply/host/kernels.hpp"
 #include "kron/apply/host/tuning.hpp"
 #include "kron/apply/steps.hpp"
 #include "kron/host/runs.hpp"
 #include "primitives/thread_group.hpp"
+#include "primitives/workspace_layout.hpp"
 
 #include <algorithm>
 #include <utility>
